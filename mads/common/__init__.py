@@ -1,0 +1,1 @@
+"""What `mads` and `hopfield` share. Nothing here knows any science."""

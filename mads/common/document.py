@@ -1,0 +1,148 @@
+"""A format-neutral document. Plain strings are always text: each renderer escapes them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from mads.common.provenance import Provenance, version
+
+if TYPE_CHECKING:
+    import matplotlib.figure
+
+
+@dataclass(frozen=True)
+class Math:
+    """Inline mathematics. `latex` is trusted, so it never holds a user's text; `plain` is for the terminal."""
+
+    latex: str
+    plain: str | None = None
+
+
+@dataclass(frozen=True)
+class Code:
+    text: str
+
+
+@dataclass(frozen=True)
+class Strong:
+    text: str
+
+
+Text: TypeAlias = "str | Math | Code | Strong | Sequence[Text]"
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: Text
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[Text]
+
+
+@dataclass(frozen=True)
+class Equations:
+    """Displayed LaTeX: the rows of an `align*`, each with at most one `&`."""
+
+    rows: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Listing:
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """`align` has an l or an r for each column, and defaults to all left."""
+
+    header: Sequence[Text]
+    rows: Sequence[Sequence[Text]]
+    caption: Text = ""
+    align: str = ""
+
+    @property
+    def alignment(self) -> str:
+        return self.align.ljust(len(self.header), "l")
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`draw` runs when the document is rendered, in the shared style. `name` is a file stem, unique in the document."""
+
+    name: str
+    draw: Callable[[], "matplotlib.figure.Figure"]
+    caption: Text
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: Sequence["Block"]
+
+
+Block: TypeAlias = Paragraph | Bullets | Equations | Listing | Table | Figure | Section
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    blocks: Sequence[Block]
+
+
+class Result:
+    """Gives a result its printed form and its notebook form, both from `blocks`."""
+
+    def blocks(self) -> Sequence[Block]:
+        raise NotImplementedError
+
+    def to_json(self) -> dict[str, Any]:
+        """What `--json` prints. Arrays, fractions and non-finite numbers are converted on the way out."""
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        from mads.common.render.terminal import to_string
+
+        return to_string(self.blocks())
+
+    def _repr_html_(self) -> str:
+        from mads.common.render.html import fragment
+
+        return fragment(self.blocks())
+
+
+def plain(text: Text) -> str:
+    """Text without its markup."""
+    match text:
+        case str():
+            return text
+        case Math():
+            return text.latex if text.plain is None else text.plain
+        case Code() | Strong():
+            return text.text
+    return "".join(map(plain, text))
+
+
+def figures_in(blocks: Sequence[Block]) -> list[Figure]:
+    found = []
+    for block in blocks:
+        if isinstance(block, Figure):
+            found.append(block)
+        elif isinstance(block, Section):
+            found += figures_in(block.blocks)
+    return found
+
+
+def reproduction(provenance: Provenance, command: str, *more: Block) -> Section:
+    """The last section of every report."""
+    settings = {**provenance.parameters, **{f"tolerance ({k})": f"{v:g}" for k, v in provenance.tolerances.items()}}
+    rows = [("mads-hopfield", version()), *((name, str(value)) for name, value in settings.items())]
+    if provenance.seed is not None:
+        rows.append(("seed", str(provenance.seed)))
+    return Section("How to reproduce this", [Listing(command), Table(["Setting", "Value"], rows), *more])
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """`counted(1, "saddle")` is "1 saddle", and `counted(2, "focus", "foci")` is "2 foci"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,66 @@
+"""Reading files with clear errors, and writing them whole or not at all."""
+
+import tomllib
+import uuid
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from mads.common.errors import InputError
+
+MAX_FILE_BYTES = 64 * 2**20
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 text (see byte {error.start}). Save it as UTF-8.") from None
+
+
+def parse_toml(text: str, source: str) -> dict[str, Any]:
+    """Parse TOML. Decimals stay exact, so 0.1 is one tenth."""
+    try:
+        return tomllib.loads(text, parse_float=Decimal)
+    except (ValueError, ArithmeticError) as error:
+        raise InputError(
+            f"{source} is not valid TOML: {error}. Put names, fractions and expressions in straight quotes, "
+            'as "1/3", and write decimals with a point and a leading digit, as 0.5.'
+        ) from None
+    except RecursionError:
+        raise InputError(f"{source} nests its brackets too deeply. Check that they are closed.") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    return parse_toml(read_text(path), str(path))
+
+
+def check_output(path: Path, suffixes: tuple[str, ...]) -> None:
+    """Refuse an unusable output path before any time is spent on its content."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"Cannot tell the format of {path}. End the name in {' or '.join(suffixes)}.")
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Give the name of a file.")
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Write a file, making its folder. Readers see the old content or the new, never a part."""
+    draft = path.with_name(f".{uuid.uuid4().hex}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+
+
+def csv_text(text: str) -> str:
+    """A user's text as a CSV cell that a spreadsheet will not run as a formula."""
+    return "'" + text if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text

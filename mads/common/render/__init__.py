@@ -1,0 +1,1 @@
+"""Documents as HTML, Markdown, LaTeX and terminal text."""

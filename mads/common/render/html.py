@@ -1,0 +1,63 @@
+"""One self-contained page: MathML for mathematics, embedded SVG for figures, and no scripts."""
+
+import base64
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+import jinja2
+from latex2mathml.converter import convert
+from markupsafe import Markup
+
+from mads.common.document import Block, Code, Document, Math, Strong, Text, figures_in, plain
+
+
+def page(document: Document, images: Mapping[str, bytes]) -> str:
+    """`images` holds the SVG of each figure, by name."""
+    return _templates().get_template("page.html").render(document=document, images=images)
+
+
+def fragment(blocks: Sequence[Block]) -> str:
+    """Blocks for a notebook's output cell."""
+    images = {}
+    for figure in figures_in(blocks):
+        from mads.common.figures import image
+
+        images[figure.name] = image(figure.draw, "svg")
+    return _templates().get_template("fragment.html").render(blocks=blocks, images=images)
+
+
+def _inline(text: Text) -> Markup:
+    match text:
+        case str():
+            return Markup.escape(text)
+        case Math():
+            return Markup(convert(text.latex))
+        case Code():
+            return Markup("<code>{}</code>").format(text.text)
+        case Strong():
+            return Markup("<strong>{}</strong>").format(text.text)
+    return Markup().join(map(_inline, text))
+
+
+def _display(rows: Sequence[str]) -> Markup:
+    # latex2mathml mangles `aligned` without a word, but handles `align*`.
+    return Markup(convert(r"\begin{align*}" + r" \\ ".join(rows) + r"\end{align*}", display="block"))
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("mads.common.render"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters.update(
+        inline=_inline,
+        display=_display,
+        plain=plain,
+        kind=lambda block: type(block).__name__,
+        base64=lambda content: base64.b64encode(content).decode(),
+    )
+    return environment
