@@ -53,6 +53,10 @@ def _fingerprint(module_name: str) -> str:
     return digest.hexdigest()[:16]
 
 
+def _folder_for(function: Callable[..., Any]) -> Path:
+    return cache_folder() / "kernels" / _fingerprint(function.__module__)
+
+
 @overload
 def compiled(function: Function, /) -> Function: ...
 @overload
@@ -64,5 +68,11 @@ def compiled(function: Any = None, /, **options: Any) -> Any:
     """
     if function is None:
         return partial(compiled, **options)
-    with caching_in(cache_folder() / "kernels" / _fingerprint(function.__module__)):
+    with caching_in(_folder_for(function)):
         return numba.njit(**{"cache": True, "nogil": True, "error_model": "numpy", **options})(function)
+
+
+def callback(function: Callable[..., Any], signature: Any) -> Any:
+    """`numba.cfunc`, cached as `compiled` is. It compiles at once, and its address is valid while the result lives."""
+    with caching_in(_folder_for(function)):
+        return numba.cfunc(signature, cache=True, error_model="numpy")(function)

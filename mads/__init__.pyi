@@ -1,0 +1,15 @@
+from .analysis.fixed.result import FixedPoint as FixedPoint
+from .analysis.fixed.result import FixedPoints as FixedPoints
+from .analysis.fixed.search import fixed_points as fixed_points
+from .analysis.simulation import Trajectory as Trajectory
+from .analysis.simulation import simulate as simulate
+from .common.errors import ComputationError as ComputationError
+from .common.errors import InputError as InputError
+from .models.builders import one_population as one_population
+from .models.builders import symbolic_game as symbolic_game
+from .models.builders import two_agents as two_agents
+from .models.loading import load as load
+from .models.model import Model as Model
+from .models.parts import Agent as Agent
+from .models.parts import Payoff as Payoff
+from .models.parts import Reward as Reward

@@ -1,0 +1,1 @@
+"""Analyses. Each takes a model and returns an immutable result."""

@@ -1,0 +1,1 @@
+"""Analytical predictions, each tested against an independent numerical measurement."""

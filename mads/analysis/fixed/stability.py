@@ -1,0 +1,142 @@
+"""Eigenvalues with a verdict on each: it grows, it decays, or linearisation does not decide."""
+
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import flint
+import numpy as np
+import scipy.linalg
+from numpy.typing import NDArray
+
+from mads.common.frozen import read_only
+from mads.models.game import Exacts, Floats
+
+Status: TypeAlias = Literal["exact", "proved", "numerical"]
+_WEAKEST_ROTATION = 1e-6  # relative; rounding alone splits a double real eigenvalue by 1e-8
+
+
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """Eigenvalues on the tangent space, or multipliers for a map, from the most unstable down.
+
+    `signs` has 1 for growth, -1 for decay, and 0 on the boundary or, unless the status is exact, too near it to tell.
+    A direction in which an agent with alpha > 0 leaves a face grows without bound, and has the value inf.
+    """
+
+    values: NDArray[np.complex128]
+    signs: NDArray[np.int64]
+    status: Status
+    discrete: bool = False
+
+    def __post_init__(self) -> None:
+        values, signs = np.asarray(self.values, dtype=complex), np.asarray(self.signs, dtype=np.int64)
+        order = np.lexsort((-values.imag, -(np.abs(values) if self.discrete else values.real)))
+        vars(self).update(values=read_only(values[order]), signs=read_only(signs[order]))
+
+    @property
+    def unstable_directions(self) -> int:
+        return int((self.signs > 0).sum())
+
+    @property
+    def stability(self) -> Literal["stable", "unstable", "neutral"]:
+        return "unstable" if (self.signs > 0).any() else "neutral" if (self.signs == 0).any() else "stable"
+
+    @property
+    def index(self) -> int | None:
+        """The sign of det(-J), where J is the Jacobian of the field; None where that may be zero."""
+        rates = self.values - self.discrete
+        if ((self.signs == 0) & (np.abs(rates) <= _WEAKEST_ROTATION * np.abs(rates).max(initial=1e-300))).any():
+            return None
+        return int((-1) ** (rates.real > 0).sum())
+
+    def kind(self, dimension: int = 0) -> str:
+        """A name for the fixed point, or for the continuum of this dimension through it."""
+        grows, decays, level = (int((self.signs == sign).sum()) for sign in (1, -1, 0))
+        turning = np.abs(self.values.imag) > _WEAKEST_ROTATION * np.abs(self.values)
+        if dimension:
+            if grows:
+                return "saddle continuum" if decays else "repelling continuum"
+            return "attracting continuum" if decays and level == dimension else "neutral continuum"
+        if grows and decays:
+            return "degenerate saddle" if level else "saddle-focus" if turning.any() else "saddle"
+        if not level:
+            return f"{self.stability} {'focus' if turning.any() else 'node'}"
+        if grows:
+            return "degenerate source"
+        name = (
+            "degenerate"
+            if not turning[self.signs == 0].all()
+            else "centre with stable directions"
+            if decays
+            else "centre"
+        )
+        return name if self.status == "exact" else f"{name} (undecided)"
+
+    def across_faces(self, rates: Floats, signs: NDArray[np.int64]) -> "Spectrum":
+        """With the growth rates of absent actions added."""
+        with np.errstate(over="ignore"):
+            values = np.exp(rates) if self.discrete else rates
+        return Spectrum(np.append(self.values, values), np.append(self.signs, signs), self.status, self.discrete)
+
+
+def numerical_spectrum(jacobian: Floats, error: float, discrete: bool) -> Spectrum:
+    """The spectrum of a field's Jacobian whose entries are known to the relative `error`.
+
+    An eigenvalue gets a sign only if no matrix that near has it on the boundary.
+    """
+    size = len(jacobian)
+    if not size:
+        return Spectrum(np.empty(0, complex), np.empty(0, int), "numerical", discrete)
+    rates, left, right = scipy.linalg.eig(jacobian, left=True)
+    nearness = (error + 32 * size * np.finfo(float).eps) * np.linalg.norm(jacobian, np.inf)
+    margins = (2 * rates.real + np.abs(rates) ** 2) / (1 + np.abs(1 + rates)) if discrete else rates.real
+    signs = np.where(np.abs(margins) > nearness, np.sign(margins), 0).astype(int)
+    # First-order sensitivity clears most. It is too gloomy for repeated eigenvalues, so those get the direct test.
+    doubtful = np.abs(margins) * np.abs((left.conj() * right).sum(axis=0)) <= 4 * nearness
+    reaches_boundary: dict[complex, bool] = {}
+    for i in np.flatnonzero(doubtful & (signs != 0)):
+        if (rate := complex(rates[i])) not in reaches_boundary:
+            inward = margins[i] * (np.exp(1j * np.angle(1 + rate)) if discrete else 1)
+            distances = (
+                scipy.linalg.svdvals(jacobian - (rate - part * inward) * np.eye(size))[-1] for part in (1, 0.6)
+            )
+            reaches_boundary[rate] = all(distance <= nearness for distance in distances)
+        signs[i] *= not reaches_boundary[rate]
+    return Spectrum(rates + discrete, signs, "numerical", discrete)
+
+
+def exact_spectrum(jacobian: Exacts, discrete: bool) -> Spectrum:
+    """The spectrum of a field's Jacobian of flint rationals. The signs are exact, and so is a zero real part."""
+    polynomial = flint.fmpq_mat(jacobian.tolist()).charpoly() if len(jacobian) else flint.fmpq_poly([1])
+    degree = polynomial.degree()
+    if discrete:
+        # w = l/(2 + l) takes the circle |1 + l| = 1 to the imaginary axis, and the multiplier -1 to infinity.
+        above, below = flint.fmpq_poly([0, 2]), flint.fmpq_poly([1, -1])
+        polynomial = sum(c * above**k * below ** (degree - k) for k, c in enumerate(polynomial.coeffs()))
+    roots = [root for factor, count in polynomial.factor()[1] for root in _signed_roots(factor) * count]
+    if discrete:
+        roots = [((1 + w) / (1 - w), sign) for w, sign in roots] + [(-1 + 0j, 0)] * (degree - len(roots))
+    return Spectrum(np.array([root for root, _ in roots]), np.array([sign for _, sign in roots]), "exact", discrete)
+
+
+def _signed_roots(irreducible: flint.fmpq_poly) -> list[tuple[complex, int]]:
+    """Roots with the signs of their real parts.
+
+    A root on the imaginary axis is also a root of f(-x), which an irreducible f allows only if it is x, or even.
+    """
+    coefficients = irreducible.coeffs()
+    if coefficients[0] == 0:
+        return [(0j, 0)]
+    if not any(coefficients[1::2]):
+        roots = []
+        for square, _ in flint.fmpq_poly(coefficients[::2]).complex_roots():  # real roots are certified as real
+            root, on_axis = np.sqrt(complex(square)), square.imag.is_zero() and square.real < 0
+            roots += [(root, 0 if on_axis else 1), (0 - root, 0 if on_axis else -1)]
+        return roots
+    precision = 64
+    while True:
+        with flint.ctx.workprec(precision):
+            balls = [ball for ball, _ in irreducible.complex_roots()]
+        if not any(ball.real.contains(0) for ball in balls):
+            return [(complex(ball), 1 if ball.real > 0 else -1) for ball in balls]
+        precision *= 2

@@ -1,0 +1,156 @@
+"""Orbits of a model."""
+
+import csv
+import io
+import math
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mads.analysis.states import ByAgent, distribution_text, log_start
+from mads.common import progress
+from mads.common.document import Block, Paragraph, Result, Table
+from mads.common.errors import InputError
+from mads.common.files import csv_text, write_whole
+from mads.common.frozen import read_only
+from mads.common.provenance import Provenance
+from mads.models.game import Floats
+from mads.models.model import Model
+from mads.numeric.orbits import orbit
+from mads.numeric.system import System
+
+TOLERANCE = 1e-10
+SAMPLES = 1000
+MAX_STORED_VALUES = 200_000_000
+_DEFAULT_STORED_VALUES = 3_000_000  # large models get fewer samples by default
+_UNDERFLOW = 800.0  # exp(-u) is exactly zero
+_MAX_TIME = 1e15
+_SHOWN_ROWS, _SHOWN_AGENTS = 11, 4
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory(Result):
+    """`state[name]` and `log_state[name]` are arrays [time, action]. The logarithms stay right where x underflows."""
+
+    model: Model
+    times: Floats
+    log_state: ByAgent
+    start: ByAgent
+    provenance: Provenance
+
+    @cached_property
+    def state(self) -> ByAgent:
+        return ByAgent(self.model, np.exp(self.log_state.flat))
+
+    def columns(self) -> dict[str, Floats]:
+        """Time, each probability as `X[R]`, and each logarithm as `log X[R]`."""
+        labels = [f"{agent.name}[{action}]" for agent in self.model.agents for action in agent.actions]
+        logs = {f"log {label}": column for label, column in zip(labels, self.log_state.flat.T, strict=True)}
+        return {"time": self.times, **dict(zip(labels, self.state.flat.T, strict=True)), **logs}
+
+    def to_csv(self, path: str | os.PathLike[str]) -> None:
+        columns, text = self.columns(), io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(map(csv_text, columns))
+        writer.writerows(row.tolist() for row in np.column_stack(list(columns.values())))
+        write_whole(Path(path), text.getvalue())
+
+    def to_json(self) -> dict[str, Any]:
+        states = {"start": self.start, "state": self.state, "log_state": self.log_state}
+        return {**self.provenance.to_json(), "status": "numerical", "times": self.times, **states}
+
+    def blocks(self) -> list[Block]:
+        agents = self.model.agents[:_SHOWN_AGENTS]
+        shown = np.unique(np.linspace(0, len(self.times) - 1, _SHOWN_ROWS).round().astype(int))
+        rows = [
+            [f"{self.times[i]:.6g}", *(distribution_text(self.log_state[a.name][i]) for a in agents)] for i in shown
+        ]
+        method = "iterated" if self.model.game.discrete else f"tolerance {self.provenance.tolerances['integration']:g}"
+        part = f", and {len(agents)} of {len(self.model.agents):,} agents" if agents != self.model.agents else ""
+        return [
+            Paragraph(
+                f"A numerical orbit ({method}, seed {self.provenance.seed}): {len(rows)} of {len(self.times):,} times{part}."
+            ),
+            Table(["t", *(f"{agent.name} ({', '.join(agent.actions)})" for agent in agents)], rows, align="r"),
+        ]
+
+
+def simulate(
+    model: Model,
+    until: float | None = None,
+    *,
+    tolerance: float = TOLERANCE,
+    samples: int | None = None,
+    times: Sequence[float] | Floats | None = None,
+    start: Mapping[str, Sequence[Any]] | None = None,
+    seed: int = 0,
+) -> Trajectory:
+    """Follow one orbit from time 0, and record it at `samples` even times up to `until`, or at the given `times`.
+
+    `tolerance` bounds each step's relative error in every probability. `start` replaces the model's start for the
+    agents that it names; agents that have none start at random, by `seed`. For a map, time counts steps.
+
+    >>> import mads
+    >>> simulate(mads.load("single-agent", alpha=0), until=50, samples=3).state["X"][-1].round(6)
+    array([0., 0., 1.])
+    """
+    check_tolerance(tolerance)
+    recorded = _times(model, until, samples, times)
+    logs = log_start(model, seed, start)
+    with progress.task("Following the orbit", recorded[-1]) as advanced:
+        log_states = follow(model, logs, recorded, tolerance, advanced)
+    provenance = model.provenance(seed, integration=tolerance)
+    return Trajectory(model, read_only(recorded), ByAgent(model, log_states), ByAgent(model, np.exp(logs)), provenance)
+
+
+def follow(
+    model: Model, logs: Floats, times: Floats, tolerance: float, advanced: Callable[[float], None] = lambda _: None
+) -> Floats:
+    """log x at each time, from the start log x = `logs`, which may lie on a face: [time, N]."""
+    game = model.evaluated
+    # A map that forgets everything at each step is the one case in which an absent action comes back.
+    present = np.isfinite(logs) | np.repeat([game.discrete and alpha == 1 for alpha in game.alpha], game.sizes)
+    system = System(game if present.all() else game.restrict(game.face_of(present)))
+    log_states = np.full((len(times), len(logs)), -np.inf)
+    u = np.nan_to_num(-logs[present], posinf=_UNDERFLOW)
+    log_states[:, present] = system.log_state(orbit(system, u, times, tolerance, advanced))
+    log_states[times == 0] = logs
+    return log_states
+
+
+def check_tolerance(tolerance: float) -> None:
+    if not 1e-15 <= tolerance <= 1e-2:
+        raise InputError(f"tolerance = {tolerance:g} is out of range. Use 1e-15 to 0.01.")
+
+
+def check_time(model: Model, name: str, time: float) -> None:
+    if not 0 <= time <= _MAX_TIME:
+        raise InputError(f"{name} = {time:g} is out of range. Use 0 to {_MAX_TIME:g}.")
+    if model.game.discrete and time != math.floor(time):
+        raise InputError(f"{name} = {time:g}, but a map's time counts steps. Use a whole number.")
+
+
+def _times(model: Model, until: float | None, samples: int | None, times: Sequence[float] | Floats | None) -> Floats:
+    if (until is None) == (times is None):
+        raise InputError("Give either until or times.")
+    if times is not None:
+        count = len(times)
+    else:
+        count = max(2, min(SAMPLES, _DEFAULT_STORED_VALUES // model.game.size - 1) + 1) if samples is None else samples
+    if not 1 <= count <= (most := MAX_STORED_VALUES // model.game.size):
+        raise InputError(f"{count:,} samples are out of range for this model. Ask for 1 to {most:,}.")
+    if until is not None:
+        check_time(model, "until", until)
+        even = np.linspace(0, until, count) if count > 1 else np.array([float(until)])
+        return np.unique(even.round() if model.game.discrete else even)
+    recorded = np.array(times, dtype=float)
+    for time in recorded:
+        check_time(model, "A time", time)
+    if (np.diff(recorded) < 0).any():
+        raise InputError("times must ascend. Sort them.")
+    return recorded

@@ -1,0 +1,13 @@
+"""The `mads` command. Commands import the science when they run, so that `--help` is instant."""
+
+from mads.cli import bifurcations, chaos, fixed, learners, orbits, sweeps
+from mads.common.cli import new_app, run
+
+app = new_app("mads", "Derive, solve and verify the learning dynamics of games. Start with `mads games`.")
+for group in (fixed, orbits, bifurcations, chaos, learners, sweeps):
+    for command in group.COMMANDS:
+        app.command()(command)
+
+
+def main() -> None:
+    run(app)

@@ -1,0 +1,71 @@
+"""Short ways to build common kinds of model in Python."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import sympy as sp
+
+from mads.common.errors import InputError
+from mads.models.game import Exacts
+from mads.models.model import Model
+from mads.models.parameters import DEFAULTS
+from mads.models.parts import Agent, Payoff, exact_table
+
+SecondRows = Literal["own", "opponent"]
+
+
+def two_agents(
+    first: Any,
+    second: Any,
+    *,
+    second_rows: SecondRows,
+    names: Sequence[str] = ("X", "Y"),
+    actions: Sequence[Sequence[str]] | None = None,
+    title: str = "",
+    **parameters: Any,
+) -> Model:
+    """A game of two agents from their payoff matrices. Keywords set parameters; other names stay symbols.
+
+    The rows of `first` are the first agent's actions. Say what the rows of `second` are: the second agent's "own"
+    actions, as in model files, or its "opponent"'s, as in nashpy and most textbooks. A square game cannot tell.
+
+    >>> two_agents([[4, 0], [3, 2]], [[4, 3], [0, 2]], second_rows="opponent", alpha=0.2).payoffs[1].table.tolist()
+    [[4, 0], [3, 2]]
+    """
+    if second_rows not in ("own", "opponent"):
+        raise InputError(
+            f"second_rows is {second_rows!r}. Say whose actions the second matrix's rows are: own or opponent."
+        )
+    a, b = exact_table(first, 2, "The first matrix"), exact_table(second, 2, "The second matrix")
+    x, y = names
+    return Model(
+        [Agent(name, labels) for name, labels in zip(names, actions or a.shape, strict=True)],
+        [Payoff(x, y, a), Payoff(y, x, b if second_rows == "own" else b.T)],
+        _with_symbols(parameters, a, b),
+        title,
+    )
+
+
+def one_population(table: Any, *, actions: Sequence[str] | None = None, title: str = "", **parameters: Any) -> Model:
+    """One agent, X, that plays itself: the replicator equation of a single population."""
+    a = exact_table(table, 2, "The matrix")
+    return Model([Agent("X", actions or len(a))], [Payoff("X", "X", a)], _with_symbols(parameters, a), title)
+
+
+def symbolic_game(rows: int, columns: int) -> Model:
+    """The general game of X, with `rows` actions, and Y. Entries are a_ij and b_ji, and each agent has its own rates."""
+    separator = "" if max(rows, columns) < 10 else "_"
+    a, b = (
+        exact_table([[f"{letter}_{i + 1}{separator}{j + 1}" for j in range(m)] for i in range(n)], 2, "symbolic_game")
+        for letter, n, m in (("a", rows, columns), ("b", columns, rows))
+    )
+    agents = [Agent(name, n, alpha=f"alpha_{name}", beta=f"beta_{name}") for name, n in (("X", rows), ("Y", columns))]
+    rates = dict.fromkeys(("alpha_X", "alpha_Y", "beta_X", "beta_Y"))
+    return Model(
+        agents, [Payoff("X", "Y", a), Payoff("Y", "X", b)], _with_symbols(rates, a, b), f"A {rows} × {columns} game"
+    )
+
+
+def _with_symbols(parameters: dict[str, Any], *tables: Exacts) -> dict[str, Any]:
+    names = {name.name for table in tables for entry in table.flat for name in entry.atoms(sp.Symbol)}
+    return parameters | dict.fromkeys(sorted(names - set(parameters) - set(DEFAULTS)))

@@ -1,0 +1,192 @@
+"""Exact numbers and expressions from users' input. Text is parsed against an allow-list and is never run."""
+
+import ast
+import math
+import operator
+import re
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from itertools import islice
+from numbers import Integral, Rational, Real
+from typing import Any
+
+import sympy as sp
+
+from mads.common.errors import InputError, excerpt
+
+MAX_LENGTH = 20_000  # characters
+MAX_DEPTH = 60
+MAX_DIGITS = 4000  # of a numerator or a denominator
+MAX_MAGNITUDE = 1e100
+MAX_CONSTANT_NODES = 400
+
+FUNCTIONS: dict[str, Callable[..., sp.Expr]] = {
+    "sqrt": sp.sqrt,
+    "exp": sp.exp,
+    "log": sp.log,
+    "sin": sp.sin,
+    "cos": sp.cos,
+    "tan": sp.tan,
+    "tanh": sp.tanh,
+    "abs": sp.Abs,
+    "min": sp.Min,
+    "max": sp.Max,
+}
+_ALLOWED = f"Use numbers, parameters, + - * / ^, brackets, pi and {', '.join(FUNCTIONS)}"
+_ATOM = re.compile(r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|[^\W\d]\w*(?:\[[^\[\]]*\])?")
+_SPELLINGS = str.maketrans({"^": "**", "−": "-", "–": "-", "×": "*", "·": "*"})
+_NODES = (sp.Add, sp.Mul, sp.Pow, *(function for function in FUNCTIONS.values() if function is not sp.sqrt))
+
+
+def symbol(name: str) -> sp.Symbol:
+    return sp.Symbol(name, real=True)
+
+
+def exact(value: Any, place: str) -> sp.Expr:
+    """A number, a string or a sympy expression, made exact. A float is the shortest decimal that reads back as it."""
+    try:
+        return _exact(value)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def evaluate(expression: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
+    """Substitute values under the parser's limits: `subs` would set out to compute 9^9^9."""
+    if not expression.args:
+        return values.get(expression, expression)
+    return _apply(expression.func, *(evaluate(part, values) for part in expression.args))
+
+
+def written(number: sp.Expr) -> str:
+    """An exact number as a user would type it: 0.365 and 1/3."""
+    if number.is_Rational and not number.is_Integer:
+        short = f"{float(number):.17g}" if abs(number) < 1e-300 else repr(float(number))
+        if sp.Rational(short) == number:
+            return short
+    return str(number).replace("**", "^").replace("Abs(", "abs(").replace("Max(", "max(").replace("Min(", "min(")
+
+
+def _exact(value: Any) -> sp.Expr:
+    if isinstance(value, sp.Expr):
+        return _adopt(value)
+    if isinstance(value, str):
+        return _parse(value)
+    if isinstance(value, bool) or not isinstance(value, Real | Decimal):
+        raise InputError(f"'{excerpt(value)}' is not a number. Give a number, or an expression in quotes.")
+    if isinstance(value, Integral):
+        return _checked(sp.Integer(int(value)))
+    if isinstance(value, Rational):
+        return _checked(sp.Rational(value.numerator, value.denominator))
+    return _decimal(str(value))
+
+
+def _decimal(text: str) -> sp.Expr:
+    mantissa, _, exponent = text.lower().partition("e")
+    if len(exponent) > 6 or len(mantissa) + abs(int(exponent or 0)) > MAX_DIGITS:
+        raise InputError(f"{excerpt(text)} has more than {MAX_DIGITS} digits. Round or rescale it.")
+    number = Decimal(text)
+    if not number.is_finite():
+        raise InputError(f"{text} is not a finite number. Replace it with one.")
+    return _checked(sp.Rational(*number.as_integer_ratio()))
+
+
+def _adopt(expression: sp.Expr) -> sp.Expr:
+    """A caller's sympy expression, with exact numbers and with symbols that are known by their names alone."""
+    if expression.is_Symbol:
+        return symbol(expression.name)
+    if expression.is_Float:
+        return _decimal(repr(float(expression)))
+    if expression.is_Atom:
+        return _checked(expression)
+    if not isinstance(expression, _NODES):
+        raise InputError(f"'{excerpt(expression)}' is not supported. {_ALLOWED}.")
+    return _apply(expression.func, *map(_adopt, expression.args))
+
+
+def _checked(expression: sp.Expr) -> sp.Expr:
+    if expression.is_Rational:
+        if max(abs(expression.p), expression.q).bit_length() > MAX_DIGITS * math.log2(10):
+            raise InputError(f"a number has more than {MAX_DIGITS} digits. Round or rescale it.")
+        too_large = abs(expression.p) > int(MAX_MAGNITUDE) * expression.q
+    elif expression.has(sp.zoo, sp.nan, sp.oo, -sp.oo):
+        raise InputError("the value is not finite. Check for a division by zero or log(0).")
+    elif expression.free_symbols:
+        too_large = False
+    elif next(islice(sp.preorder_traversal(expression), MAX_CONSTANT_NODES, None), None) is not None:
+        raise InputError(f"a constant has more than {MAX_CONSTANT_NODES} parts. Give it as a decimal.")
+    elif not (value := expression.evalf(15)).is_real:
+        raise InputError(f"{excerpt(expression)} is not a real number. Check the signs under roots and logarithms.")
+    else:
+        too_large = abs(value) > MAX_MAGNITUDE
+    if too_large:
+        raise InputError(f"a number exceeds the limit of {MAX_MAGNITUDE:g}. Rescale it.")
+    return expression
+
+
+def _apply(function: Callable[..., sp.Expr], *arguments: sp.Expr) -> sp.Expr:
+    if function in (sp.Pow, sp.exp):
+        # sympy works out powers at once, also inside exp(n log 2) and (2 a)^n.
+        *base, exponent = arguments
+        largest = max((abs(number.p) // number.q for number in exponent.atoms(sp.Rational)), default=1)
+        numbers = [number for part in base for number in part.atoms(sp.Rational)]
+        digits = max((math.log10(max(abs(number.p), number.q)) for number in numbers), default=0)
+        if largest > 10 * MAX_DIGITS or largest * digits > MAX_DIGITS:
+            raise InputError(f"a power has more than {MAX_DIGITS} digits. Use a smaller exponent.")
+    try:
+        return _checked(function(*arguments))
+    except InputError:
+        raise
+    except (TypeError, ValueError, ArithmeticError):
+        raise InputError(f"{excerpt(arguments)} cannot be combined in this way. {_ALLOWED}.") from None
+
+
+def _parse(text: str) -> sp.Expr:
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"an expression has more than {MAX_LENGTH:,} characters. Split it with parameters.")
+    atoms: list[re.Match[str]] = []
+
+    def placeholder(match: re.Match[str]) -> str:
+        # Python's parser never sees a user's name or number, so `lambda` is a name and 0.1 stays exact.
+        atoms.append(match)
+        return f" _{len(atoms) - 1} "
+
+    source = _ATOM.sub(placeholder, re.sub(r"(?<=[eE])−", "-", text)).translate(_SPELLINGS)
+    try:
+        if "#" in source:
+            raise SyntaxError
+        return _build(ast.parse(" ".join(source.split()), mode="eval").body, atoms, 0)
+    except InputError as error:
+        raise InputError(f"in '{excerpt(text)}', {error}") from None
+    except (SyntaxError, ValueError, IndexError):
+        hint = " Write decimals with a point." if re.search(r"\d,\d", text) else " Write products with *, as 2*a."
+        raise InputError(f"'{excerpt(text)}' is not an arithmetic expression. {_ALLOWED}.{hint}") from None
+    except (RecursionError, MemoryError):
+        raise InputError(f"'{excerpt(text)}' is nested too deeply. Split it with parameters.") from None
+
+
+def _build(node: ast.expr, atoms: list[re.Match[str]], depth: int) -> sp.Expr:
+    if depth > MAX_DEPTH:
+        raise RecursionError
+
+    def part(child: ast.expr) -> sp.Expr:
+        return _build(child, atoms, depth + 1)
+
+    match node:
+        case ast.Name(id=name):
+            atom = atoms[int(name[1:])]
+            return _decimal(atom[0]) if atom["number"] else sp.pi if atom[0] == "pi" else symbol(atom[0])
+        case ast.UnaryOp(op=ast.UAdd() | ast.USub()):
+            return -part(node.operand) if isinstance(node.op, ast.USub) else part(node.operand)
+        case ast.BinOp(op=ast.Add() | ast.Sub()):
+            terms = []  # a long sum is wide, not deep
+            while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+                terms.append(-part(node.right) if isinstance(node.op, ast.Sub) else part(node.right))
+                node = node.left
+            return _apply(sp.Add, part(node), *terms)
+        case ast.BinOp(op=ast.Mult() | ast.Div() | ast.Pow()):
+            function = {ast.Mult: sp.Mul, ast.Div: operator.truediv, ast.Pow: sp.Pow}[type(node.op)]
+            return _apply(function, part(node.left), part(node.right))
+        case ast.Call(func=ast.Name(id=name), keywords=[]) if (called := atoms[int(name[1:])][0]) in FUNCTIONS:
+            if len(node.args) == 1 or (node.args and called in ("min", "max")):
+                return _apply(FUNCTIONS[called], *map(part, node.args))
+    raise SyntaxError

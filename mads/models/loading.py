@@ -1,0 +1,42 @@
+"""A model from a built-in name or a file."""
+
+import inspect
+import os
+from pathlib import Path
+from typing import Any
+
+from mads.common.errors import InputError, suggest
+from mads.models.catalogue import BUILT_IN
+from mads.models.expressions import exact
+from mads.models.model import Model
+
+
+def load(source: str | os.PathLike[str], /, **parameters: Any) -> Model:
+    """Load a built-in model (`mads games` lists them) or a `.toml` file. Keywords set parameters.
+
+    >>> load("rock-scissors-paper", alpha=0.02).values["alpha"]
+    1/50
+    """
+    if source in BUILT_IN:
+        return _built_in(str(source), parameters)
+    path = Path(source)
+    if path.suffix.lower() == ".toml":
+        from mads.models.file import read_model  # pydantic is slow to load
+
+        return read_model(path, parameters)
+    raise InputError(f"'{source}' is neither a .toml file nor a built-in model. {suggest(str(source), BUILT_IN)}")
+
+
+def sizes_of(name: str) -> dict[str, int]:
+    """The whole numbers that shape a built-in model, such as its number of agents, with their defaults."""
+    arguments = inspect.signature(BUILT_IN[name]).parameters.values()
+    return {argument.name: argument.default for argument in arguments if type(argument.default) is int}
+
+
+def _built_in(name: str, parameters: dict[str, Any]) -> Model:
+    sizes = {key: exact(parameters[key], key) for key in sizes_of(name) if key in parameters}
+    for key, value in sizes.items():
+        if not value.is_Integer or value < 0:
+            raise InputError(f"{key} = {value} must be a whole number.")
+    model = BUILT_IN[name](**{key: int(value) for key, value in sizes.items()})
+    return model.with_parameters(**{key: value for key, value in parameters.items() if key not in sizes})

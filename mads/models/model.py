@@ -1,0 +1,235 @@
+"""A model: agents, their rewards and the values of the parameters."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from math import prod
+from typing import Any, Literal
+
+import numpy as np
+import sympy as sp
+
+from mads.common.document import Block, Result
+from mads.common.errors import InputError, suggest
+from mads.common.frozen import FrozenMapping
+from mads.common.provenance import Provenance
+from mads.models import parameters as parameter_rules
+from mads.models.expressions import exact, written
+from mads.models.game import Exacts, Formula, Game, Term, probability
+from mads.models.parts import MAX_TABLE_ENTRIES, Agent, Payoff, Reward
+
+MAX_AGENTS = 1_000_000
+START_TOLERANCE = 1e-9  # on the sum of a start; room for floats such as 1/3
+SMALLEST_RATE = 1e-100
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(Result):
+    """Agents who learn from payoff tables and reward formulas, which add up.
+
+    A parameter is a symbol in derivations and takes its value in computations. The value None leaves it a symbol.
+
+    >>> model = Model([Agent("X", 2)], [Payoff("X", [], ["r", 0])], {"r": 0.1, "alpha": 1})
+    >>> model.with_parameters(r="1/3").values["r"]
+    1/3
+    """
+
+    agents: Sequence[Agent]
+    payoffs: Sequence[Payoff] = ()
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    title: str = ""
+    time: Literal["continuous", "discrete"] = "continuous"
+    rewards: Sequence[Reward] = ()
+
+    def __post_init__(self) -> None:
+        vars(self).update(agents=tuple(self.agents), payoffs=tuple(self.payoffs), rewards=tuple(self.rewards))
+        if self.time not in ("continuous", "discrete"):
+            raise InputError(f'time = "{self.time}" is unknown. Use "continuous" or "discrete".')
+        if not 1 <= len(self.agents) <= MAX_AGENTS:
+            raise InputError(f"The model has {len(self.agents)} agents. Give it 1 to {MAX_AGENTS:,}, as [agents.X].")
+        if len(self._positions) < len(self.agents):
+            raise InputError(f"Two agents are named '{Counter(self.names).most_common(1)[0][0]}'. Rename one.")
+        used = {name.name: place for place, entry in self._entries() for name in entry.free_symbols}
+        used = {name: place for name, place in used.items() if "[" not in name or not place.startswith("Rewards")}
+        vars(self).update(parameters=FrozenMapping(parameter_rules.definitions(self.parameters, used)))
+        self._check_values()
+
+    def __repr__(self) -> str:
+        return f"<Model {self.title!r}: {len(self.agents)} agents, dimension {self.game.dimension}>"
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(agent.name for agent in self.agents)
+
+    @cached_property
+    def substitutions(self) -> Mapping[sp.Symbol, sp.Expr]:
+        return FrozenMapping(parameter_rules.resolve(self.parameters))
+
+    @property
+    def values(self) -> dict[str, sp.Expr]:
+        """The exact value of each parameter, by name."""
+        return {name.name: value for name, value in self.substitutions.items()}
+
+    @property
+    def is_numeric(self) -> bool:
+        return all(value is not None for value in self.parameters.values())
+
+    @cached_property
+    def game(self) -> Game:
+        """The model by position, with its parameters as symbols."""
+        expanded: dict[Any, Exacts] = {}
+        return Game(
+            sizes=tuple(len(agent.actions) for agent in self.agents),
+            alpha=tuple(agent.alpha for agent in self.agents),
+            beta=tuple(agent.beta for agent in self.agents),
+            terms=tuple(self._term(payoff, expanded) for payoff in self.payoffs),
+            formulas=self._formulas(),
+            discrete=self.time == "discrete",
+        )
+
+    @cached_property
+    def evaluated(self) -> Game:
+        """The model by position, with exact numbers."""
+        if missing := [name for name, value in self.parameters.items() if value is None]:
+            raise InputError(
+                f"A computation needs values for {', '.join(missing[:8])}. Call with_parameters({missing[0]}=...)."
+            )
+        game = self.game.mapped(lambda entry: parameter_rules.value_of(entry, self.substitutions, "Payoffs"))
+        return replace(game, constants=self.substitutions)
+
+    def with_parameters(self, /, **values: Any) -> "Model":
+        """A copy with other values. Parameters that are defined by these follow them."""
+        for name in values:
+            if name in parameter_rules.DEFAULTS and name not in self.parameters:
+                raise InputError(f"Setting {name} would change nothing, as every agent has its own. Change theirs.")
+            if name not in self.parameters:
+                raise InputError(f"The model has no parameter '{name}'. {suggest(name, self.parameters)}")
+        return replace(self, parameters={**self.parameters, **values}) if values else self
+
+    def position(self, name: str) -> int:
+        """Where an agent stands in `agents`."""
+        if name not in self._positions:
+            raise InputError(f"The model has no agent '{name}'. {suggest(str(name), self.names)}")
+        return self._positions[name]
+
+    def locate(self, name: str, place: str = "") -> tuple[int, str | None]:
+        """The position of an agent, and the role if the name is one such as "X.coin"."""
+        if name in self._positions:
+            return self._positions[name], None
+        owner, _, role = str(name).rpartition(".")
+        if owner in self._positions and role in dict(self.agents[self._positions[owner]].roles):
+            return self._positions[owner], role
+        known = [*self.names, *(f"{agent.name}.{role}" for agent in self.agents for role, _ in agent.roles)]
+        raise InputError(f"{place}: there is no agent or role '{name}'. {suggest(str(name), known)}")
+
+    def actions_of(self, name: str, place: str = "") -> tuple[str, ...]:
+        """The actions of an agent or a role."""
+        position, role = self.locate(name, place)
+        return self.agents[position].role_actions(role)
+
+    def in_state_symbols(self, expression: sp.Expr, place: str) -> sp.Expr:
+        """An expression with each `Agent[action]` replaced by its `probability` symbol."""
+        replacements = {}
+        for name in expression.free_symbols:
+            if match := re.fullmatch(r"(.+)\[\s*(.*?)\s*\]", name.name):
+                position, role = self.locate(match[1], place)
+                actions, label = self.actions_of(match[1]), match[2].strip("'\"")
+                if label not in actions:
+                    raise InputError(f"{place}: '{match[1]}' has no action '{label}'. {suggest(label, actions)}")
+                choices = enumerate(self.agents[position].role_choices(role), self._offsets[position])
+                replacements[name] = sp.Add(*(probability(i) for i, choice in choices if actions[choice] == label))
+        return expression.xreplace(replacements)
+
+    def exact_start(self, agent: Agent, given: Sequence[Any] | None = None) -> tuple[sp.Expr, ...] | None:
+        """An agent's start, or the one given in its place, as checked exact numbers."""
+        place = f"Agent '{agent.name}', start"
+        entries = agent.start if given is None else Agent(agent.name, agent.actions, start=given).start
+        if entries is None:
+            return None
+        start = tuple(parameter_rules.value_of(exact(entry, place), self.substitutions, place) for entry in entries)
+        if unknown := sorted(name.name for entry in start for name in entry.free_symbols):
+            raise InputError(f"{place}: '{unknown[0]}' has no value. Use numbers, or parameters that have values.")
+        if min(start) < 0:
+            raise InputError(f"{place} has the negative entry {float(min(start)):g}. Give probabilities.")
+        if abs((total := float(sum(start))) - 1) > START_TOLERANCE:
+            raise InputError(f'{place} sums to {total:.12g}, not to 1. Rescale it; fractions such as "1/3" are exact.')
+        return start
+
+    def provenance(self, seed: int | None = None, **tolerances: float) -> Provenance:
+        values = {name: None if value.free_symbols else float(value) for name, value in self.values.items()}
+        return Provenance(values, tolerances, seed)
+
+    def blocks(self) -> list[Block]:
+        from mads.models.description import describe
+
+        return describe(self)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    @cached_property
+    def _offsets(self) -> list[int]:
+        return np.cumsum([0, *(len(agent.actions) for agent in self.agents)]).tolist()
+
+    def _entries(self) -> Iterator[tuple[str, sp.Expr]]:
+        """Each distinct expression of the model, with a place where it stands."""
+        in_agents = {e: agent for agent in self.agents for e in (agent.alpha, agent.beta, *(agent.start or ()))}
+        yield from ((f"Agent '{agent.name}'", entry) for entry, agent in in_agents.items())
+        in_rewards = {formula: reward for reward in self.rewards for formula in reward.formulas}
+        yield from ((reward.place, formula) for formula, reward in in_rewards.items())
+        for payoff in {id(payoff.table): payoff for payoff in self.payoffs}.values():
+            yield from ((payoff.place, entry) for entry in dict.fromkeys(payoff.table.flat) if not entry.is_Rational)
+
+    def _term(self, payoff: Payoff, expanded: dict[Any, Exacts]) -> Term:
+        names = (payoff.agent, *payoff.against)
+        axes = [self.locate(name, payoff.place) for name in names]
+        shape = tuple(len(self.agents[position].role_actions(role)) for position, role in axes)
+        if payoff.table.shape != shape:
+            counts = " and ".join(f"'{name}' has {size} actions" for name, size in zip(names, shape, strict=True))
+            swapped = " It looks transposed." if payoff.table.shape == shape[::-1] else ""
+            raise InputError(
+                f"{payoff.place}: the table is {' x '.join(map(str, payoff.table.shape))}, but {counts}, so it must be "
+                f"{' x '.join(map(str, shape))}.{swapped} Its rows are always the receiving agent's own actions."
+            )
+        choices = tuple(self.agents[p].role_choices(r) for p, r in axes) if any(role for _, role in axes) else ()
+        if (key := (id(payoff.table), choices)) not in expanded:
+            if prod(map(len, choices)) > MAX_TABLE_ENTRIES:
+                raise InputError(f"{payoff.place}: the roles make over {MAX_TABLE_ENTRIES:,} entries. Use fewer roles.")
+            expanded[key] = np.asarray(payoff.table[np.ix_(*choices)])
+        return Term(axes[0][0], tuple(position for position, _ in axes[1:]), expanded[key])
+
+    def _formulas(self) -> tuple[Formula, ...]:
+        places = {formula: reward.place for reward in self.rewards for formula in reward.formulas}
+        by_position = cache(lambda formula: self.in_state_symbols(formula, places[formula]))
+        formulas = []
+        for reward in self.rewards:
+            position, role = self.locate(reward.agent, reward.place)
+            if len(reward.formulas) != (count := len(self.actions_of(reward.agent))):
+                raise InputError(f"{reward.place}: {len(reward.formulas)} formulas for {count} actions. Give one each.")
+            choices = self.agents[position].role_choices(role)
+            formulas.append(Formula(position, tuple(by_position(reward.formulas[choice]) for choice in choices)))
+        return tuple(formulas)
+
+    def _check_values(self) -> None:
+        for place, entry in self._entries():
+            parameter_rules.value_of(entry, self.substitutions, place)
+        for rate in ("alpha", "beta"):
+            for entry, agent in dict(zip(getattr(self.game, rate), self.agents, strict=True)).items():
+                self._check_rate(f"Agent '{agent.name}': {rate}", entry, rate == "alpha" and self.game.discrete)
+        if self.is_numeric:
+            for agent in {agent.start: agent for agent in self.agents}.values():
+                self.exact_start(agent)
+
+    def _check_rate(self, place: str, entry: sp.Expr, at_most_one: bool) -> None:
+        value = parameter_rules.value_of(entry, self.substitutions, place)
+        if value.free_symbols:
+            return
+        if value < 0:
+            raise InputError(f"{place} = {written(value)} is negative. Use 0 or more.")
+        if 0 < value < SMALLEST_RATE:
+            raise InputError(f"{place} is below the limit of {SMALLEST_RATE:g}. Use 0, or rescale time.")
+        if at_most_one and value > 1:
+            raise InputError(f"{place} = {written(value)} exceeds 1, the most that a step can forget. Use 0 to 1.")

@@ -1,0 +1,216 @@
+"""The parts of a model as users name them. Each checks what it can on its own."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import product
+from math import prod
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from mads.common.errors import InputError, excerpt
+from mads.models.expressions import exact, symbol
+from mads.models.game import Exacts
+
+MAX_ACTIONS = 10_000
+MAX_TABLE_ENTRIES = 2_000_000
+MAX_AXES = 21
+
+
+@dataclass(frozen=True, init=False)
+class Agent:
+    """A learner.
+
+    `actions` is a count or a list of names. `roles` replaces it with several such lists, and the agent's actions are
+    then all combinations, first role slowest. `alpha` (memory loss) and `beta` (adaptation sensitivity) default to the
+    model's parameters of those names.
+    """
+
+    name: str
+    actions: tuple[str, ...]
+    alpha: sp.Expr
+    beta: sp.Expr
+    start: tuple[sp.Expr, ...] | None
+    roles: tuple[tuple[str, tuple[str, ...]], ...]
+
+    def __init__(
+        self,
+        name: str,
+        actions: int | Sequence[str] | None = None,
+        *,
+        alpha: Any = None,
+        beta: Any = None,
+        start: Any = None,
+        roles: Mapping[str, int | Sequence[str]] | None = None,
+    ) -> None:
+        place = f"Agent '{name}'"
+        if not isinstance(name, str) or not name.strip():
+            raise InputError(f'{place} needs a name in words, such as "X".')
+        if (actions is None) == (not roles):
+            raise InputError(f'{place} needs either actions or roles, such as actions = 2 or actions = ["H", "T"].')
+        named_roles = tuple(
+            (role, _labels(given, f"{place}, role '{role}'")) for role, given in dict(roles or {}).items()
+        )
+        labels = _labels(_combinations(named_roles, place) if named_roles else actions, place)
+        vars(self).update(
+            name=name,
+            actions=labels,
+            alpha=symbol("alpha") if alpha is None else exact(alpha, f"{place}, alpha"),
+            beta=symbol("beta") if beta is None else exact(beta, f"{place}, beta"),
+            start=None if start is None else _vector(start, len(labels), f"{place}, start"),
+            roles=named_roles,
+        )
+
+    def role_actions(self, role: str | None) -> tuple[str, ...]:
+        return self.actions if role is None else dict(self.roles)[role]
+
+    def role_choices(self, role: str | None) -> tuple[int, ...]:
+        """For each of the agent's actions, what it plays in a role."""
+        if role is None:
+            return tuple(range(len(self.actions)))
+        position = list(dict(self.roles)).index(role)
+        return tuple(choice[position] for choice in product(*(range(len(labels)) for _, labels in self.roles)))
+
+
+@dataclass(frozen=True, init=False, eq=False)
+class Payoff:
+    """Rewards to `agent`. The table's first axis is that agent's own action, and the others follow `against`.
+
+    No opponent makes a constant reward vector, the agent itself makes self-play, and several make a tensor. A name
+    may be a role, as "X.coin". `table` is nested lists, a numpy array or a sympy matrix. To share one table among many
+    payoffs, pass the first payoff's `table` to the others.
+    """
+
+    agent: str
+    against: tuple[str, ...]
+    table: Exacts
+
+    def __init__(self, agent: str, against: str | Sequence[str], table: Any) -> None:
+        vars(self).update(agent=agent, against=(against,) if isinstance(against, str) else tuple(against))
+        vars(self).update(table=exact_table(table, len(self.against) + 1, self.place))
+
+    @property
+    def place(self) -> str:
+        opponents = " and ".join(f"'{name}'" for name in self.against)
+        return f"Payoffs of '{self.agent}'" + (f" against {opponents}" if opponents else "")
+
+
+@dataclass(frozen=True, init=False)
+class Reward:
+    """One formula for each action of `agent`, in parameters and probabilities. `Y[H]` is the probability that Y plays H."""
+
+    agent: str
+    formulas: tuple[sp.Expr, ...]
+
+    def __init__(self, agent: str, formulas: Sequence[Any]) -> None:
+        vars(self).update(agent=agent)
+        vars(self).update(formulas=_vector(formulas, None, self.place))
+
+    @property
+    def place(self) -> str:
+        return f"Rewards of '{self.agent}'"
+
+
+class _Checked(np.ndarray):
+    """Marks a table whose entries are exact and read-only, so that payoffs can share it."""
+
+
+def exact_table(table: Any, axes: int, place: str) -> Exacts:
+    if isinstance(table, _Checked) and table.ndim == axes and not table.flags.writeable:
+        return table
+    if axes > MAX_AXES:
+        raise InputError(f"{place}: a table has at most {MAX_AXES} axes. Use pairwise tables or reward formulas.")
+    if isinstance(table, sp.MatrixBase) and axes == 1 and 1 in table.shape:
+        table = list(table)
+    rows = [table]
+    shape: list[int] = []
+    for axis in range(axes):
+        rows = [_items(row, place, axes) for row in rows]
+        if len(lengths := sorted({len(row) for row in rows})) > 1:
+            odd = next(number for number, row in enumerate(rows) if len(row) != len(rows[0]))
+            raise InputError(
+                f"{place}: {_position(odd, shape)} has {len(rows[odd])} entries, but the first has {len(rows[0])}. "
+                "Give each the same number."
+            )
+        shape.append(lengths[0])
+        if not 0 < prod(shape) <= MAX_TABLE_ENTRIES:
+            raise InputError(
+                f"{place}: axis {axis + 1} has {shape[-1]} entries. A table holds 1 to {MAX_TABLE_ENTRIES:,}."
+            )
+        rows = [item for row in rows for item in row]
+    entries = _Checked(shape, dtype=object)
+    entries.flat = [_entry(value, number, shape, place) for number, value in enumerate(rows)]
+    entries.flags.writeable = False
+    return entries
+
+
+def _entry(value: Any, number: int, shape: list[int], place: str) -> sp.Expr:
+    if isinstance(value, list | tuple | np.ndarray):
+        raise _wrong_depth(place, len(shape))
+    try:
+        return exact(value, "")
+    except InputError as error:
+        raise InputError(f"{place}, {_position(number, shape, cell=True)}{error}") from None
+
+
+def _position(number: int, shape: list[int], cell: bool = False) -> str:
+    index = [int(i) + 1 for i in np.unravel_index(number, shape)]
+    if len(index) == 1:
+        return f"{'entry' if cell else 'row'} {index[0]}"
+    return f"row {index[0]}, column {index[1]}" if cell and len(index) == 2 else f"position {index}"
+
+
+def _items(row: Any, place: str, axes: int) -> Sequence[Any]:
+    if isinstance(row, sp.MatrixBase | sp.NDimArray):
+        return row.tolist()
+    if isinstance(row, list | tuple):
+        return row
+    if not isinstance(row, np.generic) and hasattr(row, "__array__") and np.ndim(row):
+        return list(np.asarray(row))
+    raise _wrong_depth(place, axes)
+
+
+def _wrong_depth(place: str, axes: int) -> InputError:
+    if axes == 1:
+        return InputError(f"{place}: expected a flat list such as [1, 0]. (A matrix needs an opponent in `against`.)")
+    return InputError(
+        f"{place}: the table must have {axes} axes, one for the agent's own action and one for each name in `against`. "
+        f"Nest its lists {axes} deep."
+    )
+
+
+def _vector(values: Any, length: int | None, place: str) -> tuple[sp.Expr, ...]:
+    vector = tuple(exact_table(values, 1, place))
+    if length not in (None, len(vector)):
+        raise InputError(f"{place} has {len(vector)} entries, but there are {length} actions. Give one for each.")
+    return vector
+
+
+@cache
+def _numbered(count: int) -> tuple[str, ...]:
+    return tuple(str(number) for number in range(1, count + 1))
+
+
+def _labels(actions: Any, place: str) -> tuple[str, ...]:
+    is_count = isinstance(actions, int | np.integer) and not isinstance(actions, bool)
+    is_list = isinstance(actions, list | tuple | np.ndarray) and all(isinstance(a, str | int) for a in actions)
+    if not is_count and not is_list:
+        raise InputError(f'{place}: actions = {excerpt(actions)} is neither a count nor a list such as ["H", "T"].')
+    count = int(actions) if is_count else len(actions)
+    if not 1 <= count <= MAX_ACTIONS:
+        raise InputError(f"{place} has {count} actions. Give it 1 to {MAX_ACTIONS:,}.")
+    labels = _numbered(count) if is_count else tuple(map(str, actions))
+    if len(set(labels)) < count:
+        raise InputError(f"{place} has the action '{Counter(labels).most_common(1)[0][0]}' twice. Rename one.")
+    return labels
+
+
+def _combinations(roles: tuple[tuple[str, tuple[str, ...]], ...], place: str) -> list[str]:
+    lists = [labels for _, labels in roles]
+    if prod(map(len, lists)) > MAX_ACTIONS:
+        raise InputError(f"{place}: its roles make more than {MAX_ACTIONS:,} actions. Use fewer roles.")
+    separator = "" if all(len(label) == 1 for labels in lists for label in labels) else "+"
+    return [separator.join(choice) for choice in product(*lists)]

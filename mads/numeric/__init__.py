@@ -1,0 +1,1 @@
+"""Compiled equations, and the integrators that run on them."""

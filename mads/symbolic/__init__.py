@@ -1,0 +1,1 @@
+"""Derivations by sympy, and their LaTeX."""
