@@ -14,7 +14,7 @@ import sympy as sp
 from numpy.typing import NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
-Exacts: TypeAlias = NDArray[np.object_]  # of sympy expressions
+Exacts: TypeAlias = NDArray[Any]  # of sympy expressions, or other exact numbers
 Face: TypeAlias = tuple[tuple[int, ...], ...]  # for each agent, the actions in use
 
 
