@@ -1,0 +1,1 @@
+"""Landscapes before, during and after learning, scored with the original weights."""

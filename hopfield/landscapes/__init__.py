@@ -1,0 +1,1 @@
+"""Attractors, basins, minima and barriers."""

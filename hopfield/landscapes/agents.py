@@ -1,0 +1,59 @@
+"""Kernels that move the agents of one run, for networks of any size. They keep the local fields up to date."""
+
+import numpy as np
+
+from hopfield.landscapes.rules import COIN, PLUS
+from mads.common.jit import compiled
+
+
+@compiled
+def set_fields(columns: np.ndarray, biases: np.ndarray, spins: np.ndarray, fields: np.ndarray) -> None:
+    """columns[j] holds the weights that all agents put on agent j."""
+    for i in range(len(spins)):
+        fields[i] = biases[i]
+    for j in range(len(spins)):
+        sign = np.int64(spins[j]) >> 1  # 0 or all ones: AVX2 has no 64-bit multiplication
+        for i in range(len(spins)):
+            fields[i] += (columns[j, i] ^ sign) - sign
+
+
+@compiled(inline="always")
+def flip(columns: np.ndarray, spins: np.ndarray, fields: np.ndarray, agent: int) -> None:
+    spins[agent] = -spins[agent]
+    sign = np.int64(spins[agent]) >> 1
+    for i in range(len(spins)):
+        fields[i] += 2 * ((columns[agent, i] ^ sign) - sign)
+
+
+@compiled(inline="always")
+def may_switch(spin: int, field: int, ties: int) -> bool:
+    on_tie = (ties == COIN) | ((ties == PLUS) & (spin < 0))
+    return ((field > 0) & (spin < 0)) | ((field < 0) & (spin > 0)) | ((field == 0) & on_tie)
+
+
+@compiled(inline="always")
+def switches(spin: int, field: int, ties: int, stream: np.random.Generator) -> bool:
+    return stream.random() < 0.5 if field == 0 and ties == COIN else may_switch(spin, field, ties)
+
+
+@compiled(inline="always")
+def at_rest(spins: np.ndarray, fields: np.ndarray, ties: int) -> bool:
+    restless = False
+    for i in range(len(spins)):
+        restless |= may_switch(spins[i], fields[i], ties)
+    return not restless
+
+
+@compiled
+def update_at_random(
+    columns: np.ndarray, spins: np.ndarray, fields: np.ndarray, ties: int, updates: int, stream: np.random.Generator
+) -> None:
+    """Give `updates` turns to agents drawn with replacement. Turns after the network comes to rest cost nothing."""
+    if at_rest(spins, fields, ties):
+        return
+    for _ in range(updates):
+        agent = int(stream.random() * len(spins))
+        if may_switch(spins[agent], fields[agent], ties) and switches(spins[agent], fields[agent], ties, stream):
+            flip(columns, spins, fields, agent)
+            if at_rest(spins, fields, ties):
+                return

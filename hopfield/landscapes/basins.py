@@ -1,0 +1,71 @@
+"""The landscape of a network."""
+
+from typing import Any
+
+import numpy as np
+
+from hopfield.landscapes.absorption import Absorption
+from hopfield.landscapes.chains import Chain, chain_of, is_halved
+from hopfield.landscapes.results import Landscape, describe_attractors
+from hopfield.landscapes.rules import Rule
+from hopfield.networks.network import Network
+from hopfield.networks.states import State, as_spins, decode, encode, spell
+from mads.common.errors import InputError
+
+
+def landscape(
+    network: Network,
+    *,
+    update: str = "random",
+    ties: str = "stay",
+    start: State | None = None,
+    fractions: bool = False,
+    samples: int | None = None,
+    seed: int = 0,
+) -> Landscape:
+    """Every attractor, with the probability of ending there from a uniformly random state, or from `start`.
+
+    `update` is "random", "steepest", "sweep" or "synchronous", and `ties` is "stay", "plus" or "coin". Time and
+    memory double with each agent. `samples` estimates from that many runs instead, and `fractions` adds exact
+    rational basins for a tiny network.
+
+    >>> from hopfield import load
+    >>> [(a.states, a.basin) for a in landscape(load([[0, 1], [1, 0]])).attractors]
+    [(('--',), 0.5), (('++',), 0.5)]
+    """
+    rule = Rule(update, ties)
+    spins = None if start is None else as_spins(start, network.size)
+    if samples is not None:
+        # This import and the next are slow, and most calls need neither.
+        from hopfield.landscapes.sampling import sampled_landscape
+
+        if fractions:
+            raise InputError("Sampled basins have no exact fractions. Ask for samples or for fractions.")
+        return sampled_landscape(network, rule, spins, samples, seed)
+    if fractions:
+        from hopfield.landscapes.rational import MAX_AGENTS, exact_basins
+
+        if network.size > MAX_AGENTS:
+            raise InputError(f"Exact fractions stop at {MAX_AGENTS} agents, not {network.size}. Leave out --fractions.")
+        graph = Absorption(network, rule)
+        exact = exact_basins(graph, None if spins is None else int(encode(spins)))
+        return assemble(network, rule, graph, spins, 0.0, basin=list(map(float, exact)), fraction=exact)[0]
+    chain = chain_of(network, rule, halved=spins is None and is_halved(network, rule))
+    mass = None
+    if spins is not None:
+        mass = np.zeros(chain.states)
+        mass[encode(spins)] = 1
+    basins, error = chain.basins(mass)
+    return assemble(network, rule, chain, spins, error, basin=basins.tolist())[0]
+
+
+def assemble(
+    network: Network, rule: Rule, chain: Chain, start: np.ndarray | None, error: float, **columns: list[Any]
+) -> tuple[Landscape, np.ndarray]:
+    """A landscape, and for each of its attractors the index that it has in the chain."""
+    spins = decode(chain.members, network.size)
+    attractors, order = describe_attractors(network, rule, spins, chain.offsets, **columns)
+    if start is not None:
+        order = order[np.array(columns["basin"])[order] > 0]
+    origin = None if start is None else spell(start)[0]
+    return Landscape(network, rule, tuple(attractors[k] for k in order), origin, error), order

@@ -1,0 +1,55 @@
+"""Choose how to hold the dynamics of all 2^N states, and refuse what will not fit."""
+
+from collections.abc import Sequence
+
+from hopfield.landscapes import descent, moves
+from hopfield.landscapes.absorption import Absorption
+from hopfield.landscapes.descent import Descent
+from hopfield.landscapes.lookup import MAX_EXACT_AGENTS
+from hopfield.landscapes.machine import require_memory
+from hopfield.landscapes.rules import Rule, can_tie
+from hopfield.networks.network import Network
+from mads.common.errors import InputError
+
+Chain = Descent | Absorption
+
+
+def _simplest(network: Network, rule: Rule) -> Rule:
+    """The tie rule does not matter where no tie can occur."""
+    matters = rule.ties != "stay" and (network.size > MAX_EXACT_AGENTS or can_tie(network))
+    return rule if matters else Rule(rule.update)
+
+
+def descends(network: Network, rule: Rule) -> bool:
+    """Whether the fast, acyclic method applies."""
+    return network.symmetric and rule.update == "random" and _simplest(network, rule).ties != "coin"
+
+
+def is_halved(network: Network, rule: Rule) -> bool:
+    """Whether a chain for starts with mirror symmetry holds just one state of each mirror pair."""
+    return descends(network, rule) and _simplest(network, rule).mirrors(network)
+
+
+def _bytes_per_state(network: Network, rule: Rule) -> int:
+    if descends(network, rule):
+        return descent.BYTES_PER_STATE
+    expected_moves = network.size // 2 if rule.update == "random" else 1
+    return moves.bytes_per_state(_simplest(network, rule)) + moves.BYTES_PER_MOVE * expected_moves
+
+
+def check_room(networks: Sequence[Network], rule: Rule, halved: bool) -> None:
+    """Refuse chains, for networks of one size, that would not fit in memory together."""
+    size = networks[0].size
+    job = f"Following all 2^{size} states of {size} agents"
+    needed = 2 ** (size - halved) * sum(_bytes_per_state(network, rule) for network in networks)
+    require_memory(needed, job, moves.SAMPLE_INSTEAD)
+    # Component numbers are 32-bit, and need a few values to spare.
+    if size > (most := MAX_EXACT_AGENTS - any(not descends(network, rule) for network in networks)):
+        raise InputError(f"{job} is beyond the limit of {most} agents. {moves.SAMPLE_INSTEAD}")
+
+
+def chain_of(network: Network, rule: Rule, halved: bool) -> Chain:
+    """`halved` may be true only where `is_halved` is."""
+    check_room([network], rule, halved)
+    rule = _simplest(network, rule)
+    return Descent(network, rule.ties, halved) if descends(network, rule) else Absorption(network, rule)

@@ -1,0 +1,1 @@
+"""Habituation: Hebbian learning on the weights that agents perceive."""

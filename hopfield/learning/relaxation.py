@@ -1,0 +1,118 @@
+"""Relaxations from random states, during which agents may learn."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from hopfield.landscapes.agents import flip, set_fields, switches, update_at_random
+from hopfield.landscapes.rules import TIES
+from hopfield.learning.schedule import Schedule
+from hopfield.networks.network import Network
+from hopfield.networks.numbers import LARGEST_TOTAL
+from mads.common.errors import InputError
+from mads.common.jit import compiled
+
+
+@compiled
+def _reinforce(columns: np.ndarray, spins: np.ndarray, fields: np.ndarray, agent: int, by: int, mutual: bool) -> None:
+    for other in range(len(spins)):
+        if other != agent:
+            change = by if spins[agent] == spins[other] else -by
+            columns[other, agent] += change
+            fields[agent] += change * spins[other]
+            if mutual:
+                columns[agent, other] += change
+                fields[other] += change * spins[agent]
+
+
+@compiled
+def _relax(
+    columns: np.ndarray,
+    biases: np.ndarray,
+    ends: np.ndarray,
+    moving: tuple[int, int],
+    learning: tuple[float, int, bool, bool],
+    stream: np.random.Generator,
+) -> None:
+    """Fill each row of `ends` with the last state of a relaxation. Only the updates that teach are drawn singly."""
+    (updates, ties), (probability, increment, both_ends, at_end) = moving, learning
+    size = len(biases)
+    fields = np.empty(size, np.int64)
+    for spins in ends:
+        for agent in range(size):
+            spins[agent] = 2 * (stream.random() < 0.5) - 1
+        set_fields(columns, biases, spins, fields)
+        left = updates
+        while left > 0:
+            wait = stream.standard_exponential() / -np.log1p(-probability) if probability > 0 else np.inf
+            quiet = int(min(wait, left))
+            update_at_random(columns, spins, fields, ties, quiet, stream)
+            left -= quiet + 1
+            if left >= 0:
+                agent = int(stream.random() * size)
+                if switches(spins[agent], fields[agent], ties, stream):
+                    flip(columns, spins, fields, agent)
+                _reinforce(columns, spins, fields, agent, increment, both_ends)
+        for agent in range(size if at_end else 0):
+            _reinforce(columns, spins, fields, agent, increment, not at_end)
+
+
+def shared_unit(network: Network, step: Fraction, growth: float) -> tuple[Fraction, int, int]:
+    """A unit that measures both the weights and a learning step, and the network's unit and the step in it.
+
+    `growth` bounds the summed change of all weights.
+    """
+    unit = Fraction(
+        math.gcd(network.unit.numerator, step.numerator), math.lcm(network.unit.denominator, step.denominator)
+    )
+    total = int(np.abs(network.couplings).sum() + np.abs(network.biases).sum()) * network.unit
+    if (total + network.unit + step + Fraction(growth)) / unit >= LARGEST_TOTAL:
+        raise InputError(
+            "The learned weights would need more than 17 digits, too many to add exactly. "
+            "Round the weights and the rate to fewer digits, or learn less."
+        )
+    return unit, int(network.unit / unit), int(step / unit)
+
+
+class Learner:
+    """A network whose perceived weights change as it relaxes."""
+
+    def __init__(self, network: Network, schedule: Schedule, stream: np.random.Generator) -> None:
+        self._start, self._schedule, self._stream = network, schedule, stream
+        step = schedule.rate * schedule.details.boost
+        # Twice the expected drift and a hundred lessons more: chance does not get that far.
+        reach = 2 * schedule.drift(network.size) * schedule.relaxations + 100 * float(step)
+        self._unit, factor, self._increment = shared_unit(network, step, reach * network.size**2)
+        self._columns, self._biases = np.ascontiguousarray(network.couplings.T * factor), network.biases * factor
+        self._moving = schedule.updates(network.size), TIES.index(schedule.ties)
+
+    @property
+    def network(self) -> Network:
+        """The perceived weights as they are now."""
+        start = self._start
+        return replace(start, couplings=self._columns.T, biases=self._biases, unit=self._unit, original=start.truth)
+
+    @property
+    def batch(self) -> int:
+        """How many relaxations take a moment at worst."""
+        return max(1, 10**8 // (self._moving[0] * 4 + self._start.size**2))
+
+    def relax(self, count: int, learning: bool) -> np.ndarray:
+        """The end states [relaxation, agent] of `count` relaxations."""
+        details = self._schedule.details
+        lessons = self._schedule.probability * learning, self._increment, details.both_ends, details.at_end and learning
+        ends = np.empty((count, self._start.size), np.int8)
+        _relax(self._columns, self._biases, ends, self._moving, lessons, self._stream)
+        return ends
+
+    def trace(self, updates: np.ndarray) -> np.ndarray:
+        """The states of one relaxation without learning, after each of the rising numbers of `updates`."""
+        spins = self._stream.choice(np.array([-1, 1], np.int8), self._start.size)
+        fields, states = np.empty(len(spins), np.int64), []
+        set_fields(self._columns, self._biases, spins, fields)
+        for gap in np.diff(updates, prepend=0):
+            update_at_random(self._columns, spins, fields, self._moving[1], gap, self._stream)
+            states.append(spins.copy())
+        return np.array(states)

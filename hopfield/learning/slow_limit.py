@@ -1,0 +1,47 @@
+"""Learning so slow that the weights feel every attractor at once: dW/dt is the basin-weighted mean of s s'."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from hopfield.landscapes.chains import chain_of, is_halved
+from hopfield.landscapes.rules import Rule
+from hopfield.learning.relaxation import shared_unit
+from hopfield.networks.network import Network
+from hopfield.networks.states import decode
+from mads.common.errors import ComputationError
+
+CORRELATION_STEPS = 10**6
+
+
+def resting_states(network: Network, ties: str) -> tuple[np.ndarray, np.ndarray]:
+    """The fixed points [attractor, agent] under random updates, and their exact basins."""
+    rule = Rule(ties=ties)
+    chain = chain_of(network, rule, is_halved(network, rule))
+    if len(chain.members) >= len(chain.offsets):
+        raise ComputationError(
+            "The slow limit needs every attractor to be a fixed point, and this network has a cycle or a plateau. "
+            "Use the default reading instead."
+        )
+    return decode(chain.members, network.size), chain.basins()[0]
+
+
+def reinforced(network: Network, spins: np.ndarray, shares: np.ndarray, strength: float) -> Network:
+    """Add `strength` times the mean of s s' over `spins`, to six decimals, to the perceived weights."""
+    # Rounding twice keeps correlations that are equal by symmetry equal, whatever noise their sums picked up.
+    mean = np.einsum("k,ki,kj->ij", shares, spins, spins).round(11)
+    np.fill_diagonal(mean, 0)
+    step = Fraction(f"{strength:.6g}") / CORRELATION_STEPS
+    unit, factor, increment = shared_unit(network, step, strength * network.size**2)
+    couplings = network.couplings * factor + np.rint(mean * CORRELATION_STEPS).astype(np.int64) * increment
+    return replace(network, couplings=couplings, biases=network.biases * factor, unit=unit, original=network.truth)
+
+
+def slow_course(network: Network, ties: str, total: float, increments: int) -> Iterator[tuple[float, Network]]:
+    """Euler steps that add up to `total`. Yields the expected utility before each step, and the network after it."""
+    for _ in range(increments):
+        spins, basins = resting_states(network, ties)
+        network = reinforced(network, spins, basins, total / increments)
+        yield float(np.sum(basins * network.utilities(spins))), network

@@ -1,0 +1,1 @@
+"""Networks: what they are, and how they are read, written and generated."""

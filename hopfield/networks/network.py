@@ -1,0 +1,197 @@
+"""A network of agents who each choose +1 or -1. `weights[i][j]` is the weight that agent i puts on agent j."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from hopfield.networks.numbers import as_numbers, in_units, on_grid
+from hopfield.networks.states import State, as_patterns, as_spins
+from mads.common.errors import InputError
+
+MAX_AGENTS = 2000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network:
+    """Weights and fields, held as integer multiples of `unit`. Build one with `from_weights`, `load` or a generator.
+
+    Agents act on these weights. After learning they are the perceived ones, and `original` is the network of true
+    weights, which still decides every utility.
+    """
+
+    couplings: np.ndarray
+    biases: np.ndarray
+    unit: Fraction
+    names: tuple[str, ...]
+    patterns: np.ndarray
+    title: str = ""
+    original: Network | None = None
+    made_by: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        # One form for equal networks, with the smallest integers.
+        common = int(np.gcd(np.gcd.reduce(self.couplings, axis=None), np.gcd.reduce(self.biases)))
+        object.__setattr__(self, "unit", self.unit * common or Fraction(1))
+        object.__setattr__(self, "couplings", np.ascontiguousarray(self.couplings // max(common, 1)))
+        object.__setattr__(self, "biases", self.biases // max(common, 1))
+        for array in (self.couplings, self.biases, self.patterns):
+            array.flags.writeable = False
+
+    @property
+    def size(self) -> int:
+        return len(self.biases)
+
+    @property
+    def weights(self) -> np.ndarray:
+        return in_units(self.couplings, self.unit)
+
+    @property
+    def fields(self) -> np.ndarray:
+        return in_units(self.biases, self.unit)
+
+    @cached_property
+    def symmetric(self) -> bool:
+        return bool((self.couplings == self.couplings.T).all())
+
+    @cached_property
+    def _columns(self) -> np.ndarray:
+        # Floats multiply many times as fast, and are exact while every sum stays below 2^53.
+        return self.couplings.T.astype(float if np.abs(self.couplings).sum(axis=1).max() < 2**53 else np.int64)
+
+    @property
+    def truth(self) -> Network:
+        """The network that pays the agents: this one, or the one from which it was learned."""
+        return self.original or self
+
+    def energy(self, state: State) -> float:
+        """-s'Ws/2 - h.s. Best responses are sure to lower it only where the weights are symmetric."""
+        return float(self.energies(as_spins(state, self.size)))
+
+    def agent_utilities(self, state: State) -> np.ndarray:
+        """Each agent's true payoff: abs(w) from each link that it satisfies, and abs(h) if it follows its field."""
+        truth = self.truth
+        stakes = np.abs(truth.couplings).sum(axis=1) + np.abs(truth.biases)
+        return in_units(stakes + truth.margins(as_spins(state, self.size)), truth.unit / 2)
+
+    def utility(self, state: State) -> float:
+        """The sum of the agents' true payoffs."""
+        return float(self.utilities(as_spins(state, self.size)))
+
+    def is_nash(self, state: State) -> bool:
+        """Whether no agent could raise its true payoff by switching alone."""
+        return bool((self.truth.margins(as_spins(state, self.size)) >= 0).all())
+
+    def margins(self, spins: np.ndarray) -> np.ndarray:
+        """What each agent would lose by switching, in units, for spins [..., agent]. Zero is a tie."""
+        return spins * ((spins @ self._columns).astype(np.int64) + self.biases)
+
+    def levels(self, spins: np.ndarray) -> np.ndarray:
+        """Energies in half units: integers, which compare exactly."""
+        return -self.margins(spins).sum(axis=-1) - spins @ self.biases
+
+    def energies(self, spins: np.ndarray) -> np.ndarray:
+        """`energy` for spins [..., agent]."""
+        return in_units(self.levels(spins), self.unit / 2)
+
+    def utilities(self, spins: np.ndarray) -> np.ndarray:
+        """`utility` for spins [..., agent]."""
+        return self.truth.utility_of_margins(self.truth.margins(spins).sum(axis=-1))
+
+    def utility_of_margins(self, summed: np.ndarray) -> np.ndarray:
+        """Total utility under these weights, from the sum of all agents' margins."""
+        return in_units(np.abs(self.couplings).sum() + np.abs(self.biases).sum() + summed, self.unit / 2)
+
+    def symmetrised(self) -> Network:
+        """The symmetric network with the same energies."""
+        if self.symmetric:
+            return self
+        return replace(self, couplings=self.couplings + self.couplings.T, biases=2 * self.biases, unit=self.unit / 2)
+
+    def describe(self) -> str:
+        parts = [f"{self.size} agent{'s' * (self.size != 1)}", f"{'' if self.symmetric else 'a'}symmetric weights"]
+        return ", ".join(parts + ["external fields"] * bool(self.biases.any()) + ["learned"] * bool(self.original))
+
+    def __repr__(self) -> str:
+        return f"<Network{self.title and ' '}{self.title}: {self.describe()}>"
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Network)
+            and (self.unit, self.names, self.original) == (other.unit, other.names, other.original)
+            and all(np.array_equal(getattr(self, a), getattr(other, a)) for a in ("couplings", "biases", "patterns"))
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.unit, self.names, self.couplings.tobytes()))
+
+
+def from_weights(
+    weights: Any,
+    fields: Any = None,
+    *,
+    names: Sequence[str] | None = None,
+    patterns: Sequence[State] | np.ndarray = (),
+    title: str = "",
+) -> Network:
+    """A network from a square matrix of floats, fractions or quoted numbers.
+
+    The diagonal is dropped: an agent's weight on itself pays the same for both of its actions.
+
+    >>> from_weights([[0, 1], [1, 0]]).energy("++")
+    -1.0
+    """
+    matrix = as_numbers(weights, "weights").copy()
+    size = _checked_size(matrix)
+    vector = as_numbers(np.zeros(size) if fields is None else fields, "fields")
+    if vector.shape != (size,):
+        raise InputError(
+            f"There are {size} agents but {vector.size} fields. Give a flat list, with one for each agent."
+        )
+    notes = []
+    if matrix.diagonal().any():
+        notes.append("The diagonal is ignored: an agent's weight on itself pays the same for both of its actions.")
+        np.fill_diagonal(matrix, 0)
+    multiples, unit, rounded = on_grid(np.concatenate([matrix.ravel(), vector]))
+    if rounded:
+        notes.append(
+            f"Weights and fields are rounded to multiples of {float(unit):.0e}; results hold for those values."
+        )
+    couplings, biases = multiples[:-size].reshape(size, size), multiples[-size:]
+    return Network(
+        couplings, biases, unit, _checked_names(names, size), as_patterns(patterns, size), title, notes=tuple(notes)
+    )
+
+
+def check_size(size: int) -> None:
+    if not 1 <= size <= MAX_AGENTS:
+        raise InputError(f"A network has 1 to {MAX_AGENTS} agents, not {size}. Choose a size in that range.")
+
+
+def _checked_size(matrix: np.ndarray) -> int:
+    if matrix.size == 0:
+        raise InputError("The weight matrix is empty. Give one row and one column for each agent.")
+    if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
+        found = "{} rows and {} columns".format(*matrix.shape) if matrix.ndim == 2 else f"shape {matrix.shape}"
+        raise InputError(
+            f"The weight matrix is not square: it has {found}. Give one row and one column for each agent."
+        )
+    check_size(len(matrix))
+    return len(matrix)
+
+
+def _checked_names(names: Sequence[str] | None, size: int) -> tuple[str, ...]:
+    checked = tuple(map(str, range(size) if names is None else names))
+    if len(checked) != size:
+        raise InputError(f"There are {size} agents but {len(checked)} names. Give one name for each agent.")
+    name, count = Counter(checked).most_common(1)[0]
+    if count > 1:
+        raise InputError(f"{count} agents are named {name!r}. Give each a name of its own.")
+    return checked

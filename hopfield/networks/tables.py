@@ -1,0 +1,142 @@
+"""Networks from CSV text: a weight matrix or a weighted edge list."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from hopfield.networks.network import Network, check_size, from_weights
+from mads.common.errors import InputError
+from mads.common.spreadsheet import LabelledTable, Row, Sheet, counts_up, is_number, labelled_table
+
+_SOURCES = {"source", "from", "src", "node1", "agent1"}
+_TARGETS = {"target", "to", "dst", "node2", "agent2"}
+_WEIGHTS = {"weight", "w", "value", "strength", "coupling"}
+
+Links = dict[tuple[str, str], float]
+
+
+def is_edge_list(sheet: Sheet) -> bool:
+    """Whether a sheet lists links rather than a matrix."""
+    if _named_columns(sheet.rows[0]):
+        return True
+    header, rows = _split_header(sheet)
+    if any(len(row.cells) != 3 for row in rows[:2]):
+        return False
+    if not any(is_number(cell) for cell in rows[0].cells[:2]) and all(rows[0].cells):
+        return True
+    pairs = [row.cells[:2] for row in rows]
+    if not all(len(pair) == 2 and all(map(str.isdecimal, pair)) and pair[0] != pair[1] for pair in pairs):
+        return False
+    if len(rows) != 3:
+        # A numbered header makes a fourth row of a 3 x 3 matrix, but then its zeros are off the diagonal.
+        return len(rows) > 3 and not (counts_up(rows[0].cells) and _has_zero_diagonal(rows[1:]))
+    if header and header.cells[2:3] and header.cells[2].lower() in _WEIGHTS:
+        return True
+    if _has_zero_diagonal(rows) or all(rows[i].cells[j] == rows[j].cells[i] for i, j in ((0, 1), (0, 2), (1, 2))):
+        return False
+    raise InputError(
+        f"{sheet.source} could be a 3 x 3 matrix or a list of three links. "
+        "Put zeros on the matrix's diagonal, or the line 'source,target,weight' above the links."
+    )
+
+
+def _has_zero_diagonal(rows: Sequence[Row]) -> bool:
+    return len(rows) == 3 and all(len(row.cells) == 3 and not row.cells[k].strip("0.,") for k, row in enumerate(rows))
+
+
+def _split_header(sheet: Sheet) -> tuple[Row | None, Sequence[Row]]:
+    top = sheet.rows[0]
+    return (None, sheet.rows) if any(map(is_number, top.cells)) else (top, sheet.rows[1:])
+
+
+def _named_columns(header: Row) -> list[int] | None:
+    words = ["".join(filter(str.isalnum, cell.lower())) for cell in header.cells]
+    found = [[k for k, word in enumerate(words) if word in names] for names in (_SOURCES, _TARGETS, _WEIGHTS)]
+    return [places[0] for places in found] if all(found) else None
+
+
+def _as_float(cell: str) -> float:
+    return float(Fraction(cell) if "/" in cell else cell)
+
+
+def read_matrix(sheet: Sheet) -> Network:
+    table = _without_numbering(labelled_table(sheet))
+    for i, (line, row) in enumerate(zip(table.lines, table.cells, strict=True)):
+        if gaps := [j for j, cell in enumerate(row) if not cell and j != i]:
+            raise InputError(f"{sheet.source}, line {line}: weight {gaps[0] + 1} is missing. Write 0 for no link.")
+    weights = np.array([[_as_float(cell or "0") for cell in row] for row in table.cells])
+    down, across = table.row_labels, table.column_labels
+    names = down or across
+    if names and names[-1].lower() in ("total", "totals", "sum"):
+        raise InputError(f"{sheet.source}: {names[-1]!r} looks like a sum and not an agent. Delete or rename it.")
+    if down and across and len(down) == len(across) and set(down) & set(across):
+        if strays := set(down) ^ set(across):
+            raise InputError(
+                f"{sheet.source}: {min(strays)!r} labels a row or a column, but not both. Use the same names for both."
+            )
+        weights = weights[:, [across.index(name) for name in down]]
+    return from_weights(weights, names=names)
+
+
+def _without_numbering(table: LabelledTable) -> LabelledTable:
+    """Take a first row or column of 0, 1, 2, ... as labels, where that leaves a square with an empty diagonal."""
+    cells = table.cells
+    top, side = cells[0], tuple(row[0] for row in cells)
+    if len(side) == len(top) + 1 and not table.column_labels and counts_up(top):
+        labels = table.row_labels and table.row_labels[1:]
+        trimmed = LabelledTable(cells[1:], table.lines[1:], labels, top)
+    elif len(top) == len(side) + 1 and not table.row_labels and counts_up(side):
+        labels = table.column_labels and table.column_labels[1:]
+        trimmed = LabelledTable(tuple(row[1:] for row in cells), table.lines, labels or side, labels)
+    else:
+        return table
+    hollow = not any(_as_float(row[k] or "0") for k, row in enumerate(trimmed.cells))
+    return trimmed if hollow and len(trimmed.cells) > 1 else table
+
+
+def read_edge_list(sheet: Sheet) -> Network:
+    """Each link is listed once and is mutual, or every link is listed in both directions."""
+    links, directed = _links(sheet)
+    one_way = [pair for pair in links if pair[::-1] not in links]
+    if one_way and not directed:
+        if both := next((pair for pair in links if pair[0] != pair[1] and pair[::-1] in links), None):
+            raise InputError(
+                f"{sheet.source} lists the link {both} in both directions but {one_way[0]} in one. "
+                "List each mutual link once, or every link both ways, with weight 0 where one end ignores the other."
+            )
+        links |= {(target, source): links[source, target] for source, target in one_way}
+    names = list(dict.fromkeys(name for pair in links for name in pair))
+    if all(map(str.isdecimal, names)):
+        names.sort(key=lambda name: (len(name), name))
+    check_size(len(names))
+    index = {name: k for k, name in enumerate(names)}
+    weights = np.zeros((len(names), len(names)))
+    for (source, target), weight in links.items():
+        weights[index[source], index[target]] = weight
+    network = from_weights(weights, names=names)
+    kind = "mutual links" if network.symmetric else "the weights that sources put on targets"
+    return replace(network, notes=(*network.notes, f"Read as a list of {kind}."))
+
+
+def _links(sheet: Sheet) -> tuple[Links, bool]:
+    """The listed weights, and whether a column marks them as directed, as Gephi's does."""
+    header, rows = _split_header(sheet)
+    named = _named_columns(sheet.rows[0])
+    source, target, weight = columns = named or [0, 1, 2]
+    for row in rows:
+        complete = len(row.cells) > max(columns) and all(row.cells[k] for k in columns)
+        if not complete or len(row.cells) > (len(sheet.rows[0].cells) if named else 3):
+            raise InputError(f"{sheet.source}, line {row.line}: a link needs two agents and one weight.")
+    weights = sheet.numbers([Row(row.line, (row.cells[weight],)) for row in rows])
+    links: Links = {}
+    for row, (cell,) in zip(rows, weights, strict=True):
+        pair = row.cells[source], row.cells[target]
+        if pair in links:
+            raise InputError(f"{sheet.source}, line {row.line}: the link {pair} is listed twice. Keep one weight.")
+        links[pair] = _as_float(cell)
+    if header and not named and set(header.cells[:2]) & {name for pair in links for name in pair}:
+        raise InputError(f"{sheet.source}, line {header.line}: this link has no numeric weight. Give it one.")
+    others = [[cell.lower() for k, cell in enumerate(row.cells) if k not in columns] for row in rows]
+    return links, all("directed" in cells for cells in others)
