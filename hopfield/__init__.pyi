@@ -17,9 +17,13 @@ from .networks.generators import gaussian as gaussian
 from .networks.generators import hebbian as hebbian
 from .networks.generators import modular as modular
 from .networks.generators import random_games as random_games
+from .networks.generators import random_memories as random_memories
 from .networks.generators import sparse as sparse
 from .networks.network import Network as Network
 from .networks.network import from_weights as from_weights
+from .networks.payoffs import Game as Game
+from .networks.payoffs import game as game
+from .reporting.network_report import Report as Report
 from .reporting.network_report import report as report
 from .studies.claims import Verification as Verification
 from .studies.claims import verify as verify

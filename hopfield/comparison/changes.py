@@ -102,10 +102,13 @@ class Comparison(Result):
         method = "Exact" if self.before.exact else f"Sampled, from {self.before.samples:,} runs each"
         return Table(["", "Before", "After"], rows, f"{method}; {self.before.rule.describe()}.", "lrr")
 
+    def largest_changes(self, count: int) -> list[Change]:
+        """The attractors with the largest basins, before or after, still the best first."""
+        sizes = np.round([max(change.before, change.after) for change in self.changes], 12)
+        return [self.changes[k] for k in np.sort(np.argsort(-sizes, kind="stable")[:count])]
+
     def changes_table(self, rows: int = ROWS) -> list[Block]:
-        # The largest basins matter most, but they read best in order of depth.
-        largest = sorted(range(len(self.changes)), key=lambda k: -round(max(self.changes[k][-2:]), 12))[:rows]
-        shown = [self.changes[k] for k in sorted(largest)]
+        shown = self.largest_changes(rows)
         columns: list[tuple[str, str, list[Text]]] = [
             ("State", "l", [states_cell(change.attractor.spins) for change in shown]),
             ("Fate", "l", [change.fate for change in shown]),
@@ -116,9 +119,20 @@ class Comparison(Result):
         ]
         return first_rows(columns, len(self.changes), "The largest attractors, scored with the original weights.")
 
+    def _flows_table(self) -> list[Block]:
+        if not self.flows:
+            return []
+        sources, targets = (
+            [*(states_cell(side.attractors[group[0]].spins) for group in groups), "others"]
+            for side, groups in ((self.before, self.flows.sources), (self.after, self.flows.targets))
+        )
+        rows = [[sources[i], targets[j], share(self.flows.mass[i, j])] for i, j in np.argwhere(self.flows.mass > 1e-9)]
+        caption = "Where the largest basins went. Under mirror symmetry a state stands for its mirror image too."
+        return [Table(["Before", "After", "Probability"], rows, caption, "llr")]
+
     def blocks(self) -> list[Block]:
         counts = ", ".join(f"{self.fates[fate]:,} {fate}" for fate in FATES)
-        return [self.measures_table(), Paragraph(f"Attractors: {counts}."), *self.changes_table()]
+        return [self.measures_table(), Paragraph(f"Attractors: {counts}."), *self.changes_table(), *self._flows_table()]
 
     def to_json(self) -> dict[str, Any]:
         before, after = (measures._asdict() for measures in self.measures)
@@ -151,7 +165,7 @@ def compare(
     ties: str = "stay",
     samples: int | None = None,
     seed: int = 0,
-    flows: bool = True,
+    flows: bool = False,
     judge: Network | None = None,
 ) -> Comparison:
     """The attractors kept, lost and created, scored with the weights of `before` (or of `judge`).

@@ -58,6 +58,11 @@ class Judge:
         utility = float(np.average(scores.utility, weights=basins)) if len(basins) else None
         return Measures(len(basins), min(float(basins[scores.optimal].sum()), 1.0), utility, landscape.entropy)
 
+    def optimum_is_largest(self, landscape: Landscape) -> bool:
+        """Whether no attractor has a larger basin than the largest among the global minima."""
+        basins = landscape.basins
+        return bool(basins[self.scores(landscape).optimal].max(initial=0) >= basins.max(initial=0) - 1e-12)
+
 
 def _all_states(landscape: Landscape) -> np.ndarray:
     return np.concatenate([attractor.spins for attractor in landscape.attractors])

@@ -9,7 +9,7 @@ from hopfield.landscapes.formats import ROWS, first_rows, number, state_cell
 from hopfield.landscapes.levels import EnergyScan
 from hopfield.landscapes.local_minima import Minimum, minima
 from hopfield.landscapes.lookup import MAX_EXACT_AGENTS, field_tables, margin
-from hopfield.landscapes.machine import require_memory, spans
+from hopfield.landscapes.machine import memory_budget, require_memory, spans
 from hopfield.networks.network import Network
 from hopfield.networks.numbers import in_units
 from hopfield.networks.states import State, as_patterns, as_spins, encode, spell
@@ -118,6 +118,11 @@ def _flood(tables: np.ndarray, size: int, states: np.ndarray, pools: np.ndarray,
             if own != other:
                 merges.append((min(own, other) - 1, max(own, other) - 1, k))
     return merges
+
+
+def can_flood(network: Network) -> bool:
+    fits = network.size <= MAX_EXACT_AGENTS and _BYTES_PER_STATE * 2**network.size <= memory_budget()
+    return network.symmetric and fits
 
 
 def barriers(network: Network) -> Barriers:

@@ -65,7 +65,7 @@ def _scan(
 
 
 class EnergyScan:
-    """The first 2^`bits` states of a symmetric network. With one bit fewer than agents, that is one of each mirror pair."""
+    """The first 2^`bits` states of a symmetric network. One bit fewer than agents gives one of each mirror pair."""
 
     def __init__(self, network: Network, bits: int) -> None:
         self._network, self._bits = network, bits

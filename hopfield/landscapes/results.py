@@ -19,6 +19,8 @@ from hopfield.networks.states import spell
 from mads.common.document import Block, Paragraph, Result, Text, counted
 from mads.common.provenance import Provenance
 
+_STATES_AT_ONCE = 2**14
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Attractor:
@@ -56,7 +58,7 @@ class Attractor:
 
 def over_states(measure: Any, spins: np.ndarray) -> np.ndarray:
     """Apply a network's measure to many states, a few at a time: it widens each spin to 64 bits."""
-    return np.concatenate([measure(spins[slice(*span)]) for span in spans(len(spins), 2**14) or [(0, 0)]])
+    return np.concatenate([measure(spins[slice(*span)]) for span in spans(len(spins), _STATES_AT_ONCE) or [(0, 0)]])
 
 
 def describe_attractors(
@@ -128,6 +130,16 @@ class Landscape(Result):
         basins = self.basins[self.basins > 0]
         return float(-(basins * np.log2(basins)).sum()) + 0.0
 
+    def agent_utilities(self) -> np.ndarray:
+        """Each agent's expected true utility, over the runs that settle. An attractor's states count equally."""
+        truth, lengths = self.network.truth, [len(attractor.spins) for attractor in self.attractors]
+        if not lengths:
+            return np.full(truth.size, np.nan)
+        spins = np.concatenate([attractor.spins for attractor in self.attractors])
+        shares = np.repeat(self.basins / self.basins.sum() / lengths, lengths)
+        pieces = (slice(*span) for span in spans(len(spins), _STATES_AT_ONCE))
+        return np.sum([np.einsum("k,ki->i", shares[piece], truth.payoffs(spins[piece])) for piece in pieces], axis=0)
+
     @property
     def provenance(self) -> Provenance:
         given = {"update": self.rule.update, "ties": self.rule.ties, "start": self.start, "samples": self.samples}
@@ -170,6 +182,7 @@ class Landscape(Result):
             "names": self.network.names,
             "attractors": [attractor.to_json() for attractor in self.attractors],
             "entropy": self.entropy,
+            "agent_utilities": self.agent_utilities(),
             **({"error": self.error} if self.exact else {"samples": self.samples, "unsettled": self.unsettled}),
             **self.provenance.to_json(),
         }

@@ -32,7 +32,7 @@ READINGS = {
     "one-end": Reading("A step is N updates; only the updated agent learns", long_steps=True, both_ends=False),
     "relaxation-end": Reading("A step is one update; all learn as a relaxation ends", probability=0, at_end=True),
     "literal": Reading("A step is one update; learning is as rare as printed"),
-    "every-update": Reading("A step is one update; each one teaches 2r", probability=1, boost=2),
+    "every-update": Reading("A step is one update; its agent learns by 2r", probability=1, both_ends=False, boost=2),
 }
 _KNOWN = {**READINGS, SLOW_LIMIT: Reading("Weights follow the basin-weighted mean of s s'", long_steps=True)}
 

@@ -10,6 +10,7 @@ from hopfield.networks.states import State, as_patterns, decode
 from mads.common.errors import InputError
 
 Seed = int | Sequence[int]
+_MOST_MEMORIES = 10_000
 
 
 def random_stream(seed: Seed, *purpose: int) -> np.random.Generator:
@@ -71,7 +72,7 @@ def modular(agents: int, *, modules: int = 4, coupling: float = 0.1, seed: Seed 
 
 
 def hebbian(patterns: Sequence[State] | np.ndarray) -> Network:
-    """Store patterns by Hebb's rule, w_ij = sum of p_i p_j / N. Landscapes then name the attractors that recall them."""
+    """Store patterns by Hebb's rule, w_ij = sum of p_i p_j / N. Landscapes name the attractors that recall them."""
     if isinstance(patterns, str) or len(patterns) == 0:
         raise InputError("Give a list of one or more patterns to store, such as ['++--', '+-+-'].")
     first = patterns[0]
@@ -80,6 +81,14 @@ def hebbian(patterns: Sequence[State] | np.ndarray) -> Network:
     spins = as_patterns(patterns, size)
     overlaps = spins.T.astype(float) @ spins
     return replace(_from_upper_triangle(overlaps / size, f"{len(spins)} stored patterns"), patterns=spins)
+
+
+def random_memories(agents: int, *, memories: int = 3, seed: Seed = 0) -> Network:
+    """Hebbian storage of random patterns."""
+    check_size(agents)
+    if not 1 <= memories <= _MOST_MEMORIES:
+        raise InputError(f"Store 1 to {_MOST_MEMORIES:,} random patterns, not {memories}.")
+    return hebbian(random_spins(random_stream(seed), memories, agents))
 
 
 def complete_games(code: int, agents: int) -> Network:

@@ -77,9 +77,7 @@ class Network:
 
     def agent_utilities(self, state: State) -> np.ndarray:
         """Each agent's true payoff: abs(w) from each link that it satisfies, and abs(h) if it follows its field."""
-        truth = self.truth
-        stakes = np.abs(truth.couplings).sum(axis=1) + np.abs(truth.biases)
-        return in_units(stakes + truth.margins(as_spins(state, self.size)), truth.unit / 2)
+        return self.payoffs(as_spins(state, self.size))
 
     def utility(self, state: State) -> float:
         """The sum of the agents' true payoffs."""
@@ -100,6 +98,12 @@ class Network:
     def energies(self, spins: np.ndarray) -> np.ndarray:
         """`energy` for spins [..., agent]."""
         return in_units(self.levels(spins), self.unit / 2)
+
+    def payoffs(self, spins: np.ndarray) -> np.ndarray:
+        """`agent_utilities` for spins [..., agent]."""
+        truth = self.truth
+        stakes = np.abs(truth.couplings).sum(axis=1) + np.abs(truth.biases)
+        return in_units(stakes + truth.margins(spins), truth.unit / 2)
 
     def utilities(self, spins: np.ndarray) -> np.ndarray:
         """`utility` for spins [..., agent]."""

@@ -1,0 +1,24 @@
+"""The `hopfield` command. Commands import what they need as they run, so that `--help` is instant."""
+
+from hopfield.cli import analyses, generate, studies
+from mads.common.cli import new_app, run
+
+app = new_app("hopfield", "Every attractor and basin of a network, exactly, before and after Hebbian learning.")
+for command in (
+    analyses.report,
+    analyses.landscape,
+    analyses.minima,
+    analyses.barriers,
+    analyses.state,
+    analyses.learn,
+    analyses.compare,
+    generate.generate,
+    studies.experiment,
+    studies.verify,
+    studies.census,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    run(app)

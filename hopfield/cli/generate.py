@@ -1,0 +1,79 @@
+"""The command that makes networks."""
+
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import hopfield
+from hopfield.cli.options import check_network_output
+from mads.common.cli import AsJson, Seed, print_json
+from mads.common.errors import InputError
+from mads.common.provenance import Provenance, version
+
+
+class Kind(StrEnum):
+    games = "games"
+    asymmetric = "asymmetric"
+    gaussian = "gaussian"
+    sparse = "sparse"
+    modular = "modular"
+    hebbian = "hebbian"
+
+
+_OWNERS = {"degree": Kind.sparse, "modules": Kind.modular, "coupling": Kind.modular, "memories": Kind.hebbian}
+
+
+def generate(
+    kind: Annotated[
+        Kind, typer.Argument(help="games is the paper's network: each pair coordinates or anti-coordinates.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The .toml file to write.")],
+    agents: Annotated[int | None, typer.Option(metavar="N", help="The number of agents.")] = None,
+    degree: Annotated[
+        float | None, typer.Option(metavar="K", help="sparse: mean neighbours.", show_default="3")
+    ] = None,
+    modules: Annotated[int | None, typer.Option(metavar="M", help="modular: groups.", show_default="4")] = None,
+    coupling: Annotated[
+        float | None, typer.Option(metavar="W", help="modular: weight between groups.", show_default="0.1")
+    ] = None,
+    pattern: Annotated[
+        list[str] | None, typer.Option(metavar="STATE", help="hebbian: a pattern to store. Repeat for more.")
+    ] = None,
+    memories: Annotated[
+        int | None, typer.Option(metavar="P", help="hebbian: store P random patterns instead.", show_default="3")
+    ] = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Make a random network, or one that stores patterns."""
+    check_network_output(output)
+    given = {"degree": degree, "modules": modules, "coupling": coupling, "memories": memories}
+    options = {name: value for name, value in given.items() if value is not None}
+    for name in options:
+        if _OWNERS[name] != kind:
+            raise InputError(f"--{name} applies to {_OWNERS[name]} networks, not to {kind}. Leave it out.")
+    network = _storing(pattern, kind, agents, options) if pattern else _random(kind, agents, seed, options)
+    settings = {"kind": kind.value, "agents": network.size, **options}
+    hopfield.save(replace(network, made_by={"version": version(), **settings, "seed": seed}), output)
+    if as_json:
+        print_json({"weights": network.weights, **Provenance(settings, seed=seed).to_json()})
+    else:
+        typer.echo(f"Wrote {output}: {network.describe()}.")
+
+
+def _storing(patterns: list[str], kind: Kind, agents: int | None, options: dict[str, Any]) -> "hopfield.Network":
+    if kind != Kind.hebbian or options or agents not in (None, len(patterns[0])):
+        raise InputError("--pattern fixes a hebbian network by itself. Use it without --agents and --memories.")
+    return hopfield.hebbian(patterns)
+
+
+def _random(kind: Kind, agents: int | None, seed: int, options: dict[str, Any]) -> "hopfield.Network":
+    if agents is None:
+        raise InputError("The size is missing. Give it, as in --agents 16.")
+    if kind in (Kind.games, Kind.asymmetric):
+        return hopfield.random_games(agents, seed=seed, symmetric=kind == Kind.games)
+    make = hopfield.random_memories if kind == Kind.hebbian else getattr(hopfield, kind)
+    return make(agents, seed=seed, **options)

@@ -1,0 +1,145 @@
+"""The sections of a network's report."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from hopfield.comparison.changes import Comparison
+from hopfield.comparison.course import Course
+from hopfield.landscapes.flooding import Barriers
+from hopfield.landscapes.formats import ROWS, first_rows, number
+from hopfield.networks.network import Network
+from hopfield.networks.states import as_patterns
+from hopfield.plots import reshaping, structure
+from hopfield.reporting.pages import figure
+from mads.common.document import Block, Equations, Math, Paragraph, Section
+from mads.common.figures import TEXT_WIDTH
+
+_ROWS = 16
+
+
+def changes(comparison: Comparison) -> Section:
+    blocks: list[Block] = []
+    if flows := comparison.flows:
+        caption = (
+            "Where each basin went. A band is the probability that one random start ends on its left before learning "
+            "and on its right after. Where the dynamics have mirror symmetry, an attractor and its mirror image count "
+            "as one. Energies are under the original weights."
+        )
+        size = TEXT_WIDTH, 3.6
+        blocks.append(figure("flows", lambda axes: reshaping.flow(axes, comparison, flows), caption, size=size))
+    caption = f"The attractors with the largest basins (up to {reshaping.FATE_BARS}), from best to worst."
+    blocks.append(figure("fates", lambda axes: reshaping.fates(axes, comparison), caption))
+    return Section("What changed", [*blocks, *comparison.changes_table(_ROWS)])
+
+
+def learning(course: Course) -> Section:
+    run = course.learning
+
+    def weights(axes: Sequence[Axes]) -> None:
+        before, after = run.stages[0].weights, run.network.weights
+        matrices = {"before": before, "learned change": after - before, "perceived after": after}
+        limit = max(np.abs(matrix).max() for matrix in matrices.values())
+        for panel, (title, matrix) in zip(axes, matrices.items(), strict=True):
+            structure.weight_map(panel, matrix, run.network.names, limit).set_title(title)
+            panel.label_outer()
+        axes[0].figure.colorbar(axes[0].images[0], ax=axes, shrink=0.7, label="weight")
+
+    chance = "" if run.provenance.seed is None else " Learning is random, so another seed may end elsewhere."
+    return Section(
+        "Learning",
+        [
+            Paragraph(run.summary() + chance),
+            figure(
+                "course",
+                lambda axes: reshaping.progression(axes, course),
+                "The landscape as learning proceeds, scored with the original weights.",
+                grid=(2, 2),
+                size=(TEXT_WIDTH, 4.0),
+            ),
+            figure(
+                "weights",
+                weights,
+                "Row i holds the weights that agent i puts on the others.",
+                grid=(1, 3),
+                size=(TEXT_WIDTH, 2.4),
+            ),
+        ],
+    )
+
+
+def shape(comparison: Comparison, trees: Sequence[Barriers]) -> Section:
+    judge = comparison.judge
+
+    def depths(axes: Axes) -> None:
+        structure.depth_against_basin(axes, judge, comparison.before)
+        structure.depth_against_basin(axes, judge, comparison.after, after=True).legend()
+
+    def both_trees(axes: Sequence[Axes]) -> None:
+        for panel, tree, title in zip(axes, trees, ("before", "after learning"), strict=True):
+            states = np.array([minimum.state for minimum in tree.minima[: structure.TREE_LEAVES]])
+            optimal = judge.network.levels(as_patterns(states.tolist(), judge.network.size)) == judge.level
+            structure.disconnectivity(panel, tree, frozenset(states[optimal])).set_title(title)
+        axes[1].set_ylabel("perceived energy")
+
+    blocks: list[Block] = []
+    if comparison.changes:
+        blocks.append(figure("depth", depths, "Depth against basin size. Mirror images coincide."))
+    if not trees:
+        reason = "Barriers are left out: they need symmetric weights, and room for all states."
+        return Section("Depth and barriers", [*blocks, Paragraph(reason)])
+    caption = (
+        f"Disconnectivity graphs of the deepest minima (up to {structure.TREE_LEAVES}). Branches meet at the lowest "
+        "energy at which single flips join them. Stars mark global optima of the original weights."
+    )
+    blocks.append(figure("barriers", both_trees, caption, grid=(1, 2), size=(TEXT_WIDTH, 3.3)))
+    return Section("Depth and barriers", blocks)
+
+
+def landscapes(comparison: Comparison) -> Section:
+    reminder = Paragraph(
+        "Energies in this table are under the perceived weights. Utilities, and whether a state is a pure Nash "
+        "equilibrium, are under the true ones."
+    )
+    parts = [
+        Section("Before learning", comparison.before.blocks(_ROWS)),
+        Section("After learning", [*comparison.after.blocks(_ROWS), reminder]),
+    ]
+    return Section("Attractors", [*parts, *_agents(comparison)])
+
+
+def _agents(comparison: Comparison) -> list[Section]:
+    sides = comparison.before, comparison.after
+    if not all(side.attractors for side in sides):
+        return []
+    network = comparison.judge.network
+    columns = [("Agent", "l", list(network.names[:ROWS]))]
+    for side, title in zip(sides, ("Before", "After"), strict=True):
+        utilities = side.agent_utilities()[:ROWS]
+        columns.append((title, "r", [number(float(f"{utility:.4g}")) for utility in utilities]))
+    caption = "Each agent's expected true utility, from a random start."
+    return [Section("Who gains", first_rows(columns, network.size, caption))]
+
+
+def model(network: Network) -> Section:
+    text = [
+        f"{network.describe()}. Each agent chooses ",
+        Math(r"s_i = \pm 1"),
+        ", and its best response is the sign of its local field ",
+        Math("f_i"),
+        ". A link pays its weight's size when it is satisfied, which gives the utility ",
+        Math("u_i"),
+        ". Habituation adds ",
+        Math("r s_i s_j"),
+        " to the weights on which agents act, but not to those that pay them.",
+    ]
+    equations = [
+        r"f_i &= \sum_j w_{ij} s_j + h_i",
+        r"E &= -\frac{1}{2} \sum_{i,j} w_{ij} s_i s_j - \sum_i h_i s_i",
+        r"u_i &= \frac{1}{2} \left( \sum_j |w_{ij}| + |h_i| + s_i f_i \right)",
+    ]
+    notes = list(network.notes)
+    if not network.truth.symmetric:
+        notes.append("With asymmetric weights, moves need not lower E. It serves here only to score states.")
+    return Section("The model", [Paragraph(text), Equations(equations), *map(Paragraph, notes)])

@@ -1,0 +1,1 @@
+"""Studies of many networks: the published experiment, tests of its claims, and the census."""

@@ -1,0 +1,95 @@
+"""Test the published claims, and say which hold."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from hopfield.landscapes.results import Landscape
+from hopfield.learning.schedule import check_count
+from hopfield.studies import evidence
+from hopfield.studies.evidence import Check, Survey
+from hopfield.studies.paper import PAPER_RUNS, Experiment, experiment
+from mads.common import progress
+from mads.common.document import Block, Listing, Paragraph, Result, Section, Table
+from mads.common.provenance import Provenance
+
+NETWORKS = 200
+_VERDICTS = {True: "holds", False: "fails", None: "undecided"}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Verification(Result):
+    checks: tuple[Check, ...]
+    counterexample: Landscape | None
+    experiment: Experiment
+    provenance: Provenance
+
+    @property
+    def passed(self) -> bool:
+        """Whether no verdict contradicts the known answer. A false claim passes by being refuted."""
+        return all(check.passed is not False for check in self.checks)
+
+    def __repr__(self) -> str:
+        return f"<Verification: {self.summary()}>"
+
+    def summary(self) -> str:
+        counts = {verdict: sum(check.holds is verdict for check in self.checks) for verdict in _VERDICTS}
+        surprises = "; ".join(check.name for check in self.checks if check.passed is False)
+        return (
+            f"Claims: {counts[True]} upheld, {counts[False]} refuted, {counts[None]} undecided. "
+            + (f"Against expectation: {surprises}." if surprises else "No verdict is against expectation.")
+        )
+
+    def blocks(self) -> list[Block]:
+        rows = [[c.name, _VERDICTS[c.holds], c.predicted, c.measured, c.method] for c in self.checks]
+        caption = (
+            f"Claims about basins use exact landscapes of {self.provenance.parameters['networks']} random networks of "
+            f"{evidence.AGENTS} agents. Brackets hold 95% intervals."
+        )
+        blocks: list[Block] = [
+            Paragraph(self.summary()),
+            Table(["Claim", "Verdict", "Predicted", "Measured", "Evidence"], rows, caption),
+        ]
+        if self.counterexample:
+            network = self.counterexample.network
+            matrix = "\n".join(",".join(f"{weight:2d}" for weight in row) for row in network.couplings.tolist())
+            parts = [Paragraph(f"{network.title}:"), Listing(matrix), *self.counterexample.blocks()]
+            blocks.append(Section("A network whose optimum does not have the largest basin", parts))
+        return [*blocks, Section("The learning rate", [self.experiment.sweep_table()])]
+
+    def to_json(self) -> dict[str, Any]:
+        found = self.counterexample
+        return {
+            "passed": self.passed,
+            "checks": [{**check._asdict(), "passed": check.passed} for check in self.checks],
+            "counterexample": found
+            and {"weights": found.network.couplings, "attractors": found.to_json()["attractors"]},
+            "sweep": [outcome.to_json() for outcome in self.experiment.sweep],
+            **self.provenance.to_json(),
+        }
+
+
+def verify(*, seed: int = 0, runs: int = PAPER_RUNS, networks: int = NETWORKS) -> Verification:
+    """Test each claim, on `runs` runs of the paper's experiment and on `networks` small networks of each kind."""
+    check_count("networks", networks, 10**5, least=10)
+    check_count("runs", runs, 10**5, least=2)
+    survey = Survey(seed, networks)
+    with progress.stage("Running the paper's experiment at several rates"):
+        result = experiment(runs=runs, seed=seed, sweep=True)
+    counterexample = evidence.find_counterexample(seed)
+    tests: list[Callable[[], list[Check]]] = [
+        lambda: [evidence.potential(survey)],
+        lambda: [test(result) for test in (evidence.percentile, evidence.one_attractor, evidence.slower_is_better)],
+        lambda: evidence.basin_claims(survey, counterexample),
+        lambda: evidence.learning_claims(survey),
+        lambda: [evidence.generalisation(survey)],
+        lambda: [evidence.number_of_minima(survey), evidence.number_of_classes()],
+    ]
+    checks = []
+    with progress.task("Testing claims", len(tests)) as advance:
+        for test in tests:
+            checks += test()
+            advance(1)
+    return Verification(
+        tuple(checks), counterexample, result, Provenance({"runs": runs, "networks": networks}, seed=seed)
+    )

@@ -1,0 +1,164 @@
+"""Every complete +-1 network of a few agents, up to relabelling agents and swapping an agent's two actions."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
+
+from hopfield.comparison.scores import judge_by
+from hopfield.landscapes.basins import landscape
+from hopfield.landscapes.formats import number, share
+from hopfield.learning.habituation import learn
+from hopfield.learning.schedule import SLOW_LIMIT, check_count
+from hopfield.networks.generators import complete_games, random_stream
+from hopfield.networks.network import Network
+from hopfield.networks.states import spell
+from hopfield.studies.estimates import Estimate, estimate
+from mads.common import progress
+from mads.common.document import Block, Code, Paragraph, Result, Table, Text, counted
+from mads.common.provenance import Provenance
+
+MAX_AGENTS = 8
+RUNS = 10
+
+
+@dataclass(frozen=True)
+class NetworkClass:
+    """`size` networks that all behave as `network` does. The shares are the optimum's."""
+
+    network: Network
+    size: int
+    attractors: int
+    optimum: float
+    share: float
+    optimum_is_largest: bool
+    attractors_after: int
+    share_after: float
+    share_after_runs: Estimate
+
+    @property
+    def links(self) -> str:
+        """The signs of the representative's upper triangle, row by row."""
+        return " ".join(spell(row[k + 1 :])[0] for k, row in enumerate(self.network.couplings[:-1]))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "weights": self.network.couplings,
+            "size": self.size,
+            "attractors": self.attractors,
+            "optimum_energy": self.optimum,
+            "optimum_share": self.share,
+            "optimum_is_largest": self.optimum_is_largest,
+            "slow_limit": {"attractors": self.attractors_after, "optimum_share": self.share_after},
+            "habituation": {"optimum_share": self.share_after_runs._asdict()},
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Census(Result):
+    agents: int
+    classes: tuple[NetworkClass, ...]
+    provenance: Provenance
+
+    def __repr__(self) -> str:
+        return f"<Census of {self.agents} agents: {counted(len(self.classes), 'class', 'classes')}>"
+
+    def summary(self) -> str:
+        sizes = [each.size for each in self.classes]
+        before, after = np.average([(each.share, each.share_after) for each in self.classes], axis=0, weights=sizes)
+        gains = np.round([each.share_after - each.share for each in self.classes], 9)
+        return (
+            f"The {counted(sum(sizes), 'complete ±1 network')} of {counted(self.agents, 'agent')} make "
+            f"{counted(len(sizes), 'class', 'classes')}. Over all networks, the optimum's share is {share(before)} "
+            f"before learning and {share(after)} after it, in the slow limit. Learning raises it in "
+            f"{counted(int((gains > 0).sum()), 'class', 'classes')} and lowers it in {(gains < 0).sum()}. Some other "
+            f"attractor has a larger basin than any optimum in {sum(not c.optimum_is_largest for c in self.classes)}."
+        )
+
+    def table(self) -> Table:
+        header = ["Links", "Networks", "Optimum", "Attractors", "after", "Share", "after", "after runs"]
+        rows: list[list[Text]] = [
+            [
+                Code(each.links),
+                f"{each.size:,}",
+                number(each.optimum),
+                str(each.attractors),
+                str(each.attractors_after),
+                *map(share, (each.share, each.share_after, each.share_after_runs.mean)),
+            ]
+            for each in self.classes
+        ]
+        caption = (
+            "One network of each class, by the rows of its upper triangle, with its lowest energy and the optimum's "
+            f"share. Basins are exact. The last column is the mean of {RUNS} sampled learning runs; the other columns "
+            "marked after are for the slow limit."
+        )
+        return Table(header, rows, caption, "lrrrrrrr")
+
+    def blocks(self) -> list[Block]:
+        return [Paragraph(self.summary()), self.table()]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"classes": [each.to_json() for each in self.classes], **self.provenance.to_json()}
+
+
+def switching_classes(agents: int) -> list[tuple[Network, int]]:
+    """A representative and the size of each class.
+
+    Swapping actions can turn all links of agent 0 into -1 in just one way, which leaves a graph on the others. A swap
+    and a rotation of the labels generate all relabellings, so classes are the components that these two maps make.
+    """
+    links = list(combinations(range(1, agents), 2))
+    count = 2 ** len(links)
+    relabellings = [1, 0, *range(2, agents)], [*range(1, agents), 0]
+    images = np.stack([_relabelled(links, labels) for labels in relabellings], axis=1).ravel()
+    graph = csr_array((np.ones(2 * count), images, 2 * np.arange(count + 1)), shape=(count, count))
+    _, codes, sizes = np.unique(connected_components(graph)[1], return_index=True, return_counts=True)
+    spare = agents - 1
+    return [(complete_games(int(c) << spare, agents), int(n) << spare) for c, n in zip(codes, sizes, strict=True)]
+
+
+def _relabelled(links: list[tuple[int, int]], labels: list[int]) -> np.ndarray:
+    """The image of every graph's code. A new link is the parity of a triangle with agent 0, so the map is linear."""
+    images = np.zeros(1, np.int32)
+    for link in links:
+        inside = [set(link) <= {labels[0], labels[i], labels[j]} for i, j in links]
+        images = np.concatenate([images, images ^ sum(bit << place for place, bit in enumerate(inside))])
+    return images
+
+
+def _examine(network: Network, size: int, seeds: list[int]) -> NetworkClass:
+    judge, before = judge_by(network), landscape(network)
+    slow = judge.measure(landscape(learn(network, reading=SLOW_LIMIT).network))
+    runs = [judge.measure(landscape(learn(network, seed=seed).network)).optimum_share for seed in seeds]
+    return NetworkClass(
+        network,
+        size,
+        attractors=len(before.attractors),
+        optimum=float(judge.scores(before).energy[0]),
+        share=judge.measure(before).optimum_share,
+        optimum_is_largest=judge.optimum_is_largest(before),
+        attractors_after=slow.attractors,
+        share_after=slow.optimum_share,
+        share_after_runs=estimate(runs, within=(0, 1)),
+    )
+
+
+def census(agents: int, *, seed: int = 0) -> Census:
+    """Each class of complete +-1 networks: its size, its attractors, the optimum's share, and what learning does.
+
+    >>> [each.size for each in census(3).classes]
+    [4, 4]
+    """
+    check_count("agents in a census", agents, MAX_AGENTS)
+    seeds, found = random_stream(seed).integers(2**62, size=RUNS).tolist(), switching_classes(agents)
+    classes = []
+    with progress.task("Examining classes", len(found)) as advance:
+        for network, size in found:
+            classes.append(_examine(network, size, seeds))
+            advance(1)
+    classes.sort(key=lambda each: (each.optimum, -round(each.share, 9)))
+    return Census(agents, tuple(classes), Provenance({"agents": agents, "runs": RUNS}, seed=seed))

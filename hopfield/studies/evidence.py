@@ -1,0 +1,172 @@
+"""One test for each claim about habituating networks."""
+
+from collections.abc import Callable, Iterator
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from hopfield.comparison.course import follow
+from hopfield.comparison.scores import depth_correlation, judge_by, rank_correlation
+from hopfield.landscapes.basins import landscape
+from hopfield.landscapes.formats import share
+from hopfield.landscapes.results import Landscape
+from hopfield.landscapes.search import minimum_codes
+from hopfield.learning.habituation import learn
+from hopfield.learning.slow_limit import reinforced, resting_states
+from hopfield.networks.generators import gaussian, random_games
+from hopfield.networks.network import Network
+from hopfield.networks.states import decode
+from hopfield.studies.classes import switching_classes
+from hopfield.studies.estimates import Estimate, estimate
+from hopfield.studies.paper import PUBLISHED_PERCENTILE, Experiment
+
+AGENTS = 16
+FAMILIES = {"±1": random_games, "Gaussian": gaussian}
+_CLASS_COUNTS = [1, 1, 2, 3, 7, 16, 54, 243]
+_WITHHELD_STRENGTH = 0.05
+
+
+class Check(NamedTuple):
+    """`holds` is None where the evidence does not decide. `expected` is false for a claim that is known to fail."""
+
+    name: str
+    predicted: str
+    measured: str
+    holds: bool | None
+    method: str = "sampled"
+    expected: bool = True
+
+    @property
+    def passed(self) -> bool | None:
+        return None if self.holds is None else self.holds == self.expected
+
+
+class Survey(NamedTuple):
+    """A seeded supply of random networks."""
+
+    seed: int
+    count: int
+
+    def networks(self, generate: Callable[..., Network], agents: int = AGENTS) -> Iterator[Network]:
+        return (generate(agents, seed=(self.seed, number)) for number in range(self.count))
+
+
+def _agrees(found: Estimate, value: float, sharp_within: float) -> bool | None:
+    """Agreement within twice the 95% interval, which chance all but never breaks. A wide interval confirms nothing."""
+    if found.interval is None:
+        return None
+    slack = 2 * (found.mean - found.interval[0])
+    return False if abs(found.mean - value) > slack else (slack <= sharp_within or None)
+
+
+def potential(survey: Survey) -> Check:
+    size = 10
+    network, spins = random_games(size, seed=survey.seed), decode(np.arange(2**size), size)
+    payoffs = (network.weights * spins[:, :, None] * spins[:, None, :] > 0).sum(axis=2)
+    energies = network.energies(spins)
+    gap = np.abs(payoffs.sum(axis=1) - (size * (size - 1) / 2 - energies)).max()
+    flipped = np.arange(2**size)[:, None] ^ 1 << np.arange(size)
+    uphill = ((payoffs[flipped, np.arange(size)] > payoffs) & (energies[flipped] >= energies[:, None])).sum()
+    measured = f"over {2**size} states, largest gap {gap:g}; {uphill} moves fail to lower E"
+    name = "Selfish moves lower the energy, which mirrors total utility"
+    return Check(name, "G = N(N-1)/2 - E", measured, bool(gap == 0 and uphill == 0), "exact")
+
+
+def percentile(result: Experiment) -> Check:
+    name = "Utility after learning lies at a high percentile of utility before"
+    holds = _agrees(result.percentile, PUBLISHED_PERCENTILE, sharp_within=10)
+    return Check(name, str(PUBLISHED_PERCENTILE), result.percentile.text(), holds)
+
+
+def one_attractor(result: Experiment) -> Check:
+    runs = result.outcome.runs
+    holds = estimate([run.pairs_left == 1 for run in runs]).exceeds(0.5)
+    measured = f"in {result.outcome.single} of {len(runs)} runs"
+    return Check("One attractor is left, with its mirror image", "in most runs", measured, holds)
+
+
+def slower_is_better(result: Experiment) -> Check:
+    slow, fast = result.sweep[0], result.sweep[len(result.sweep) // 2]
+    gain = estimate([a.percentile - b.percentile for a, b in zip(slow.runs, fast.runs, strict=True)])
+    measured = (
+        f"{gain.text()} percentiles higher at rate {float(slow.schedule.rate):g} than {float(fast.schedule.rate):g}"
+    )
+    return Check("Slower learning finds better optima", "a gain", measured, gain.exceeds(0))
+
+
+def find_counterexample(seed: int) -> Landscape | None:
+    """A small +-1 network in which an attractor that is no optimum has the largest basin."""
+    for agents, offset in product((8, 10, 12), range(200)):
+        found = landscape(random_games(agents, seed=seed + offset))
+        if not judge_by(found.network).optimum_is_largest(found):
+            return found
+    return None
+
+
+def basin_claims(survey: Survey, counterexample: Landscape | None) -> list[Check]:
+    shares, correlations = [], {}
+    for family, generate in FAMILIES.items():
+        cases = [(judge_by(network), landscape(network)) for network in survey.networks(generate)]
+        largest = np.mean([judge.optimum_is_largest(found) for judge, found in cases])
+        shares.append(f"{largest:.0%} of {family}")
+        values = [depth_correlation(judge, found) for judge, found in cases]
+        correlations[family] = estimate([value for value in values if value is not None] or [0], within=(-1, 1))
+    measured = f"in {' and '.join(shares)} networks"
+    refuted = False if counterexample else None
+    return [
+        Check("The optimum has the largest basin", "always", measured, refuted, "exact counterexample", expected=False),
+        _positive_for_all("Deeper attractors have larger basins", "rank correlation above 0", correlations, 2),
+    ]
+
+
+def _positive_for_all(name: str, predicted: str, found: dict[str, Estimate], digits: int, scale: float = 1) -> Check:
+    verdicts = {each.exceeds(0) for each in found.values()}
+    measured = "; ".join(f"{family}: {each.text(digits, scale)}" for family, each in found.items())
+    return Check(name, predicted, measured, False if False in verdicts else None if None in verdicts else True)
+
+
+def learning_claims(survey: Survey) -> list[Check]:
+    ends, correlations = [], []
+    for number, network in enumerate(survey.networks(random_games)):
+        course = follow(learn(network, seed=survey.seed + number, relaxations=1000, stages=10))
+        ends.append([(m.optimum_share, m.attractors / 2) for m in (course.measures[0], course.measures[-1])])
+        correlations.append(rank_correlation(course.landscapes[0].basins.round(13), np.array(course.lifetimes())))
+    (share_before, pairs_before), (share_after, pairs_after) = np.mean(ends, axis=0)
+    gain = estimate([after[0] - before[0] for before, after in ends])
+    order = estimate([value for value in correlations if value is not None] or [0], within=(-1, 1))
+    measured = f"{share(share_before)} to {share(share_after)}; attractor pairs {pairs_before:.1f} to {pairs_after:.1f}"
+    return [
+        Check("Learning raises the optimum's share", "a gain", measured, gain.exceeds(0)),
+        Check("Rare attractors vanish first", "basin and lifetime correlate", order.text(2), order.exceeds(0)),
+    ]
+
+
+def generalisation(survey: Survey) -> Check:
+    """Learn from every attractor except the optimum, in proportion to its basin, and see what the optimum gains."""
+    found = {}
+    for family, generate in FAMILIES.items():
+        gains = []
+        for network in survey.networks(generate):
+            judge, (spins, basins) = judge_by(network), resting_states(network, "stay")
+            others = network.levels(spins) != judge.level
+            if others.any():
+                learned = reinforced(network, spins[others], basins[others] / basins[others].sum(), _WITHHELD_STRENGTH)
+                gains.append(judge.measure(landscape(learned)).optimum_share - basins[~others].sum())
+        found[family] = estimate(gains or [0])
+    name = "The optimum's basin grows before it is ever visited"
+    return _positive_for_all(name, "a gain, in percentage points", found, 1, 100)
+
+
+def number_of_minima(survey: Survey) -> Check:
+    agents = 20
+    predicted = 1.07 * np.exp(0.1992 * agents)
+    found = estimate([len(minimum_codes(network)) for network in survey.networks(gaussian, agents)])
+    name = "Gaussian networks have about 1.07 exp(0.1992 N) minima"
+    return Check(name, f"{predicted:.1f} at N = {agents}", found.text(), _agrees(found, predicted, predicted / 4))
+
+
+def number_of_classes() -> Check:
+    counts = [len(switching_classes(agents)) for agents in range(1, len(_CLASS_COUNTS) + 1)]
+    predicted, measured = (", ".join(map(str, numbers)) for numbers in (_CLASS_COUNTS, counts))
+    return Check("Classes of complete ±1 networks, N = 1 to 8", predicted, measured, counts == _CLASS_COUNTS, "exact")

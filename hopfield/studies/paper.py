@@ -1,0 +1,216 @@
+"""The experiment of Davies, Watson, Mills, Buckley and Noble: relaxations before, during and after habituation."""
+
+from collections.abc import Sequence
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+from functools import cached_property, partial
+from math import ceil
+from threading import Event
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hopfield.landscapes.machine import in_parallel, spans
+from hopfield.learning.relaxation import Learner
+from hopfield.learning.schedule import (
+    PAPER_AGENTS,
+    PAPER_RELAXATIONS,
+    READINGS,
+    Schedule,
+    check_count,
+    schedule_for,
+)
+from hopfield.networks.generators import random_games, random_stream
+from hopfield.networks.network import MAX_AGENTS
+from hopfield.studies.estimates import Estimate, estimate
+from mads.common.document import Block, Paragraph, Result, Table, counted
+from mads.common.errors import InputError, suggest
+from mads.common.provenance import Provenance
+
+PUBLISHED_PERCENTILE = 93
+PAPER_RUNS = 50
+SWEEP_FACTORS = (0.5, 1, 2, 4, 10, 20, 50)
+_TRACES, _TRACE_POINTS, _TRACE_STEPS = 10, 200, 15
+
+
+class Run(NamedTuple):
+    """The mean mid-rank percentile of the utilities after among those before, and the end states left after."""
+
+    percentile: float
+    pairs_left: int
+
+
+class Panels(NamedTuple):
+    """True utilities of the first run: along relaxations (after `updates`), and at the end of each relaxation."""
+
+    updates: np.ndarray
+    traces_before: np.ndarray
+    traces_after: np.ndarray
+    before: np.ndarray
+    during: np.ndarray
+    after: np.ndarray
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """All runs under one schedule."""
+
+    schedule: Schedule
+    runs: tuple[Run, ...]
+
+    @cached_property
+    def percentile(self) -> Estimate:
+        return estimate([run.percentile for run in self.runs], within=(0, 100))
+
+    @property
+    def single(self) -> int:
+        """The number of runs in which every later relaxation ended in one state or its mirror image."""
+        return sum(run.pairs_left == 1 for run in self.runs)
+
+    def cells(self) -> list[str]:
+        return [self.percentile.text(), f"{self.single} of {len(self.runs)}"]
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.schedule.settings(), "percentile": self.percentile._asdict(), "single_attractor": self.single}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Experiment(Result):
+    agents: int
+    seed: int
+    outcome: Outcome
+    panels: Panels
+    readings: tuple[Outcome, ...]
+    sweep: tuple[Outcome, ...]
+
+    @property
+    def percentile(self) -> Estimate:
+        return self.outcome.percentile
+
+    @property
+    def provenance(self) -> Provenance:
+        settings = {"agents": self.agents, "runs": len(self.outcome.runs), **self.outcome.schedule.settings()}
+        return Provenance(settings, seed=self.seed)
+
+    def __repr__(self) -> str:
+        return f"<Experiment: percentile {self.percentile.text()}>"
+
+    def summary(self) -> str:
+        return (
+            f"Sampled, on {counted(len(self.outcome.runs), 'network')} of {self.agents} agents: utility after learning "
+            f"lies on average at percentile {self.percentile.text()} of the utilities before. The paper reports "
+            f"{PUBLISHED_PERCENTILE} for {PAPER_AGENTS} agents. In {self.outcome.single} of the runs, all "
+            "later relaxations ended in one state or its mirror image. Brackets hold 95% intervals."
+        )
+
+    def readings_table(self) -> Table:
+        rows = [[o.schedule.reading, o.schedule.details.description, *o.cells()] for o in self.readings]
+        caption = "The paper's text can be read in several ways. A matching figure does not single out its program."
+        return Table(["Reading", "Meaning", "Percentile", "One end state"], rows, caption, "llrr")
+
+    def sweep_table(self) -> Table:
+        rows = [[f"{float(o.schedule.rate):g}", f"{o.schedule.relaxations:,}", *o.cells()] for o in self.sweep]
+        caption = "Other rates, each for as many relaxations as make the same total change."
+        return Table(["Rate", "Relaxations", "Percentile", "One end state"], rows, caption, "rrrr")
+
+    def blocks(self) -> list[Block]:
+        tables = [table for table in (self.readings_table(), self.sweep_table()) if table.rows]
+        return [Paragraph(self.summary()), *tables]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "exact": False,
+            "percentile": self.percentile._asdict(),
+            "runs": [run._asdict() for run in self.outcome.runs],
+            "readings": [outcome.to_json() for outcome in self.readings],
+            "sweep": [outcome.to_json() for outcome in self.sweep],
+            **self.provenance.to_json(),
+        }
+
+
+def mid_rank_percentile(values: np.ndarray, among: np.ndarray) -> float:
+    ranked = np.sort(among)
+    return float(50 * (ranked.searchsorted(values, "left") + ranked.searchsorted(values, "right")).mean() / len(ranked))
+
+
+class _Trial:
+    """One random network, which may learn afresh under several schedules."""
+
+    def __init__(self, agents: int, seed: int, number: int, stop: Event) -> None:
+        self._network, self._seed, self._stop = random_games(agents, seed=(seed, number)), (seed, number), stop
+        self._baselines: dict[int, np.ndarray] = {}
+
+    def _learner(self, schedule: Schedule, purpose: int) -> Learner:
+        return Learner(self._network, schedule, random_stream(self._seed, purpose))
+
+    def _ends(self, learner: Learner, count: int, learning: bool = False) -> np.ndarray:
+        pieces = []
+        for start, stop in spans(count, learner.batch):
+            if self._stop.is_set():
+                raise CancelledError
+            pieces.append(learner.relax(stop - start, learning))
+        return np.concatenate(pieces)
+
+    def _before(self, schedule: Schedule) -> np.ndarray:
+        if (length := schedule.updates(self._network.size)) not in self._baselines:
+            ends = self._ends(self._learner(schedule, 1), PAPER_RELAXATIONS)
+            self._baselines[length] = self._network.utilities(ends)
+        return self._baselines[length]
+
+    def run(self, schedule: Schedule) -> Run:
+        learner = self._learner(schedule, 2)
+        self._ends(learner, schedule.relaxations, learning=True)
+        after = self._ends(learner, PAPER_RELAXATIONS)
+        percentile = mid_rank_percentile(self._network.utilities(after), self._before(schedule))
+        return Run(percentile, len(set(map(bytes, after * after[:, :1]))))
+
+    def panels(self, schedule: Schedule) -> Panels:
+        """Repeat `run`, keeping its details."""
+        size, utilities = self._network.size, self._network.utilities
+        updates = np.unique(np.linspace(0, min(schedule.updates(size), _TRACE_STEPS * size), _TRACE_POINTS).astype(int))
+        naive, learner = self._learner(schedule, 3), self._learner(schedule, 2)
+        during = utilities(self._ends(learner, schedule.relaxations, learning=True))
+        after = utilities(self._ends(learner, PAPER_RELAXATIONS))
+        traces = [np.array([utilities(each.trace(updates)) for _ in range(_TRACES)]) for each in (naive, learner)]
+        return Panels(updates, traces[0], traces[1], self._before(schedule), during, after)
+
+
+def _outcomes(agents: int, runs: int, seed: int, schedules: Sequence[Schedule]) -> dict[Schedule, Outcome]:
+    stop = Event()
+
+    def run_all(number: int) -> list[Run]:
+        trial = _Trial(agents, seed, number, stop)
+        return [trial.run(schedule) for schedule in schedules]
+
+    columns = zip(*in_parallel(run_all, range(runs), "Running networks", stop), strict=True)
+    return {schedule: Outcome(schedule, column) for schedule, column in zip(schedules, columns, strict=True)}
+
+
+def experiment(
+    *,
+    agents: int = PAPER_AGENTS,
+    runs: int = PAPER_RUNS,
+    seed: int = 0,
+    reading: str = "both-ends",
+    rate: float | None = None,
+    relaxations: int | None = None,
+    readings: bool = False,
+    sweep: bool = False,
+) -> Experiment:
+    """On each of `runs` random +-1 networks: 1000 relaxations, then learning, then 1000 more.
+
+    `readings` repeats it under every reading of the paper's text, and `sweep` at other rates, on the same networks.
+    """
+    check_count("agents", agents, MAX_AGENTS, least=2)
+    check_count("runs", runs, 10**5)
+    if reading not in READINGS:
+        raise InputError(f"The experiment has no reading {reading!r}. {suggest(str(reading), READINGS)}")
+    plan = partial(schedule_for, random_games(agents, seed=seed))
+    main = plan(reading, rate, relaxations)
+    others = [plan(name, rate, relaxations) for name in READINGS if readings]
+    rates = [plan(reading, float(main.rate) * k, ceil(main.relaxations / k)) for k in SWEEP_FACTORS if sweep]
+    outcomes = _outcomes(agents, runs, seed, list(dict.fromkeys([main, *others, *rates])))
+    panels = _Trial(agents, seed, 0, Event()).panels(main)
+    return Experiment(
+        agents, seed, outcomes[main], panels, tuple(outcomes[s] for s in others), tuple(outcomes[s] for s in rates)
+    )
