@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from mads.analysis.faces import OnFace
 from mads.analysis.states import ByAgent, distribution_text, log_start
 from mads.common import progress
 from mads.common.document import Block, Paragraph, Result, Table
@@ -22,13 +23,11 @@ from mads.common.provenance import Provenance
 from mads.models.game import Floats
 from mads.models.model import Model
 from mads.numeric.orbits import orbit
-from mads.numeric.system import System
 
 TOLERANCE = 1e-10
 SAMPLES = 1000
 MAX_STORED_VALUES = 200_000_000
 _DEFAULT_STORED_VALUES = 3_000_000  # large models get fewer samples by default
-_UNDERFLOW = 800.0  # exp(-u) is exactly zero
 _MAX_TIME = 1e15
 _SHOWN_ROWS, _SHOWN_AGENTS = 11, 4
 
@@ -112,13 +111,8 @@ def follow(
     model: Model, logs: Floats, times: Floats, tolerance: float, advanced: Callable[[float], None] = lambda _: None
 ) -> Floats:
     """log x at each time, from the start log x = `logs`, which may lie on a face: [time, N]."""
-    game = model.evaluated
-    # A map that forgets everything at each step is the one case in which an absent action comes back.
-    present = np.isfinite(logs) | np.repeat([game.discrete and alpha == 1 for alpha in game.alpha], game.sizes)
-    system = System(game if present.all() else game.restrict(game.face_of(present)))
-    log_states = np.full((len(times), len(logs)), -np.inf)
-    u = np.nan_to_num(-logs[present], posinf=_UNDERFLOW)
-    log_states[:, present] = system.log_state(orbit(system, u, times, tolerance, advanced))
+    face = OnFace(model, logs)
+    log_states = face.log_state(orbit(face.system, face.u(logs), times, tolerance, advanced))
     log_states[times == 0] = logs
     return log_states
 

@@ -120,3 +120,14 @@ def advance(
         # error^(-1/8), by square roots, which are much faster than a power.
         step *= min(6.0, max(0.2, 0.85 / np.sqrt(np.sqrt(np.sqrt(error)))))
     return time, step, filled
+
+
+@compiled
+def advance_rows(kernel: Kernel, states: Floats, clocks: Floats, tolerance: float, budget: int) -> None:
+    """`advance` for each row, whose clock is (time, end, next step). A breakdown leaves the time NaN."""
+    out = np.empty((1, states.shape[1]))
+    for row in range(len(states)):
+        clock = clocks[row]
+        if clock[0] < clock[1]:
+            time, clock[2], _ = advance(kernel, states[row], clock[0], clock[2], clock[1:2], out, tolerance, budget)
+            clock[0] = time if clock[2] > 0 else np.nan

@@ -25,7 +25,7 @@ def orbit(
     filled = int(np.searchsorted(times, 0, side="right"))
     out[:filled] = u
     time, step = 0.0, 0.1 / system.rate
-    budget = 1 + _WORK_PER_SPELL // (len(system.reals) + 10 * len(u))
+    budget = steps_per_spell(system)
     while filled < len(times):
         if system.game.discrete:
             reached, more = _iterate(system.kernel, u, time, times[filled:], out[filled:], 10 * budget)
@@ -33,14 +33,23 @@ def orbit(
             from mads.numeric.dop853 import advance  # it loads scipy.integrate
 
             reached, step, more = advance(system.kernel, u, time, step, times[filled:], out[filled:], tolerance, budget)
-        if step == 0 or not np.isfinite(u).all():
-            raise ComputationError(
-                f"The orbit cannot be followed beyond t = {reached:g}: its rewards are not finite, or change too fast "
-                "for double precision. Check the reward formulas, or stop earlier."
-            )
+        check_progress(time, reached if step > 0 and np.isfinite(u).all() else np.nan)
         advanced(reached - time)
         time, filled = reached, filled + more
     return out
+
+
+def steps_per_spell(system: System) -> int:
+    return 1 + _WORK_PER_SPELL // (len(system.reals) + 10 * system.game.size)
+
+
+def check_progress(time: float, reached: float) -> None:
+    """A spell that began at `time` reports its breakdown as NaN."""
+    if not reached >= time:
+        raise ComputationError(
+            f"The orbit cannot be followed far beyond t = {time:g}: its rewards are not finite, or change too fast "
+            "for double precision. Check the reward formulas, or stop earlier."
+        )
 
 
 @compiled

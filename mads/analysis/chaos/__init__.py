@@ -1,0 +1,1 @@
+"""Lyapunov spectra, sections, and the naming of long-run behaviour."""

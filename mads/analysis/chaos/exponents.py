@@ -1,0 +1,188 @@
+"""Lyapunov exponents, in information space."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mads.analysis.chaos.behaviour import Behaviour, name_behaviour
+from mads.analysis.chaos.history import History, record
+from mads.analysis.checks.check import Check
+from mads.analysis.faces import OnFace
+from mads.analysis.simulation import TOLERANCE, check_time, check_tolerance
+from mads.analysis.states import ByAgent, log_start
+from mads.common import progress
+from mads.common.document import Block, Paragraph, Result, Table
+from mads.common.errors import InputError
+from mads.common.frozen import read_only
+from mads.common.provenance import Provenance
+from mads.models.game import Floats
+from mads.models.model import Model
+
+FULL_SPECTRUM_UP_TO = 24  # dimensions
+LEADING = 3
+_MAX_VECTOR_ENTRIES = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class LyapunovSpectrum(Result):
+    """Exponents in descending order, per unit of time or per step, with their standard `errors`.
+
+    `log_state` is where the orbit ended. The verdicts are worked out when they are first asked for.
+    """
+
+    model: Model
+    until: float
+    transient: float
+    start: ByAgent
+    log_state: ByAgent
+    provenance: Provenance
+    history: History = field(repr=False)
+
+    @property
+    def exponents(self) -> Floats:
+        return read_only(self.history.exponents)
+
+    @property
+    def errors(self) -> Floats:
+        return read_only(self.history.errors)
+
+    @property
+    def dimension(self) -> int:
+        """That of the face on which the orbit starts, and so the length of the full spectrum."""
+        return self.history.system.game.dimension
+
+    @property
+    def chaotic(self) -> bool | None:
+        return self._verdict.chaotic
+
+    @property
+    def behaviour(self) -> str:
+        """One of "fixed point", "cycle", "torus", "heteroclinic", "chaotic" and "undecided"."""
+        return self._verdict.name
+
+    @property
+    def reason(self) -> str:
+        return self._verdict.reason
+
+    @property
+    def period(self) -> float | None:
+        return self._verdict.period
+
+    @property
+    def kaplan_yorke(self) -> float | None:
+        """The Kaplan-Yorke dimension. None where the exponents or the verdict do not suffice."""
+        if self.behaviour != "chaotic":
+            cycle = 0.0 if self.model.game.discrete else 1.0
+            return {"fixed point": 0.0, "cycle": cycle}.get(self.behaviour)
+        return kaplan_yorke(self.exponents, self.history.is_full)
+
+    @property
+    def sum_check(self) -> Check | None:
+        """The sum of the full spectrum against the divergence, where that is constant."""
+        history = self.history
+        if history.known_sum is None or not history.is_full:
+            return None
+        allowed = max(1e-6, 100 * history.tolerance) * history.system.rate
+        method = "The Lyapunov exponents add up to the divergence in information space, -sum of alpha (n - 1)."
+        return Check("Sum of the Lyapunov exponents", history.known_sum, float(self.exponents.sum()), allowed, method)
+
+    def running(self) -> tuple[Floats, Floats]:
+        """Times since the transient, and the estimates at those times: [time] and [time, exponent]."""
+        times, growth = self.history.times[self.history.first :], self.history.growth[self.history.first :]
+        elapsed = times[1:] - times[0]
+        return elapsed, (growth[1:] - growth[0]) / elapsed[:, None]
+
+    def summary(self) -> str:
+        return self.reason
+
+    def to_json(self) -> dict[str, Any]:
+        keys = ("exponents", "errors", "chaotic", "behaviour", "reason", "period", "kaplan_yorke", "dimension")
+        keys += ("until", "transient", "start", "log_state")
+        document = {key: getattr(self, key) for key in keys}
+        check = self.sum_check
+        return {**self.provenance.to_json(), "status": "numerical", **document, "sum_check": check and check.to_json()}
+
+    def blocks(self) -> list[Block]:
+        pairs = enumerate(zip(self.exponents, self.errors, strict=True), 1)
+        rows = [[str(number), f"{value:.6f}", f"{error:.6f}"] for number, (value, error) in pairs]
+        table = Table(["#", "Exponent", "Standard error"], rows, self._caption(), "rrr")
+        return [Paragraph(self.summary()), *[table][: len(rows)], *map(Paragraph, self._remarks())]
+
+    @cached_property
+    def _verdict(self) -> Behaviour:
+        if self.sum_check and not self.sum_check.passed:
+            return Behaviour("undecided", None, "The exponents fail their self-check. Use a smaller tolerance.")
+        return name_behaviour(self.history)
+
+    def _caption(self) -> str:
+        which = (
+            "Lyapunov exponents" if self.history.is_full else f"The leading of {self.dimension:,} Lyapunov exponents"
+        )
+        span = f"t = {self.transient:g} to {self.transient + self.until:g}"
+        return f"{which}, measured numerically from {span} (seed {self.provenance.seed})."
+
+    def _remarks(self) -> list[str]:
+        remarks = []
+        if self.chaotic and self.kaplan_yorke is not None:
+            remarks.append(f"The Kaplan-Yorke dimension is {self.kaplan_yorke:.2f}.")
+        if check := self.sum_check:
+            outcome = "passed" if check.passed else "FAILED"
+            remarks.append(f"Self-check {outcome}: the sum is {check.measured:.6g}, and must be {check.predicted:.6g}.")
+        if self.dimension < self.model.game.dimension:
+            remarks.append("The orbit starts on a face, and only the directions within that face count.")
+        return [" ".join(remarks)] if remarks else []
+
+
+def lyapunov(
+    model: Model,
+    until: float = 10_000,
+    transient: float = 0,
+    *,
+    tolerance: float = TOLERANCE,
+    count: int | None = None,
+    start: Mapping[str, Sequence[Any]] | None = None,
+    seed: int = 0,
+) -> LyapunovSpectrum:
+    """Measure the Lyapunov exponents of one orbit, from the time `transient` to `transient + until`.
+
+    `count` is the number of leading exponents: by default all, or 3 above 24 dimensions. `start` and `seed` act as in
+    `simulate`. Distances are those of information space, so an action that dies out at alpha = 0 has the exponent 0.
+
+    >>> import mads
+    >>> lyapunov(mads.load("single-agent", alpha=0.3), until=100).exponents.round(6)
+    array([-0.3, -0.3])
+    """
+    check_tolerance(tolerance)
+    check_time(model, "until", until)
+    check_time(model, "transient", transient)
+    if transient + until == transient:
+        raise InputError(f"until = {until:g} leaves no time to measure. It counts from the end of the transient.")
+    logs = log_start(model, seed, start)
+    face = OnFace(model, logs)
+    count = _checked_count(count, face.system.game.dimension)
+    with progress.task("Measuring Lyapunov exponents", transient + until) as advanced:
+        history = record(face.system, face.u(logs), count, transient, until, tolerance, seed, advanced)
+    first, last = ByAgent(model, np.exp(logs)), ByAgent(model, face.log_state(history.states[-1]))
+    provenance = model.provenance(seed, integration=tolerance)
+    return LyapunovSpectrum(model, float(until), float(transient), first, last, provenance, history)
+
+
+def kaplan_yorke(exponents: Floats, is_full: bool = True) -> float | None:
+    """The dimension at which volumes neither grow nor shrink. None if it lies beyond these leading exponents."""
+    sums = np.concatenate([[0], np.cumsum(exponents)])
+    if sums[-1] >= 0:
+        return float(len(exponents)) if is_full else None
+    whole = int(np.argmax(sums < 0)) - 1
+    return whole + float(sums[whole] / -exponents[whole])
+
+
+def _checked_count(count: int | None, dimension: int) -> int:
+    most = max(1, _MAX_VECTOR_ENTRIES // max(dimension, 1))
+    if count is None:
+        return dimension if dimension <= FULL_SPECTRUM_UP_TO else min(LEADING, most)
+    if count < 1 or min(count, dimension) > most:
+        raise InputError(f"count = {count:,} is out of range for this model. Ask for 1 to {min(most, dimension):,}.")
+    return min(count, dimension)

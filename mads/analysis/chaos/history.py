@@ -1,0 +1,86 @@
+"""What is kept of an orbit and its tangent vectors, and the estimates that follow from it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from mads.models.game import Floats
+from mads.numeric.system import System
+from mads.numeric.tangents import stretching
+
+_RECORDS, _FEWEST_RECORDS = 128, 32
+_MANY_ACTIONS = 10_000
+_BLOCK_COUNTS = (8, 32)
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """Records from time 0 on. The measurement begins at row `first`, and `growth` has the fastest vector first."""
+
+    system: System
+    times: Floats
+    states: Floats
+    growth: Floats
+    first: int
+    tolerance: float
+
+    @property
+    def duration(self) -> float:
+        return float(self.times[-1] - self.times[self.first])
+
+    @property
+    def is_full(self) -> bool:
+        return self.growth.shape[1] == self.system.game.dimension
+
+    @cached_property
+    def exponents(self) -> Floats:
+        return (self.growth[-1] - self.growth[self.first]) / self.duration
+
+    @cached_property
+    def errors(self) -> Floats:
+        """Standard errors by batch means. Long blocks allow for long memory, and short ones give a steadier figure."""
+        intervals = len(self.times) - 1 - self.first
+        if intervals < 2:
+            return np.full(len(self.exponents), np.nan)
+        estimates = []
+        for blocks in _BLOCK_COUNTS:
+            edges = self.first + np.linspace(0, intervals, min(blocks, intervals) + 1).round().astype(int)
+            rates = np.diff(self.growth[edges], axis=0) / np.diff(self.times[edges])[:, None]
+            estimates.append(rates.std(axis=0, ddof=1) / np.sqrt(len(rates)))
+        return np.max(estimates, axis=0)
+
+    @cached_property
+    def known_sum(self) -> float | None:
+        """The divergence, where it is the same everywhere: in a flow in which no agent plays itself."""
+        game = self.system.game
+        return None if game.discrete or game.has_self_play else 0.0 - float(self.system.alpha @ (self.system.sizes - 1))
+
+    def between(self, low: float, high: float) -> slice:
+        """The records between two fractions of the whole time, transient included."""
+        first, last = np.searchsorted(self.times, np.array([low, high]) * self.times[-1]).tolist()
+        return slice(first, last + 1)
+
+
+def record(
+    system: System,
+    start: Floats,
+    count: int,
+    transient: float,
+    duration: float,
+    tolerance: float,
+    seed: int,
+    advanced: Callable[[float], None],
+) -> History:
+    records = _RECORDS if len(start) < _MANY_ACTIONS else _FEWEST_RECORDS
+    before = np.linspace(0, transient, int(records * min(1, transient / duration)) + 1, endpoint=False)
+    times = np.concatenate([before, np.linspace(transient, transient + duration, records + 1)])
+    times = np.unique(times.round() if system.game.discrete else times)
+    first = int(np.searchsorted(times, transient))
+    if count:
+        states, growth = stretching(system, start, count, times, tolerance, seed, advanced)
+    else:  # a corner, where nothing can move
+        states, growth = np.tile(start, (len(times), 1)), np.empty((len(times), 0))
+    order = np.argsort(growth[first] - growth[-1], kind="stable")
+    return History(system, times, states, growth[:, order], first, tolerance)

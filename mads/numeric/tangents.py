@@ -1,0 +1,58 @@
+"""An orbit together with tangent vectors, which are made orthonormal again after every step.
+
+Vectors are the columns of an array [entry, vector], in log-ratios to each agent's last action.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from mads.models.game import Floats
+from mads.numeric.orbits import check_progress
+from mads.numeric.system import System
+
+
+class Stretching(NamedTuple):
+    states: Floats  # u: [time, N]
+    growth: Floats  # the logarithm of each vector's stretch since time 0: [time, vector]
+
+
+class Carrier(Protocol):
+    """Holds an orbit's state and its vectors, and moves them."""
+
+    @property
+    def u(self) -> Floats: ...
+
+    def spell(self, time: float, end: float, growth: Floats) -> float:
+        """Move towards `end` for a short while, and add to `growth`. Returns the time reached."""
+
+
+def stretching(
+    system: System,
+    start: Floats,
+    count: int,
+    times: Floats,
+    tolerance: float,
+    seed: int,
+    advanced: Callable[[float], None] = lambda _: None,
+) -> Stretching:
+    """Carry `count` random orthonormal vectors from the interior state `start` at time 0 to the ascending `times`."""
+    vectors = np.linalg.qr(np.random.default_rng(seed).normal(size=(count, system.game.dimension)).T)[0]
+    carrier = _carrier(system, system.centred(start), vectors, tolerance)
+    record = Stretching(np.empty((len(times), len(start))), np.empty((len(times), count)))
+    time, growth = 0.0, np.zeros(count)
+    for row, end in enumerate(times.tolist()):
+        while time < end:
+            reached = carrier.spell(time, end, growth)
+            check_progress(time, reached)
+            advanced(reached - time)
+            time = reached
+        record.states[row], record.growth[row] = carrier.u, growth
+    return record
+
+
+def _carrier(system: System, start: Floats, vectors: Floats, tolerance: float) -> Carrier:
+    from mads.numeric.variational import GeneralCarrier
+
+    return GeneralCarrier(system, start, vectors, tolerance)
