@@ -13,3 +13,5 @@ from .models.model import Model as Model
 from .models.parts import Agent as Agent
 from .models.parts import Payoff as Payoff
 from .models.parts import Reward as Reward
+from .symbolic.derivation import Derivation as Derivation
+from .symbolic.derivation import derive as derive

@@ -33,15 +33,13 @@ def two_agents(
     [[4, 0], [3, 2]]
     """
     if second_rows not in ("own", "opponent"):
-        raise InputError(
-            f"second_rows is {second_rows!r}. Say whose actions the second matrix's rows are: own or opponent."
-        )
+        raise InputError(f"second_rows is {second_rows!r}. Use own or opponent: whose actions the matrix's rows are.")
     a, b = exact_table(first, 2, "The first matrix"), exact_table(second, 2, "The second matrix")
     x, y = names
     return Model(
         [Agent(name, labels) for name, labels in zip(names, actions or a.shape, strict=True)],
         [Payoff(x, y, a), Payoff(y, x, b if second_rows == "own" else b.T)],
-        _with_symbols(parameters, a, b),
+        with_symbols(parameters, a, b),
         title,
     )
 
@@ -49,7 +47,7 @@ def two_agents(
 def one_population(table: Any, *, actions: Sequence[str] | None = None, title: str = "", **parameters: Any) -> Model:
     """One agent, X, that plays itself: the replicator equation of a single population."""
     a = exact_table(table, 2, "The matrix")
-    return Model([Agent("X", actions or len(a))], [Payoff("X", "X", a)], _with_symbols(parameters, a), title)
+    return Model([Agent("X", actions or len(a))], [Payoff("X", "X", a)], with_symbols(parameters, a), title)
 
 
 def symbolic_game(rows: int, columns: int) -> Model:
@@ -62,10 +60,11 @@ def symbolic_game(rows: int, columns: int) -> Model:
     agents = [Agent(name, n, alpha=f"alpha_{name}", beta=f"beta_{name}") for name, n in (("X", rows), ("Y", columns))]
     rates = dict.fromkeys(("alpha_X", "alpha_Y", "beta_X", "beta_Y"))
     return Model(
-        agents, [Payoff("X", "Y", a), Payoff("Y", "X", b)], _with_symbols(rates, a, b), f"A {rows} × {columns} game"
+        agents, [Payoff("X", "Y", a), Payoff("Y", "X", b)], with_symbols(rates, a, b), f"A {rows} × {columns} game"
     )
 
 
-def _with_symbols(parameters: dict[str, Any], *tables: Exacts) -> dict[str, Any]:
+def with_symbols(parameters: dict[str, Any], *tables: Exacts) -> dict[str, Any]:
+    """The parameters, and without a value each other name in the tables."""
     names = {name.name for table in tables for entry in table.flat for name in entry.atoms(sp.Symbol)}
     return parameters | dict.fromkeys(sorted(names - set(parameters) - set(DEFAULTS)))

@@ -1,15 +1,19 @@
 """The built-in models. In every table the rows are the receiving agent's own actions."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from fractions import Fraction
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from mads.common.errors import InputError
+from mads.models import collectives
 from mads.models.builders import two_agents
 from mads.models.model import Model
-from mads.models.parts import Agent, Payoff
+from mads.models.parts import Agent, Payoff, Task
+from mads.models.tasks import MAX_SERVERS
 
 COIN, HANDS = ("H", "T"), ("R", "S", "P")
 _HAND_STARTS = {"X": (0.05, 0.35, 0.6), "Y": (0.1, 0.2, 0.7), "Z": (0.7, 0.1, 0.2)}
@@ -116,6 +120,89 @@ def coordination(actions: int = 2) -> Model:
     return two_agents(table, table, second_rows="own", title=f"Coordination with {actions} actions", alpha=0.2)
 
 
+def congestion_map() -> Model:
+    """One population shares two routes, in discrete time. Period doubling leads to chaos as beta grows."""
+    payoffs = [Payoff("X", "X", [[-0.7, 0], [0, -0.3]])]
+    return Model([Agent("X", 2, start=(0.52, 0.48))], payoffs, {"beta": 16}, "Congestion map", "discrete")
+
+
+def pennies_map() -> Model:
+    """Matching pennies in discrete time, which spirals outward where the flow spirals in."""
+    flow = matching_pennies().with_parameters(alpha=0.05)
+    return replace(flow, time="discrete", title="Matching pennies in discrete time")
+
+
+def role_playing() -> Model:
+    """X plays matching pennies with Z and rock-scissors-paper with Y, and chooses both moves together."""
+    agents = [
+        Agent("X", roles={"coin": COIN, "hand": HANDS}, start=(0.3, 0.1, 0.1, 0.05, 0.15, 0.3)),
+        Agent("Y", HANDS, start=_HAND_STARTS["Y"]),
+        Agent("Z", COIN, start=(0.3, 0.7)),
+    ]
+    payoffs = [
+        Payoff("X.coin", "Z", pennies_table("eta_X")),
+        Payoff("X.hand", "Y", hands_table("eps_X")),
+        Payoff("Y", "X.hand", hands_table("eps_Y")),
+        Payoff("Z", "X.coin", pennies_table("eta_Z")),
+    ]
+    parameters = {"eps_X": 0.5, "eps_Y": -0.365, "eta_X": 0.5, "eta_Z": -0.3, "alpha": 0.05}
+    return Model(agents, payoffs, parameters, "Role playing")
+
+
+def lattice(agents: int = 12, closed: int = 1) -> Model:
+    """A ring (closed = 0: an open chain) of agents who play matching pennies with each neighbour, in separate roles."""
+    left, right = pennies_table("eps_L"), pennies_table("eps_R")
+    title = f"A lattice of {agents:,} role players"
+    return collectives.lattice(
+        agents, left, right, closed=bool(closed), actions=COIN, title=title, eps_L=0.5, eps_R=-0.3, alpha=0.02
+    )
+
+
+def ring(agents: int = 12, closed: int = 1) -> Model:
+    """A ring (closed = 0: an open chain) of agents who each play one rock-scissors-paper move against both neighbours."""
+    edges = collectives.chain_edges(agents, bool(closed))
+    title = f"Rock-scissors-paper on a {'ring' if closed else 'chain'} of {agents:,} agents"
+    return collectives.network_game(edges, hands_table("eps"), actions=HANDS, title=title, eps=0.1, alpha=0.05)
+
+
+def task_servicing(agents: int = 4, tasks: int = 3, idle: int = 0) -> Model:
+    """Agents keep tasks at the rates sigma_i, which sum to their number. With idle = 1 they may also rest."""
+    if not 1 <= tasks <= MAX_SERVERS:
+        raise InputError(f"tasks = {tasks} is out of range. Use 1 to {MAX_SERVERS:,}.")
+    rates = [Fraction(2 * agents * share, tasks * (tasks + 1)) for share in range(tasks, 0, -1)]
+    title = f"{agents:,} agents serving {tasks:,} tasks"
+    return collectives.task_servicing(agents, rates, idle=bool(idle), title=title, alpha=0.1)
+
+
+def wetlands() -> Model:
+    """Two species of duck meet their needs for food and minerals at the ponds that they can reach, and avoid crowds."""
+    supplies = {"food": {"reeds": 1, "lake": "1/2"}, "minerals": {"lake": "1/2", "marsh": 1}}
+    reach = {"mallard": ("reeds", "lake", "marsh"), "teal": ("reeds", "lake")}
+    needs = {"mallard": {"food": 1.2, "minerals": 1.8}, "teal": {"food": 2.4, "minerals": 0.6}}
+    flocks = {species: [f"{species}{number}" for number in (1, 2, 3)] for species in reach}
+    agents = [Agent(name, reach[species]) for species, flock in flocks.items() for name in flock]
+    tasks = [
+        Task(
+            f"{species} {nutrient}",
+            need,
+            "kappa",
+            {p: s for p, s in supplies[nutrient].items() if p in reach[species]},
+            flock,
+        )
+        for species, flock in flocks.items()
+        for nutrient, need in needs[species].items()
+    ]
+    crowding = [
+        Payoff(
+            bird.name,
+            other.name,
+            [["-gamma" if pond == theirs else 0 for theirs in other.actions] for pond in bird.actions],
+        )
+        for bird, other in product(agents, repeat=2)
+    ]
+    return Model(agents, crowding, {"kappa": 0, "gamma": 0.02, "alpha": 0.05}, "Wetlands", tasks=tasks)
+
+
 BUILT_IN: dict[str, Callable[..., Model]] = {
     builder.__name__.replace("_", "-"): builder
     for builder in (
@@ -129,5 +216,12 @@ BUILT_IN: dict[str, Callable[..., Model]] = {
         hawk_dove,
         battle_of_the_sexes,
         coordination,
+        congestion_map,
+        pennies_map,
+        role_playing,
+        lattice,
+        ring,
+        task_servicing,
+        wetlands,
     )
 }

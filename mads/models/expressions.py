@@ -35,7 +35,12 @@ FUNCTIONS: dict[str, Callable[..., sp.Expr]] = {
 _ALLOWED = f"Use numbers, parameters, + - * / ^, brackets, pi and {', '.join(FUNCTIONS)}"
 _ATOM = re.compile(r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)|[^\W\d]\w*(?:\[[^\[\]]*\])?")
 _SPELLINGS = str.maketrans({"^": "**", "−": "-", "–": "-", "×": "*", "·": "*"})
-_NODES = (sp.Add, sp.Mul, sp.Pow, *(function for function in FUNCTIONS.values() if function is not sp.sqrt))
+_NODES: tuple[Any, ...] = (
+    sp.Add,
+    sp.Mul,
+    sp.Pow,
+    *(function for function in FUNCTIONS.values() if function is not sp.sqrt),
+)
 
 
 def symbol(name: str) -> sp.Symbol:

@@ -8,9 +8,11 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from mads.common.errors import InputError, excerpt, suggest
 from mads.common.files import read_toml
+from mads.models.collectives import chain_edges, edge_payoffs, node_names
+from mads.models.edge_lists import read_edges
 from mads.models.expressions import written
 from mads.models.model import Model
-from mads.models.parts import Agent, Payoff, Reward
+from mads.models.parts import Agent, Payoff, Reward, Task, exact_table
 
 FORMAT_VERSION = 1
 
@@ -38,20 +40,38 @@ class _RewardKeys(_Keys):
     formulas: Any
 
 
+class _TaskKeys(_Keys):
+    name: str
+    rate: Any
+    kappa: Any = 0
+    supply: dict[str, Any] | None = None
+    agents: list[str] | None = None
+
+
+class _NetworkKeys(_Keys):
+    edges: Any = None
+    ring: int | None = None
+    directed: bool = False
+    actions: Any = None
+    table: Any
+
+
 class _FileKeys(_Keys):
     format: int = FORMAT_VERSION
     title: str = ""
     time: Any = "continuous"
     parameters: dict[str, Any] = {}
-    agents: dict[str, _AgentKeys]
+    agents: dict[str, _AgentKeys] = {}
     payoffs: list[_PayoffKeys] = []
     rewards: list[_RewardKeys] = []
+    tasks: list[_TaskKeys] = []
+    networks: list[_NetworkKeys] = []
 
 
 def read_model(path: Path, settings: dict[str, Any]) -> Model:
     content = read_toml(path)
     try:
-        model = _model(content, path.stem)
+        model = _model(content, path)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return model.with_parameters(**settings)
@@ -64,7 +84,14 @@ def model_text(model: Model) -> str:
     content["agents"] = {agent.name: _agent_keys(agent) for agent in model.agents}
     tables = [{"agent": p.agent, "against": p.against, "table": _plain(p.table.tolist())} for p in model.payoffs]
     formulas = [{"agent": reward.agent, "formulas": _plain(reward.formulas)} for reward in model.rewards]
-    return tomli_w.dumps(content | {key: value for key, value in (("payoffs", tables), ("rewards", formulas)) if value})
+    sections = {"payoffs": tables, "rewards": formulas, "tasks": list(map(_task_keys, model.tasks))}
+    return tomli_w.dumps(content | {key: value for key, value in sections.items() if value})
+
+
+def _task_keys(task: Task) -> dict[str, Any]:
+    keys = {"name": task.name, "rate": _plain(task.rate), "kappa": _plain(task.kappa)}
+    keys["supply"] = {action: _plain(amount) for action, amount in task.supply}
+    return keys | ({} if task.agents is None else {"agents": task.agents})
 
 
 def _agent_keys(agent: Agent) -> dict[str, Any]:
@@ -82,7 +109,7 @@ def _plain(entry: Any) -> Any:
     return float(text) if entry.is_Rational and not entry.is_Integer and "/" not in text else text
 
 
-def _model(content: dict[str, Any], default_title: str) -> Model:
+def _model(content: dict[str, Any], path: Path) -> Model:
     if isinstance(version := content.get("format"), int) and version > FORMAT_VERSION:
         raise InputError(
             f"format {version} is newer than this release reads ({FORMAT_VERSION}). Upgrade mads-hopfield."
@@ -92,38 +119,58 @@ def _model(content: dict[str, Any], default_title: str) -> Model:
     except ValidationError as error:
         # A misspelt key is also a missing one, and its own name is the better clue.
         raise InputError(_explain(min(error.errors(), key=lambda e: e["type"] != "extra_forbidden"))) from None
-    if not keys.payoffs and not keys.rewards:
+    if not (keys.payoffs or keys.rewards or keys.tasks or keys.networks):
         raise InputError("there are no payoffs. Add a [[payoffs]] section with agent, against and table.")
     for number, payoff in enumerate(keys.payoffs, 1):
         names = payoff.against if isinstance(payoff.against, list) else [payoff.against]
         if not all(isinstance(name, str) for name in names):
             raise InputError(f'[[payoffs]] number {number}: against must list names, such as against = ["Y"].')
+    agents = {name: Agent(name, **dict(agent)) for name, agent in keys.agents.items()}
+    payoffs = [Payoff(**dict(payoff)) for payoff in keys.payoffs]
+    for number, network in enumerate(keys.networks, 1):
+        payoffs += (played := _network_payoffs(network, f"[[networks]] number {number}", path.parent))
+        if network.actions is not None:
+            agents |= {name: Agent(name, network.actions) for name in node_names(played) if name not in agents}
     return Model(
-        agents=[Agent(name, **dict(agent)) for name, agent in keys.agents.items()],
-        payoffs=[Payoff(**dict(payoff)) for payoff in keys.payoffs],
+        agents=list(agents.values()),
+        payoffs=payoffs,
+        tasks=[Task(**dict(task)) for task in keys.tasks],
         rewards=[Reward(**dict(reward)) for reward in keys.rewards],
         parameters=keys.parameters,
-        title=keys.title or default_title,
+        title=keys.title or path.stem,
         time=keys.time,
     )
 
 
+def _network_payoffs(network: _NetworkKeys, place: str, folder: Path) -> list[Payoff]:
+    edges = chain_edges(network.ring) if network.ring is not None else network.edges
+    if (network.ring is None) == (network.edges is None) or not isinstance(edges, list | str):
+        raise InputError(f'{place} needs one of edges = [["a", "b"], ...], edges = "links.csv" and ring = 10.')
+    listed = read_edges(folder / edges) if isinstance(edges, str) else edges
+    return edge_payoffs(listed, exact_table(network.table, 2, place), network.directed)
+
+
+_KINDS = {
+    "string_type": "text in quotes",
+    "int_type": "a whole number",
+    "bool_type": "true or false",
+    "list_type": "a list; a section that repeats has double brackets, as [[payoffs]]",
+}
+
+
 def _explain(fault: Any) -> str:
     *parents, key = fault["loc"]
-    if not parents:
-        place, known = "the top level", _FileKeys
-    else:
-        place = (
-            f"[[{parents[0]}]] number {parents[-1] + 1}" if isinstance(parents[-1], int) else f"[{'.'.join(parents)}]"
-        )
-        known = get_args(_FileKeys.model_fields[parents[0]].annotation)[-1]
-    if fault["type"] == "extra_forbidden":
-        if key in ("alpha", "beta"):
-            return f"'{key}' does not belong in {place}. Move it under [parameters] or under an agent."
-        return f"unknown key '{key}' in {place}. {suggest(key, known.model_fields)}"
+    place = "the top level"
+    if parents:
+        place = "[" + ".".join(map(str, parents)) + "]"
+        if len(parents) > 1 and isinstance(parents[1], int):
+            place = f"[[{parents[0]}]] number {parents[1] + 1}"
     if fault["type"] == "missing":
         return f"{place} lacks '{key}'. Add it; `mads init` writes an example."
-    wanted = {"list_type": f"sections with double brackets, as [[{key}]]", "string_type": "text in quotes"}.get(
-        fault["type"], "a whole number" if key == "format" else "a section of keys, such as [agents.X]"
-    )
-    return f"'{key}' in {place} is {excerpt(fault['input'], 40)}, but must be {wanted}."
+    if fault["type"] != "extra_forbidden":
+        wanted = _KINDS.get(fault["type"], "a section of keys, such as [agents.X]")
+        return f"'{key}' in {place} is {excerpt(fault['input'], 40)}, but must be {wanted}."
+    if key in ("alpha", "beta"):
+        return f"'{key}' does not belong in {place}. Move it under [parameters] or under an agent."
+    known = get_args(_FileKeys.model_fields[parents[0]].annotation)[-1] if parents else _FileKeys
+    return f"unknown key '{key}' in {place}. {suggest(key, known.model_fields)}"

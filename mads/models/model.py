@@ -18,7 +18,8 @@ from mads.common.provenance import Provenance
 from mads.models import parameters as parameter_rules
 from mads.models.expressions import exact, written
 from mads.models.game import Exacts, Formula, Game, Term, probability
-from mads.models.parts import MAX_TABLE_ENTRIES, Agent, Payoff, Reward
+from mads.models.parts import MAX_TABLE_ENTRIES, Agent, Payoff, Reward, Task
+from mads.models.tasks import task_formulas
 
 MAX_AGENTS = 1_000_000
 START_TOLERANCE = 1e-9  # on the sum of a start; room for floats such as 1/3
@@ -27,7 +28,7 @@ SMALLEST_RATE = 1e-100
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Result):
-    """Agents who learn from payoff tables and reward formulas, which add up.
+    """Agents who learn from payoff tables, reward formulas and tasks, whose rewards add up.
 
     A parameter is a symbol in derivations and takes its value in computations. The value None leaves it a symbol.
 
@@ -42,9 +43,10 @@ class Model(Result):
     title: str = ""
     time: Literal["continuous", "discrete"] = "continuous"
     rewards: Sequence[Reward] = ()
+    tasks: Sequence[Task] = ()
 
     def __post_init__(self) -> None:
-        vars(self).update(agents=tuple(self.agents), payoffs=tuple(self.payoffs), rewards=tuple(self.rewards))
+        vars(self).update({part: tuple(getattr(self, part)) for part in ("agents", "payoffs", "rewards", "tasks")})
         if self.time not in ("continuous", "discrete"):
             raise InputError(f'time = "{self.time}" is unknown. Use "continuous" or "discrete".')
         if not 1 <= len(self.agents) <= MAX_AGENTS:
@@ -85,7 +87,7 @@ class Model(Result):
             alpha=tuple(agent.alpha for agent in self.agents),
             beta=tuple(agent.beta for agent in self.agents),
             terms=tuple(self._term(payoff, expanded) for payoff in self.payoffs),
-            formulas=self._formulas(),
+            formulas=self._formulas() + task_formulas(self.agents, self.tasks),
             discrete=self.time == "discrete",
         )
 
@@ -180,6 +182,7 @@ class Model(Result):
         yield from ((f"Agent '{agent.name}'", entry) for entry, agent in in_agents.items())
         in_rewards = {formula: reward for reward in self.rewards for formula in reward.formulas}
         yield from ((reward.place, formula) for formula, reward in in_rewards.items())
+        yield from ((t.place, entry) for t in self.tasks for entry in (t.rate, t.kappa, *dict(t.supply).values()))
         for payoff in {id(payoff.table): payoff for payoff in self.payoffs}.values():
             yield from ((payoff.place, entry) for entry in dict.fromkeys(payoff.table.flat) if not entry.is_Rational)
 

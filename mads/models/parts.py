@@ -100,7 +100,7 @@ class Payoff:
 
 @dataclass(frozen=True, init=False)
 class Reward:
-    """One formula for each action of `agent`, in parameters and probabilities. `Y[H]` is the probability that Y plays H."""
+    """A formula for each action of `agent`, in parameters and probabilities: `Y[H]` is the chance that Y plays H."""
 
     agent: str
     formulas: tuple[sp.Expr, ...]
@@ -112,6 +112,42 @@ class Reward:
     @property
     def place(self) -> str:
         return f"Rewards of '{self.agent}'"
+
+
+@dataclass(frozen=True, init=False)
+class Task:
+    """Work that agents are rewarded for keeping at a desired `rate`.
+
+    Its deficit d is the rate less the service given, and one unit of service earns d + kappa max(d, 0). `supply` says
+    how much service each action gives; by default the action with the task's name gives one unit. `agents` are those
+    who serve it, by default all.
+    """
+
+    name: str
+    rate: sp.Expr
+    kappa: sp.Expr
+    supply: tuple[tuple[str, sp.Expr], ...]
+    agents: tuple[str, ...] | None
+
+    def __init__(
+        self,
+        name: str,
+        rate: Any,
+        kappa: Any = 0,
+        supply: Mapping[str, Any] | None = None,
+        agents: Sequence[str] | None = None,
+    ) -> None:
+        vars(self).update(name=name, agents=None if agents is None else tuple(agents))
+        amounts = {name: 1} if supply is None else dict(supply)
+        vars(self).update(
+            rate=exact(rate, f"{self.place}, rate"),
+            kappa=exact(kappa, f"{self.place}, kappa"),
+            supply=tuple((action, exact(amount, f"{self.place}, supply")) for action, amount in amounts.items()),
+        )
+
+    @property
+    def place(self) -> str:
+        return f"Task '{self.name}'"
 
 
 class _Checked(np.ndarray):
@@ -142,7 +178,7 @@ def exact_table(table: Any, axes: int, place: str) -> Exacts:
             )
         rows = [item for row in rows for item in row]
     entries = _Checked(shape, dtype=object)
-    entries.flat = [_entry(value, number, shape, place) for number, value in enumerate(rows)]
+    entries.flat[:] = [_entry(value, number, shape, place) for number, value in enumerate(rows)]
     entries.flags.writeable = False
     return entries
 

@@ -65,7 +65,7 @@ class System:
 
     @cached_property
     def reward_scale(self) -> Floats:
-        """For each agent, the size of the differences between its rewards: a bound for tables, a sample for formulas."""
+        """For each agent, how far apart its rewards can be: a bound for tables, a sample for formulas."""
         scale = np.zeros(len(self.sizes))
         if self.game.formulas:
             samples = self.centred(np.random.default_rng(0).normal(scale=2, size=(16, self.game.size)))

@@ -87,7 +87,7 @@ def reward_response(game: Game, x: Vector, gradient: sp.Matrix) -> sp.Matrix:
 
 
 def information_jacobian(game: Game, response: sp.Matrix) -> sp.Matrix:
-    """The Jacobian of `information_field`. The field is linear in u and R, so each column is the field of their changes."""
+    """The field is linear in u and R, so each column of its Jacobian is the field of their changes."""
     identity = sp.eye(game.size)
     columns = [information_field(game, list(identity[:, j]), list(response[:, j])) for j in range(game.size)]
     return sp.Matrix(columns).T
@@ -97,3 +97,12 @@ def on_tangent_space(game: Game, jacobian: sp.Matrix) -> sp.Matrix:
     """Eliminate each agent's last coordinate, which is fixed by the others in both forms: sum x = 1 and sum u = 0."""
     kept = [(index, part.stop - 1) for part in game.slices for index in range(part.start, part.stop - 1)]
     return sp.Matrix(len(kept), len(kept), [jacobian[i, j] - jacobian[i, last] for i, _ in kept for j, last in kept])
+
+
+def jacobian(game: Game, form: str) -> sp.Matrix:
+    """The full Jacobian of the flow or the map, of the "simplex" or the "information" form, in the state symbols."""
+    x = game.state_symbols
+    if form == "simplex":
+        return (simplex_map(game) if game.discrete else simplex_field(game)).jacobian(x)
+    of_field = information_jacobian(game, reward_response(game, x, sp.Matrix(game.reward_gradient(x))))
+    return of_field + sp.eye(game.size) if game.discrete else of_field

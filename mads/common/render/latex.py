@@ -63,7 +63,11 @@ def page(document: Document, figure_folder: str = "") -> str:
 
 
 def fragment(blocks: Sequence[Block], figure_folder: str = "", level: int = 0) -> str:
-    return "\n\n".join(_block(block, figure_folder, level) for block in blocks)
+    # A blank line before a display would add an empty line above it.
+    parts = (
+        ("\n" if isinstance(block, Equations) else "\n\n") + _block(block, figure_folder, level) for block in blocks
+    )
+    return "".join(parts).lstrip()
 
 
 def escape(text: str) -> str:

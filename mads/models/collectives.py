@@ -1,0 +1,119 @@
+"""Models of many agents: games on graphs, lattices of role players, and agents that serve tasks."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any
+
+from mads.common.errors import InputError, excerpt
+from mads.models.builders import with_symbols
+from mads.models.expressions import exact
+from mads.models.game import Exacts
+from mads.models.model import MAX_AGENTS, Model
+from mads.models.parts import Agent, Payoff, Task, exact_table
+from mads.models.tasks import MAX_SERVERS
+
+
+def network_game(
+    graph: Any,
+    table: Any,
+    *,
+    actions: Sequence[str] | None = None,
+    directed: bool | None = None,
+    title: str = "",
+    **parameters: Any,
+) -> Model:
+    """One agent on each node, who plays one mixed strategy against all its neighbours. Keywords set parameters.
+
+    `graph` is a networkx graph, or a list of edges (a, b) or (a, b, weight); a weight scales the table. Both ends of
+    an edge receive `table`, whose rows are the receiver's own actions. On a directed edge only the first end does.
+
+    >>> len(network_game([("a", "b"), ("b", "c", 2)], [[1, 0], [0, 1]], alpha=0.5).payoffs)
+    4
+    """
+    is_graph = hasattr(graph, "is_directed")
+    edges = list(graph.edges(data="weight", default=1) if is_graph else graph)
+    if directed is None:
+        directed = is_graph and graph.is_directed()
+    payoffs = edge_payoffs(edges, table := exact_table(table, 2, "The table"), directed)
+    nodes = map(str, graph.nodes) if is_graph else node_names(payoffs)
+    agents = [Agent(name, actions or len(table)) for name in nodes]
+    return Model(agents, payoffs, with_symbols(parameters, table), title)
+
+
+def edge_payoffs(edges: Iterable[Any], table: Exacts, directed: bool) -> list[Payoff]:
+    weighted = cache(lambda weight: table if weight == 1 else exact_table(table * weight, 2, "The weighted table"))
+    payoffs, seen = [], set()
+    for number, edge in enumerate(edges, 1):
+        if isinstance(edge, str) or not hasattr(edge, "__len__") or len(edge) not in (2, 3):
+            raise InputError(
+                f'Edge {number} is {excerpt(edge)}. Give two names and perhaps a weight, as ["a", "b", 0.5].'
+            )
+        first, second = str(edge[0]), str(edge[1])
+        pairs = dict.fromkeys([(first, second)] if directed else [(first, second), (second, first)])
+        if not seen.isdisjoint(pairs):
+            raise InputError(
+                f"Edge {number} joins '{first}' and '{second}' again. List it once, or make the network directed."
+            )
+        seen.update(pairs)
+        scaled = weighted(exact(edge[2], f"Edge {number}, weight")) if len(edge) == 3 else table
+        payoffs += [Payoff(receiver, opponent, scaled) for receiver, opponent in pairs]
+    return payoffs
+
+
+def node_names(payoffs: Sequence[Payoff]) -> list[str]:
+    return list(dict.fromkeys(name for payoff in payoffs for name in (payoff.agent, *payoff.against)))
+
+
+def chain_edges(agents: int, closed: bool = True) -> list[tuple[int, int]]:
+    """The edges of a ring, or of an open chain, of agents numbered from 1."""
+    if not (fewest := 3 if closed else 2) <= agents <= MAX_AGENTS:
+        raise InputError(
+            f"A {'ring' if closed else 'chain'} of {agents} agents is out of range. Use {fewest} to {MAX_AGENTS:,}."
+        )
+    return [(number, number % agents + 1) for number in range(1, agents + closed)]
+
+
+def lattice(
+    agents: int,
+    left: Any,
+    right: Any,
+    *,
+    closed: bool = True,
+    actions: Sequence[str] | None = None,
+    title: str = "",
+    **parameters: Any,
+) -> Model:
+    """A ring, or an open chain, of agents who have one role for each neighbour.
+
+    An agent's role "left" receives the table `left` against the role "right" of the agent before it, and its role
+    "right" receives `right` against the role "left" of the next. Rows are the receiving role's own actions.
+    """
+    a, b = exact_table(left, 2, "The left table"), exact_table(right, 2, "The right table")
+    edges = chain_edges(agents, closed)
+    payoffs = [Payoff(f"{after}.left", f"{before}.right", a) for before, after in edges]
+    payoffs += [Payoff(f"{before}.right", f"{after}.left", b) for before, after in edges]
+    roles = {"left": actions or len(a), "right": actions or len(b)}
+    members = [Agent(str(number), roles=roles) for number in range(1, agents + 1)]
+    return Model(members, payoffs, with_symbols(parameters, a, b), title)
+
+
+def task_servicing(
+    agents: int, rates: Sequence[Any], *, kappa: Any = 0, idle: bool = False, title: str = "", **parameters: Any
+) -> Model:
+    """Agents who each divide their effort among tasks, and perhaps an idle action with reward 0.
+
+    The rates become the parameters sigma_1, sigma_2, ..., and `kappa`, the charge for tasks left waiting, is one too.
+    """
+    if not 1 <= agents * len(rates) <= MAX_SERVERS or agents < 0:
+        raise InputError(
+            f"{agents} agents and {len(rates)} tasks are out of range. Their product may be 1 to {MAX_SERVERS:,}."
+        )
+    names = [str(number) for number in range(1, len(rates) + 1)]
+    return Model(
+        [Agent(f"A{number}", names + ["idle"] * idle) for number in range(1, agents + 1)],
+        parameters={f"sigma_{name}": rate for name, rate in zip(names, rates, strict=True)}
+        | {"kappa": kappa}
+        | parameters,
+        tasks=[Task(name, f"sigma_{name}", "kappa") for name in names],
+        title=title,
+    )

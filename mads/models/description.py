@@ -1,0 +1,82 @@
+"""A model as tables. Every payoff table names both its axes, so that a transposed matrix shows."""
+
+from itertools import product
+from typing import TYPE_CHECKING
+
+from mads.common.document import Block, Paragraph, Table, Text, counted
+from mads.common.errors import excerpt
+from mads.models.expressions import symbol
+from mads.models.parts import Payoff
+from mads.models.printing import as_text
+
+if TYPE_CHECKING:
+    from mads.models.model import Model
+
+_SHOWN_AGENTS, _SHOWN_TABLES, _SHOWN_PARAMETERS = 8, 8, 40
+_SHOWN_ROWS, _SHOWN_COLUMNS = 30, 12
+
+
+def describe(model: "Model") -> list[Block]:
+    kind = "a map in discrete time" if model.game.discrete else "a flow in continuous time"
+    opening = f"{counted(len(model.agents), 'agent')}: {kind}, of dimension {model.game.dimension:,}."
+    return [Paragraph(opening), _agents(model), *_parameters(model), *payoff_tables(model)]
+
+
+def payoff_tables(model: "Model") -> list[Block]:
+    payoffs = list(model.payoffs)
+    if len(payoffs) > _SHOWN_TABLES:
+        payoffs = list({(p.table.shape, *p.table.flat[:100]): p for p in payoffs[::-1]}.values())[::-1][:_SHOWN_TABLES]
+    blocks: list[Block] = [_table(model, payoff) for payoff in payoffs]
+    if len(payoffs) < len(model.payoffs):
+        blocks.append(
+            Paragraph(f"These are {len(payoffs)} of the model's {len(model.payoffs):,} tables; repeats are left out.")
+        )
+    if model.tasks:
+        blocks.append(_tasks(model))
+    if model.rewards:
+        blocks.append(
+            Paragraph(f"Reward formulas are given for {counted(len({r.agent for r in model.rewards}), 'agent')}.")
+        )
+    return blocks
+
+
+def _agents(model: "Model") -> Table:
+    rows: list[list[Text]] = []
+    for agent in model.agents[:_SHOWN_AGENTS]:
+        actions = ", ".join(agent.actions[:_SHOWN_ROWS]) + ", …" * (len(agent.actions) > _SHOWN_ROWS)
+        roles = " × ".join(role for role, _ in agent.roles)
+        rows.append([agent.name, actions + (f" ({roles})" if roles else ""), as_text(agent.alpha), as_text(agent.beta)])
+    caption = f"The first {len(rows)} agents." if len(rows) < len(model.agents) else ""
+    return Table(["Agent", "Actions", "Memory loss", "Sensitivity"], rows, caption, "llrr")
+
+
+def _tasks(model: "Model") -> Table:
+    rows: list[list[Text]] = []
+    for task in model.tasks[:_SHOWN_ROWS]:
+        supply = [[", " if k else "", action, ": ", as_text(amount)] for k, (action, amount) in enumerate(task.supply)]
+        servers = "all" if task.agents is None else excerpt(", ".join(task.agents))
+        rows.append([task.name, as_text(task.rate), as_text(task.kappa), supply, servers])
+    return Table(["Task", "Desired rate", "Charge for waiting", "Service by action", "Agents"], rows, align="lrr")
+
+
+def _parameters(model: "Model") -> list[Block]:
+    valued = [(name, value) for name, value in model.parameters.items() if value is not None][:_SHOWN_PARAMETERS]
+    parts = [
+        [", " if k else "", as_text(symbol(name)), " = ", as_text(value)] for k, (name, value) in enumerate(valued)
+    ]
+    return [Paragraph(["Parameters: ", parts, "."])] if parts else []
+
+
+def _table(model: "Model", payoff: Payoff) -> Table:
+    own = [f"{payoff.agent}: {action}" for action in model.actions_of(payoff.agent)]
+    profiles = product(*([f"{name}: {action}" for action in model.actions_of(name)] for name in payoff.against))
+    others = [", ".join(profile) or "Reward" for profile in profiles]
+    entries, rows, columns = payoff.table.reshape(len(own), -1), own, others
+    caption = f"Reward to {payoff.agent}" + (f" against {' and '.join(payoff.against)}." if payoff.against else ".")
+    if len(payoff.against) > 1 and len(others) > 4:
+        entries, rows, columns = entries.T, others, own
+    if len(rows) > _SHOWN_ROWS or len(columns) > _SHOWN_COLUMNS:
+        caption += f" The top left corner of {len(rows)} × {len(columns)} entries."
+    shown = entries[:_SHOWN_ROWS, :_SHOWN_COLUMNS]
+    body = [[label, *map(as_text, row)] for label, row in zip(rows, shown, strict=False)]
+    return Table(["", *columns[:_SHOWN_COLUMNS]], body, caption, "l" + "r" * shown.shape[1])

@@ -1,0 +1,40 @@
+"""Eigenvalues in the complex plane."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Circle
+
+from mads.analysis.fixed.result import FixedPoints
+from mads.common.figures import GREY, PALETTE
+from mads.plots.frames import panels
+
+_SHAPES = "osD^v<"
+_STABLE_SHADE = "#EEF3F7"
+
+
+def eigenvalues(points: FixedPoints, axes: Axes | None = None) -> Axes:
+    """The first six different spectra, labelled by the fixed points' numbers. The stable region is shaded."""
+    (panel,) = panels(axes, 1, 1, 5.6, 2.8)
+    groups: dict[bytes, list[int]] = {}
+    for number, point in enumerate(points):
+        groups.setdefault((np.sort_complex(point.eigenvalues.round(8)) + 0).tobytes(), []).append(number)
+    for numbers, shape, colour in zip(groups.values(), _SHAPES, PALETTE, strict=False):
+        values = points[numbers[0]].eigenvalues
+        values = values[np.isfinite(values)]
+        name = ", ".join(str(number + 1) for number in numbers[:4]) + ", …" * (len(numbers) > 4)
+        style = {"markerfacecolor": "none", "markersize": 6 if len(values) < 30 else 3, "color": colour}
+        panel.plot(values.real, values.imag, shape, label=f"{name}: {points[numbers[0]].kind}", **style)
+    if points.model.game.discrete:
+        panel.add_patch(Circle((0, 0), 1, facecolor=_STABLE_SHADE, edgecolor=GREY, linewidth=0.7, zorder=0))
+        panel.set_aspect("equal", adjustable="datalim")
+    else:
+        panel.axvline(0, color=GREY, linewidth=0.7, zorder=1)
+        low, high = min(panel.dataLim.x0, 0), max(panel.dataLim.x1, 0)
+        margin = 0.15 * ((high - low) if high - low > 1e-9 * panel.dataLim.height else panel.dataLim.height) or 1
+        panel.axvspan(low - margin, 0, color=_STABLE_SHADE, zorder=0)
+        reach = 1.15 * max(panel.dataLim.y1, margin)
+        panel.set(xlim=(low - margin, high + margin), ylim=(-reach, reach))
+    panel.locator_params(nbins=6)
+    panel.set(xlabel="Real part", ylabel="Imaginary part")
+    panel.legend(loc="center left", bbox_to_anchor=(1, 0.5), handletextpad=0.1)
+    return panel

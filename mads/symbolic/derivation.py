@@ -1,0 +1,165 @@
+"""A model's equations, as sympy objects and as LaTeX."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import sympy as sp
+
+from mads.common.document import Block, Document, Paragraph, Result, Section
+from mads.common.errors import InputError
+from mads.common.render import latex
+from mads.models.expressions import symbol
+from mads.models.game import Game
+from mads.models.model import Model
+from mads.models.parts import Agent
+from mads.symbolic import derived_text, dynamics, linearisation, short_form
+from mads.symbolic.invariants import Invariants, conserved_quantity, invariants
+from mads.symbolic.linearisation import Linearisation
+from mads.symbolic.notation import Notation
+from mads.symbolic.reward_text import reward_blocks
+
+MAX_EXPANDED_SIZE, MAX_EXPANDED_ENTRIES = 40, 1500
+
+
+@dataclass(frozen=True, eq=False)
+class Derivation(Result):
+    """Each part is derived when it is first asked for. Vectors are flat: all of the first agent's actions, and so on.
+
+    A probability's symbol is named as in reward formulas, `X[R]`, and its information coordinate `u_X[R]`.
+    """
+
+    model: Model
+
+    @cached_property
+    def state(self) -> sp.ImmutableMatrix:
+        return sp.ImmutableMatrix([symbol(f"{a.name}[{action}]") for a in self.model.agents for action in a.actions])
+
+    @cached_property
+    def information(self) -> sp.ImmutableMatrix:
+        return self.state.applyfunc(lambda own: symbol(f"u_{own}"))
+
+    @cached_property
+    def rewards(self) -> sp.ImmutableMatrix:
+        return sp.ImmutableMatrix(self._game.rewards(list(self.state)))
+
+    @cached_property
+    def exploitation(self) -> sp.ImmutableMatrix:
+        """beta (R_i - x.R). In a flow, dx_i/dt is x_i times the sum of this and `exploration`."""
+        return sp.ImmutableMatrix(dynamics.exploitation(self._game, list(self.state), list(self.rewards)))
+
+    @cached_property
+    def exploration(self) -> sp.ImmutableMatrix:
+        """alpha (H_i - H)."""
+        return sp.ImmutableMatrix(dynamics.exploration(self._game, list(self.state)))
+
+    @cached_property
+    def simplex_form(self) -> sp.ImmutableMatrix:
+        """dx/dt, or the next x of a map."""
+        game = self._game
+        return self._named(dynamics.simplex_map(game) if game.discrete else dynamics.simplex_field(game))
+
+    @cached_property
+    def information_form(self) -> sp.ImmutableMatrix:
+        """du/dt, or the next u of a map, where the state is softmax(-u)."""
+        change = sp.ImmutableMatrix(dynamics.information_field(self._game, list(self.information), list(self.rewards)))
+        return self.information + change if self._game.discrete else change
+
+    def jacobian(
+        self, form: Literal["simplex", "information"] = "simplex", *, reduced: bool = False
+    ) -> sp.ImmutableMatrix:
+        """In the state symbols. `reduced` eliminates each agent's last coordinate, which leaves the tangent space."""
+        if form not in ("simplex", "information"):
+            raise InputError(f'form = {form!r} is unknown. Use "simplex" or "information".')
+        full = dynamics.jacobian(self._game, form)
+        return self._named(dynamics.on_tangent_space(self._game, full) if reduced else full)
+
+    def linearisation(self, state: Mapping[str, Sequence[Any]] | None = None) -> Linearisation:
+        """At an exact fixed point, given by agent as numbers or expressions. The default is uniform play."""
+        flat = self._game.uniform_play
+        for name, entries in (state or {}).items():
+            agent = self.model.agents[position := self.model.position(name)]
+            flat[self._game.slices[position]] = exact = Agent(name, agent.actions, start=entries).start or ()
+            if sp.cancel(sum(exact) - 1) != 0 or any(entry.is_negative for entry in exact):
+                raise InputError(f"The state of '{name}' is no distribution. Give exact probabilities that sum to 1.")
+        if (found := linearisation.linearise(self.model, flat)) is None:
+            place = "This state" if state else "Uniform play"
+            raise InputError(f"{place} is not an exact fixed point. Pass the exact_state of one from fixed_points().")
+        return found
+
+    @cached_property
+    def at_uniform_play(self) -> Linearisation | None:
+        """None if uniform play is no fixed point, or the model is too large to expand."""
+        return linearisation.linearise(self.model) if self.is_expandable else None
+
+    @cached_property
+    def invariants(self) -> Invariants:
+        return invariants(self.model)
+
+    @property
+    def conserved_quantities(self) -> list[sp.Expr]:
+        """Independent quantities that every orbit keeps when all alpha are 0."""
+        return [conserved_quantity(weights, list(self.state)) for weights in self.invariants.weights]
+
+    @property
+    def is_expandable(self) -> bool:
+        return self.model.game.size <= MAX_EXPANDED_SIZE and self.model.game.table_entries <= MAX_EXPANDED_ENTRIES
+
+    def latex(self, *, expanded: bool = False, document: bool = False) -> str:
+        """A fragment to paste (it needs amsmath), or a document that pdflatex compiles. `expanded` adds each component."""
+        blocks = self.blocks(expanded=expanded)
+        return (
+            latex.page(Document(self.model.title or "Equations", blocks))
+            if document
+            else latex.fragment(blocks, level=1)
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return {**self.model.provenance().to_json(), "status": "exact", "latex": self.latex()}
+
+    def blocks(self, *, expanded: bool = False) -> list[Block]:
+        notation = Notation(self.model)
+        dynamics_ = [short_form.legend(notation), *reward_blocks(notation), *short_form.simplex_blocks(notation)]
+        blocks: list[Block] = [
+            Section("Learning dynamics", dynamics_),
+            Section("Information space", short_form.information_blocks(notation)),
+            Section("Jacobians", short_form.jacobian_blocks(notation)),
+        ]
+        if expanded:
+            self._check_expandable()
+            blocks.append(Section("Component by component", derived_text.expanded_blocks(notation)))
+        if self.is_expandable:
+            at_uniform: list[Block] = [Paragraph("Uniform play is not a fixed point.")]
+            if self.at_uniform_play:
+                at_uniform = derived_text.linearisation_blocks(notation, self.at_uniform_play, "Uniform play")
+            blocks.append(Section("Linearisation at uniform play", at_uniform))
+        if self.invariants.decided:
+            blocks.append(Section("Conserved quantities", derived_text.invariant_blocks(notation, self.invariants)))
+        return blocks
+
+    @property
+    def _game(self) -> Game:
+        self._check_expandable()
+        return self.model.game
+
+    def _check_expandable(self) -> None:
+        if not self.is_expandable:
+            raise InputError(
+                f"The model has {self.model.game.size:,} actions and {self.model.game.table_entries:,} payoffs; symbolic "
+                f"expansion stops at {MAX_EXPANDED_SIZE} and {MAX_EXPANDED_ENTRIES:,}. The short notation still works: "
+                "run `mads equations` without --expanded."
+            )
+
+    def _named(self, entries: sp.Matrix) -> sp.ImmutableMatrix:
+        return sp.ImmutableMatrix(entries.xreplace(dict(zip(self.model.game.state_symbols, self.state, strict=True))))
+
+
+def derive(model: Model) -> Derivation:
+    """The equations of a model, with its parameters as symbols.
+
+    >>> import mads
+    >>> derive(mads.load("matching-pennies")).linearisation().eigenvalues
+    [-alpha + beta*sqrt(eps_X*eps_Y), -alpha - beta*sqrt(eps_X*eps_Y)]
+    """
+    return Derivation(model)

@@ -1,0 +1,144 @@
+"""What sympy derives, typeset: the expanded equations, linearisations and conserved quantities."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import sympy as sp
+
+from mads.common.document import Block, Equations, Math, Paragraph, Text
+from mads.models.game import Game
+from mads.models.printing import as_text, latex
+from mads.symbolic import dynamics, typeset
+from mads.symbolic.effort import bounded
+from mads.symbolic.invariants import Invariants, Weights
+from mads.symbolic.linearisation import EIGENVALUE, Linearisation
+from mads.symbolic.notation import Notation
+
+_MAX_JACOBIAN_SIZE = 10  # actions in all; beyond it the entries fill pages
+_MAX_ROWS = 24  # of one closed form
+_SHOWN_INVARIANTS = 6
+
+
+def expanded_blocks(notation: Notation) -> list[Block]:
+    game, names = notation.model.game, notation.names
+    x, u = game.state_symbols, dynamics.information_symbols(game)
+    rewards = list(game.rewards(x))
+    simplex, information = [], []
+    changes = dynamics.information_field(game, u, rewards)
+    for flat, ((agent, index), right) in enumerate(zip(notation.entries, _simplex_sides(game, names), strict=True)):
+        label, change = (
+            notation.labels[agent],
+            _collected(changes[flat] + int(game.discrete) * u[flat], game.beta[agent]),
+        )
+        left = notation.component(agent, index) + "'" if game.discrete else notation.component(agent, index, r"\dot")
+        simplex += typeset.equation(left, right, names)
+        left = names[u[flat]].replace("u", "{u'}", 1) if game.discrete else rf"\dot{{u}}^{{{label}}}_{{{index}}}"
+        information += typeset.equation(left, change, names)
+    blocks: list[Block] = [
+        Paragraph("On the simplices:"),
+        Equations(simplex),
+        Paragraph("In information space:"),
+        Equations(information),
+    ]
+    if not 0 < game.dimension < game.size <= _MAX_JACOBIAN_SIZE:
+        return blocks
+    for form, name in (("simplex", "x"), ("information", "u")):
+        reduced = dynamics.on_tangent_space(game, dynamics.jacobian(game, form))
+        if form == "information":
+            reduced = bounded(reduced.applyfunc, lambda entry: sp.factor_terms(sp.expand(entry))) or reduced
+        rows = typeset.matrix(rf"\tilde{{J}}_{{{name}}}", reduced, names)
+        blocks += [Paragraph(f"The Jacobian of the {form} form on the tangent space:"), Equations(rows)]
+    return blocks
+
+
+def _simplex_sides(game: Game, names: dict[sp.Symbol, str]) -> list[sp.Expr | str]:
+    if game.discrete:
+        return list(dynamics.simplex_map(game))
+    x = game.state_symbols
+    terms = zip(x, dynamics.exploitation(game, x, list(game.rewards(x))), dynamics.exploration(game, x), strict=True)
+    return [
+        rf"{names[own]} \left[{latex(exploit, names)} + {latex(explore, names)}\right]".replace("+ - ", "- ")
+        for own, exploit, explore in terms
+    ]
+
+
+def _collected(change: sp.Expr, beta: sp.Expr) -> sp.Expr:
+    return bounded(lambda: sp.collect(sp.expand_mul(change), list(beta.free_symbols))) or change
+
+
+def at_values(notation: Notation, fixed: Sequence[sp.Symbol]) -> Text:
+    """Such as " at alpha = 0", or nothing for a result that holds for all values."""
+    values = notation.model.substitutions
+    parts = [[", " if k else " at ", as_text(name), " = ", as_text(values[name])] for k, name in enumerate(fixed)]
+    return parts if len(parts) <= 6 else " at the parameters' values"
+
+
+def linearisation_blocks(notation: Notation, found: Linearisation, place: str) -> list[Block]:
+    noun = "multipliers" if notation.model.game.discrete else "eigenvalues"
+    # A user's parameter may be called lambda too.
+    letter = r"\lambda" if not {"lambda", "lam", "λ"} & set(notation.model.parameters) else r"\ell"
+    names = {EIGENVALUE: letter}
+    blocks: list[Block] = [
+        Paragraph(
+            [f"{place} is a fixed point", at_values(notation, found.fixed) or " for all values of the parameters", "."]
+        )
+    ]
+    if found.jacobian.rows and len(rows := typeset.matrix(r"\tilde{J}_{u}", found.jacobian)) <= _MAX_ROWS:
+        blocks.append(Equations(rows))
+    if found.factors is None:
+        return [*blocks, Paragraph("Its characteristic polynomial is beyond the bound on effort.")]
+    if found.factors and len(rows := typeset.equation(f"p({letter})", found.polynomial, names)) <= _MAX_ROWS:
+        blocks += [Paragraph("The characteristic polynomial on the tangent space is"), Equations(rows)]
+    rows = []
+    for centre, offset, count in found.roots:
+        right = (latex(centre) if centre != 0 or offset == 0 else "") + (
+            rf" \pm {_operand(offset)}" if offset != 0 else ""
+        )
+        rows += typeset.equation(letter, right + (rf" \qquad (\times {count})" if count > 1 else ""))
+    rows += [
+        row
+        for rate in found.across_faces
+        for row in typeset.equation(rf"{letter}_{{\perp}}", _without_exploration(rate))
+    ]
+    if 0 < len(rows) <= _MAX_ROWS:
+        opening = (
+            f"The {noun} are" if found.eigenvalues is not None else f"The {noun} that square roots can express are"
+        )
+        return [*blocks, Paragraph(opening), Equations(rows)]
+    return [*blocks, Paragraph(f"The {noun} have no short closed form.")] if found.factors else blocks
+
+
+def _without_exploration(rate: sp.Expr) -> sp.Expr:
+    return rate.replace(sp.Piecewise, lambda *pieces: pieces[0][0])
+
+
+def _operand(offset: sp.Expr) -> str:
+    positive = -offset if offset.could_extract_minus_sign() else offset
+    return rf"\left({latex(positive)}\right)" if positive.is_Add else latex(positive)
+
+
+def invariant_blocks(notation: Notation, found: Invariants) -> list[Block]:
+    form = Math(r"\sum_i c_i \log x_i")
+    if not found.weights:
+        return [Paragraph(["No quantity of the form ", form, " is conserved, even without memory loss (exact)."])]
+    rows = []
+    for number, weights in enumerate(found.weights[:_SHOWN_INVARIANTS], 1):
+        rows += typeset.equation(f"K_{{{number}}}" if len(found.weights) > 1 else "K", _log_sum(notation, weights))
+    more = f" ({len(found.weights)} in all)" if len(found.weights) > _SHOWN_INVARIANTS else ""
+    fixed = [name for name in found.fixed if all(name != alpha for alpha in notation.model.game.alpha)]
+    condition = [",", at_values(notation, fixed), ","] if fixed else ""
+    return [Paragraph(["Without memory loss", condition, f" every orbit conserves exactly{more}"]), Equations(rows)]
+
+
+def _log_sum(notation: Notation, weights: Weights) -> str:
+    """With the logarithms that share a weight joined into one."""
+    groups = defaultdict(list)
+    for weight, own, (agent, _) in zip(weights, notation.model.game.state_symbols, notation.entries, strict=True):
+        if weight != 0:
+            groups[agent, weight].append(notation.names[own])
+    terms = []
+    for (_, weight), factors in groups.items():
+        sign = "-" if weight.could_extract_minus_sign() else "+"
+        logarithm = rf"\log {factors[0]}" if len(factors) == 1 else rf"\log({' '.join(factors)})"
+        terms.append(f"{sign} {_operand(weight) if abs(weight) != 1 else ''} {logarithm}".replace("  ", " "))
+    return " ".join(terms).removeprefix("+ ")

@@ -1,0 +1,42 @@
+"""A result that holds for all values of the parameters is best. These games are tried in turn until one has it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import sympy as sp
+
+from mads.models.expressions import evaluate, symbol
+from mads.models.game import Game
+from mads.models.model import Model
+from mads.models.parameters import resolve
+
+
+class Case(NamedTuple):
+    game: Game
+    fixed: tuple[sp.Symbol, ...]  # the parameters that had to take their values
+
+
+def with_values(model: Model, fixed: Iterable[sp.Symbol]) -> Case:
+    """The game with these parameters at their values. Parameters that are defined by others are written out."""
+    values = {name: model.substitutions[name] for name in fixed if not model.substitutions[name].free_symbols}
+    definitions = {
+        name: values.get(symbol(name), value if value is not None and value.free_symbols else None)
+        for name, value in model.parameters.items()
+    }
+    known = resolve(definitions)
+    game = replace(model.game.mapped(lambda entry: evaluate(entry, known)), constants=known)
+    return Case(game, tuple(sorted(values, key=str)))
+
+
+def cases(model: Model) -> Iterator[Case]:
+    """From the most general down: all parameters free, then alpha fixed, the payoffs fixed, both, and all."""
+    everything = set(model.substitutions)
+    alphas, betas = (
+        set().union(*(rate.free_symbols for rate in rates)) for rates in (model.game.alpha, model.game.beta)
+    )
+    seen = set()
+    for fixed in (set(), alphas, everything - alphas - betas, everything - betas, everything):
+        if (case := with_values(model, fixed)).fixed not in seen:
+            seen.add(case.fixed)
+            yield case

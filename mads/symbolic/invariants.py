@@ -1,0 +1,90 @@
+"""Conserved quantities at alpha = 0, found from the payoffs.
+
+K = sum c_i log x_i changes at the rate sum beta c_i (R_i - x.R), which is linear in c. So the weights c that conserve K
+form a null space. It holds the cross-entropy of every zero-sum or rescaled zero-sum game with an interior equilibrium,
+and whatever else of this form the payoffs allow.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import sympy as sp
+from sympy.polys.matrices import DomainMatrix
+
+from mads.models.game import Game
+from mads.models.model import Model
+from mads.symbolic import dynamics
+from mads.symbolic.effort import CALLS, bounded
+from mads.symbolic.generality import cases
+
+MAX_SIZE, MAX_TABLE_ENTRIES = 40, 1500
+_LARGEST_WHOLE_WEIGHT = 1000
+
+Weights = tuple[sp.Expr, ...]
+
+
+@dataclass(frozen=True)
+class Invariants:
+    """A basis of the conserved sums of c_i log x_i. `fixed` lists the parameters whose values they depend on.
+
+    `decided` is false if the search was beyond the bound on effort, or the rewards are no polynomials.
+    """
+
+    weights: tuple[Weights, ...] = ()
+    fixed: tuple[sp.Symbol, ...] = ()
+    decided: bool = True
+
+
+def invariants(model: Model) -> Invariants:
+    if model.game.discrete or model.game.size > MAX_SIZE or model.game.table_entries > MAX_TABLE_ENTRIES:
+        return Invariants(decided=False)
+    *general, special = cases(model)
+    at_values = bounded(_null_space, special.game, calls=2 * CALLS)
+    if not at_values:
+        return Invariants(decided=at_values is not None)
+    for game, fixed in general:
+        weights = bounded(_null_space, game, calls=CALLS // 2)
+        if weights and _stays_a_basis(sp.Matrix(weights).xreplace(model.substitutions), len(at_values)):
+            return Invariants(weights, fixed)
+    return Invariants(at_values, special.fixed)
+
+
+def conserved_quantity(weights: Weights, x: Sequence[sp.Expr]) -> sp.Expr:
+    return dynamics.dot(weights, [sp.log(own) for own in x])
+
+
+def _stays_a_basis(weights: sp.Matrix, dimension: int) -> bool:
+    return not weights.has(sp.zoo, sp.nan) and DomainMatrix.from_Matrix(weights, field=True).rank() == dimension
+
+
+def _null_space(game: Game) -> tuple[Weights, ...] | None:
+    x, variables = game.state_symbols, []
+    for part in game.slices:
+        variables += (free := x[part][:-1])
+        x[part.stop - 1] = 1 - sp.Add(*free)
+    if not variables:
+        return ()
+    rewards = list(game.rewards(x))
+    if not all(reward.is_polynomial(*variables) for reward in set(rewards)):
+        return None
+    ring, elements = sp.sring([*x, *rewards, *game.beta], *variables, field=True)
+    states, rewards, betas = elements[: game.size], elements[game.size : 2 * game.size], elements[2 * game.size :]
+    rates = {}
+    for beta, part in zip(betas, game.slices, strict=True):
+        mean = sum(own * reward for own, reward in zip(states[part], rewards[part], strict=True))
+        if part.stop - part.start > 1:
+            rates |= {index: beta * (rewards[index] - mean) for index in range(part.start, part.stop)}
+    monomials = sorted({monomial for rate in rates.values() for monomial in rate})
+    rows = [[rate.get(monomial, ring.domain.zero) for rate in rates.values()] for monomial in monomials]
+    basis = DomainMatrix(rows, (len(rows), len(rates)), ring.domain).nullspace().to_Matrix().tolist()
+    return tuple(
+        _scaled([dict(zip(rates, vector, strict=True)).get(i, sp.S.Zero) for i in range(game.size)]) for vector in basis
+    )
+
+
+def _scaled(weights: list[sp.Expr]) -> Weights:
+    """The multiple that is simplest to read: without denominators or common factors, unless the numbers grow large."""
+    first = next(weight for weight in weights if weight != 0)
+    ratios = [sp.cancel(weight / first) for weight in weights]
+    whole = [sp.factor(ratio * sp.lcm([sp.denom(ratio) for ratio in ratios])) for ratio in ratios]
+    return tuple(whole if all(abs(weight.as_coeff_Mul()[0]) <= _LARGEST_WHOLE_WEIGHT for weight in whole) else ratios)

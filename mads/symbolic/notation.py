@@ -1,0 +1,61 @@
+"""The symbols that stand for a model's agents and actions in mathematics. Users' names appear only if plain ASCII."""
+
+import re
+from functools import cached_property
+
+import sympy as sp
+
+from mads.models.game import probability
+from mads.models.model import Model
+from mads.models.printing import latex
+from mads.symbolic.dynamics import information
+
+MAX_SPELT_OUT = 4  # agents; more are written in indexed form
+_LETTERS = "XYZW"
+
+
+class Notation:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.is_indexed = len(model.agents) > MAX_SPELT_OUT
+        if self.is_indexed:
+            self.labels = [str(number) for number in range(1, len(model.agents) + 1)]
+        elif all(re.fullmatch("[A-Z]", name) for name in model.names):
+            self.labels = list(model.names)
+        else:
+            self.labels = list(_LETTERS[: len(model.agents)])
+        self._has_letters = set(self.labels) <= set(_LETTERS)
+
+    def vector(self, agent: int) -> str:
+        label = self.labels[agent]
+        return rf"\mathbf{{{label.lower()}}}" if self._has_letters else rf"\mathbf{{x}}^{{{label}}}"
+
+    def component(self, agent: int, index: str, accent: str = "") -> str:
+        """Such as y_i, or with the accent `\\dot` its rate."""
+        label = self.labels[agent]
+        letter, superscript = (label.lower(), "") if self._has_letters else ("x", f"^{{{label}}}")
+        return (f"{accent}{{{letter}}}" if accent else letter) + f"{superscript}_{{{index}}}"
+
+    def action_indices(self, agent: int) -> list[str]:
+        actions = self.model.agents[agent].actions
+        if all(re.fullmatch("[A-Za-z0-9]{1,3}", action) for action in actions):
+            return [action if action.isdigit() else rf"\mathrm{{{action}}}" for action in actions]
+        return [str(number) for number in range(1, len(actions) + 1)]
+
+    def rate(self, name: str, agent: int) -> str:
+        """The parameter that an agent's alpha or beta is, or else a symbol of its own."""
+        value = getattr(self.model.agents[agent], name)
+        return latex(value) if value.is_Symbol else rf"\{name}_{{{self.labels[agent]}}}"
+
+    @cached_property
+    def entries(self) -> list[tuple[int, str]]:
+        """The agent and the action's subscript for each entry of the flat state."""
+        return [(agent, index) for agent in range(len(self.labels)) for index in self.action_indices(agent)]
+
+    @cached_property
+    def names(self) -> dict[sp.Symbol, str]:
+        names = {}
+        for flat, (agent, index) in enumerate(self.entries):
+            names[probability(flat)] = self.component(agent, index)
+            names[information(flat)] = f"u^{{{self.labels[agent]}}}_{{{index}}}"
+        return names
