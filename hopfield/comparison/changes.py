@@ -11,11 +11,11 @@ from hopfield.comparison.flows import Flows, exact_flows, sampled_flows
 from hopfield.comparison.scores import Judge, Measures, judge_by
 from hopfield.landscapes.basins import assemble, landscape
 from hopfield.landscapes.chains import chain_of, check_room, is_halved
-from hopfield.landscapes.formats import ROWS, first_rows, number, rounded, share, states_cell
+from hopfield.landscapes.formats import ROWS, Column, first_rows, number, rounded, share, states_cell
 from hopfield.landscapes.results import Attractor, Landscape
 from hopfield.landscapes.rules import Rule
 from hopfield.networks.network import Network
-from mads.common.document import Block, Paragraph, Result, Table, Text
+from mads.common.document import Block, Paragraph, Result, Table
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance
 
@@ -109,7 +109,7 @@ class Comparison(Result):
 
     def changes_table(self, rows: int = ROWS) -> list[Block]:
         shown = self.largest_changes(rows)
-        columns: list[tuple[str, str, list[Text]]] = [
+        columns: list[Column] = [
             ("State", "l", [states_cell(change.attractor.spins) for change in shown]),
             ("Fate", "l", [change.fate for change in shown]),
             ("Energy", "r", [number(change.energy) for change in shown]),
@@ -178,6 +178,7 @@ def compare(
     """
     rule, networks = Rule(update, ties), (before, _aligned(after, before))
     paired = all(map(rule.mirrors, networks))
+    traced: Flows | None
     if flows and samples is None:
         sides, traced = _with_flows(networks, rule, paired)
     else:

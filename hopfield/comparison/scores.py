@@ -40,7 +40,7 @@ class Judge:
 
     @property
     def optimum(self) -> float | None:
-        return None if self.level is None else float(in_units(np.int64(self.level), self.network.unit / 2))
+        return None if self.level is None else float(in_units(np.array(self.level), self.network.unit / 2))
 
     def scores(self, landscape: Landscape) -> Scores:
         if not landscape.attractors:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64
 
-from hopfield.landscapes.formats import ROWS, first_rows, number, state_cell
+from hopfield.landscapes.formats import ROWS, Column, first_rows, number, state_cell
 from hopfield.landscapes.levels import EnergyScan
 from hopfield.landscapes.local_minima import Minimum, minima
 from hopfield.landscapes.lookup import MAX_EXACT_AGENTS, field_tables, margin
@@ -64,7 +65,7 @@ class Barriers(Result):
 
     def blocks(self, rows: int = ROWS) -> list[Block]:
         shown, exits = self.minima[:rows], sorted(self.merges, key=lambda merge: merge.shallow)[: rows - 1]
-        columns = [
+        columns: list[Column] = [
             ("No.", "r", [str(k) for k in range(len(shown))]),
             ("Minimum", "l", [state_cell(minimum.state) for minimum in shown]),
             ("Energy", "r", [number(minimum.energy) for minimum in shown]),
@@ -90,7 +91,7 @@ def _levels(tables: np.ndarray, biases: np.ndarray, states: np.ndarray) -> np.nd
     levels = np.zeros(len(states), np.int64)
     for k, state in enumerate(states):
         for agent, bias in enumerate(biases):
-            levels[k] -= margin(tables, np.int64(state), agent) + (bias if state >> agent & 1 else -bias)
+            levels[k] -= margin(tables, int64(state), agent) + (bias if state >> agent & 1 else -bias)
     return levels
 
 
@@ -107,13 +108,13 @@ def _flood(tables: np.ndarray, size: int, states: np.ndarray, pools: np.ndarray,
     """Flood states in rising order, and return (deep, shallow, index of the state) for each merge. Pool 0 is dry."""
     merges = []
     for k in range(len(states)):
-        state = np.int64(states[k])
+        state = int64(states[k])
         for agent in range(size):
-            neighbour = np.int64(pools[state ^ 1 << agent])
+            neighbour = int64(pools[state ^ 1 << agent])
             if not neighbour or margin(tables, state, agent) > 0:
                 continue
             other = _root(parents, neighbour)
-            own = _root(parents, np.int64(pools[state])) or other
+            own = _root(parents, int64(pools[state])) or other
             pools[state] = parents[max(own, other)] = min(own, other)
             if own != other:
                 merges.append((min(own, other) - 1, max(own, other) - 1, k))

@@ -10,6 +10,9 @@ from mads.common.document import Block, Code, Paragraph, Table, Text
 ROWS = 40
 _LONGEST_STATE = 50
 
+# A heading, an alignment and the cells.
+Column = tuple[str, str, Sequence[Text]]
+
 
 def number(value: float | None) -> str:
     return "" if value is None else f"{value + 0.0:.7g}"
@@ -40,12 +43,14 @@ def states_cell(spins: np.ndarray) -> Text:
     return first if len(spins) == 1 else [first, f" and {len(spins) - 1:,} more"]
 
 
-def first_rows(columns: Sequence[tuple[str, str, Sequence[Text]]], total: int, caption: Text) -> list[Block]:
-    """A table from (heading, alignment, cells) columns, without the empty ones, and a word on rows left out."""
+def first_rows(columns: Sequence[Column], total: int, caption: Text) -> list[Block]:
+    """A table of the columns that are not empty, and a word on rows left out."""
     filled = [column for column in columns if any(column[2])]
     if not filled:
         return []
     headings, alignments, cells = zip(*filled, strict=True)
     table = Table(headings, list(zip(*cells, strict=True)), caption, "".join(alignments))
     rest = total - len(table.rows)
-    return [table, Paragraph([f"{rest:,} more are left out here; ", Code("--json"), " lists all."])][: 1 + (rest > 0)]
+    if not rest:
+        return [table]
+    return [table, Paragraph([f"{rest:,} more are left out here; ", Code("--json"), " lists all."])]

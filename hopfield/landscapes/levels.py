@@ -1,6 +1,7 @@
 """Scan the energies of all states of a symmetric network, and order the states by them."""
 
 import numpy as np
+from numba import int64
 
 from hopfield.landscapes.machine import in_parallel, spans
 from hopfield.networks.network import Network
@@ -40,7 +41,7 @@ def _scan(
     size, (bottom, shift) = len(biases), bands
     inner, cross = np.empty(1 << bits, np.int64), np.empty(1 << bits, np.int64)
     for low in range(1 << bits):
-        inner[low] = _own_level(couplings, biases, low, np.int64(0), bits)
+        inner[low] = _own_level(couplings, biases, low, int64(0), bits)
     lowest, highest = 2**62, -(2**62)
     for block in range(*blocks):
         base = block << bits

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hopfield.landscapes.formats import ROWS, first_rows, number, state_cell, yes_no
+from hopfield.landscapes.formats import ROWS, Column, first_rows, number, state_cell, yes_no
 from hopfield.landscapes.patterns import recall
 from hopfield.landscapes.results import over_states
 from hopfield.landscapes.search import minimum_codes
@@ -39,7 +39,7 @@ class Minima(Result):
 
     def blocks(self, rows: int = ROWS) -> list[Block]:
         shown, strict = self.minima[:rows], sum(minimum.strict for minimum in self.minima)
-        columns = [
+        columns: list[Column] = [
             ("State", "l", [state_cell(minimum.state) for minimum in shown]),
             ("Energy", "r", [number(minimum.energy) for minimum in shown]),
             ("Utility", "r", [number(minimum.utility) for minimum in shown]),

@@ -86,7 +86,7 @@ def _rows(tables: np.ndarray, size: int, rule: tuple, span: tuple, at: int, most
             movers = gainers | willing | tossing
             while movers:
                 flip = movers & -movers
-                at = _add(targets, halvings, at, state ^ flip, np.int64(tossing & flip != 0))
+                at = _add(targets, halvings, at, state ^ flip, int(tossing & flip != 0))
                 movers ^= flip
         elif not len(targets):
             at += 1 << count_bits(tossing)

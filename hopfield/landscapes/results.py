@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 
 from hopfield.landscapes.absorption import TOLERANCE
-from hopfield.landscapes.formats import ROWS, first_rows, number, share, states_cell, yes_no
+from hopfield.landscapes.formats import ROWS, Column, first_rows, number, share, states_cell, yes_no
 from hopfield.landscapes.machine import spans
 from hopfield.landscapes.patterns import recall
 from hopfield.landscapes.rules import Rule
 from hopfield.networks.network import Network
 from hopfield.networks.numbers import in_units
 from hopfield.networks.states import spell
-from mads.common.document import Block, Paragraph, Result, Text, counted
+from mads.common.document import Block, Paragraph, Result, counted
 from mads.common.provenance import Provenance
 
 _STATES_AT_ONCE = 2**14
@@ -162,7 +162,7 @@ class Landscape(Result):
 
     def blocks(self, rows: int = ROWS) -> list[Block]:
         shown = self.attractors[:rows]
-        columns: list[tuple[str, str, Sequence[Text]]] = [
+        columns: list[Column] = [
             ("State", "l", [states_cell(a.spins) for a in shown]),
             ("Kind", "l", ["strict" if a.strict else "tied" if len(a.spins) == 1 else a.kind for a in shown]),
             ("Energy", "r", [number(a.energy) for a in shown]),

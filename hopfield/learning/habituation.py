@@ -83,7 +83,7 @@ def learn(
 
     The defaults suit the network's size and weight scale. `reading` says when agents learn; "slow-limit" covers the
     same distance without noise, in `increments` steps that each cost an exact landscape. The network is kept at
-    `stages` evenly spaced moments, which do not affect the run.
+    up to `stages` moments, closest together at first, when most changes. They do not affect the run.
 
     >>> from hopfield import random_games
     >>> network = random_games(12, seed=1)
@@ -95,7 +95,7 @@ def learn(
     check_count("increments", increments, 10**6)
     slow = reading == SLOW_LIMIT
     length = increments if slow else schedule.relaxations
-    marks = sorted({length * stage // stages for stage in range(stages + 1)})
+    marks = sorted({length * stage**2 // stages**2 for stage in range(stages + 1)})
     course = _slowly(network, schedule, marks) if slow else _by_chance(network, schedule, marks, seed)
     utilities, kept = zip(*course, strict=True)
     settings = {"network": network.title, **schedule.settings(), **({"increments": increments} if slow else {})}

@@ -103,7 +103,7 @@ def _from_document(document: dict[str, Any]) -> Network:
             raise InputError(f"Unknown key {excerpt(key)!r}. {suggest(key, _KEYS)}")
         if not isinstance(value, _KEYS[key]):
             kind = {int: "a whole number", str: "text in quotes", list: "a list in brackets", dict: "a table"}
-            raise InputError(f"{key!r} must be {kind[_KEYS[key]]}, not {excerpt(value)}.")
+            raise InputError(f"{key!r} must be {kind[_KEYS[key]]}, not {excerpt(repr(value))}.")
     if "weights" not in document:
         raise InputError("There is no 'weights'. Add a square matrix, such as weights = [[0, 1], [1, 0]].")
     network = from_weights(

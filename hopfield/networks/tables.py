@@ -1,5 +1,6 @@
 """Networks from CSV text: a weight matrix or a weighted edge list."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -111,6 +112,7 @@ def read_edge_list(sheet: Sheet) -> Network:
     if all(map(str.isdecimal, names)):
         names.sort(key=lambda name: (len(name), name))
     check_size(len(names))
+    _check_spelling(sheet.source, names)
     index = {name: k for k, name in enumerate(names)}
     weights = np.zeros((len(names), len(names)))
     for (source, target), weight in links.items():
@@ -118,6 +120,17 @@ def read_edge_list(sheet: Sheet) -> Network:
     network = from_weights(weights, names=names)
     kind = "mutual links" if network.symmetric else "the weights that sources put on targets"
     return replace(network, notes=(*network.notes, f"Read as a list of {kind}."))
+
+
+def _check_spelling(source: str, names: list[str]) -> None:
+    """In an edge list, a second spelling of a name would silently become another agent."""
+    seen: dict[str, str] = {}
+    for name in names:
+        key = "".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+        if seen.setdefault(key, name) != name:
+            raise InputError(
+                f"{source} names both {seen[key]!r} and {name!r}. Spell one agent alike, or two more distinctly."
+            )
 
 
 def _links(sheet: Sheet) -> tuple[Links, bool]:

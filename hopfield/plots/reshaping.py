@@ -11,7 +11,6 @@ from hopfield.comparison.course import Course
 from hopfield.comparison.flows import Flows
 from hopfield.landscapes.formats import share
 from hopfield.landscapes.results import Landscape
-from hopfield.plots.structure import as_percentages
 from mads.common.figures import BLUE, FAINT, GREEN, GREY, INK, PALETTE, VERMILION
 
 FATE_BARS = 40
@@ -29,9 +28,7 @@ def fates(axes: Axes, comparison: Comparison) -> Axes:
     axes.axhline(0, color=INK, linewidth=0.7)
     firsts = [k for k, change in enumerate(shown) if k == 0 or change.energy != shown[k - 1].energy]
     axes.set_xticks(firsts, [f"{shown[k].energy:.4g}" for k in firsts], rotation=90 * (len(firsts) > 8), fontsize=8)
-    percent = PercentFormatter(1)
-    percent.set_axis(axes.yaxis)
-    axes.yaxis.set_major_formatter(lambda value, position: percent(abs(value), position))
+    axes.yaxis.set_major_formatter(lambda value, _: f"{100 * abs(value):.3g}%")
     axes.set(xlabel="energy under the original weights", ylabel="basin after (down) and before (up)")
     if shown:
         axes.legend()
@@ -88,7 +85,8 @@ def progression(axes: Sequence[Axes], course: Course) -> Sequence[Axes]:
     for panel, values, title in zip(axes, (*others, attractors), titles, strict=True):
         panel.plot(course.learning.relaxations, values, "o-", markersize=2.5)
         panel.set_ylabel(title)
-    as_percentages(axes[0])
+    axes[0].set_ylim(-0.03, 1.03)
+    axes[0].yaxis.set_major_formatter(PercentFormatter(1))
     axes[1].ticklabel_format(axis="y", useOffset=False)
     axes[3].yaxis.set_major_locator(MaxNLocator(5, integer=True))
     for panel in axes[2:]:

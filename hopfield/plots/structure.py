@@ -2,7 +2,7 @@
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from hopfield.comparison.scores import Judge
 from hopfield.landscapes.flooding import Barriers
@@ -33,17 +33,16 @@ def weight_map(axes: Axes, weights: np.ndarray, names: tuple[str, ...], limit: f
 
 def depth_against_basin(axes: Axes, judge: Judge, landscape: Landscape, after: bool = False) -> Axes:
     """Each attractor's basin against its energy under the judge's weights."""
-    look = {"marker": "D", "color": VERMILION} if after else {"marker": "o", "color": BLUE}
     axes.plot(
         judge.scores(landscape).energy,
         landscape.basins.clip(_SMALLEST_BASIN),
-        linestyle="",
+        "D" if after else "o",
+        color=VERMILION if after else BLUE,
+        fillstyle="none" if after else "full",
         markersize=4.5,
-        markerfacecolor="none" if after else BLUE,
         alpha=1 if after else 0.6,
         label="after learning" if after else "before",
         rasterized=len(landscape.attractors) > _MOST_VECTOR_POINTS,
-        **look,  # type: ignore[arg-type]
     )
     axes.set(xlabel="energy under the original weights", ylabel="basin", yscale="log")
     return axes
@@ -63,17 +62,11 @@ def disconnectivity(axes: Axes, barriers: Barriers, marked: frozenset[str] = fro
     tops[0] += 0.05 * (tops[0] - depths[0] or 1)
     for merge in merges:
         tops[merge.shallow] = merge.saddle
+        axes.hlines(merge.saddle, places[merge.shallow], places[merge.deep], color=INK, linewidth=0.7)
     axes.vlines(places, depths, tops, color=INK, linewidth=0.7)
-    ends = places[[[merge.shallow for merge in merges], [merge.deep for merge in merges]]] if merges else ([], [])
-    axes.hlines([merge.saddle for merge in merges], *ends, color=INK, linewidth=0.7)
     best = np.array([minimum.state in marked for minimum in shown])
     axes.plot(places[~best], depths[~best], "o", color=BLUE, markersize=2.5)
     axes.plot(places[best], depths[best], "*", color=VERMILION, markersize=8)
     axes.set(xticks=[], ylabel="energy")
     axes.spines["bottom"].set_visible(False)
     return axes
-
-
-def as_percentages(axes: Axes) -> None:
-    axes.set_ylim(-0.03, 1.03)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))

@@ -13,7 +13,7 @@ from hopfield.networks.network import Network
 from hopfield.networks.states import as_patterns
 from hopfield.plots import reshaping, structure
 from hopfield.reporting.pages import figure
-from mads.common.document import Block, Equations, Math, Paragraph, Section
+from mads.common.document import Block, Equations, Math, Paragraph, Section, Text
 from mads.common.figures import TEXT_WIDTH
 
 _ROWS = 16
@@ -123,7 +123,7 @@ def _agents(comparison: Comparison) -> list[Section]:
 
 
 def model(network: Network) -> Section:
-    text = [
+    text: list[Text] = [
         f"{network.describe()}. Each agent chooses ",
         Math(r"s_i = \pm 1"),
         ", and its best response is the sign of its local field ",

@@ -35,9 +35,8 @@ class Verification(Result):
     def summary(self) -> str:
         counts = {verdict: sum(check.holds is verdict for check in self.checks) for verdict in _VERDICTS}
         surprises = "; ".join(check.name for check in self.checks if check.passed is False)
-        return (
-            f"Claims: {counts[True]} upheld, {counts[False]} refuted, {counts[None]} undecided. "
-            + (f"Against expectation: {surprises}." if surprises else "No verdict is against expectation.")
+        return f"Claims: {counts[True]} upheld, {counts[False]} refuted, {counts[None]} undecided. " + (
+            f"Against expectation: {surprises}." if surprises else "No verdict is against expectation."
         )
 
     def blocks(self) -> list[Block]:
@@ -82,7 +81,7 @@ def verify(*, seed: int = 0, runs: int = PAPER_RUNS, networks: int = NETWORKS) -
         lambda: [test(result) for test in (evidence.percentile, evidence.one_attractor, evidence.slower_is_better)],
         lambda: evidence.basin_claims(survey, counterexample),
         lambda: evidence.learning_claims(survey),
-        lambda: [evidence.generalisation(survey)],
+        lambda: evidence.generalisation(survey),
         lambda: [evidence.number_of_minima(survey), evidence.number_of_classes()],
     ]
     checks = []

@@ -46,10 +46,10 @@ class Survey(NamedTuple):
     """A seeded supply of random networks."""
 
     seed: int
-    count: int
+    size: int
 
     def networks(self, generate: Callable[..., Network], agents: int = AGENTS) -> Iterator[Network]:
-        return (generate(agents, seed=(self.seed, number)) for number in range(self.count))
+        return (generate(agents, seed=(self.seed, number)) for number in range(self.size))
 
 
 def _agrees(found: Estimate, value: float, sharp_within: float) -> bool | None:
@@ -114,22 +114,22 @@ def basin_claims(survey: Survey, counterexample: Landscape | None) -> list[Check
         correlations[family] = estimate([value for value in values if value is not None] or [0], within=(-1, 1))
     measured = f"in {' and '.join(shares)} networks"
     refuted = False if counterexample else None
+    verdicts = {each.exceeds(0) for each in correlations.values()}
     return [
         Check("The optimum has the largest basin", "always", measured, refuted, "exact counterexample", expected=False),
-        _positive_for_all("Deeper attractors have larger basins", "rank correlation above 0", correlations, 2),
+        Check(
+            "Deeper attractors have larger basins",
+            "rank correlation above 0",
+            "; ".join(f"{family}: {each.text(2)}" for family, each in correlations.items()),
+            False if False in verdicts else None if None in verdicts else True,
+        ),
     ]
-
-
-def _positive_for_all(name: str, predicted: str, found: dict[str, Estimate], digits: int, scale: float = 1) -> Check:
-    verdicts = {each.exceeds(0) for each in found.values()}
-    measured = "; ".join(f"{family}: {each.text(digits, scale)}" for family, each in found.items())
-    return Check(name, predicted, measured, False if False in verdicts else None if None in verdicts else True)
 
 
 def learning_claims(survey: Survey) -> list[Check]:
     ends, correlations = [], []
     for number, network in enumerate(survey.networks(random_games)):
-        course = follow(learn(network, seed=survey.seed + number, relaxations=1000, stages=10))
+        course = follow(learn(network, seed=survey.seed + number, stages=15))
         ends.append([(m.optimum_share, m.attractors / 2) for m in (course.measures[0], course.measures[-1])])
         correlations.append(rank_correlation(course.landscapes[0].basins.round(13), np.array(course.lifetimes())))
     (share_before, pairs_before), (share_after, pairs_after) = np.mean(ends, axis=0)
@@ -142,20 +142,31 @@ def learning_claims(survey: Survey) -> list[Check]:
     ]
 
 
-def generalisation(survey: Survey) -> Check:
-    """Learn from every attractor except the optimum, in proportion to its basin, and see what the optimum gains."""
-    found = {}
-    for family, generate in FAMILIES.items():
-        gains = []
-        for network in survey.networks(generate):
-            judge, (spins, basins) = judge_by(network), resting_states(network, "stay")
-            others = network.levels(spins) != judge.level
-            if others.any():
-                learned = reinforced(network, spins[others], basins[others] / basins[others].sum(), _WITHHELD_STRENGTH)
-                gains.append(judge.measure(landscape(learned)).optimum_share - basins[~others].sum())
-        found[family] = estimate(gains or [0])
-    name = "The optimum's basin grows before it is ever visited"
-    return _positive_for_all(name, "a gain, in percentage points", found, 1, 100)
+def generalisation(survey: Survey) -> list[Check]:
+    """Learn a little from every attractor except the optimum, in proportion to its basin, and see what that gains.
+
+    The weights are Gaussian, because a change this small alters no decision in a +-1 network of even size.
+    """
+    gains = []
+    for network in survey.networks(gaussian):
+        judge, (spins, basins) = judge_by(network), resting_states(network, "stay")
+        if (others := network.levels(spins) != judge.level).any():
+            learned = reinforced(network, spins[others], basins[others] / basins[others].sum(), _WITHHELD_STRENGTH)
+            gains.append(judge.measure(landscape(learned)).optimum_share - basins[~others].sum())
+    grown, mean = sum(gain > 1e-9 for gain in gains), estimate(gains)
+    measured = f"in {grown} of {len(gains)} Gaussian networks"
+    return [
+        Check(
+            "The optimum's basin can grow before any visit", "in some", measured, bool(grown) or None, "exact examples"
+        ),
+        Check(
+            f"It does so on average, at N = {AGENTS}",
+            "a gain",
+            f"{mean.text(1, 100)} percentage points",
+            mean.exceeds(0),
+            expected=False,
+        ),
+    ]
 
 
 def number_of_minima(survey: Survey) -> Check:

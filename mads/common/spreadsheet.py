@@ -7,6 +7,7 @@ from numbers. Whatever could be read in two ways is refused, with its line.
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -103,10 +104,13 @@ def split_sheet(text: str, source: str) -> Sheet:
     first = next(row for row in data if not _is_caption(row, width))
     above = [_uncomment(row) for row in rows if row.line < first.line]
     header = [row for row in above[-1:] if _could_head(row, first, width)]
+    # Under a header, a row of the same length without numbers is a damaged first row. Keep it, to be refused.
+    while header and len(header) < len(above) and len(above[-len(header) - 1].cells) == len(header[0].cells) == width:
+        header.insert(0, above[-len(header) - 1])
     body = [row for row in rows if row.line >= first.line and not _is_comment(row)]
     while len(body) > 1 and sum(map(bool, body[-1].cells)) == 1 and not any(map(is_number, body[-1].cells)):
         body.pop()
-    return Sheet(source, delimiter, _without_margins([*header, *body]))
+    return Sheet(source, delimiter, _without_empty_columns([*header, *body]))
 
 
 def _numbers_found(text: str, delimiter: str) -> int:
@@ -114,7 +118,7 @@ def _numbers_found(text: str, delimiter: str) -> int:
 
 
 def _split(text: str, delimiter: str) -> list[Row]:
-    lines = io.StringIO(text, newline=None)
+    lines = io.StringIO(unicodedata.normalize("NFC", text), newline=None)
     reader = csv.reader(
         map(str.strip, lines) if delimiter == " " else lines, delimiter=delimiter, skipinitialspace=True
     )
@@ -152,18 +156,20 @@ def _could_head(row: Row, first: Row, width: int) -> bool:
     return (len(row.cells) >= width or lacks_corner) and (width == 1 or sum(map(bool, row.cells)) > 1)
 
 
-def _without_margins(rows: list[Row]) -> tuple[Row, ...]:
-    margin = min(next(k for k, cell in enumerate(row.cells) if cell) for row in rows)
-    return tuple(Row(row.line, row.cells[margin:]) for row in rows)
+def _without_empty_columns(rows: list[Row]) -> tuple[Row, ...]:
+    unused = set(range(max(len(row.cells) for row in rows)))
+    for row in rows:
+        unused -= {k for k in unused if k < len(row.cells) and row.cells[k]}
+    if not unused:
+        return tuple(rows)
+    return tuple(Row(row.line, tuple(cell for k, cell in enumerate(row.cells) if k not in unused)) for row in rows)
 
 
 def labelled_table(sheet: Sheet) -> LabelledTable:
     """Split a sheet into its header row, its label column and its numbers."""
     rows = list(sheet.rows)
     numbered = _has_numeric_labels(sheet)
-    named = any(row.cells[0] and not is_number(row.cells[0]) for row in rows[-1:]) and not any(
-        is_number(row.cells[0]) for row in rows[1:]
-    )
+    named = bool(rows[-1].cells[0]) and not any(is_number(row.cells[0]) for row in rows)
     has_header = numbered or not any(map(is_number, rows[0].cells)) or (named and not rows[0].cells[0])
     header = rows.pop(0).cells if has_header else None
     has_labels = numbered or named or (header is not None and not header[0])
@@ -189,14 +195,19 @@ def _has_numeric_labels(sheet: Sheet) -> bool:
     repeated = sorted(across) == sorted(set(down)) and len(across) == len(down)
     if not (repeated or (counts_up(across) and counts_up(down))):
         return False
-    if top.cells[0] or any(rest[0].cells[1:2]) or not is_number(across[0]):
+    if not all(map(is_number, across)):
         return True
-    if len(across) > 1:
-        raise InputError(
-            f"{sheet.source}, line {top.line}: this row could be labels, or numbers beside an empty diagonal. "
-            "Fill the empty cells of the table with 0."
-        )
-    return False
+    # A symmetric matrix also repeats its first row in its first column, so only rising whole numbers pass as labels.
+    rising = all(map(str.isdecimal, across)) and list(across) == sorted(across, key=float)
+    hollow = not top.cells[0] and not any(rest[0].cells[1:2])
+    if rising and not hollow:
+        return True
+    if hollow and not (rising and len(across) > 1):
+        return False
+    raise InputError(
+        f"{sheet.source}, line {top.line}: the row that starts with {top.cells[0]!r} could hold labels or numbers. "
+        "Fill every cell with a number, or use labels that are not numbers."
+    )
 
 
 def _rectangle(source: str, rows: list[Row]) -> list[Row]:

@@ -1,0 +1,97 @@
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from mads.common.errors import InputError
+from mads.common.spreadsheet import labelled_table, split_sheet
+
+NUMBERS = [[1, -0.5, 3], [2.25, 0, -4]]
+ROWS, COLUMNS = ("up", "down"), ("a", "b", "c")
+
+
+def read(text):
+    return labelled_table(split_sheet(text, "file.csv"))
+
+
+def saved_by_numpy(**options):
+    buffer = io.StringIO()
+    np.savetxt(buffer, NUMBERS, **options)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("text", "rows", "columns"),
+    [
+        ("1,-0.5,3\n2.25,0,-4", None, None),
+        ("1, −0.5, +3,\r\n\r\n2.25 ,0,-4,\r\n,,,\r\n", None, None),
+        ("1;-0,5;3\n2,25;0;-4\n", None, None),
+        ('"1","-0,5","3"\n"2,25","0","-4"\n', None, None),
+        ("1\t-0,5\t3\n2,25\t0\t-4\n", None, None),
+        ("  1    -0.5  3\n  2.25  0   -4\n", None, None),
+        ("Payoffs; trial 3\n\n1,-0.5,3\n2.25,0,-4\nSource: our lab\n", None, None),
+        ("sep=;\nPayoffs;;\n;;\n1;-0,5;3\n2,25;0;-4\n", None, None),
+        (",,,\n,1,-0.5,,3\n,2.25,0,,-4\n", None, None),
+        (saved_by_numpy(), None, None),
+        (saved_by_numpy(header="a b c", footer="2 rows"), None, COLUMNS),
+        (saved_by_numpy(header="a,b,c", delimiter=","), None, COLUMNS),
+        ("a,b,c\n1,-0.5,3\n2.25,0,-4\n", None, COLUMNS),
+        ("up,1,-0.5,3\ndown,2.25,0,-4\n", ROWS, None),
+        (",a,b,c\nup,1,-0.5,3\ndown,2.25,0,-4\n", ROWS, COLUMNS),
+        ("Exported,2024\nrow,a,b,c\nup,1,-0.5,3\ndown,2.25,0,-4\n", ROWS, COLUMNS),
+        ('"a" "b" "c"\n"up" 1 -0.5 3\n"down" 2.25 0 -4\n', ROWS, COLUMNS),
+        (",0,1,2\n0,1,-0.5,3\n1,2.25,0,-4\n", ("0", "1"), ("0", "1", "2")),
+        (",0,1,2\nup,1,-0.5,3\ndown,2.25,0,-4\n", ROWS, ("0", "1", "2")),
+        (",a,b,c\n0,1,-0.5,3\n1,2.25,0,-4\n", ("0", "1"), COLUMNS),
+    ],
+)
+def test_every_layout_gives_the_same_table(text, rows, columns):
+    table = read(text)
+    assert [list(map(float, row)) for row in table.cells] == NUMBERS
+    assert (table.row_labels, table.column_labels) == (rows, columns)
+
+
+def test_digits_and_fractions_are_kept_with_their_lines():
+    table = read("\n0.12345678901234567890,1/3\n\n1e-3,2\n")
+    assert table.cells == (("0.12345678901234567890", "1/3"), ("1e-3", "2"))
+    assert table.lines == (2, 4)
+
+
+def test_an_empty_diagonal_is_not_a_corner():
+    assert read(",5,-1\n5,,2\n-1,2,\n").cells == (("", "5", "-1"), ("5", "", "2"), ("-1", "2", ""))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("", "empty"),
+        ("a,b\nc,d\n", "no numbers"),
+        ("1,2\nNaN,4\n", "line 2: 'NaN' is not a finite number"),
+        ("1,2\n#N/A,4\n", "line 2: '#N/A'"),
+        ("1,2\n1/0,4\n", "line 2: '1/0'"),
+        ("1,2,3\n4,5\n6,7,8\n", "line 2 has 2 entries but line 1 has 3"),
+        ("1;1.250\n2;3\n", "'1.250' could have a decimal mark or a thousands separator"),
+        ('1,"1,250"\n2,3\n', "thousands separator"),
+        ("0,5;1.5\n2;3\n", "one decimal mark"),
+        ("a,b,c\n1,2\n3,4\n", "names 3 columns"),
+        ("n/a,5,-1\n5,0,2\n-1,2,0\n", "'n/a' could hold labels or numbers"),
+        (",1,2\n1,,3\n2,3,\n", "labels or numbers"),
+        ("row,a\nup,n/a\ndown,1\n", "line 2: 'n/a'"),
+    ],
+)
+def test_what_is_wrong_or_ambiguous_is_refused(text, words):
+    with pytest.raises(InputError, match=words):
+        read(text)
+
+
+@settings(max_examples=400, derandomize=True, deadline=None, database=None)
+@given(st.lists(st.sampled_from([*'012,,;;\n\n\t ".-#/a', "\x00", "1e999"]), max_size=24).map("".join))
+def test_any_text_gives_a_rectangle_or_a_refusal(text):
+    try:
+        table = read(text)
+    except InputError as error:
+        assert "file.csv" in str(error)
+    else:
+        assert len({len(row) for row in table.cells}) == 1

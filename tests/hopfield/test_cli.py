@@ -1,0 +1,121 @@
+import json
+import re
+import shlex
+import subprocess
+import sys
+from html import escape
+from pathlib import Path
+
+import pytest
+
+import hopfield
+from hopfield.cli import main
+from tests.hopfield.samples import glass12
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    """Run a command in a folder that holds glass.toml, and return its status, output and messages."""
+    monkeypatch.chdir(tmp_path)
+    hopfield.save(glass12(), "glass.toml")
+
+    def command(line):
+        monkeypatch.setattr(sys, "argv", ["hopfield", *shlex.split(line)])
+        with pytest.raises(SystemExit) as ending:
+            main()
+        return ending.value.code or 0, *capsys.readouterr()
+
+    return command
+
+
+@pytest.mark.parametrize(
+    ("line", "key", "shown"),
+    [
+        ("landscape glass.toml", "attractors", "27.97%"),
+        ("landscape glass.toml --start -+--++++++++ --fractions", "exact", "100.00%"),
+        ("landscape glass.toml --samples 50 --update sweep", "unsettled", "Sampled"),
+        ("minima glass.toml", "minima", "14 states"),
+        ("barriers glass.toml", "merges", "Saddle"),
+        ("state glass.toml --at -+--++++++++", "agent_utilities", "utility is 92. This is a Nash"),
+        ("learn glass.toml -o learned.toml", "weights", "2,900 relaxations"),
+        ("learn glass.toml -o learned.toml --reading slow-limit --increments 4", "utilities", "exact basins"),
+        ("compare glass.toml glass.toml --flows", "optimum_share", "14 kept, 0 lost"),
+        ("generate hebbian --pattern ++-- --pattern +-+- -o h.toml", "weights", "4 agents"),
+        ("generate modular --agents 6 --modules 2 -o m.toml", "weights", "6 agents"),
+        ("experiment --agents 12 --runs 1 --relaxations 50", "percentile", "literal"),
+        ("census --agents 4", "classes", "3 classes"),
+    ],
+)
+def test_commands_print_a_table_or_one_json_document(run, line, key, shown):
+    status, output, _ = run(line)
+    assert (status, shown in output) == (0, True), output
+    assert {key, "version", "parameters", "tolerances", "seed"} <= json.loads(run(line + " --json")[1]).keys()
+
+
+def test_learning_then_comparing_scores_with_the_first_weights(run):
+    run("learn glass.toml --seed 1 -o learned.toml")
+    result = json.loads(run("compare glass.toml learned.toml --json")[1])
+    assert result["optimum_share"] == pytest.approx({"before": 0.5593020448401332, "after": 1})
+    assert result["optimum"] == {"energy": -26, "proved": True}
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("landscape missing.csv", "Cannot read missing.csv"),
+        ("landscape glass.toml --ties toss", "stay, plus, coin"),
+        ("report glass.toml -o report.pdf", ".html"),
+        ("learn glass.toml -o glass.toml", "overwritten"),
+        ("generate games --agents 5 --degree 2 -o x.toml", "applies to sparse"),
+        ("generate gaussian -o x.toml", "--agents"),
+        ("experiment --reading slow-limit", "no reading"),
+        ("census --agents 4 --figures png", "-o"),
+    ],
+)
+def test_bad_input_exits_with_2_and_writes_nothing(run, line, words):
+    status, output, messages = run(line)
+    assert (status, output) == (2, "")
+    assert words in messages
+    assert [path.name for path in Path().iterdir()] == ["glass.toml"]
+
+
+def test_a_report_opens_with_its_findings_and_keeps_names_as_text(run):
+    names = ["<b>&", "$\\x_{", *"abcdefghij"]
+    hopfield.save(hopfield.from_weights(glass12().weights, names=names, title="<i>"), "named.toml")
+    assert run("report named.toml --seed 1 -o report.html")[0] == 0
+    page = Path("report.html").read_text()
+    assert page.index("rises from 55.93% to 100.00%") < page.index("<img")
+    assert page.count("<img") == 6
+    assert escape(names[0]) in page
+    assert not re.search("<[bi]>", page)
+
+
+@pytest.mark.parametrize(
+    ("make", "options"),
+    [
+        ("generate games --agents 1", ""),
+        ("generate asymmetric --agents 7", "--update synchronous --ties coin"),
+        ("generate hebbian --agents 40", "--samples 50"),
+        ("generate asymmetric --agents 60", "--samples 2 --rate 0"),
+    ],
+)
+def test_reports_cope_with_unusual_networks(run, make, options):
+    run(f"{make} -o unusual.toml")
+    status, output, _ = run(f"report unusual.toml -o report.tex --relaxations 20 --stages 2 --json {options}")
+    assert status == 0
+    assert json.loads(output)["exact"] == ("--samples" not in options)
+    assert Path("report-figures/course.pdf").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "figures"),
+    [("experiment --agents 12 --runs 2 --sweep --no-readings", ["panels", "rates"]), ("census --agents 1", ["shares"])],
+)
+def test_studies_draw_their_figures(run, line, figures):
+    assert run(f"{line} -o study.md")[0] == 0
+    assert sorted(path.stem for path in Path("study-figures").iterdir()) == figures
+
+
+def test_the_command_starts_without_the_heavy_libraries():
+    code = "import sys, hopfield.cli; print({'numpy', 'numba', 'sympy', 'matplotlib'} & sys.modules.keys())"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"

@@ -1,0 +1,98 @@
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import hopfield
+from hopfield.learning.schedule import READINGS, schedule_for
+from mads.common.errors import ComputationError, InputError
+from tests.hopfield.oracle import Oracle, random_case
+from tests.hopfield.samples import glass12
+
+FERROMAGNET = hopfield.load(1 - np.eye(6))
+
+
+def test_defaults_are_the_papers_and_follow_size_and_scale():
+    paper = schedule_for(hopfield.random_games(100))
+    assert (paper.rate, paper.relaxations, paper.steps, paper.probability) == (Fraction(1, 200), 1000, 1000, 1e-4)
+    assert schedule_for(hopfield.random_games(400)).rate == Fraction(1, 400)
+    assert schedule_for(hopfield.random_games(25)).relaxations == 2000
+
+
+def test_scaling_the_weights_scales_what_is_learned():
+    small, large = (hopfield.learn(hopfield.load(glass12().weights * k), seed=2).network for k in (1e-3, 1e3))
+    assert (small.couplings == large.couplings).all()
+    assert large.unit == small.unit * 10**6
+
+
+@pytest.mark.parametrize("reading", READINGS)
+def test_weights_drift_at_the_rate_that_the_reading_implies(reading):
+    probability = 0.01 if READINGS[reading].probability else None
+    run = hopfield.learn(FERROMAGNET, reading=reading, rate=0.01, relaxations=40, steps=2000, probability=probability)
+    lessons = {"both-ends": 40, "one-end": 20, "relaxation-end": 1, "literal": 40 / 6, "every-update": 40 / 6}[reading]
+    change = (run.network.weights - FERROMAGNET.weights).sum() / 30
+    assert change == pytest.approx(40 * 0.01 * lessons, rel=0.12)
+    assert run.schedule.drift(6) == pytest.approx(0.01 * lessons)
+    assert run.network.symmetric == READINGS[reading].both_ends
+
+
+def test_true_weights_stay_apart_through_repeated_learning():
+    twice = hopfield.learn(hopfield.learn(glass12()).network).network
+    assert twice.original == glass12()
+    assert twice.utility("+" * 12) == glass12().utility("+" * 12)
+
+
+def test_a_run_depends_on_its_seed_and_not_on_its_stages():
+    run = hopfield.learn(glass12(), seed=1, stages=7)
+    assert run.network == hopfield.learn(glass12(), seed=1).network != hopfield.learn(glass12(), seed=2).network
+    assert (run.relaxations[0], run.relaxations[-1], len(run.stages)) == (0, len(run.utilities), 8)
+
+
+def test_without_learning_relaxations_follow_the_exact_basins():
+    run = hopfield.learn(glass12(), rate=0, relaxations=20_000)
+    attractors = hopfield.landscape(glass12()).attractors
+    for utility in {a.utility for a in attractors}:
+        expected = sum(a.basin for a in attractors if a.utility == utility)
+        assert (run.utilities == utility).mean() == pytest.approx(expected, abs=0.013)
+
+
+def test_the_slow_limit_moves_by_the_basin_weighted_correlation():
+    case = random_case(np.random.default_rng(1), 6, True, True)
+    expected = np.zeros((6, 6))
+    for (state,), basin in Oracle(*case).basins().items():
+        spins = [1 if sign == "+" else -1 for sign in state]
+        expected += float(basin) * (np.outer(spins, spins) - np.eye(6))
+    network = hopfield.from_weights(*case)
+    run = hopfield.learn(network, reading="slow-limit", rate=1, relaxations=5, increments=1)
+    assert run.network.weights - network.weights == pytest.approx(expected, abs=1e-6)
+
+
+def test_slower_learning_approaches_the_slow_limit():
+    network = hopfield.gaussian(8, seed=1)
+    limit = hopfield.learn(network, reading="slow-limit", rate=0.005, relaxations=500).network.weights
+    gaps = [
+        np.abs(hopfield.learn(network, rate=0.005 / k, relaxations=500 * k).network.weights - limit).mean()
+        for k in (1, 100)
+    ]
+    assert gaps[1] < min(gaps[0] / 3, 0.01)
+
+
+def test_the_slow_limit_refuses_cycles():
+    with pytest.raises(ComputationError, match="fixed point"):
+        hopfield.learn(hopfield.load([[0, 1], [-1, 0]]), reading="slow-limit")
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"rate": float("nan")}, "rate must lie"),
+        ({"rate": 1e-30}, "too many to add exactly"),
+        ({"rate": 1e30}, "too many to add exactly"),
+        ({"relaxations": 0}, "relaxations"),
+        ({"probability": 2}, "probability"),
+        ({"reading": "slow"}, "Unknown reading"),
+    ],
+)
+def test_bad_settings_are_refused(options, words):
+    with pytest.raises(InputError, match=words):
+        hopfield.learn(FERROMAGNET, **options)
