@@ -1,20 +1,25 @@
-"""numba compilation with a disk cache that cannot go stale."""
+"""numba compilation with a disk cache that cannot go stale, and that survives damage and concurrent processes."""
 
 import atexit
 import hashlib
 import inspect
 import os
+import pickle
 import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
 import numba
 import platformdirs
+from numba.core import caching, serialize
+
+from mads.common.errors import InputError
+from mads.common.files import write_whole
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,14 +37,52 @@ def cache_folder() -> Path:
     return folder
 
 
+def write_sealed(path: Path, content: bytes) -> None:
+    """Store a cache entry behind its checksum. A full disk costs only the next run's time."""
+    with suppress(InputError):
+        write_whole(path, hashlib.sha256(content).digest() + content)
+
+
+def read_sealed(path: Path) -> bytes | None:
+    """A cache entry, or None if it is missing or damaged."""
+    try:
+        stored = path.read_bytes()
+    except OSError:
+        return None
+    seal, content = stored[:32], stored[32:]
+    return content if seal == hashlib.sha256(content).digest() else None
+
+
+class _SealedEntries:
+    """Stands in for numba's cache files, which fail on damage, and whose shared index lets processes mix up entries."""
+
+    def __init__(self, cache_path: str, filename_base: str, source_stamp: object) -> None:
+        self._folder, self._function = Path(cache_path), filename_base
+
+    def save(self, key: object, data: object) -> None:
+        write_sealed(self._path(key), serialize.dumps(data))
+
+    def load(self, key: object) -> object:
+        content = read_sealed(self._path(key))
+        return None if content is None else pickle.loads(content)
+
+    def _path(self, key: object) -> Path:
+        digest = hashlib.sha256(repr((numba.__version__, key)).encode()).hexdigest()[:24]
+        return self._folder / f"{self._function}.{digest}"
+
+
 @contextmanager
 def caching_in(folder: Path) -> Iterator[None]:
-    """Functions decorated inside this block cache here. The user's own numba code is not affected."""
-    previous, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    """Functions decorated inside this block cache here. The user's own numba code is not affected.
+
+    Entries never expire, so the name of the folder or of the source file must hold a hash of the source.
+    """
+    previous = numba.config.CACHE_DIR, caching.IndexDataCacheFile
+    numba.config.CACHE_DIR, caching.IndexDataCacheFile = str(folder), _SealedEntries
     try:
         yield
     finally:
-        numba.config.CACHE_DIR = previous
+        numba.config.CACHE_DIR, caching.IndexDataCacheFile = previous
 
 
 @cache

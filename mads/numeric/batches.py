@@ -10,12 +10,11 @@ import numpy as np
 from mads.common.jit import compiled
 from mads.models.game import Floats
 from mads.numeric.kernel import Kernel, field_at
-from mads.numeric.orbits import check_progress, steps_per_spell
+from mads.numeric.spells import Spell, check_progress, steps_per_spell
 from mads.numeric.system import System
+from mads.numeric.taylor import integrator as taylor
 
-# Moves the rows of (states, clocks) for a short while. A row of clocks is (time, end, next step); NaN is a breakdown.
-Spell = Callable[[Floats, Floats], None]
-_LARGEST_BLOCK = 256
+_LARGEST_BLOCK = 128
 
 
 def end_states(
@@ -31,36 +30,42 @@ def end_states(
     `advanced` hears how many orbits have ended. The default number of threads is numba's: all cores, or
     $NUMBA_NUM_THREADS.
     """
-    states, clocks = np.ascontiguousarray(system.centred(starts)), np.zeros((len(starts), 3))
-    clocks[:, 1] = durations
-    spell, stopped = _general_spell(system, clocks, tolerance), Event()
+    clocks = np.zeros((len(starts), 3))
+    clocks[:, 1], clocks[:, 2] = durations if system.game.dimension else 0, 0.1 / system.rate
     threads = threads or numba.config.NUMBA_NUM_THREADS
-    size = min(_LARGEST_BLOCK, 1 + len(starts) // (2 * threads))
+    if taylor.applies(system):
+        method = taylor.Taylor(system, tolerance)
+        return method.u(_run(method.spell(), method.w(starts), clocks, threads, advanced))
+    states = np.ascontiguousarray(system.centred(starts))
+    return _run(_general_spell(system, tolerance), states, clocks, threads, advanced)
+
+
+def _run(spell: Spell, states: Floats, clocks: Floats, threads: int, advanced: Callable[[float], None]) -> Floats:
+    size, stopped = min(_LARGEST_BLOCK, 1 + len(states) // threads), Event()
 
     def finish(first: int) -> int:
         own_states, own_clocks = states[first : first + size], clocks[first : first + size]
         while (own_clocks[:, 0] < own_clocks[:, 1]).any() and not stopped.is_set():
             time = own_clocks[:, 0].min()
             spell(own_states, own_clocks)
-            check_progress(time, own_clocks[:, 0].min() if np.isfinite(own_states).all() else np.nan)
+            check_progress(time, own_clocks[:, 0].min(), own_states)
         return len(own_states)
 
     with ThreadPoolExecutor(threads) as pool:
         try:
-            for ended in (pool.map if threads > 1 else map)(finish, range(0, len(starts), size)):
+            for ended in (pool.map if threads > 1 else map)(finish, range(0, len(states), size)):
                 advanced(ended)
         finally:
             stopped.set()
     return states
 
 
-def _general_spell(system: System, clocks: Floats, tolerance: float) -> Spell:
+def _general_spell(system: System, tolerance: float) -> Spell:
     kernel, budget = system.kernel, steps_per_spell(system)
     if system.game.discrete:
         return lambda states, clocks: _iterate_rows(kernel, states, clocks, 10 * budget)
     from mads.numeric.dop853 import advance_rows  # it loads scipy.integrate
 
-    clocks[:, 2] = 0.1 / system.rate
     return lambda states, clocks: advance_rows(kernel, states, clocks, tolerance, 1 + budget // len(states))
 
 

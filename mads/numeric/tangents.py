@@ -9,8 +9,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from mads.models.game import Floats
-from mads.numeric.orbits import check_progress
+from mads.numeric.spells import check_progress
 from mads.numeric.system import System
+from mads.numeric.taylor import integrator as taylor
 
 
 class Stretching(NamedTuple):
@@ -21,8 +22,9 @@ class Stretching(NamedTuple):
 class Carrier(Protocol):
     """Holds an orbit's state and its vectors, and moves them."""
 
-    @property
-    def u(self) -> Floats: ...
+    point: Floats  # in the carrier's own coordinates
+
+    def u(self, points: Floats) -> Floats: ...
 
     def spell(self, time: float, end: float, growth: Floats) -> float:
         """Move towards `end` for a short while, and add to `growth`. Returns the time reached."""
@@ -40,19 +42,21 @@ def stretching(
     """Carry `count` random orthonormal vectors from the interior state `start` at time 0 to the ascending `times`."""
     vectors = np.linalg.qr(np.random.default_rng(seed).normal(size=(count, system.game.dimension)).T)[0]
     carrier = _carrier(system, system.centred(start), vectors, tolerance)
-    record = Stretching(np.empty((len(times), len(start))), np.empty((len(times), count)))
+    points, growths = np.empty((len(times), len(carrier.point))), np.empty((len(times), count))
     time, growth = 0.0, np.zeros(count)
     for row, end in enumerate(times.tolist()):
         while time < end:
             reached = carrier.spell(time, end, growth)
-            check_progress(time, reached)
+            check_progress(time, reached, carrier.point)
             advanced(reached - time)
             time = reached
-        record.states[row], record.growth[row] = carrier.u, growth
-    return record
+        points[row], growths[row] = carrier.point, growth
+    return Stretching(carrier.u(points), growths)
 
 
 def _carrier(system: System, start: Floats, vectors: Floats, tolerance: float) -> Carrier:
-    from mads.numeric.variational import GeneralCarrier
+    if taylor.applies(system, vectors.shape[1]):
+        return taylor.TaylorCarrier(system, start, vectors, tolerance)
+    from mads.numeric.variational import GeneralCarrier  # it loads scipy.integrate
 
     return GeneralCarrier(system, start, vectors, tolerance)

@@ -14,8 +14,8 @@ from mads.common.jit import callback, compiled
 from mads.models.game import Floats
 from mads.numeric.dop853 import advance
 from mads.numeric.kernel import SIGNATURE, Kernel, call, field_at
-from mads.numeric.orbits import steps_per_spell
 from mads.numeric.orthonormal import orthonormalise
+from mads.numeric.spells import steps_per_spell
 from mads.numeric.system import System
 
 _FIELD, _JACOBIAN, _SIZE, _COUNT, _HEADER = range(5)
@@ -36,9 +36,12 @@ class GeneralCarrier:
         self._length = 1.0 if dense else min(1.0, tolerance / _DIFFERENCE_TOLERANCE)
         padded = np.insert(vectors, np.cumsum(system.sizes - 1), 0.0, axis=0)
         self._state = np.concatenate([start, self._length * padded.ravel()])
-        self.u = self._state[:size]
+        self.point = self._state[:size]
         self._discrete, self._tolerance, self._step = system.game.discrete, tolerance, 0.1 / system.rate
         self._budget = 1 + steps_per_spell(system) // (1 + 2 * count)
+
+    def u(self, points: Floats) -> Floats:
+        return points
 
     def spell(self, time: float, end: float, growth: Floats) -> float:
         if self._discrete:
