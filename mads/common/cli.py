@@ -2,6 +2,7 @@
 
 import json
 import math
+import shlex
 import sys
 from collections.abc import Mapping
 from enum import StrEnum
@@ -90,6 +91,11 @@ def show(result: Result, as_json: bool) -> None:
         from mads.common.render.terminal import print_blocks
 
         print_blocks(result.blocks())
+
+
+def command_line() -> str:
+    """The running command, as a report quotes it."""
+    return shlex.join([Path(sys.argv[0]).stem, *sys.argv[1:]])
 
 
 def note(message: str) -> None:

@@ -20,7 +20,7 @@ def two_agents(
     *,
     second_rows: SecondRows,
     names: Sequence[str] = ("X", "Y"),
-    actions: Sequence[Sequence[str]] | None = None,
+    actions: Sequence[int | Sequence[str]] | None = None,
     title: str = "",
     **parameters: Any,
 ) -> Model:

@@ -2,6 +2,7 @@
 
 import inspect
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,11 @@ from mads.common.errors import InputError, suggest
 from mads.models.catalogue import BUILT_IN
 from mads.models.expressions import exact
 from mads.models.model import Model
+from mads.models.nfg import read_nfg
 
 
 def load(source: str | os.PathLike[str], /, **parameters: Any) -> Model:
-    """Load a built-in model (`mads games` lists them) or a `.toml` file. Keywords set parameters.
+    """Load a built-in model (`mads games` lists them) or a .toml or .nfg file. Keywords set parameters.
 
     >>> load("rock-scissors-paper", alpha=0.02).values["alpha"]
     1/50
@@ -24,7 +26,10 @@ def load(source: str | os.PathLike[str], /, **parameters: Any) -> Model:
         from mads.models.file import read_model  # pydantic is slow to load
 
         return read_model(path, parameters)
-    raise InputError(f"'{source}' is neither a .toml file nor a built-in model. {suggest(str(source), BUILT_IN)}")
+    if path.suffix.lower() == ".nfg":
+        model = read_nfg(path)
+        return (model if model.title else replace(model, title=path.stem)).with_parameters(**parameters)
+    raise InputError(f"'{source}' is no built-in model, and no .toml or .nfg file. {suggest(str(source), BUILT_IN)}")
 
 
 def sizes_of(name: str) -> dict[str, int]:

@@ -163,6 +163,20 @@ class Model(Result):
         values = {name: None if value.free_symbols else float(value) for name, value in self.values.items()}
         return Provenance(values, tolerances, seed)
 
+    def to_json(self) -> dict[str, Any]:
+        as_written = np.frompyfunc(written, 1, 1)
+        agents = {
+            a.name: {"actions": a.actions, "alpha": written(a.alpha), "beta": written(a.beta)} for a in self.agents
+        }
+        payoffs = [{"agent": p.agent, "against": p.against, "table": as_written(p.table)} for p in self.payoffs]
+        return {
+            **self.provenance().to_json(),
+            "title": self.title,
+            "time": self.time,
+            "agents": agents,
+            "payoffs": payoffs,
+        }
+
     def blocks(self) -> list[Block]:
         from mads.models.description import describe
 

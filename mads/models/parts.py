@@ -64,6 +64,10 @@ class Agent:
             roles=named_roles,
         )
 
+    def with_rates(self, alpha: Any, beta: Any) -> "Agent":
+        actions = None if self.roles else self.actions
+        return Agent(self.name, actions, alpha=alpha, beta=beta, start=self.start, roles=dict(self.roles))
+
     def role_actions(self, role: str | None) -> tuple[str, ...]:
         return self.actions if role is None else dict(self.roles)[role]
 
@@ -144,6 +148,9 @@ class Task:
             kappa=exact(kappa, f"{self.place}, kappa"),
             supply=tuple((action, exact(amount, f"{self.place}, supply")) for action, amount in amounts.items()),
         )
+
+    def with_kappa(self, kappa: Any) -> "Task":
+        return Task(self.name, self.rate, kappa, dict(self.supply), self.agents)
 
     @property
     def place(self) -> str:

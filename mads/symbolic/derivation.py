@@ -57,14 +57,12 @@ class Derivation(Result):
     @cached_property
     def simplex_form(self) -> sp.ImmutableMatrix:
         """dx/dt, or the next x of a map."""
-        game = self._game
-        return self._named(dynamics.simplex_map(game) if game.discrete else dynamics.simplex_field(game))
+        return self._named(dynamics.simplex_form(self._game))
 
     @cached_property
     def information_form(self) -> sp.ImmutableMatrix:
         """du/dt, or the next u of a map, where the state is softmax(-u)."""
-        change = sp.ImmutableMatrix(dynamics.information_field(self._game, list(self.information), list(self.rewards)))
-        return self.information + change if self._game.discrete else change
+        return self._named(dynamics.information_form(self._game))
 
     def jacobian(
         self, form: Literal["simplex", "information"] = "simplex", *, reduced: bool = False
@@ -108,15 +106,14 @@ class Derivation(Result):
 
     def latex(self, *, expanded: bool = False, document: bool = False) -> str:
         """A fragment to paste (it needs amsmath), or a document that pdflatex compiles. `expanded` adds each component."""
-        blocks = self.blocks(expanded=expanded)
-        return (
-            latex.page(Document(self.model.title or "Equations", blocks))
-            if document
-            else latex.fragment(blocks, level=1)
-        )
+        whole = self.document(expanded=expanded)
+        return latex.page(whole) if document else latex.fragment(whole.blocks, level=1)
 
-    def to_json(self) -> dict[str, Any]:
-        return {**self.model.provenance().to_json(), "status": "exact", "latex": self.latex()}
+    def document(self, *, expanded: bool = False) -> Document:
+        return Document(self.model.title or "Equations", self.blocks(expanded=expanded))
+
+    def to_json(self, *, expanded: bool = False) -> dict[str, Any]:
+        return {**self.model.provenance().to_json(), "status": "exact", "latex": self.latex(expanded=expanded)}
 
     def blocks(self, *, expanded: bool = False) -> list[Block]:
         notation = Notation(self.model)
@@ -127,7 +124,7 @@ class Derivation(Result):
             Section("Jacobians", short_form.jacobian_blocks(notation)),
         ]
         if expanded:
-            self._check_expandable()
+            self.check_expandable()
             blocks.append(Section("Component by component", derived_text.expanded_blocks(notation)))
         if self.is_expandable:
             at_uniform: list[Block] = [Paragraph("Uniform play is not a fixed point.")]
@@ -140,10 +137,10 @@ class Derivation(Result):
 
     @property
     def _game(self) -> Game:
-        self._check_expandable()
+        self.check_expandable()
         return self.model.game
 
-    def _check_expandable(self) -> None:
+    def check_expandable(self) -> None:
         if not self.is_expandable:
             raise InputError(
                 f"The model has {self.model.game.size:,} actions and {self.model.game.table_entries:,} payoffs; symbolic "
@@ -152,7 +149,8 @@ class Derivation(Result):
             )
 
     def _named(self, entries: sp.Matrix) -> sp.ImmutableMatrix:
-        return sp.ImmutableMatrix(entries.xreplace(dict(zip(self.model.game.state_symbols, self.state, strict=True))))
+        internal = [*self._game.state_symbols, *dynamics.information_symbols(self._game)]
+        return sp.ImmutableMatrix(entries.xreplace(dict(zip(internal, [*self.state, *self.information], strict=True))))
 
 
 def derive(model: Model) -> Derivation:

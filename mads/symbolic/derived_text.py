@@ -11,7 +11,7 @@ from mads.models.printing import as_text, latex
 from mads.symbolic import dynamics, typeset
 from mads.symbolic.effort import bounded
 from mads.symbolic.invariants import Invariants, Weights
-from mads.symbolic.linearisation import EIGENVALUE, Linearisation
+from mads.symbolic.linearisation import EIGENVALUE, Linearisation, Roots
 from mads.symbolic.notation import Notation
 
 _MAX_JACOBIAN_SIZE = 10  # actions in all; beyond it the entries fill pages
@@ -21,14 +21,13 @@ _SHOWN_INVARIANTS = 6
 
 def expanded_blocks(notation: Notation) -> list[Block]:
     game, names = notation.model.game, notation.names
-    x, u = game.state_symbols, dynamics.information_symbols(game)
-    rewards = list(game.rewards(x))
+    u = dynamics.information_symbols(game)
     simplex, information = [], []
-    changes = dynamics.information_field(game, u, rewards)
+    changes = dynamics.information_form(game)
     for flat, ((agent, index), right) in enumerate(zip(notation.entries, _simplex_sides(game, names), strict=True)):
         label, change = (
             notation.labels[agent],
-            _collected(changes[flat] + int(game.discrete) * u[flat], game.beta[agent]),
+            _collected(changes[flat], game.beta[agent]),
         )
         left = notation.component(agent, index) + "'" if game.discrete else notation.component(agent, index, r"\dot")
         simplex += typeset.equation(left, right, names)
@@ -90,11 +89,10 @@ def linearisation_blocks(notation: Notation, found: Linearisation, place: str) -
     if found.factors and len(rows := typeset.equation(f"p({letter})", found.polynomial, names)) <= _MAX_ROWS:
         blocks += [Paragraph("The characteristic polynomial on the tangent space is"), Equations(rows)]
     rows = []
-    for centre, offset, count in found.roots:
-        right = (latex(centre) if centre != 0 or offset == 0 else "") + (
-            rf" \pm {_operand(offset)}" if offset != 0 else ""
+    for roots in found.roots:
+        rows += typeset.equation(
+            letter, roots_latex(roots) + rf" \qquad (\times {roots.multiplicity})" * (roots.multiplicity > 1)
         )
-        rows += typeset.equation(letter, right + (rf" \qquad (\times {count})" if count > 1 else ""))
     rows += [
         row
         for rate in found.across_faces
@@ -106,6 +104,12 @@ def linearisation_blocks(notation: Notation, found: Linearisation, place: str) -
         )
         return [*blocks, Paragraph(opening), Equations(rows)]
     return [*blocks, Paragraph(f"The {noun} have no short closed form.")] if found.factors else blocks
+
+
+def roots_latex(roots: Roots) -> str:
+    if roots.offset == 0:
+        return latex(roots.centre)
+    return (latex(roots.centre) if roots.centre != 0 else "") + rf" \pm {_operand(roots.offset)}"
 
 
 def _without_exploration(rate: sp.Expr) -> sp.Expr:

@@ -99,10 +99,22 @@ def on_tangent_space(game: Game, jacobian: sp.Matrix) -> sp.Matrix:
     return sp.Matrix(len(kept), len(kept), [jacobian[i, j] - jacobian[i, last] for i, _ in kept for j, last in kept])
 
 
+def simplex_form(game: Game) -> sp.Matrix:
+    """dx/dt of a flow, or the next x of a map."""
+    return simplex_map(game) if game.discrete else simplex_field(game)
+
+
+def information_form(game: Game) -> sp.Matrix:
+    """du/dt of a flow, or the next u of a map, in the state symbols and the information symbols."""
+    u = information_symbols(game)
+    change = sp.Matrix(information_field(game, u, list(game.rewards(game.state_symbols))))
+    return sp.Matrix(u) + change if game.discrete else change
+
+
 def jacobian(game: Game, form: str) -> sp.Matrix:
     """The full Jacobian of the flow or the map, of the "simplex" or the "information" form, in the state symbols."""
     x = game.state_symbols
     if form == "simplex":
-        return (simplex_map(game) if game.discrete else simplex_field(game)).jacobian(x)
+        return simplex_form(game).jacobian(x)
     of_field = information_jacobian(game, reward_response(game, x, sp.Matrix(game.reward_gradient(x))))
     return of_field + sp.eye(game.size) if game.discrete else of_field

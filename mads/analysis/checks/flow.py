@@ -1,0 +1,192 @@
+"""Checks of the equations as a whole: Jacobians, the two forms, conserved quantities and volume."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+import numpy as np
+import sympy as sp
+from scipy.integrate import simpson, solve_ivp
+
+from mads.analysis.checks.check import Check, Skipped
+from mads.analysis.states import log_start, random_log_states
+from mads.models.game import Floats, Game
+from mads.models.model import Model
+from mads.numeric.arrays import rewards_at
+from mads.numeric.orbits import orbit
+from mads.numeric.system import System
+from mads.symbolic import dynamics
+from mads.symbolic.derivation import Derivation
+
+TIGHT = 1e-13  # the integration tolerance of every measurement
+MAX_DENSE_SIZE = 300
+_MAX_LAMBDIFIED_SIZE, _MAX_LAMBDIFIED_ENTRIES = 12, 100
+_STEP = 1e-6
+_MAX_EXPONENT = 300  # of beta R in one step of a map, written in probabilities
+
+
+def checks(derivation: Derivation, seed: int) -> Iterator[Check | Skipped]:
+    model = derivation.model
+    system = System(model.evaluated)
+    logs = interior_start(model, seed)
+    yield from _jacobians(system, logs)
+    yield _two_forms(system, logs)
+    if not system.game.discrete:
+        yield from _invariants(derivation, logs)
+        yield volume(system, logs)
+        yield from _role_correlation(model, system, logs)
+
+
+def interior_start(model: Model, seed: int) -> Floats:
+    """The model's start, moved part of the way to a random state: probabilities cannot follow an orbit near a face."""
+    random = random_log_states(model, np.random.default_rng(seed + 1), 1)[0]
+    return np.logaddexp(log_start(model, seed) + np.log(0.8), random + np.log(0.2))
+
+
+def _differences(function: Callable[[Floats], Floats], at: Floats, steps: Floats) -> Floats:
+    nudges = np.diag(steps)
+    return np.array([function(at + nudge) - function(at - nudge) for nudge in nudges]).T / (2 * steps)
+
+
+def _is_small(game: Game) -> bool:
+    return game.size <= _MAX_LAMBDIFIED_SIZE and game.table_entries <= _MAX_LAMBDIFIED_ENTRIES
+
+
+def _lambdified(game: Game, derive: Callable[[Game], sp.Matrix]) -> Callable[[Floats], Floats]:
+    # A payoff common to all of an agent's actions cancels, but in floats it would take digits with it.
+    shifted = replace(game, terms=tuple(replace(term, table=term.table - term.table[0]) for term in game.terms))
+    entries = derive(shifted)
+    function = sp.lambdify([game.state_symbols], list(entries), "numpy", dummify=True, docstring_limit=0)
+    return lambda x: (
+        np.array(function(x), dtype=float).reshape(entries.shape).squeeze(axis=1 if entries.cols == 1 else ())
+    )
+
+
+def _simplex_form(system: System) -> Callable[[Floats], Floats]:
+    """dx/dt or the next x, in probabilities, by another route than the kernels that orbits use."""
+    game = system.game
+    if _is_small(game):
+        return _lambdified(game, dynamics.simplex_form)
+    alpha, beta = system.alpha[system.owner], system.beta[system.owner]
+
+    def form(x: Floats) -> Floats:
+        rewards = np.empty(len(x))
+        rewards_at(system.reals, system.layout, x, rewards)
+        drive = beta * rewards - alpha * np.log(x)
+        drive -= system.totals(x * drive)
+        return x * np.exp(drive) / system.totals(x * np.exp(drive)) if game.discrete else x * drive
+
+    return form
+
+
+def _jacobians(system: System, logs: Floats) -> Iterator[Check | Skipped]:
+    name, game = "Jacobian, information space", system.game
+    if game.size > MAX_DENSE_SIZE:
+        yield Skipped(name, f"The model has more than {MAX_DENSE_SIZE} actions.")
+        return
+    method = (
+        "The largest difference between the derived Jacobian and central differences, relative to the fastest rate."
+    )
+    measured = _differences(system.field, -logs, np.full(game.size, _STEP))
+    yield Check(name, 0, np.abs(system.jacobian(-logs) - measured).max() / system.rate, 1e-7, method)
+    if _is_small(game) and game.dimension and not game.discrete:
+        x = np.exp(logs)
+        derived = _lambdified(game, lambda shifted: dynamics.jacobian(shifted, "simplex"))(x)
+        measured = _differences(_simplex_form(system), x, 1e-5 * np.sqrt(x))
+        yield Check("Jacobian, simplex", 0, np.abs(derived - measured).max() / system.rate, 1e-6, method)
+
+
+def _two_forms(system: System, logs: Floats) -> Check | Skipped:
+    name, form = "Simplex against information space", _simplex_form(system)
+    if system.game.discrete:
+        if system.rate > _MAX_EXPONENT:
+            return Skipped(name, "One step overflows when it is written in probabilities.")
+        times, direct = np.ones(1), form(np.exp(logs))[None]
+        method = "The largest difference in a probability after one step of each form."
+    else:
+        times = np.linspace(0, 10 / system.rate, 11)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            # Normalising keeps rounding from growing off the simplex.
+            solution = solve_ivp(
+                lambda _, x: form(x / system.totals(x)),
+                times[[0, -1]],
+                np.exp(logs),
+                "DOP853",
+                times,
+                rtol=1e-12,
+                atol=1e-15,
+            )
+        if not solution.success:
+            return Skipped(name, "scipy could not follow the orbit in probabilities.")
+        direct = solution.y.T
+        method = f"The largest difference in a probability up to t = {times[-1]:.3g}, between scipy on the simplex form and the compiled orbit."
+    compiled = np.exp(system.log_state(orbit(system, -logs, times, TIGHT)))
+    return Check(name, 0, np.abs(direct - compiled).max(), 1e-7, method)
+
+
+def _invariants(derivation: Derivation, logs: Floats) -> Iterator[Check]:
+    model, found = derivation.model, derivation.invariants.weights
+    if not found:
+        return
+    system = System(replace(model.evaluated, alpha=(sp.S.Zero,) * len(model.agents)))
+    times = np.linspace(0, 200 / system.rate, 101)
+    path = system.log_state(orbit(system, -logs, times, TIGHT))
+    for number, exact in enumerate(found[:4], 1):
+        weights = np.array([float(weight.xreplace(model.substitutions)) for weight in exact])
+        values = path @ weights
+        method = f"Its value at the start, against its furthest value up to t = {times[-1]:.3g}, with alpha = 0."
+        name = "Conserved quantity K" + (str(number) if len(found) > 1 else "")
+        yield Check(name, values[0], values[np.abs(values - values[0]).argmax()], 1e-8 * np.abs(weights).sum(), method)
+
+
+def volume(system: System, logs: Floats) -> Check | Skipped:
+    name, game = "Volume contraction", system.game
+    if game.size > MAX_DENSE_SIZE or not game.dimension:
+        return Skipped(name, f"It is measured for 1 to {MAX_DENSE_SIZE} dimensions.")
+    times = np.linspace(0, 1 / system.rate, 2001 if game.formulas else 41)
+    kept = np.delete(np.arange(game.size), system.offsets[1:] - 1)
+    last = system.offsets[1:][system.owner[kept]] - 1
+
+    def flow(ratios: Floats) -> Floats:
+        u = np.zeros(game.size)
+        u[kept] = ratios
+        end = orbit(system, u, times[-1:], TIGHT)[0]
+        return end[kept] - end[last]
+
+    stretch = _differences(flow, logs[last] - logs[kept], np.full(len(kept), 1e-4))
+    measured = np.linalg.slogdet(stretch)[1] / times[-1]
+    if game.has_self_play:
+        traces = [system.jacobian(u).trace() + system.alpha.sum() for u in orbit(system, -logs, times, TIGHT)]
+        predicted, source = simpson(traces, x=times) / times[-1], "the mean trace of the derived Jacobian"
+    else:
+        predicted, source = -(system.alpha * (system.sizes - 1)).sum() + 0.0, "minus the sum of alpha (n - 1)"
+    # The trace of a formula with a kink jumps, which limits the quadrature.
+    tolerance = (1e-3 if game.formulas else 1e-7) * system.rate * game.dimension
+    return Check(
+        name,
+        predicted,
+        measured,
+        tolerance,
+        f"The divergence, {source}, against the shrinking of a small box of starts.",
+    )
+
+
+def _role_correlation(model: Model, system: System, logs: Floats) -> Iterator[Check]:
+    """Rewards that add up over roles leave the interaction between the roles to memory loss alone."""
+    addressed = {part.agent for part in (*model.payoffs, *model.rewards)}
+    for position, agent in enumerate(model.agents):
+        shape = [len(actions) for _, actions in agent.roles]
+        if len(shape) > 1 and min(shape[0], np.prod(shape[1:])) > 1 and agent.name not in addressed and not model.tasks:
+            until = 10 / system.rate
+            tables = orbit(system, -logs, np.array([0, until]), TIGHT)[:, system.game.slices[position]].reshape(
+                2, shape[0], -1
+            )
+            before, after = (np.linalg.norm(np.diff(np.diff(table, axis=0), axis=1)) for table in tables)
+            method = f"The decay rate of the log odds ratio between the roles of {agent.name}, which is alpha."
+            yield Check(
+                "Correlation between roles",
+                system.alpha[position],
+                np.log(before / after) / until,
+                1e-8 * system.rate,
+                method,
+            )
+            return

@@ -1,0 +1,59 @@
+"""The theory of task servicing against the dynamics."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mads.analysis.checks import flow, perturbations
+from mads.analysis.checks.check import Check, Skipped
+from mads.analysis.fixed.result import FixedPoints
+from mads.analysis.service import theory_of
+from mads.models.model import Model
+from mads.numeric.orbits import orbit
+from mads.numeric.system import System
+
+_SHARP = 1000.0  # beta/alpha times the smallest service, where the asymptotic deficit is tested
+
+
+def checks(model: Model, points: FixedPoints | None) -> Iterator[Check | Skipped]:
+    theory = theory_of(model)
+    if theory is None or not points or model.game.discrete:
+        return
+    system = System(model.evaluated)
+    alpha, beta = system.alpha[0], system.beta[0]
+    if not alpha or not beta:
+        return
+    logs, tasks = points[0].log_state.flat, len(theory.rates)
+    measured = np.exp(logs).reshape(theory.agents, -1).sum(axis=0)[:tasks]
+    method = "The closed form in Lambert's W, against the fixed point of the full model."
+    yield Check(
+        "Service error",
+        theory.error(beta / alpha),
+        float(np.linalg.norm(theory.rates - measured)),
+        1e-8 * theory.agents,
+        method,
+    )
+    if (limit := theory.deficit_coefficients()) is not None:
+        gain = _SHARP / min(*theory.rates, *[theory.agents - theory.rates.sum()] * theory.idle)
+        method = f"beta/alpha times the largest deficit tends to this limit; measured at beta/alpha = {gain:.4g}."
+        worst = np.abs(limit).argmax()
+        deficit = (theory.rates - theory.service(gain))[worst]
+        yield Check(
+            "Deficit at large beta/alpha", limit[worst], gain * deficit, 0.01 * max(1, abs(limit[worst])), method
+        )
+    if theory.agents > 1 and system.sizes[0] > 1:
+        until = 10 / system.rate
+        u = orbit(system, -flow.interior_start(model, 0), np.array([0, until]), flow.TIGHT).reshape(
+            2, theory.agents, -1
+        )
+        before, after = np.linalg.norm(u[:, 0] - u[:, 1], axis=1)
+        method = "Differences between agents decay at the rate alpha, however large they are."
+        yield Check("Rate of agreement", alpha, np.log(before / after) / until, 1e-8 * system.rate, method)
+    for rate in theory.approach_rates(alpha, beta)[:1]:
+        try:
+            value, tolerance = perturbations.measure(model, logs, -rate)
+        except perturbations.Unmeasurable as reason:
+            yield Skipped("Rate of approach", str(reason))
+        else:
+            method = "The slowest rate at which service settles, against a small perturbation."
+            yield Check("Rate of approach", rate, -value.real, tolerance, method)

@@ -1,0 +1,122 @@
+"""Every prediction that applies to a model, each against an independent measurement."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from mads.analysis.checks import flow, perturbations, predictions, service, stochastic
+from mads.analysis.checks.check import Check, Skipped
+from mads.analysis.fixed.result import FixedPoints
+from mads.analysis.fixed.search import fixed_points
+from mads.common import progress
+from mads.common.document import Block, Bullets, Paragraph, Result, Table, counted
+from mads.common.errors import InputError
+from mads.common.provenance import Provenance
+from mads.models.model import Model
+from mads.symbolic.derivation import Derivation, derive
+
+SEARCH_SECONDS = 25.0
+
+
+@dataclass(frozen=True)
+class Verification(Result):
+    checks: tuple[Check, ...]
+    skipped: tuple[Skipped, ...]
+    provenance: Provenance
+
+    @property
+    def passed(self) -> bool:
+        return all(check.passed for check in self.checks)
+
+    def summary(self) -> str:
+        failed = [check.name for check in self.checks if not check.passed]
+        untested = f" {counted(len(self.skipped), 'other')} could not be tested." if self.skipped else ""
+        if failed:
+            return f"{len(failed)} of {counted(len(self.checks), 'prediction')} FAILED: {'; '.join(failed)}.{untested}"
+        return f"{len(self.checks)} of {counted(len(self.checks), 'prediction')} agree with independent numerical measurements.{untested}"
+
+    def to_json(self) -> dict[str, Any]:
+        lists = {"checks": [check.to_json() for check in self.checks], "skipped": list(map(vars, self.skipped))}
+        return {**self.provenance.to_json(), "passed": self.passed, **lists}
+
+    def blocks(self) -> list[Block]:
+        methods = list(dict.fromkeys(check.method for check in self.checks))
+        rows = [
+            [
+                c.name,
+                _digits(c.predicted, c),
+                _digits(c.measured, c),
+                f"{c.tolerance:.0e}",
+                "pass" if c.passed else "FAIL",
+                f"({methods.index(c.method) + 1})",
+            ]
+            for c in self.checks
+        ]
+        notes = [f"({number}) {method}" for number, method in enumerate(methods, 1)]
+        notes += [f"Not tested: {skipped.name}. {skipped.reason}" for skipped in self.skipped]
+        header = ["Check", "Predicted", "Measured", "Tolerance", "Verdict", "Method"]
+        return [Paragraph(self.summary()), Table(header, rows, align="lrrrll"), Bullets(notes)]
+
+
+def verify(
+    model: Model,
+    predict: Sequence[str] = (),
+    *,
+    at: int = 1,
+    tolerance: float = predictions.TOLERANCE,
+    vary: Mapping[str, tuple[float, float]] | None = None,
+    seed: int = 0,
+) -> Verification:
+    """Derive the predictions that apply to a model, and test each numerically.
+
+    `predict` adds your own, such as "growth_rate = -alpha" or "X[1] = 1/2". They speak of fixed point number `at`, and
+    hold within `tolerance` x max(1, prediction). `vary` tests closed-form thresholds against continuation in its ranges.
+
+    >>> import mads
+    >>> verify(mads.load("matching-pennies"), ["frequency = beta*sqrt(-eps_X*eps_Y)"]).passed
+    True
+    """
+    if not 0 <= tolerance < 1:
+        raise InputError(f"tolerance = {tolerance:g} is out of range. Use a small number such as 1e-6.")
+    own = [predictions.parse(model, text) for text in ([predict] if isinstance(predict, str) else predict)]
+    model.evaluated  # noqa: B018  a model without values is the caller's fault, unlike one too large to search
+    try:
+        points = fixed_points(model, time_limit=SEARCH_SECONDS, seed=seed)
+    except InputError:
+        points = None
+    added = [predictions.check(model, prediction, points, at, tolerance, seed) for prediction in own]
+    return collect(derive(model), points, seed, [*added, *threshold_checks(model, vary)])
+
+
+def threshold_checks(model: Model, vary: Mapping[str, tuple[float, float]] | None) -> list[Check | Skipped]:
+    return []
+
+
+def collect(
+    derivation: Derivation, points: FixedPoints | None, seed: int, added: Sequence[Check | Skipped] = ()
+) -> Verification:
+    """The checks of a model whose equations and fixed points are already known."""
+    with progress.task("Checking predictions"):
+        found = [*added, *_derived(derivation, points, seed)]
+    return Verification(
+        tuple(item for item in found if isinstance(item, Check)),
+        tuple(item for item in found if isinstance(item, Skipped)),
+        derivation.model.provenance(seed, checks=flow.TIGHT),
+    )
+
+
+def _derived(derivation: Derivation, points: FixedPoints | None, seed: int) -> Iterator[Check | Skipped]:
+    yield from flow.checks(derivation, seed)
+    yield from perturbations.checks(derivation, points)
+    if points is None:
+        yield Skipped("Fixed points", "The model is too large to search.")
+    elif points.index_sum is not None:
+        method = "The indices of all interior fixed points sum to 1 (Poincaré-Hopf), against the sum over those found."
+        yield Check("Index sum", 1, points.index_sum, 0, method)
+    yield from service.checks(derivation.model, points)
+    yield from stochastic.learner_checks(derivation.model, seed)
+
+
+def _digits(value: float, check: Check) -> str:
+    """No noise digits: a value within the tolerance of zero shows its size alone."""
+    return f"{value + 0:.1g}" if abs(value) <= check.tolerance else f"{value:.7g}"

@@ -1,0 +1,103 @@
+"""`mads report`, `mads equations` and `mads verify`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import mads
+from mads.cli import options
+from mads.common import progress
+from mads.common.cli import AsJson, Figures, ReportFile, Seed, command_line, note, print_json, show
+from mads.common.document import Bullets
+from mads.common.files import check_output
+
+Expanded = Annotated[bool, typer.Option("--expanded", help="Also write the equations component by component.")]
+Vary = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=LOW:HIGH", help="Follow the fixed points over a parameter's range.")
+]
+
+
+def report(
+    source: options.Source,
+    output: ReportFile,
+    settings: options.Settings = None,
+    starts: options.Starts = None,
+    until: Annotated[
+        float | None, typer.Option(metavar="T", help="How long an orbit to draw. [default: suits the model]")
+    ] = None,
+    vary: Vary = None,
+    expanded: Expanded = False,
+    figures: Figures = None,
+    time_limit: options.TimeLimit = 25,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Write the whole analysis as HTML, Markdown or LaTeX."""
+    from mads.common.render.output import REPORT_SUFFIXES
+    from mads.common.render.terminal import print_blocks
+
+    check_output(output, REPORT_SUFFIXES)
+    with progress.shown():
+        model = options.load(source, settings)
+        chosen = {"until": until, "start": options.starts(starts), "vary": None, "expanded": expanded}
+        result = mads.report(model, **chosen, time_limit=time_limit, seed=seed, command=command_line())
+        result.save(output, figures)
+    if as_json:
+        print_json({**result.to_json(), "output": str(output)})
+    else:
+        print_blocks([Bullets(result.findings)])
+    note(f"Wrote {output}")
+    raise typer.Exit(result.verification is not None and not result.verification.passed)
+
+
+def equations(
+    source: options.Source,
+    settings: options.Settings = None,
+    expanded: Expanded = False,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Write a whole document: .tex, .html or .md.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Derive the equations, and print them as LaTeX to paste."""
+    from mads.common.render.output import REPORT_SUFFIXES, write_document
+
+    if output:
+        check_output(output, REPORT_SUFFIXES)
+    derivation = mads.derive(options.load(source, settings))
+    if output:
+        write_document(derivation.document(expanded=expanded), output)
+        note(f"Wrote {output}")
+    if as_json:
+        print_json(derivation.to_json(expanded=expanded))
+    elif not output:
+        typer.echo(derivation.latex(expanded=expanded))
+
+
+def verify(
+    source: options.Source,
+    settings: options.Settings = None,
+    predict: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="QUANTITY=EXPRESSION",
+            help="Test your own prediction, as 'growth_rate = -alpha' or 'X[1] = 1/2'. Repeatable. Other quantities: "
+            "frequency, divergence, fixed_points, stable_points, constant.",
+        ),
+    ] = None,
+    at: Annotated[int, typer.Option(metavar="N", help="The fixed point that your predictions speak of.")] = 1,
+    tolerance: Annotated[float, typer.Option(help="How closely your predictions must hold.")] = 1e-6,
+    vary: Vary = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Test analytical predictions numerically. Exits 1 if one fails."""
+    with progress.shown():
+        model = options.load(source, settings)
+        result = mads.verify(model, predict or (), at=at, tolerance=tolerance, vary=None, seed=seed)
+    show(result, as_json)
+    raise typer.Exit(not result.passed)
+
+
+COMMANDS = (report, equations, verify)

@@ -1,0 +1,164 @@
+"""Games from bare payoff matrices: in .csv, .xlsx or .npy files, or typed as "3, 0; 5, 1"."""
+
+import csv
+import io
+import os
+import re
+import warnings
+import zipfile
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mads.common.errors import InputError
+from mads.common.files import MAX_FILE_BYTES, read_text
+from mads.common.spreadsheet import counts_up, labelled_table, split_sheet
+from mads.models.builders import SecondRows, one_population, two_agents
+from mads.models.game import Exacts
+from mads.models.model import Model
+from mads.models.parts import MAX_TABLE_ENTRIES, exact_table
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".npy")
+Labels = tuple[str, ...] | None
+
+
+class _Matrix(NamedTuple):
+    table: Exacts
+    rows: Labels = None
+    columns: Labels = None
+
+    def transposed(self) -> "_Matrix":
+        return _Matrix(self.table.T, self.columns, self.rows)
+
+
+def is_matrix(source: str) -> bool:
+    return Path(source).suffix.lower() in SUFFIXES or (
+        bool(re.search(r";|\].*\]", source)) and not source.endswith((".toml", ".nfg"))
+    )
+
+
+def load_matrices(
+    first: str | os.PathLike[str],
+    second: str | os.PathLike[str] | None = None,
+    /,
+    *,
+    second_rows: SecondRows | None = None,
+    **parameters: Any,
+) -> Model:
+    """A game from one or two matrices, each a file or text. Keywords set parameters.
+
+    The rows of `first` are the first agent's actions. `second` is the second agent's matrix, and `second_rows` then
+    says whose actions its rows are: that agent's "own", or its "opponent"'s. In its place, "same" makes a symmetric
+    game of two agents, "zero-sum" gives the second agent what the first loses, and "self" makes one population.
+
+    >>> load_matrices("4, 0; 3, 2", "same", alpha=0.2).names
+    ('X', 'Y')
+    """
+    a, title = _read(str(first)), Path(first).stem if Path(first).suffix.lower() in SUFFIXES else ""
+    if second is None:
+        raise InputError(
+            "One matrix does not say what the other side gets. Add --second with a second matrix, or with same (a "
+            "symmetric game), zero-sum, or self (one population)."
+        )
+    if second in ("same", "self"):
+        a = b = _aligned(a, a.rows, a.rows or a.columns, str(first))
+    elif second == "zero-sum":
+        b = a._replace(table=-a.table).transposed()
+    elif second_rows is None:
+        raise InputError(
+            "Say whose actions the rows of the second matrix are. --second-rows own: the second agent's. --second-rows "
+            "opponent: the first agent's, as in nashpy and most textbooks."
+        )
+    else:
+        b = _read(str(second))
+        b = _aligned(b if second_rows == "own" else b.transposed(), a.columns, a.rows, str(second))
+    if second == "self":
+        model = one_population(a.table, actions=a.rows or a.columns, title=title)
+    else:
+        actions = [a.rows or b.columns or len(a.table), a.columns or b.rows or a.table.shape[1]]
+        model = two_agents(a.table, b.table, second_rows="own", actions=actions, title=title)
+    return model.with_parameters(**parameters)
+
+
+def _aligned(matrix: _Matrix, rows: Labels, columns: Labels, source: str) -> _Matrix:
+    """The matrix in the order of these labels, where both sides have labels."""
+    order = []
+    for own, wanted, size in zip((matrix.rows, matrix.columns), (rows, columns), matrix.table.shape, strict=True):
+        if own and wanted and sorted(own) != sorted(wanted):
+            raise InputError(
+                f"{source} has the actions {', '.join(own)} where {', '.join(wanted)} belong. Check the labels, --second and --second-rows."
+            )
+        order.append([own.index(label) for label in wanted] if own and wanted else list(range(size)))
+    return _Matrix(
+        matrix.table[np.ix_(*order)],
+        matrix.rows and (rows or matrix.rows),
+        matrix.columns and (columns or matrix.columns),
+    )
+
+
+def _read(source: str) -> _Matrix:
+    path = Path(source)
+    if (suffix := path.suffix.lower()) == ".npy":
+        return _Matrix(exact_table(_array(path), 2, source))
+    if suffix in SUFFIXES:
+        return _from_sheet(_workbook_text(path) if suffix == ".xlsx" else read_text(path), source)
+    if not is_matrix(source):
+        raise InputError(f"'{source}' is no matrix. Give a .csv, .xlsx or .npy file, or rows such as \"3, 0; 5, 1\".")
+    rows = [row.strip() for row in re.split(r";|\]\s*,?\s*\[", source.strip("[] ")) if row.strip()]
+    return _Matrix(exact_table([row.split("," if "," in row else None) for row in rows], 2, f"The matrix {source}"))
+
+
+def _from_sheet(text: str, source: str) -> _Matrix:
+    sheet = split_sheet(text, source)
+    found = labelled_table(sheet)
+    if sheet.delimiter != ";" and all("," in row.cells[-1] for row in sheet.rows[-len(found.cells) :]):
+        raise InputError(
+            f"{source}, line {found.lines[-1]}: '{sheet.rows[-1].cells[-1]}' could be a decimal or both agents' payoffs. "
+            "Use decimal points, and one matrix for each agent."
+        )
+    top = found.cells[0]
+    if not found.column_labels and len(found.cells) == len(top) + 1 and counts_up(top):
+        raise InputError(
+            f"{source}, line {found.lines[0]}: this row could be column numbers or payoffs. Delete it, or add a row of names."
+        )
+    for line, row in zip(found.lines, found.cells, strict=True):
+        if "" in row:
+            raise InputError(f"{source}, line {line}: payoff {row.index('') + 1} is missing. Write 0 if it is zero.")
+    for labels in (found.row_labels, found.column_labels):
+        if labels and labels[-1].lower() in ("total", "totals", "sum"):
+            raise InputError(f"{source}: '{labels[-1]}' looks like a sum and not an action. Delete or rename it.")
+    return _Matrix(exact_table(found.cells, 2, source), found.row_labels, found.column_labels)
+
+
+def _array(path: Path) -> np.ndarray:
+    try:
+        array = np.load(path, mmap_mode="r", allow_pickle=False)
+    except (OSError, ValueError, EOFError) as error:
+        raise InputError(f"Cannot read {path} as a numpy array ({error}). Save numbers with numpy.save.") from None
+    if not isinstance(array, np.ndarray) or array.ndim != 2 or array.size > MAX_TABLE_ENTRIES:
+        raise InputError(f"{path} must hold one matrix of at most {MAX_TABLE_ENTRIES:,} numbers.")
+    return array
+
+
+def _workbook_text(path: Path) -> str:
+    """The only filled sheet, as tab-separated text. Formulas give the values that the spreadsheet last computed."""
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(path) as archive, warnings.catch_warnings(action="ignore"):
+            if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
+                raise ValueError(f"it unpacks to more than {MAX_FILE_BYTES // 2**20} MB")
+            book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
+            sheets = {}
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # formatting alone can claim a million rows
+                sheets[sheet.title] = list(sheet.values)
+    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
+        raise InputError(f"Cannot read {path} as a workbook ({error}). Save it again as .xlsx or .csv.") from None
+    filled = {title: rows for title, rows in sheets.items() if any(cell is not None for row in rows for cell in row)}
+    if len(filled) > 1:
+        raise InputError(f"{path} has the sheets {', '.join(filled)}. Save each matrix in a workbook of its own.")
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t").writerows(next(iter(filled.values()), []))
+    return text.getvalue()

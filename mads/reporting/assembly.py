@@ -1,0 +1,170 @@
+"""The whole report of a model."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mads.analysis.checks import verification
+from mads.analysis.checks.verification import Verification
+from mads.analysis.fixed.result import FixedPoints
+from mads.analysis.fixed.search import fixed_points
+from mads.analysis.simulation import TOLERANCE, Trajectory, simulate
+from mads.common import progress
+from mads.common.document import (
+    Block,
+    Bullets,
+    Document,
+    Listing,
+    Paragraph,
+    Result,
+    Section,
+    Text,
+    plain,
+    reproduction,
+)
+from mads.common.errors import InputError
+from mads.common.provenance import Provenance
+from mads.common.render.output import write_document
+from mads.models.file import model_text
+from mads.models.model import Model
+from mads.numeric.system import System
+from mads.reporting import chapters
+from mads.reporting.chapter import Chapter
+from mads.reporting.service import service_chapter
+from mads.symbolic.derivation import Derivation, derive
+
+_SPAN = 400  # the default length of the time series, in units of the fastest time scale
+_STEPS = 100  # the same for a map
+_LONGER = 5  # a portrait of an orbit that has not settled covers this many spans
+_SETTLED = 2e-3
+_MAX_LISTED_ENTRIES, _MAX_LISTED_AGENTS = 250, 6
+
+
+@dataclass(frozen=True, eq=False)
+class Report(Result):
+    """A report that is ready to save. In a notebook it shows whole."""
+
+    document: Document
+    findings: tuple[Text, ...]
+    verification: Verification | None
+    provenance: Provenance
+
+    def save(self, path: str | os.PathLike[str], figures: str | None = None) -> None:
+        """Write .html, .md or .tex. With `figures` (pdf, svg or png), each figure is also saved beside it."""
+        write_document(self.document, Path(path), figures)
+
+    def blocks(self) -> Sequence[Block]:
+        return self.document.blocks
+
+    def to_json(self) -> dict[str, Any]:
+        passed = None if self.verification is None else self.verification.passed
+        return {**self.provenance.to_json(), "findings": list(map(plain, self.findings)), "passed": passed}
+
+
+def report(
+    model: Model,
+    *,
+    until: float | None = None,
+    start: Mapping[str, Sequence[Any]] | None = None,
+    vary: Mapping[str, tuple[float, float]] | None = None,
+    expanded: bool = False,
+    time_limit: float = verification.SEARCH_SECONDS,
+    seed: int = 0,
+    command: str | None = None,
+) -> Report:
+    """Derive, solve, simulate and verify a model. Call `save` on the result.
+
+    `until` and `start` set the orbit that is drawn, `vary` adds a bifurcation diagram, and `expanded` writes the
+    equations component by component. `command` is quoted as the way to reproduce the report.
+    """
+    if not time_limit > 0:
+        raise InputError(f"time_limit = {time_limit:g} leaves no time. Give a positive number of seconds.")
+    derivation = derive(model)
+    with progress.stage("Deriving the equations"):
+        equations = chapters.equations_chapter(derivation, expanded)
+    parts, checked = [equations], None
+    if model.is_numeric:
+        with progress.stage("Following an orbit"):
+            orbits = _orbits(model, until, start, seed)
+        with progress.stage("Finding fixed points"):
+            points, search = _search(derivation, time_limit, seed)
+        parts += [search, chapters.orbit_chapter(*orbits, points), *_further_chapters(orbits[1], points, vary, seed)]
+        with progress.stage("Checking predictions"):
+            checked = verification.collect(derivation, points, seed, verification.threshold_checks(model, vary))
+        parts.append(chapters.checks_chapter(checked))
+    # What happens comes first, then the exact results behind it.
+    findings = tuple(finding for part in (*parts[1:-1], equations, *parts[1:][-1:]) for finding in part.findings)
+    findings = findings or ("The model is symbolic, so this report holds its derivation alone.",)
+    provenance = model.provenance(seed, integration=TOLERANCE, **(checked.provenance.tolerances if checked else {}))
+    arguments = {"until": until, "start": start, "vary": vary, "expanded": expanded, "seed": seed}
+    call = f"mads.report(model{''.join(f', {key}={value!r}' for key, value in arguments.items() if value)}).save(path)"
+    blocks = [
+        Section("Findings", [Bullets(findings)]),
+        Section("The model", model.blocks()),
+        *(part.section for part in parts),
+        reproduction(provenance, command or call, *_model_listing(model)),
+    ]
+    return Report(Document(model.title or "Learning dynamics", blocks), findings, checked, provenance)
+
+
+def _search(derivation: Derivation, time_limit: float, seed: int) -> tuple[FixedPoints | None, Chapter]:
+    try:
+        points = fixed_points(derivation.model, time_limit=time_limit, seed=seed)
+    except InputError as too_large:
+        return None, Chapter(
+            ["The model is too large for a search of its fixed points."],
+            Section("Fixed points", [Paragraph(str(too_large))]),
+        )
+    return points, chapters.fixed_points_chapter(points, derivation)
+
+
+def _further_chapters(
+    orbit: Trajectory, points: FixedPoints | None, vary: Mapping[str, tuple[float, float]] | None, seed: int
+) -> Iterator[Chapter]:
+    model = orbit.model
+    if model.tasks:
+        with progress.stage("Comparing reward structures"):
+            yield service_chapter(model, seed)
+
+
+def _orbits(
+    model: Model, until: float | None, start: Mapping[str, Sequence[Any]] | None, seed: int
+) -> tuple[Trajectory, Trajectory]:
+    """One orbit for the time series, and the same one for the portrait: longer, unless it has settled."""
+
+    def run(length: float, density: int = 1) -> Trajectory:
+        samples = 1 + min(2000 * density, max(100, 2_000_000 // model.game.size))
+        return simulate(model, length, samples=samples, start=start, seed=seed)
+
+    if until is not None:
+        return (chosen := run(until, _LONGER)), chosen
+    discrete = model.game.discrete
+    short = run(_STEPS if discrete else _rounded(_SPAN / System(model.evaluated).rate))
+    if model.game.size > 1000:
+        return short, short
+    long = run(_LONGER * short.times[-1], _LONGER)
+    moving = np.flatnonzero(np.abs(long.state.flat - long.state.flat[-1]).max(axis=1) > _SETTLED)
+    settled = long.times[moving[-1] + 1] if len(moving) else long.times[-1]
+    if settled > 0.7 * long.times[-1] or (settled > short.times[-1] and _turns(long) > 60):
+        return short, long
+    return (whole := run(max(10, round(1.4 * settled)) if discrete else _rounded(1.4 * settled))), whole
+
+
+def _turns(orbit: Trajectory) -> int:
+    """How often the busiest probability changes direction; a time series with too many turns is a blur."""
+    changes = np.diff(orbit.state.flat, axis=0)
+    return int((changes[1:] * changes[:-1] < -1e-12).sum(axis=0).max())
+
+
+def _rounded(time: float) -> float:
+    return float(f"{time:.1g}")
+
+
+def _model_listing(model: Model) -> list[Block]:
+    if not model.is_numeric or model.game.table_entries > _MAX_LISTED_ENTRIES or len(model.agents) > _MAX_LISTED_AGENTS:
+        return []
+    return [Paragraph("The model as a file, with these values:"), Listing(model_text(model))]

@@ -1,0 +1,70 @@
+"""The derived equations as a Python module that needs numpy alone."""
+
+from collections.abc import Iterable
+
+import sympy as sp
+
+from mads.models.model import Model
+from mads.symbolic import dynamics
+from mads.symbolic.code import CodePrinter
+from mads.symbolic.derivation import derive
+from mads.symbolic.generality import with_values
+
+_FLOW = """Integrate in information space, which stays on the simplex:
+
+    from scipy.integrate import solve_ivp
+    orbit = solve_ivp(information_form, (0, 100), to_information(x0), rtol=1e-10, atol=1e-10)
+    x = to_state(orbit.y[:, -1])
+"""
+_MAP = "Each form gives the next state: u = information_form(0, u).\n"
+_MODULE = '''"""Learning dynamics derived by mads-hopfield. Vectors are flat, in the order of LABELS.
+
+{usage}"""
+
+import math
+
+import numpy as np
+
+TITLE = {title!r}
+LABELS = {labels!r}
+AGENTS = {slices!r}
+PARAMETERS = {parameters!r}
+
+
+def to_information(x):
+    return np.concatenate([np.log(x[agent]).mean() - np.log(x[agent]) for agent in AGENTS])
+
+
+def to_state(u):
+    weights = [np.exp(np.min(u[agent]) - np.asarray(u[agent])) for agent in AGENTS]
+    return np.concatenate([own / own.sum() for own in weights])
+'''
+
+
+def python_text(model: Model) -> str:
+    """Users' names appear only as string literals."""
+    derive(model).check_expandable()
+    game = with_values(model, ()).game
+    free = {name: value for name, value in model.parameters.items() if value is None or not value.free_symbols}
+    lookups = {name: sp.Symbol(f"p[{name.name!r}]", real=True) for name in model.substitutions}
+
+    def function(name: str, argument: str, entries: Iterable[sp.Expr], shape: str = "") -> str:
+        lines = "".join(f"        {CodePrinter().doprint(entry.xreplace(lookups))},\n" for entry in entries)
+        state = "    x = to_state(u)\n" * (argument == "u")
+        return f"\n\ndef {name}(t, {argument}, p=PARAMETERS):\n{state}    return np.array([\n{lines}    ]){shape}\n"
+
+    head = _MODULE.format(
+        usage=_MAP if game.discrete else _FLOW,
+        title=model.title,
+        labels=[f"{agent.name}[{action}]" for agent in model.agents for action in agent.actions],
+        slices=list(game.slices),
+        parameters={name: None if value is None else float(value) for name, value in free.items()},
+    )
+    return (
+        head
+        + function("simplex_form", "x", dynamics.simplex_form(game))
+        + function("information_form", "u", dynamics.information_form(game))
+        + function(
+            "information_jacobian", "u", dynamics.jacobian(game, "information"), f".reshape({game.size}, {game.size})"
+        )
+    )
