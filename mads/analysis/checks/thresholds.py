@@ -1,0 +1,83 @@
+"""Thresholds in closed form against the bifurcations that continuation finds on the same fixed point."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from mads.analysis.checks.check import Check, Skipped
+from mads.analysis.closed_forms import MAX_DIMENSION, stability_conditions
+from mads.analysis.continuation.crossings import Crossing, crossings_on
+from mads.analysis.continuation.curve import settle
+from mads.analysis.continuation.diagram import LOCATION
+from mads.analysis.continuation.equilibria import Equilibria
+from mads.analysis.continuation.paths import trace
+from mads.analysis.continuation.result import NAMES
+from mads.analysis.continuation.window import Ranges, Window
+from mads.common.errors import InputError
+from mads.models.model import Model
+from mads.symbolic.conditions import PointConditions
+
+
+def threshold_checks(model: Model, vary: Ranges | None = None) -> Iterator[Check | Skipped]:
+    """For each exact fixed point, over each range in `vary`; with none, around the thresholds in the model's rates."""
+    if model.game.dimension > MAX_DIMENSION:
+        yield from (Skipped(f"Thresholds in {name}", "The model is too large for closed forms.") for name in vary or ())
+        return
+    for name in vary or [None]:
+        found = stability_conditions(model, parameter=name)
+        if name and not found.points:
+            yield Skipped(f"Thresholds in {name}", f"No fixed point is known in closed form for every {name}.")
+        for point in found.points:
+            place = found.place(point)
+            if not point.solved:
+                yield Skipped(f"Thresholds of {place}", "They could not all be derived in closed form.")
+            elif window := Window(model, {name: vary[name]}) if vary and name else _around_thresholds(model, point):
+                yield from _compare(window, point, place)
+
+
+def _around_thresholds(model: Model, point: PointConditions) -> Window | None:
+    """The widest of a few ranges at whose ends the model is valid."""
+    if not (values := [t.value for t in point.thresholds if t.value is not None]):
+        return None
+    for margin in (0.3, 0.01, 1e-4):
+        ends = values[0] - margin * (abs(values[0]) or 1), values[-1] + margin * (abs(values[-1]) or 1)
+        try:
+            return Window(model, {str(point.parameter): ends})
+        except InputError:
+            continue
+    return None
+
+
+def _compare(window: Window, point: PointConditions, place: str) -> Iterator[Check | Skipped]:
+    span = window.spans[0]
+    crossings = _crossings_through(window, point)
+    if crossings is None:
+        yield Skipped(f"Thresholds of {place}", "The point is degenerate throughout, so it cannot be continued.")
+        return
+    predicted = sorted({(t.value, t.kind) for t in point.thresholds if t.value is not None and span.holds(t.value)})
+    for value, kind in predicted:
+        measured = min((c.y[-1] for c in crossings if c.kind == kind), key=lambda v: abs(v - value), default=math.nan)
+        yield Check(
+            f"{span.name} at the {NAMES[kind]} of {place}",
+            value,
+            float(measured),
+            LOCATION * max(1, abs(value)),
+            "A root of the Routh-Hurwitz conditions, against the bifurcation located by continuation.",
+        )
+    yield Check(
+        f"Bifurcations of {place} for {span.name} from {span.low:.4g} to {span.high:.4g}",
+        len(predicted),
+        len(crossings),
+        0,
+        "The number of thresholds in closed form, against the number of bifurcations met by continuation.",
+    )
+
+
+def _crossings_through(window: Window, point: PointConditions) -> list[Crossing] | None:
+    x = np.array(point.state, dtype=float)
+    curve = Equilibria(window, x > 0)
+    start = settle(curve, np.append(-np.log(x[x > 0]), window.centre))
+    if start is None or start.regularity < 1e-8:
+        return None
+    return crossings_on(curve, trace(curve, start, math.inf))

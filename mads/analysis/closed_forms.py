@@ -1,0 +1,192 @@
+"""Stability conditions and thresholds in closed form, at each exact fixed point of a model."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy as sp
+
+from mads.analysis.continuation.result import NAMES
+from mads.analysis.fixed.search import fixed_points
+from mads.common.document import Block, Bullets, Equations, Paragraph, Result, Section, Table, Text
+from mads.common.errors import InputError, suggest
+from mads.common.provenance import Provenance
+from mads.models.expressions import symbol, written
+from mads.models.model import Model
+from mads.models.parts import Agent
+from mads.models.printing import as_text, latex
+from mads.symbolic import typeset
+from mads.symbolic.conditions import PointConditions, Threshold, conditions_at
+
+MAX_DIMENSION = 24
+MAX_POINTS = 12
+_SEARCH_SECONDS = 5
+_VERDICTS = {True: "holds", False: "fails", None: ""}
+
+
+@dataclass(frozen=True, eq=False)
+class StabilityConditions(Result):
+    """A sequence with the conditions of each exact fixed point. `omitted` counts the points beyond the limit."""
+
+    model: Model
+    points: tuple[PointConditions, ...]
+    omitted: int
+    provenance: Provenance
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    def __getitem__(self, position: int) -> PointConditions:
+        return self.points[position]
+
+    def latex(self) -> str:
+        """An `align*` for each point, with its conditions and then its thresholds."""
+        parts = ([*_condition_rows(point), *_threshold_rows(point)] for point in self.points)
+        return "\n".join("\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}" for rows in parts if rows)
+
+    def place(self, point: PointConditions) -> str:
+        if list(point.state) == self.model.game.uniform_play:
+            return "uniform play"
+        return ", ".join(f"{name} = ({', '.join(x)})" for name, x in self._state(point).items())
+
+    def to_json(self) -> dict[str, Any]:
+        points = [{"state": self._state(point), **_point_json(point)} for point in self.points]
+        keys = {"status": "exact", "latex": self.latex(), "omitted": self.omitted}
+        return {**self.provenance.to_json(), **keys, "points": points}
+
+    def blocks(self, displayed: bool = False) -> list[Block]:
+        """With `displayed`, formulas are displayed equations and not cells of a table."""
+        if not self.points:
+            return [
+                Paragraph(
+                    "No fixed point of this model is known in closed form. Give one with --at, or follow them "
+                    "numerically with `mads bifurcations`."
+                )
+            ]
+        sections: list[Block] = [Section(f"At {self.place(p)}", self._describe(p, displayed)) for p in self.points]
+        return sections + [Paragraph(f"{self.omitted} more exact points are left out; choose one with --at.")] * (
+            self.omitted > 0
+        )
+
+    def _state(self, point: PointConditions) -> dict[str, list[str]]:
+        parts = zip(self.model.names, self.model.game.slices, strict=True)
+        return {name: list(map(str, point.state[part])) for name, part in parts}
+
+    def _describe(self, point: PointConditions, displayed: bool) -> list[Block]:
+        if point.conditions is None:
+            return [Paragraph("The conditions are too long to derive. Give more of the parameters as plain numbers.")]
+        assumed: list[Text] = [[as_text(name), " = ", as_text(self.model.substitutions[name])] for name in point.fixed]
+        assumed += [as_text(rate > 0) for rate in point.positive]
+        opening: list[Text] = [part for text in assumed for part in (", ", text)][1:]
+        opening = ["For ", *opening, ", this"] if opening else ["This"]
+        if not point.conditions or any(c.expression.is_number for c in point.conditions):
+            return [Paragraph([*opening, f" point is {'never' if point.conditions else 'always'} linearly stable."])]
+        blocks: list[Block] = [Paragraph([*opening, " point is linearly stable exactly when all these hold."])]
+        verdicts = [_VERDICTS[condition.holds] for condition in point.conditions]
+        if displayed:
+            summary = f"At the model's values, in order: {', '.join(verdicts)}."
+            blocks += [Equations(_condition_rows(point)), Paragraph(summary)][: 1 + all(verdicts)]
+        else:
+            rows = [[[as_text(c.expression), " > 0"], text] for c, text in zip(point.conditions, verdicts, strict=True)]
+            blocks.append(Table(["Condition", "At the model's values"], rows))
+        return blocks + _threshold_blocks(point, displayed)
+
+
+def stability_conditions(
+    model: Model, *, at: Mapping[str, Sequence[Any]] | None = None, parameter: str | None = None
+) -> StabilityConditions:
+    """Routh-Hurwitz conditions, and thresholds in `parameter`, at uniform play and the other exact fixed points.
+
+    `at` names one fixed point instead, by each agent's probabilities as numbers or expressions.
+
+    >>> import mads
+    >>> stability_conditions(mads.load("coordination", actions=3))[0].thresholds[0].expression
+    beta/3
+    """
+    if model.game.dimension > MAX_DIMENSION:
+        raise InputError(
+            f"The model has dimension {model.game.dimension}, and closed forms are limited to {MAX_DIMENSION}. "
+            "Use `mads bifurcations` for numerical thresholds."
+        )
+    if parameter is not None and parameter not in model.parameters:
+        raise InputError(f"The model has no parameter '{parameter}'. {suggest(parameter, model.parameters)}")
+    states = [_given_state(model, at)] if at else _exact_states(model)
+    points = [point for state in states[:MAX_POINTS] if (point := conditions_at(model, state, parameter))]
+    if at and not points:
+        whatever = f" for every value of {parameter}" if parameter else ""
+        raise InputError(f"That state is not a fixed point{whatever}. `mads fixed-points` lists them.")
+    return StabilityConditions(model, tuple(points), max(0, len(states) - MAX_POINTS), model.provenance())
+
+
+def _exact_states(model: Model) -> list[tuple[sp.Expr, ...]]:
+    states = [tuple(model.game.uniform_play)]
+    if model.is_numeric and 0 in model.evaluated.alpha:
+        found = fixed_points(model, time_limit=_SEARCH_SECONDS)
+        states += [tuple(map(sp.Rational, p.exact_state.flat)) for p in found if p.exact_state and not p.dimension]
+    return list(dict.fromkeys(states))
+
+
+def _given_state(model: Model, at: Mapping[str, Sequence[Any]]) -> tuple[sp.Expr, ...]:
+    given = {model.position(name): entries for name, entries in at.items()}
+    state: list[sp.Expr] = []
+    for position, agent in enumerate(model.agents):
+        if position not in given:
+            raise InputError(f"The state lacks agent '{agent.name}'. Give every agent's probabilities.")
+        entries = Agent(agent.name, agent.actions, start=given[position]).start or ()
+        if model.is_numeric:
+            model.exact_start(agent, entries)
+        if sp.cancel(sum(entries) - 1) != 0:
+            raise InputError(f"The probabilities of '{agent.name}' must sum to exactly 1. Use fractions, such as 1/3.")
+        state += entries
+    return tuple(state)
+
+
+def _point_json(point: PointConditions) -> dict[str, Any]:
+    def formula(expression: sp.Expr | None) -> dict[str, str | None]:
+        is_known = expression is not None
+        return {
+            "expression": written(expression) if is_known else None,
+            "latex": latex(expression) if is_known else None,
+        }
+
+    conditions = [{**formula(c.expression), "holds": c.holds} for c in point.conditions or ()]
+    return {
+        "fixed": list(map(str, point.fixed)),
+        "positive": list(map(str, point.positive)),
+        "conditions": None if point.conditions is None else conditions,
+        "parameter": point.parameter,
+        "thresholds": [
+            {"kind": t.kind, "equation": written(t.equation), **formula(t.expression), "value": t.value}
+            for t in point.thresholds
+        ],
+    }
+
+
+def _condition_rows(point: PointConditions) -> list[str]:
+    return [row for c in point.conditions or () for row in typeset.equation("0", c.expression, relation="<")]
+
+
+def _sides(point: PointConditions, threshold: Threshold) -> tuple[sp.Expr, sp.Expr]:
+    if threshold.expression is None:
+        return sp.S.Zero, threshold.equation
+    return symbol(str(point.parameter)), threshold.expression
+
+
+def _threshold_rows(point: PointConditions) -> list[str]:
+    sides = [_sides(point, threshold) for threshold in point.thresholds]
+    return [row for left, right in sides for row in typeset.equation(latex(left), right)]
+
+
+def _threshold_blocks(point: PointConditions, displayed: bool) -> list[Block]:
+    if not point.thresholds:
+        return []
+    values = ["no crossing" if t.value is None else f"{point.parameter} = {t.value:.10g}" for t in point.thresholds]
+    if displayed:
+        items = [f"{NAMES[t.kind]}: {value}" for t, value in zip(point.thresholds, values, strict=True)]
+        closing = Paragraph("In order, with the other parameters at the model's values:")
+        return [Paragraph("It can bifurcate only where"), Equations(_threshold_rows(point)), closing, Bullets(items)]
+    rows = [
+        [NAMES[t.kind], [as_text(_sides(point, t)[0]), " = ", as_text(_sides(point, t)[1])], value]
+        for t, value in zip(point.thresholds, values, strict=True)
+    ]
+    return [Table(["Bifurcation", "Threshold", "At the model's values"], rows)]

@@ -1,0 +1,1 @@
+"""Following fixed points, cycles and bifurcations as parameters change."""

@@ -1,0 +1,130 @@
+"""Where along a path stability changes, and in what way."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from mads.analysis.continuation.curve import Node
+from mads.analysis.continuation.equilibria import Equilibria
+from mads.analysis.continuation.paths import Path, between, changes_stability, turns
+from mads.analysis.fixed.stability import Spectrum
+from mads.models.game import Floats
+
+Kind: TypeAlias = Literal["fold", "branch", "hopf", "flip", "neimark-sacker"]
+_BISECTIONS = 26
+_WEAKEST_ROTATION = 1e-6  # relative; rounding alone splits a double real eigenvalue by 1e-8
+_SAME_VALUE, _SAME_STATE = 1e-7, 2e-4  # at a fold, the state goes as the square root of the value
+
+
+class Crossing(NamedTuple):
+    """A bifurcation in the step that follows node `step`. `eigenvalue` is the critical one, or a map's multiplier."""
+
+    kind: Kind
+    curve: Equilibria
+    y: Floats
+    eigenvalue: complex
+    step: int
+    fraction: float
+    doubt: float  # it ranks the branches that pass through one point by how well they locate it
+
+    def coincides(self, other: "Crossing") -> bool:
+        kinds = {self.kind, other.kind}
+        if (len(kinds) > 1 and kinds != {"fold", "branch"}) or self.curve is not other.curve:
+            return False
+        gaps = np.abs(self.y - other.y) / self.curve.scale(self.y)
+        return bool(gaps[-1] <= _SAME_VALUE and gaps.max() <= _SAME_STATE)
+
+
+def distinct(crossings: list[Crossing]) -> list[Crossing]:
+    """One for each bifurcation, as seen from the branch that locates it best, in ascending order."""
+    kept: list[Crossing] = []
+    for crossing in sorted(crossings, key=lambda c: (c.kind == "fold", c.doubt)):
+        if not any(abs(crossing.y[-1] - c.y[-1]) < 1e-6 * (1 + abs(c.y[-1])) and crossing.coincides(c) for c in kept):
+            kept.append(crossing)
+    return sorted(kept, key=lambda crossing: crossing.y[-1])
+
+
+def crossings_on(curve: Equilibria, path: Path) -> list[Crossing]:
+    found = []
+    for number, (first, second) in enumerate(pairwise(path.nodes)):
+        if changes_stability(first, second) or turns(first, second):
+            found += distinct(list(_Step(curve, first, second, number).crossings()))
+    return [crossing for crossing in found if curve.ending(crossing.y) is None]
+
+
+class _Step:
+    """A step so short that its cubic is the curve. So no equations are solved here, where they may be singular."""
+
+    def __init__(self, curve: Equilibria, first: Node, second: Node, number: int) -> None:
+        self.curve, self.first, self.second, self.number = curve, first, second, number
+        self.turns = turns(first, second)
+
+    def crossings(self) -> Iterator[Crossing]:
+        before, after = (int((node.signs > 0).sum()) for node in (self.first, self.second))
+        for fraction, value in (*self._net_changes(0, before, 1, after, _BISECTIONS), *self._opposite_changes()):
+            if kind := self._kind(fraction, value):
+                yield self._crossing(kind, fraction, value, max(self.first.error, self.second.error))
+        if self.turns:
+            direction = np.sign(self.first.tangent[-1])
+            fraction = minimize_scalar(lambda at: -direction * (self._at(at)[-1] - self.first.y[-1]), bounds=(0, 1)).x
+            kind = "branch" if self._loses_rank(fraction) else "fold"
+            yield self._crossing(kind, fraction, float(self.curve.discrete), np.inf)
+
+    def _at(self, fraction: float) -> Floats:
+        return between(self.first, self.second, fraction)
+
+    def _spectrum(self, fraction: float) -> Spectrum:
+        return self.curve.spectrum(self._at(fraction), error=min(self.first.error, self.second.error))
+
+    def _crossing(self, kind: Kind, fraction: float, value: complex, doubt: float) -> Crossing:
+        upper = complex(value.real, abs(value.imag) if kind in ("hopf", "neimark-sacker") else 0)
+        return Crossing(kind, self.curve, self._at(fraction), upper, self.number, fraction, doubt)
+
+    def _net_changes(self, low: float, below: int, high: float, above: int, depth: int) -> list[tuple[float, complex]]:
+        """Bisection on the number of unstable directions, which is indifferent to repeated eigenvalues."""
+        if below == above:
+            return []
+        middle = (low + high) / 2
+        if depth == 0:
+            values = self._spectrum(low if below > above else high).values
+            return [(middle, value) for value in values[min(below, above) : max(below, above)]]
+        count = self._spectrum(middle).unstable_directions
+        halves = (low, below, middle, count), (middle, count, high, above)
+        return [change for half in halves for change in self._net_changes(*half, depth - 1)]
+
+    def _opposite_changes(self) -> Iterator[tuple[float, complex]]:
+        """Eigenvalues that cross in opposite directions at once leave that number as it was."""
+        flipped = np.flatnonzero(self.first.signs * self.second.signs < 0)
+        if len(set(self.first.signs[flipped])) < 2:
+            return
+        before, after = (self.curve.margins(node.values[flipped]) for node in (self.first, self.second))
+        for index, start, end in zip(flipped, before, after, strict=True):
+            fraction = float(np.clip(start / (start - end), 0, 1))
+            expected = (1 - fraction) * self.first.values[index] + fraction * self.second.values[index]
+            values = self._spectrum(fraction).values
+            value = values[np.abs(values - expected).argmin()]
+            if abs(remainder := self.curve.margins(value) / (start - end)) <= 0.01:
+                yield fraction + float(remainder), value
+
+    def _kind(self, fraction: float, value: complex) -> Kind | None:
+        size = np.abs(self.curve.tangent_jacobian(self._at(fraction))).max(initial=0)
+        if abs(value.imag) > _WEAKEST_ROTATION * size:
+            return "neimark-sacker" if self.curve.discrete else "hopf"
+        if self.curve.discrete and value.real < 0:
+            return "flip"
+        if self._loses_rank(fraction) or self._admits_an_action():
+            return "branch"
+        return "fold" if self.turns else None
+
+    def _loses_rank(self, fraction: float) -> bool:
+        """Where branches meet the Jacobian loses rank even with the parameter's column, which at a fold it keeps."""
+        y = self._at(fraction)
+        here = np.linalg.svd(self.curve.linearise(y)[1] * self.curve.scale(y), compute_uv=False)
+        return bool((here < 0.2 * np.maximum(self.first.singular_values, self.second.singular_values)).any())
+
+    def _admits_an_action(self) -> bool:
+        before, after = (self.curve.invasion_rates(node.y)[0] for node in (self.first, self.second))
+        return bool(((before * after <= 0) & (before != after)).any())

@@ -1,0 +1,205 @@
+"""A bifurcation diagram as users receive it."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mads.analysis.continuation.crossings import Kind
+from mads.analysis.continuation.cycles import ENDINGS, CycleBranch
+from mads.analysis.continuation.normal_form import Criticality
+from mads.analysis.continuation.window import Span
+from mads.analysis.states import ByAgent, distribution_text
+from mads.common.document import Block, Bullets, Paragraph, Result, Table, counted
+from mads.common.provenance import Provenance
+from mads.models.game import Floats
+from mads.models.model import Model
+
+NAMES = {
+    "fold": "fold",
+    "branch": "branch point",
+    "hopf": "Hopf point",
+    "flip": "flip",
+    "neimark-sacker": "Neimark-Sacker point",
+}
+_CYCLE_CHANGES = NAMES | {"flip": "period doubling", "neimark-sacker": "torus"}
+_SHOWN_AGENTS = 3
+_SHOWN_IN_SUMMARY = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Bifurcation:
+    """`eigenvalue` is the critical one (a multiplier for a map), and `multiplicity` how often it occurs.
+
+    Hopf, flip and Neimark-Sacker points have a `criticality`, from the sign of the normal form's cubic `coefficient`,
+    and the `period` of what is born there.
+    """
+
+    model: Model
+    kind: Kind
+    value: float
+    log_state: ByAgent
+    eigenvalue: complex
+    multiplicity: int
+    criticality: Criticality | None
+    coefficient: float | None
+    period: float | None
+
+    @cached_property
+    def state(self) -> ByAgent:
+        return ByAgent(self.model, np.exp(self.log_state.flat))
+
+    @property
+    def name(self) -> str:
+        decided = self.criticality not in (None, "undecided")
+        return f"{self.criticality} " * decided + NAMES[self.kind]
+
+    def __repr__(self) -> str:
+        return f"<{self.name} at {self.value:.10g}>"
+
+    def to_json(self) -> dict[str, Any]:
+        return _fields(self)
+
+
+@dataclass(frozen=True, eq=False)
+class Branch:
+    """Fixed points in their order along a curve, its bifurcations among them. `state[name]` is [point, action]."""
+
+    model: Model
+    values: Floats
+    log_state: ByAgent
+    stability: tuple[str, ...]
+    unstable_directions: NDArray[np.int64]
+    closed: bool
+
+    @cached_property
+    def state(self) -> ByAgent:
+        return ByAgent(self.model, np.exp(self.log_state.flat))
+
+    @property
+    def stretch_stability(self) -> list[str]:
+        """The stability between each point and the next."""
+        return stretches(self.stability)
+
+    def to_json(self) -> dict[str, Any]:
+        return _fields(self)
+
+
+@dataclass(frozen=True, eq=False)
+class BifurcationDiagram(Result):
+    """`searches` maps each value at which branches were seeded to whether that search is proved complete."""
+
+    model: Model
+    span: Span
+    branches: tuple[Branch, ...]
+    bifurcations: tuple[Bifurcation, ...]
+    cycles: tuple[CycleBranch, ...]
+    searches: Mapping[float, bool]
+    undecided: tuple[str, ...]
+    provenance: Provenance
+
+    def groups(self) -> list[list[Bifurcation]]:
+        """The bifurcations, with those of one kind at one value, such as mirror images, put together."""
+        groups: list[list[Bifurcation]] = []
+        for point in self.bifurcations:
+            near = 1e-8 * self.span.scale(point.value)
+            group = next((g for g in groups if g[0].name == point.name and point.value - g[0].value <= near), None)
+            groups.append([point]) if group is None else group.append(point)
+        return groups
+
+    def stability_at(self, value: float) -> list[str]:
+        """The stability of each fixed point that the branches have at a value inside the range."""
+        return [
+            branch.stretch_stability[step]
+            for branch in self.branches
+            for step in np.flatnonzero(np.diff(branch.values > value))
+        ]
+
+    def summary(self) -> str:
+        name, groups = self.span.name, self.groups()
+        if len(groups) <= _SHOWN_IN_SUMMARY:
+            parts = [f"{counted(len(g), g[0].name)} at {name} = {self.value_text(g[0].value, 6)}" for g in groups]
+        else:
+            parts = [counted(n, NAMES[kind]) for kind, n in Counter(p.kind for p in self.bifurcations).items()]
+        branches = counted(len(self.branches), "branch", "branches")
+        opening = f"For {name} from {self.span.low:g} to {self.span.high:g}, continuation found {branches}"
+        return f"{opening} of fixed points, with {'; '.join(parts) or 'no bifurcation'}."
+
+    def method(self) -> str:
+        text = (
+            f"The results are numerical. Branches were seeded by {len(self.searches)} searches for all fixed points, "
+            f"of which {sum(self.searches.values())} are proved complete, and by random starts between them."
+        )
+        for end, reached in ((self.span.low, self.span.first), (self.span.high, self.span.last)):
+            if end != reached:
+                text += f" The model degenerates at {self.span.name} = {end:g}, so branches stop at {reached:.8g}."
+        return text
+
+    def value_text(self, value: float, digits: int = 9) -> str:
+        return "0" if abs(value) < 1e-9 * self.span.scale(value) else f"{value:.{digits}g}"
+
+    def to_json(self) -> dict[str, Any]:
+        parts = {key: [part.to_json() for part in getattr(self, key)] for key in ("branches", "bifurcations", "cycles")}
+        searches = [{"value": value, "complete": complete} for value, complete in sorted(self.searches.items())]
+        verdict = {"status": "numerical", "searches": searches, "undecided": self.undecided}
+        return {**self.provenance.to_json(), "vary": [self.span.to_json()], **verdict, **parts}
+
+    def blocks(self, most: int | None = None) -> list[Block]:
+        blocks: list[Block] = [Paragraph(f"{self.summary()} {self.method()}")]
+        if self.undecided:
+            blocks.append(Bullets(self.undecided))
+        if groups := self.groups():
+            blocks.append(self._points_table(groups[:most], len(groups)))
+        if self.cycles:
+            blocks.append(self._cycles_table())
+        return blocks
+
+    def _points_table(self, groups: Sequence[Sequence[Bifurcation]], total: int) -> Table:
+        agents = self.model.agents[:_SHOWN_AGENTS]
+        header = ["#", "Kind", self.span.name, *(f"{a.name} ({', '.join(a.actions)})" for a in agents), "Notes"]
+        rows = [
+            [str(number), group[0].name, self.value_text(group[0].value)]
+            + [distribution_text(group[0].log_state[agent.name]) for agent in agents]
+            + [_notes(group)]
+            for number, group in enumerate(groups, 1)
+        ]
+        return Table(header, rows, f"The first {len(rows)} of {total}." if len(rows) < total else "", "rlr")
+
+    def _cycles_table(self) -> Table:
+        rows = [
+            [
+                f"{branch.hopf:.6g} to {branch.values[-1]:.6g}",
+                f"{branch.cycles[0].period:.5g} to {branch.cycles[-1].period:.5g}",
+                branch.cycles[0].stability,
+                ", ".join(f"{_CYCLE_CHANGES[change.kind]} at {change.value:.4g}" for change in branch.changes),
+                ENDINGS[branch.ending],
+            ]
+            for branch in self.cycles
+        ]
+        header = [self.span.name, "Period", "At birth", "Changes", "End"]
+        return Table(header, rows, "Limit cycles, followed from Hopf points.")
+
+
+def stretches(stability: Sequence[str]) -> list[str]:
+    """The verdict between each two neighbours. A bifurcation, which is neutral, does not speak for its stretches."""
+    return [second if first == "neutral" else first for first, second in pairwise(stability)]
+
+
+def _fields(part: Bifurcation | Branch) -> dict[str, Any]:
+    return {key: value for key, value in vars(part).items() if key != "model"} | {"state": part.state}
+
+
+def _notes(group: Sequence[Bifurcation]) -> str:
+    point = group[0]
+    notes = {
+        f"one of {len(group)}": len(group) > 1,
+        f"multiplicity {point.multiplicity}": point.multiplicity > 1,
+        f"period {point.period or 0:.6g}": point.period and point.kind != "flip",
+        "criticality undecided": point.criticality == "undecided",
+    }
+    return ", ".join(note for note, applies in notes.items() if applies)

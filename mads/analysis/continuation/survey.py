@@ -1,0 +1,139 @@
+"""Finding every branch of fixed points over the range of one parameter.
+
+Complete searches at many values seed the branches. More searches on both sides of each branch point find all that
+leaves it, whatever the symmetry. Isolas too small to meet a search are caught with the parameter as an unknown.
+"""
+
+import time
+from collections import deque
+
+import numpy as np
+
+from mads.analysis.continuation.crossings import Crossing, crossings_on, distinct
+from mads.analysis.continuation.curve import settle
+from mads.analysis.continuation.equilibria import Equilibria
+from mads.analysis.continuation.paths import Path, trace
+from mads.analysis.continuation.stray import stray_solutions
+from mads.analysis.continuation.window import Span, Window
+from mads.analysis.fixed.search import fixed_points
+from mads.common import progress
+from mads.common.document import counted
+from mads.common.errors import InputError
+from mads.models.game import Floats
+
+SEARCHES = 17
+MAX_SEARCHES = 10_000
+TIME_LIMIT = 120.0
+_BESIDE = 1e-3  # the distance of a search from a branch point, in units of the parameter's scale
+_IRREGULAR = 1e-8  # a seed more singular than this lies on a branch point or a continuum
+SEARCH_SHARE = 1 / 20  # of the time limit, for any one search
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+class Survey:
+    def __init__(self, window: Window, time_limit: float, seed: int, deadline: float | None = None) -> None:
+        if not time_limit > 0:
+            raise InputError(f"time_limit = {time_limit:g} leaves no time. Give a positive number of seconds.")
+        self.window, self.span, self.seed = window, window.spans[0], seed
+        self.time_limit, self.deadline = time_limit, deadline or time.monotonic() + time_limit
+        self.branches: list[tuple[Equilibria, Path, list[Crossing]]] = []
+        self.searches: dict[float, bool] = {}  # whether each is proved complete
+        self._faces: dict[bytes, Equilibria] = {}
+        self._continua = 0
+        self._cut_short = False
+
+    def run(self, searches: int) -> "Survey":
+        if not 3 <= searches <= MAX_SEARCHES:
+            raise InputError(f"searches = {searches} is out of range. Use 3 to {MAX_SEARCHES:,}.")
+        waiting = deque(_search_values(self.span, searches))
+        with progress.task("Following branches", len(waiting)) as advanced:
+            self._search(waiting.popleft())
+            interior = self._face(np.ones(self.window.model.game.size, bool))
+            for y in stray_solutions(interior, np.random.default_rng(self.seed)):
+                self._grow(interior, y)
+            while waiting and not self._is_late():
+                self._search(waiting.popleft())
+                advanced(1)
+                while (value := self._beside_a_branch_point()) is not None and not self._is_late():
+                    self._search(value)
+        return self
+
+    def crossings(self) -> list[Crossing]:
+        return distinct([crossing for _, _, crossings in self.branches for crossing in crossings])
+
+    def undecided(self) -> list[str]:
+        notes = []
+        if self._cut_short or any("time" in path.endings for _, path, _ in self.branches):
+            notes.append(
+                f"The time limit of {self.time_limit:g} s was reached, so branches may be missing. "
+                "Raise it with --time-limit, or narrow the range."
+            )
+        if self._continua > len(self.searches) / 2:
+            notes.append("The model has continua of fixed points. They are not followed; see `mads fixed-points`.")
+        if lost := sorted({f"{value:.6g}" for value in self._loose_ends()}, key=float):
+            places = f"{self.span.name} = {', '.join(lost[:6])}{', ...' if len(lost) > 6 else ''}"
+            notes.append(f"Continuation stopped early at {counted(len(lost), 'value')}: {places}.")
+        return notes
+
+    def _is_late(self) -> bool:
+        self._cut_short = time.monotonic() > self.deadline
+        return self._cut_short
+
+    def _face(self, present: np.ndarray) -> Equilibria:
+        if (key := present.tobytes()) not in self._faces:
+            self._faces[key] = Equilibria(self.window, present)
+        return self._faces[key]
+
+    def _search(self, value: float) -> None:
+        model = self.window.model_at([value])
+        found = fixed_points(model, time_limit=SEARCH_SHARE * self.time_limit, seed=self.seed)
+        self.searches[value] = found.complete
+        self._continua += any(point.dimension for point in found)
+        for point in found:
+            if not point.dimension and not self._is_late():
+                present = np.isfinite(logs := point.log_state.flat)
+                self._grow(self._face(present), np.append(-logs[present], value))
+
+    def _grow(self, curve: Equilibria, y: Floats) -> None:
+        """Follow the branch through a solution, unless it is known."""
+        known = [path for own, path, _ in self.branches if own is curve]
+        if curve.ending(y) or any(path.holds(y) for path in known):
+            return
+        start = settle(curve, y)
+        if start is None or min(start.regularity, abs(start.tangent[-1])) < _IRREGULAR:
+            return
+        if not any(path.holds(start.y) for path in known):
+            path = trace(curve, start if start.tangent[-1] > 0 else start.reversed(), self.deadline)
+            self.branches.append((curve, path, crossings_on(curve, path)))
+
+    def _beside_a_branch_point(self) -> float | None:
+        """A value that is yet to be searched, nearer to a branch point than any other branch point is."""
+        values = np.unique([c.y[-1] for _, _, crossings in self.branches for c in crossings if c.kind == "branch"])
+        searched = np.array(list(self.searches))
+        for value in values:
+            scale = self.span.scale(value)
+            for side in (-1, 1):
+                gaps, done = side * (values - value), side * (searched - value)
+                reach = min(_BESIDE * scale, gaps[gaps > 1e-6 * scale].min(initial=np.inf) / 2)
+                is_done = ((done > 1e-7 * scale) & (done <= 1.5 * reach)).any()
+                if not is_done and self.span.first <= value + side * reach <= self.span.last:
+                    return float(value + side * reach)
+        return None
+
+    def _loose_ends(self) -> list[float]:
+        """Where a path gave up, other than at a branch point."""
+        meetings = [crossing for crossing in self.crossings() if crossing.kind == "branch"]
+        return [
+            node.y[-1]
+            for curve, path, _ in self.branches
+            for node, ending in zip((path.nodes[0], path.nodes[-1]), path.endings, strict=True)
+            if ending in ("stalled", "steps")
+            and not any(c.curve is curve and np.abs((c.y - node.y) / node.scale).max() < 0.02 for c in meetings)
+        ]
+
+
+def _search_values(span: Span, count: int) -> list[float]:
+    """Both ends, and values spread both evenly and by scale. Any first few of them span the range."""
+    fractions = np.arange(1, count - 1) * _GOLDEN % 1
+    inner = np.where(np.arange(len(fractions)) % 2, span.graded(fractions), span.at(fractions)).tolist()
+    return [*inner[:1], span.first, span.last, *inner[1:]]

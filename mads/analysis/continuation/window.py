@@ -1,0 +1,126 @@
+"""The ranges of the varied parameters, and the scale on which each changes the dynamics."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from mads.common.errors import InputError
+from mads.common.provenance import Provenance
+from mads.models.expressions import exact
+from mads.models.game import Floats
+from mads.models.model import Model
+from mads.numeric.family import Family
+
+Ranges: TypeAlias = Mapping[str, Sequence[Any]]  # (low, high) by name; numbers or expressions, as parameters take
+MAX_SIZE = 300  # actions in all
+NEAREST_TO_POLE = 1e-6  # of the range's width
+_NARROWEST = 1e-9  # relative to the ends
+_ACCURACY = 1e-9
+_OFF_CENTRE = 0.5236068  # round values are the ones at which models degenerate
+
+
+@dataclass(frozen=True)
+class Span:
+    """A range. A pole is a value at which a rate vanishes or the model stops being defined; it is never reached."""
+
+    name: str
+    low: float
+    high: float
+    poles: tuple[float, ...] = ()
+
+    @property
+    def width(self) -> float:
+        return self.high - self.low
+
+    @property
+    def first(self) -> float:
+        return self.low + (self.low in self.poles) * NEAREST_TO_POLE * self.width
+
+    @property
+    def last(self) -> float:
+        return self.high - (self.high in self.poles) * NEAREST_TO_POLE * self.width
+
+    def at(self, fraction: Any) -> Any:
+        return self.first + fraction * (self.last - self.first)
+
+    def scale(self, value: Any) -> Any:
+        """A change in the parameter that counts as large at this value."""
+        scale = np.maximum(np.abs(value), min(1.0, max(abs(self.low), abs(self.high))))
+        for pole in self.poles:
+            scale = np.minimum(scale, np.abs(value - pole))
+        return scale
+
+    def holds(self, value: float) -> bool:
+        slack = _ACCURACY * self.scale(value)
+        return bool(self.first - slack <= value <= self.last + slack)
+
+    def graded(self, fractions: Floats) -> Floats:
+        """Values that are evenly spread in units of `scale`, so geometrically towards a pole."""
+        tail = np.geomspace(1e-12, 1, 400)
+        values = np.unique(self.at(np.concatenate([tail, 1 - tail, np.linspace(0, 1, 2001)])))
+        lengths = np.cumsum([0, *(np.diff(values) / self.scale((values[1:] + values[:-1]) / 2))])
+        return np.interp(fractions * lengths[-1], lengths, values)
+
+    def to_json(self) -> dict[str, Any]:
+        return {"name": self.name, "low": self.low, "high": self.high, "followed": [self.first, self.last]}
+
+
+def checked_span(model: Model, name: str, ends: Sequence[Any]) -> Span:
+    place = f"The range of '{name}'"
+    if isinstance(ends, str) or not hasattr(ends, "__len__") or len(ends) != 2:
+        raise InputError(f"{place} needs two ends. Give it as (low, high).")
+    numbers = [exact(end, place) for end in ends]
+    if any(number.free_symbols for number in numbers):
+        raise InputError(f"{place} has an end that is not a number. Use numbers, such as 0.1 or 1/3.")
+    low, high = map(float, numbers)
+    if not high - low > _NARROWEST * max(abs(low), abs(high)):
+        raise InputError(f"{place}, {low:g} to {high:g}, is empty or too narrow. Put the lower end first.")
+    for number in numbers:
+        model.with_parameters(**{name: number})
+    return Span(name, low, high)
+
+
+class Window:
+    """A model over the ranges of one or two parameters."""
+
+    def __init__(self, model: Model, ranges: Ranges) -> None:
+        if model.game.size > MAX_SIZE:
+            raise InputError(
+                f"The model has {model.game.size:,} actions in all, and continuation is limited to {MAX_SIZE}. "
+                "Use fewer agents, or follow orbits at several values with `mads simulate`."
+            )
+        self.model = model
+        spans = [checked_span(model, name, ends) for name, ends in ranges.items()]
+        self.names = [span.name for span in spans]
+        self.centre = np.array([span.at(_OFF_CENTRE) for span in spans])
+        self.family = Family(self.model_at(self.centre), self.names)
+        self.spans = [replace(span, poles=self._poles(axis, span)) for axis, span in enumerate(spans)]
+
+    def model_at(self, values: Sequence[float] | Floats) -> Model:
+        return self.model.with_parameters(**dict(zip(self.names, map(float, values), strict=True)))
+
+    def scale(self, values: Floats) -> Floats:
+        return np.array([span.scale(value) for span, value in zip(self.spans, values.T, strict=True)]).T
+
+    def holds(self, values: Floats) -> bool:
+        return all(span.holds(value) for span, value in zip(self.spans, values, strict=True))
+
+    def provenance(self, seed: int, **tolerances: float) -> Provenance:
+        """The varied parameters, and those defined by them, have no value."""
+        return self.model.with_parameters(**dict.fromkeys(self.names)).provenance(seed, **tolerances)
+
+    def _poles(self, axis: int, span: Span) -> tuple[float, ...]:
+        def reals(value: float) -> Floats:
+            return self.family.reals(np.where(np.arange(len(self.centre)) == axis, value, self.centre))
+
+        def stops_a_rate(value: float) -> bool:
+            usual, here = (np.concatenate(self.family.rates(reals(at))) for at in (self.centre[axis], value))
+            return bool(((usual > 0) & (np.abs(here) <= 1e-15 * usual)).any())
+
+        beyond = {span.low: span.low - 1e-9 * span.width, span.high: span.high + 1e-9 * span.width}
+        poles = {end for end, outside in beyond.items() if stops_a_rate(end) or not np.isfinite(reals(outside)).all()}
+        if not span.low <= 0 <= span.high and (stops_a_rate(0) or not np.isfinite(reals(0)).all()):
+            poles.add(0.0)
+        return tuple(sorted(poles))

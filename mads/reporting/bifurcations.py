@@ -1,0 +1,73 @@
+"""What a report says about varied parameters, and the pages that single commands write."""
+
+from typing import TypeAlias
+
+from mads.analysis.census import Census
+from mads.analysis.closed_forms import MAX_DIMENSION, StabilityConditions, stability_conditions
+from mads.analysis.continuation.diagram import bifurcations
+from mads.analysis.continuation.iterates import OrbitDiagram, orbit_diagram
+from mads.analysis.continuation.plane import StabilityMap, stability_map
+from mads.analysis.continuation.result import BifurcationDiagram
+from mads.analysis.continuation.survey import TIME_LIMIT
+from mads.analysis.continuation.window import Ranges
+from mads.common import progress
+from mads.common.document import Block, Document, Figure, Section, reproduction
+from mads.models.model import Model
+from mads.plots.diagrams import plot_bifurcations, plot_orbit_diagram
+from mads.plots.tilings import plot_census, plot_stability_map
+from mads.reporting.chapter import Chapter, figure_of
+
+Shown: TypeAlias = BifurcationDiagram | StabilityMap | OrbitDiagram | Census | StabilityConditions
+_LISTED = 30  # bifurcations
+_MOST_ITERATED = 100  # actions in all
+
+
+def bifurcation_chapter(model: Model, vary: Ranges, *, time_limit: float = TIME_LIMIT, seed: int = 0) -> Chapter:
+    """For one range the diagram, with the orbit diagram if the model is a map; for two, the stability map."""
+    with progress.stage("Following bifurcations"):
+        analysis = bifurcations if len(vary) == 1 else stability_map
+        result = analysis(model, vary, time_limit=time_limit, seed=seed)
+        blocks = _section(result).blocks
+        if len(vary) == 1 and model.game.discrete and model.game.size <= _MOST_ITERATED:
+            orbits = orbit_diagram(model, vary, seed=seed)
+            blocks = [*blocks, Section("Orbit diagram", _section(orbits).blocks[:2])]
+    return Chapter([result.summary(), *result.undecided[:1]], Section("Bifurcations", blocks))
+
+
+def conditions_chapter(model: Model, vary: Ranges | None = None) -> Chapter | None:
+    """Closed forms, with thresholds in the first varied parameter. None if the model has none."""
+    if model.game.dimension > MAX_DIMENSION:
+        return None
+    with progress.stage("Deriving stability conditions"):
+        found = stability_conditions(model, parameter=next(iter(vary or ()), None))
+    return Chapter([], _section(found)) if any(point.conditions is not None for point in found.points) else None
+
+
+def page(result: Shown, command: str) -> Document:
+    section = _section(result)
+    title = section.title if isinstance(result, Census) else f"{section.title}: {result.model.title}".removesuffix(": ")
+    return Document(title, [*section.blocks, reproduction(result.provenance, command)])
+
+
+def _section(result: Shown) -> Section:
+    match result:
+        case StabilityConditions():
+            return Section("Stability conditions", result.blocks(displayed=True))
+        case BifurcationDiagram():
+            caption = "Stable branches are solid and unstable ones dashed. Labels are numbered as in the table."
+            caption += " A cycle is shown by its least and greatest values." * bool(result.cycles)
+            figure = Figure("bifurcations", figure_of(plot_bifurcations, result), caption)
+            return _illustrated("Bifurcations", result.blocks(_LISTED), figure)
+        case StabilityMap():
+            caption = "Curves of bifurcations. Each region is marked with its stable fixed points, out of all."
+            figure = Figure("stability-map", figure_of(plot_stability_map, result), caption)
+            return _illustrated("Stability map", result.blocks(), figure)
+        case OrbitDiagram():
+            figure = Figure("orbit-diagram", figure_of(plot_orbit_diagram, result), "The orbit after its transient.")
+            return _illustrated("Orbit diagram", result.blocks(), figure)
+    figure = Figure("census", figure_of(plot_census, result), "Each game's family, and the L at which it bifurcates.")
+    return _illustrated("The strict ordinal 2 × 2 games", result.blocks(), figure)
+
+
+def _illustrated(title: str, blocks: list[Block], figure: Figure) -> Section:
+    return Section(title, [blocks[0], figure, *blocks[1:]])

@@ -1,0 +1,74 @@
+"""When all roots of a polynomial with symbolic coefficients lie in the left half-plane, or in the unit circle."""
+
+from typing import NamedTuple
+
+import sympy as sp
+from sympy.polys.matrices import DomainMatrix
+
+
+class Inequality(NamedTuple):
+    """`expression` > 0. `kind` names the bifurcation that its vanishing can mark, if any."""
+
+    expression: sp.Expr
+    kind: str | None
+
+
+def stability_inequalities(coefficients: list[sp.Expr], discrete: bool) -> list[Inequality]:
+    """Necessary and sufficient for a monic polynomial, given from its highest power down.
+
+    This is the Routh-Hurwitz criterion in the form of Lienard and Chipart, which needs only every other determinant.
+
+    >>> stability_inequalities([1, *sp.symbols("a b")], discrete=False)
+    [Inequality(expression=b, kind='branch'), Inequality(expression=a, kind='hopf')]
+    """
+    a = _circle_to_half_plane(coefficients) if discrete else coefficients
+    degree = len(a) - 1
+    found = [Inequality(a[k], "branch" if k == degree else None) for k in range(degree, 0, -2)]
+    if discrete:
+        found.append(Inequality(a[0], "flip"))
+    rotation = "neimark-sacker" if discrete else "hopf"
+    return found + [Inequality(_minor(a, k), rotation if k == degree - 1 else None) for k in range(degree - 1, 0, -2)]
+
+
+def closed_roots(polynomial: sp.Poly) -> list[sp.Expr] | None:
+    """The roots that the variable's assumptions allow, if it is linear or quadratic in the variable or its square."""
+    variable, coefficients = polynomial.gen, polynomial.monic().all_coeffs()
+    if len(coefficients) in (3, 5) and not any(coefficients[1::2]):
+        squares = _low_degree_roots(coefficients[::2], positive=True)
+        return [sign * _square_root(square) for square in squares for sign in (1, -1)[: 1 + (not variable.is_positive)]]
+    return _low_degree_roots(coefficients, bool(variable.is_positive)) if len(coefficients) <= 3 else None
+
+
+def _low_degree_roots(monic: list[sp.Expr], positive: bool) -> list[sp.Expr]:
+    if len(monic) == 2:
+        roots = [sp.factor(-monic[1])]
+    else:
+        middle, product = sp.factor(-monic[1] / 2), sp.factor(monic[2])
+        if (discriminant := sp.factor(middle**2 - product)).is_nonpositive:
+            return []
+        if positive and middle.is_nonpositive and product.is_nonnegative:
+            return []
+        signs = (1,) if positive and (product.is_nonpositive or middle.is_nonpositive) else (1, -1)
+        roots = [sp.factor_terms(middle + sign * sp.sqrt(discriminant)) for sign in signs]
+    return [root for root in roots if not (positive and root.is_nonpositive)]
+
+
+def _square_root(square: sp.Expr) -> sp.Expr:
+    """With squares taken out of the radical, and the other factors kept together under it."""
+    number, rest = square.as_coeff_Mul()
+    outside = sp.Mul(*(factor for factor in sp.Mul.make_args(rest) if factor.is_Pow and factor.exp.is_even))
+    whole = sp.sqrt(abs(number)).as_coeff_Mul()[0]
+    return whole * sp.sqrt(outside) * sp.sqrt(sp.expand(square / outside / whole**2, deep=False))
+
+
+def _circle_to_half_plane(coefficients: list[sp.Expr]) -> list[sp.Expr]:
+    """The polynomial in w, where the multiplier is (1 + w)/(1 - w)."""
+    w, degree = sp.Dummy("w"), len(coefficients) - 1
+    terms = [sp.Poly((1 + w) ** (degree - k) * (1 - w) ** k, w).all_coeffs() for k in range(degree + 1)]
+    return list(sp.Matrix([coefficients]) * sp.Matrix(terms))
+
+
+def _minor(a: list[sp.Expr], order: int) -> sp.Expr:
+    hurwitz = sp.Matrix(order, order, lambda i, j: a[k] if 0 <= (k := 2 * j - i + 1) < len(a) else 0)
+    matrix = DomainMatrix.from_Matrix(hurwitz.expand())
+    return matrix.domain.to_sympy(matrix.det())
