@@ -1,3 +1,61 @@
-"""Commands."""
+"""`mads sweep`."""
 
-COMMANDS = ()
+from typing import Annotated
+
+import typer
+
+from mads.cli import options
+from mads.common import progress
+from mads.common.cli import AsJson, Seed, note, show
+from mads.common.sweeps.options import Outputs, Plot, Scheduler, Vary, Workers, axes, given
+
+_ANALYSES = "simulate, lyapunov, behaviour, fixed-points, learn or measures."
+
+
+def sweep(
+    source: options.Source,
+    vary: Vary,
+    analysis: Annotated[str, typer.Option(metavar="NAME", help=_ANALYSES)] = "lyapunov",
+    settings: options.Settings = None,
+    starts: options.Starts = None,
+    until: Annotated[float | None, typer.Option(metavar="T", help="How long to follow each orbit.")] = None,
+    transient: Annotated[float | None, typer.Option(metavar="T0", help="How long to let it settle first.")] = None,
+    tolerance: Annotated[float | None, typer.Option(help="The relative error allowed per step.")] = None,
+    rounds: Annotated[float | None, typer.Option(metavar="N", help="learn: rounds to a unit of time.")] = None,
+    rule: Annotated[str | None, typer.Option(metavar="NAME", help="learn: weighted or printed.")] = None,
+    time_limit: Annotated[float | None, typer.Option(metavar="SECONDS", help="fixed-points: for each cell.")] = None,
+    output: Outputs = None,
+    plot: Plot = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Run an analysis over a grid of parameters, starts or seeds.
+
+    Vary a parameter, an option such as rounds, seed, start (the number of a random start) or a starting probability
+    such as X[R]. To resume an interrupted sweep, repeat the command.
+    """
+    from mads.analysis.sweeping import request
+
+    with progress.shown():
+        result = request.sweep(
+            source,
+            analysis,
+            axes(vary),
+            parameters=options.assignments(settings, "--set", "alpha=0.1"),
+            start=options.starts(starts),
+            seed=seed,
+            output=output or (),
+            plot=plot,
+            workers=workers,
+            scheduler=scheduler,
+            **given(until=until, transient=transient, tolerance=tolerance, rounds=rounds, rule=rule),
+            **given(time_limit=time_limit),
+        )
+    for path in output or ():
+        note(f"Wrote {path}")
+    show(result, as_json)
+
+
+COMMANDS = (sweep,)

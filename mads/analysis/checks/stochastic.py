@@ -1,0 +1,131 @@
+"""Stochastic agents against the equations that they average to.
+
+The comparison spans too short a time for chaos or stiffness to amplify noise. Each agent's gap is measured in units of
+its own speed, and is held to a bound on the noise, which falls as the square root of the number of rounds.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mads.analysis.checks.check import Check, Skipped
+from mads.common.errors import ComputationError
+from mads.models.game import Floats, Game, Term
+from mads.models.model import Model
+from mads.numeric.orbits import orbit
+from mads.numeric.rounds import Learners
+from mads.numeric.system import System
+
+MAX_AGENTS = 12
+_WORK = 5_000_000  # of one run, in the units of `Learners.work`
+_RUNS = 4
+_SLOWING = 16
+_SPREAD = 3.5  # the gap allowed, over the bound on its standard deviation
+_ROUNDING = 1e-4  # in an agent's units, which are never below _SMALLEST_UNIT
+_SMALLEST_UNIT = 1e-6
+_LOOSEST = 0.5  # a larger tolerance, as a share of the motion, would pass learners that hardly learn
+_MAX_ENTRIES = 100_000
+
+
+@dataclass(frozen=True)
+class _Trial:
+    learners: Learners
+    start: Floats
+    span: float
+    units: Floats  # for each entry of v, about the most that it can move within the span
+    kicks: Floats  # the share of that which comes from rewards
+    scope: str
+
+    def size(self, change: Floats) -> float:
+        return float(np.sqrt(np.mean((self.learners.system.centred(change) / self.units) ** 2)))
+
+
+def learner_checks(model: Model, seed: int = 0) -> Iterator[Check | Skipped]:
+    """Under each rule, the learners' gap from the mean field at two speeds of learning, as a share of its motion."""
+    target = "map" if model.game.discrete else "flow"
+    names = {True: f"Learners approach the {target}", False: "The printed rule approaches its mean field"}
+    generator = np.random.default_rng(seed)
+    trial = _trial(model, generator)
+    for weighted, name in names.items():
+        try:
+            yield from [Skipped(name, trial)] if isinstance(trial, str) else _compare(trial, weighted, name, generator)
+        except ComputationError as error:
+            yield Skipped(name, str(error))
+
+
+def _compare(trial: _Trial, weighted: bool, name: str, generator: np.random.Generator) -> Iterator[Check | Skipped]:
+    learners, start, times = trial.learners, trial.start, np.array([trial.span])
+    if weighted:
+        end = -orbit(System(learners.system.game), -start, times, 1e-12)[0]
+    else:
+        end = learners.printed_mean_field(start, times, 1e-12)[0]
+    motion, x = trial.size(end - start), learners.probabilities(start)
+    noise = float(np.sqrt(np.mean(trial.kicks**2 * (1 / x if weighted else x))))
+    most = max(_SLOWING, _WORK // learners.work)
+    # The second term is the error of taking finite steps.
+    allowed = {count: _SPREAD * noise / count**0.5 + 2 / count + _ROUNDING for count in (most // _SLOWING, most)}
+    if not allowed[most] <= _LOOSEST * motion:
+        yield Skipped(name, f"Over {most:,} rounds, the noise of sampling would hide what the agents learn.")
+    for count, gap in allowed.items():
+        if gap <= _LOOSEST * motion:
+            ends = [learners.play(start, times, count / trial.span, weighted, generator)[0] for _ in range(_RUNS)]
+            method = (
+                f"{_RUNS} runs of {trial.scope} under the {'weighted' if weighted else 'printed'} rule, from a random "
+                f"start to t = {trial.span:.3g}. Their root-mean-square gap from the mean field, as a share of its "
+                "motion, must stay within a bound on the noise, which falls as the square root of the rounds."
+            )
+            yield Check(f"{name} ({count:,} rounds)", 0.0, trial.size(ends - end) / motion, gap / motion, method)
+
+
+def _trial(model: Model, generator: np.random.Generator) -> _Trial | str:
+    """Where and for how long to compare, or else why that cannot be done."""
+    game, scope = model.evaluated, "the learners"
+    if len(game.sizes) > MAX_AGENTS and not game.formulas:
+        game = _patch(game)
+        scope = f"{len(game.sizes)} of the {len(model.agents):,} agents, with the payoffs among them,"
+    if game.size + game.table_entries > _MAX_ENTRIES:
+        return "The model has too many actions to sample them all in a quick check. `mads learn` takes the time."
+    learners = Learners(game)
+    system = learners.system
+    alpha, beta = system.alpha[system.owner], system.beta[system.owner]
+    starts = [v for v in generator.uniform(-1, 1, (8, game.size)) if np.isfinite(learners.rewards(v)).all()]
+    if not starts:
+        return "The reward formulas are not finite at the random starts that were tried."
+    start = max(starts, key=lambda v: np.abs(system.centred(learners.rewards(v))).sum())
+    expected = np.maximum.reduceat(np.abs(learners.rewards(start)), system.offsets[:-1])
+    kicks = beta * np.hypot(learners.largest_payoff, expected)[system.owner]
+    if not (kicks * (system.sizes[system.owner] > 1)).any():
+        return "No agent learns from a reward."
+    span = 1.0 if game.discrete else _calm_span(learners, start, kicks + alpha, generator)
+    if span is None:
+        return "The reward formulas change too sharply for a quick check."
+    units = np.maximum(span * (kicks + alpha), _SMALLEST_UNIT)
+    return _Trial(learners, start, span, units, span * kicks / units, scope)
+
+
+def _calm_span(learners: Learners, start: Floats, speeds: Floats, generator: np.random.Generator) -> float | None:
+    """A time within which no reward changes by much, along either mean field or wherever noise may lead."""
+    system, rewards = learners.system, learners.rewards(start)
+    alpha, beta = system.alpha[system.owner], system.beta[system.owner]
+    drifts = [beta * weight * rewards - alpha * start for weight in (1, learners.probabilities(start))]
+    directions = [share * drift for drift in drifts for share in (0.25, 0.5, 1, 1.5)]
+    directions += list(speeds * generator.uniform(-0.5, 0.5, (8, len(start))))
+    for span in 0.5 / speeds.max() / 2.0 ** np.arange(16):
+        changes = (beta * np.abs(learners.rewards(start + span * direction) - rewards) for direction in directions)
+        if all((change <= speeds / 4).all() for change in changes):
+            return float(span)
+    return None
+
+
+def _patch(game: Game) -> Game:
+    """The first agents that the tables join, with the tables among them."""
+    kept: dict[int, int] = {}
+    terms = []
+    for term in game.terms:
+        new = [agent for agent in dict.fromkeys((term.agent, *term.against)) if agent not in kept]
+        if not kept or not new or len(kept) + len(new) <= MAX_AGENTS:
+            kept |= {agent: position for position, agent in enumerate(new, len(kept))}
+            terms.append(Term(kept[term.agent], tuple(kept[agent] for agent in term.against), term.table))
+    sizes, alpha, beta = (tuple(own[agent] for agent in kept or [0]) for own in (game.sizes, game.alpha, game.beta))
+    return replace(game, sizes=sizes, alpha=alpha, beta=beta, terms=tuple(terms))

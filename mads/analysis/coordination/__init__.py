@@ -1,0 +1,1 @@
+"""Measures of how agents coordinate along an orbit. Information is in bits."""

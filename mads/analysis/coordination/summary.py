@@ -1,0 +1,166 @@
+"""All the measures of one orbit."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations, islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mads.analysis.coordination import synchrony
+from mads.analysis.coordination.processes import Complexity, complexity
+from mads.analysis.simulation import Trajectory, check_time
+from mads.common.document import Block, Paragraph, Result, Table
+from mads.common.errors import InputError
+from mads.common.frozen import FrozenMapping, read_only
+from mads.common.provenance import Provenance
+from mads.models.game import Floats
+from mads.models.model import Model
+from mads.numeric.system import System
+
+MOST_SHOWN = 8  # agents or roles, and pairs, unless the caller names them
+_STORED_VALUES = 20_000_000
+_SAMPLES_PER_CHANGE = 4
+
+
+class Group(NamedTuple):
+    """Agents or roles with the same actions. `series` is their dispersion at each time, and `dispersion` its mean."""
+
+    agents: tuple[str, ...]
+    dispersion: float
+    series: Floats
+
+    @property
+    def label(self) -> str:
+        return (
+            ", ".join(self.agents) if len(self.agents) <= 4 else f"{self.agents[0]} and {len(self.agents) - 1:,} more"
+        )
+
+
+class Pair(NamedTuple):
+    first: str
+    second: str
+    phase_locking: float | None
+    mutual_information: float
+
+
+@dataclass(frozen=True, eq=False)
+class Measures(Result):
+    """Means over `times`. `sequences` describes each agent's leading action; `notes` say what is missing and why."""
+
+    model: Model
+    times: Floats
+    groups: tuple[Group, ...]
+    pairs: tuple[Pair, ...]
+    sequences: Mapping[str, Complexity]
+    notes: tuple[str, ...]
+    provenance: Provenance
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **self.provenance.to_json(),
+            "status": "numerical",
+            "window": {"from": self.times[0], "to": self.times[-1], "samples": len(self.times)},
+            "groups": [{"agents": group.agents, "dispersion": group.dispersion} for group in self.groups],
+            "pairs": [pair._asdict() for pair in self.pairs],
+            "sequences": {name: found.to_json() for name, found in self.sequences.items()},
+            "notes": self.notes,
+        }
+
+    def blocks(self) -> list[Block]:
+        groups = [[group.label, f"{group.dispersion:.5f}"] for group in self.groups]
+        pairs = [
+            [f"{first}, {second}", "no phase" if locking is None else f"{locking:.5f}", f"{information:.5f}"]
+            for first, second, locking, information in self.pairs
+        ]
+        sequences = [[name, *found.cells()] for name, found in self.sequences.items()]
+        symbol = "at each step" if self.model.game.discrete else "each time that it changes"
+        tables = [
+            Table(["Agents", "Dispersion"], groups, "How differently agents with the same actions play.", "lr"),
+            Table(["Pair", "Phase locking", "Mutual information"], pairs, "How far two agents move together.", "lrr"),
+            Table(["Agent", *Complexity.HEADER], sequences, f"Estimates from the leading action, {symbol}.", "lrrrrrr"),
+        ]
+        opening = (
+            f"Numerical measures of one orbit, at {len(self.times):,} times from t = {self.times[0]:g} to "
+            f"{self.times[-1]:g}. Information is in bits."
+        )
+        return [Paragraph(opening), *(table for table in tables if table.rows), *map(Paragraph, self.notes)]
+
+
+def measures(orbit: Trajectory, *, transient: float = 0, agents: Sequence[str] | None = None) -> Measures:
+    """Every measure that applies, over the recorded times from `transient` on.
+
+    `agents` names the agents or roles to measure, in all their pairs. By default dispersion covers all agents, and the
+    other measures the first few agents and pairs of opponents.
+    """
+    model, weights = orbit.model, synchrony.time_weights(orbit, transient)
+    names = list(dict.fromkeys(agents or _parties(model)))
+    kept, sequences, notes = weights > 0, {}, []
+    groups = []
+    for members in _alike(model, names):
+        series = synchrony.dispersion(orbit, members)
+        groups.append(Group(members, float(weights @ series), read_only(series[kept])))
+    chosen = _pairs(model, names, named=bool(agents))
+    pairs = tuple(_pair(orbit, first, second, transient) for first, second in chosen)
+    for name in names if agents else names[:MOST_SHOWN]:
+        try:
+            sequences[name] = complexity(synchrony.leading_actions(orbit, name, transient=transient))
+        except InputError as error:
+            notes.append(str(error))
+    if any(found.entropy_rate is None for found in sequences.values()):
+        notes.append("An undecided sequence is too short for its structure. A longer orbit may decide it.")
+    if not agents and len(names) > MOST_SHOWN:
+        notes.append(f"Beside dispersion, only the first {MOST_SHOWN} agents and pairs are measured. Name any others.")
+    times = read_only(orbit.times[kept])
+    return Measures(model, times, tuple(groups), pairs, FrozenMapping(sequences), tuple(notes), orbit.provenance)
+
+
+def measuring_times(model: Model, until: float, transient: float = 0, samples: int | None = None) -> Floats:
+    """Times from `transient` to `transient + until`: every step of a map, or as many as resolve a flow and fit."""
+    check_time(model, "until", until)
+    check_time(model, "transient", transient)
+    most = max(2, min(_STORED_VALUES // model.game.size, 500_000))
+    if model.game.discrete:
+        if samples is not None:
+            raise InputError("A map is measured at every step. Leave out samples.")
+        samples = int(until) + 1
+    elif samples is None:
+        samples = min(most, max(1000, math.ceil(_SAMPLES_PER_CHANGE * until * System(model.evaluated).rate)) + 1)
+    if not 1 <= samples <= 10 * most:
+        raise InputError(f"{samples:,} samples or steps are out of range for this model. Ask for 1 to {10 * most:,}.")
+    return np.linspace(transient, transient + until, samples)
+
+
+def _parties(model: Model) -> list[str]:
+    """The agents, with those that have roles replaced by them."""
+    return [
+        name for agent in model.agents for name in [f"{agent.name}.{role}" for role, _ in agent.roles] or [agent.name]
+    ]
+
+
+def _alike(model: Model, names: Sequence[str]) -> list[tuple[str, ...]]:
+    by_actions: dict[frozenset[str], list[str]] = {}
+    for name in names:
+        by_actions.setdefault(frozenset(model.actions_of(name, "Measures")), []).append(name)
+    return [tuple(members) for members in by_actions.values() if len(members) > 1]
+
+
+def _pairs(model: Model, names: Sequence[str], named: bool) -> list[tuple[str, str]]:
+    def apart(pair: tuple[str, str]) -> bool:
+        return model.locate(pair[0])[0] != model.locate(pair[1])[0]
+
+    if named:
+        return list(filter(apart, combinations(names, 2)))
+    opponents: dict[frozenset[str], tuple[str, str]] = {}
+    for pair in filter(apart, ((payoff.agent, other) for payoff in model.payoffs for other in payoff.against)):
+        opponents.setdefault(frozenset(pair), pair)
+        if len(opponents) == MOST_SHOWN:
+            break
+    return list(opponents.values() or islice(filter(apart, combinations(names, 2)), MOST_SHOWN))
+
+
+def _pair(orbit: Trajectory, first: str, second: str, transient: float) -> Pair:
+    turning = min(len(orbit.model.actions_of(name)) for name in (first, second)) >= 3
+    locking = synchrony.phase_locking(orbit, first, second, transient=transient) if turning else None
+    return Pair(first, second, locking, synchrony.mutual_information(orbit, first, second, transient=transient))

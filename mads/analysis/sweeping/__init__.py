@@ -1,0 +1,1 @@
+"""Analyses of a model over a grid. The engine is `mads.common.sweeps`."""

@@ -1,0 +1,62 @@
+"""From a cell's values to the model, start and options that they stand for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from mads.analysis.states import log_start, random_log_states
+from mads.analysis.sweeping.quantities import ANALYSES, Start, action_labels
+from mads.common.errors import InputError
+from mads.common.sweeps.job import Quantities
+from mads.models.loading import load
+from mads.models.model import Model
+
+
+@dataclass(frozen=True)
+class Cells:
+    """`model` is a built-in's name if its size varies, and `parameters` then holds the fixed ones.
+
+    `varied` names the axes that are parameters or sizes. These go before any option of the same name.
+    """
+
+    model: Model | str
+    parameters: Mapping[str, Any]
+    varied: tuple[str, ...]
+    analysis: str
+    options: Mapping[str, Any]
+    start: Start
+    seed: int
+
+    def __call__(self, cell: dict[str, Any]) -> Quantities:
+        values = {name: cell.pop(name) for name in self.varied}
+        if isinstance(self.model, str):
+            model = load(self.model, **self.parameters, **values)
+        else:
+            model = self.model.with_parameters(**values)
+        options = {name: cell.pop(name, value) for name, value in self.options.items()}
+        seed, start = cell.pop("seed", self.seed), dict(self.start)
+        if "start" in cell:
+            x = np.exp(random_log_states(model, np.random.default_rng(cell.pop("start")), 1)[0])
+            start = {name: x[part].tolist() for name, part in zip(model.names, model.game.slices, strict=True)} | start
+        if cell:  # what is left are probabilities
+            start |= _with_probabilities(model, np.exp(log_start(model, seed, start)), cell)
+        return ANALYSES[self.analysis].record(model, start, seed, **options)
+
+
+def _with_probabilities(model: Model, x: np.ndarray, chosen: Mapping[str, float]) -> dict[str, list[float]]:
+    """The starts of the agents that `chosen` names. Their other actions share the rest in their former proportions."""
+    labels, starts = action_labels(model), {}
+    if absent := chosen.keys() - labels:
+        raise InputError(f"At this size the model has no action {min(absent)}.")
+    for name, part in zip(model.names, model.game.slices, strict=True):
+        if own := {k: chosen[label] for k, label in enumerate(labels[part]) if label in chosen}:
+            if (rest := 1 - sum(Fraction(str(value)) for value in own.values())) < 0:
+                raise InputError(f"The starting probabilities of '{name}' exceed 1 in sum.")
+            free = np.array([k not in own for k in range(part.stop - part.start)])
+            shares = x[part] * free if x[part][free].any() else free * 1.0
+            shares *= float(rest) / (shares.sum() or 1)
+            starts[name] = [own.get(k, share) for k, share in enumerate(shares.tolist())]
+    return starts

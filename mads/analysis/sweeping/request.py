@@ -1,0 +1,76 @@
+"""`mads.sweep`."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from mads.analysis.states import log_start
+from mads.analysis.sweeping.cells import Cells
+from mads.analysis.sweeping.quantities import ANALYSES, DIMENSIONS, Start, action_labels
+from mads.common.errors import InputError, suggest
+from mads.common.sweeps import engine
+from mads.common.sweeps.grid import Grid
+from mads.common.sweeps.job import Job, checked_options
+from mads.common.sweeps.result import Sweep
+from mads.models.catalogue import BUILT_IN
+from mads.models.file import model_text
+from mads.models.loading import load, sizes_of
+from mads.models.model import Model
+
+
+def sweep(
+    model: Model | str | os.PathLike[str],
+    analysis: str,
+    vary: Mapping[str, Any],
+    *,
+    parameters: Mapping[str, Any] | None = None,
+    start: Start | None = None,
+    seed: int = 0,
+    output: engine.Outputs = (),
+    plot: str | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **options: Any,
+) -> Sweep:
+    """Run "simulate", "lyapunov", "behaviour", "fixed-points", "learn" or "measures" in every cell of a grid.
+
+    `vary` maps names to values, given as sequences or as text such as "0:1:11". A name is a parameter, an option of the
+    analysis, "seed", "start" (the number of a random start) or a starting probability such as "X[R]". If `model` is a
+    built-in's name, its sizes can vary too. `output` names files to write. The work goes to `workers` processes, by
+    default one a core, or to the dask.distributed cluster at `scheduler`. An interrupted sweep resumes when repeated.
+
+    >>> sweep("single-agent", "lyapunov", {"alpha": [0.1, 0.3]}, until=50, workers=1)["exponent"].values.round(6)
+    array([-0.1, -0.3])
+    """
+    if analysis not in ANALYSES:
+        raise InputError(f"There is no analysis '{analysis}'. {suggest(str(analysis), ANALYSES)}")
+    parameters, start, (record, nature) = dict(parameters or {}), dict(start or {}), ANALYSES[analysis]
+    base = model.with_parameters(**parameters) if isinstance(model, Model) else load(model, **parameters)
+    sizes = sizes_of(model) if isinstance(model, str) and model in BUILT_IN else {}
+    own: dict[str, type] = dict.fromkeys(base.parameters, float) | dict.fromkeys(sizes, int)
+    chosen = checked_options(analysis, record.__kwdefaults__ or {}, options)
+    kinds = {name: type(default) for name, default in (record.__kwdefaults__ or {}).items()} | {"seed": int}
+    if analysis != "fixed-points":
+        kinds |= {"start": int} | dict.fromkeys(action_labels(base), float)
+    elif start:
+        raise InputError("Fixed points do not depend on a start. Leave it out.")
+    grid = Grid(vary, own | kinds | own)
+    grid.refuse_fixed([*parameters, *(options.keys() - own), *["seed"] * (seed != 0 and "seed" not in own)])
+    if base.is_numeric:
+        log_start(base, seed, start)  # a faulty start is refused here, and not in every cell
+    varied = tuple(name for name in grid.axes if name in own)
+    subject = base if sizes.keys().isdisjoint(varied) else str(model)
+    fixed = {name: value for name, value in chosen.items() if name not in grid.axes or name in own}
+    tolerances = {"integration": fixed.pop("tolerance")} if "tolerance" in fixed else {}
+    job = Job(
+        compute=Cells(subject, parameters, varied, analysis, chosen, start, seed),
+        grid=grid,
+        title=base.title or "Model",
+        analysis=analysis,
+        nature=nature,
+        provenance=base.with_parameters(**dict.fromkeys(set(varied) - sizes.keys())).provenance(seed, **tolerances),
+        settings=fixed | {f"start of {name}": ", ".join(map(str, entries)) for name, entries in start.items()},
+        source=model_text(base),
+        dimensions=DIMENSIONS,
+    )
+    return engine.run(job, output, plot, workers, scheduler)

@@ -1,0 +1,114 @@
+"""Run a job from start, or from where it stopped, to its files."""
+
+import os
+import time
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from mads.common import progress
+from mads.common.document import counted
+from mads.common.errors import ComputationError, InputError
+from mads.common.files import check_output
+from mads.common.jit import cache_folder
+from mads.common.sweeps import dispatch
+from mads.common.sweeps.collection import Collection
+from mads.common.sweeps.job import Job
+from mads.common.sweeps.journal import Journal
+from mads.common.sweeps.result import DATA_SUFFIXES, FIGURE_SUFFIXES, OWN_NAMES, Sweep, open_sweep
+
+Outputs: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+_LOG_SECONDS = 30
+
+
+def run(
+    job: Job, output: Outputs = (), plot: str | None = None, workers: int | None = None, scheduler: str | None = None
+) -> Sweep:
+    """Compute each cell that no earlier run of the same job has, and write the files, with `plot` in the figures.
+
+    Progress is kept beside the first file, or in the cache folder if there is none, until all are written.
+    """
+    paths = [Path(output)] if isinstance(output, str | os.PathLike) else list(map(Path, output))
+    dispatch.check_workers(workers, scheduler)
+    _check(job, paths, plot)
+    journal = Journal(paths[0].parent if paths else cache_folder() / "sweeps", job.fingerprint())
+    try:
+        sweep = _finished_before(job, paths) or _compute(job, journal, workers, scheduler)
+        for path in sorted(paths, key=_is_figure):  # the data first, in case a figure cannot be drawn
+            sweep.save(path, plot)
+    finally:
+        with suppress(OSError):
+            if not journal.path.stat().st_size:
+                journal.discard()
+    if _is_final(sweep):
+        journal.discard()
+    return sweep
+
+
+def _is_figure(path: Path) -> bool:
+    return path.suffix.lower() in FIGURE_SUFFIXES
+
+
+def _is_final(sweep: Sweep) -> bool:
+    """A crash may be the machine's fault, so the next run tries those cells again."""
+    return not (sweep["status"] == "crashed").any()
+
+
+def _check(job: Job, paths: Sequence[Path], plot: str | None) -> None:
+    for path in paths:
+        check_output(path, DATA_SUFFIXES + FIGURE_SUFFIXES)
+    for name in (*OWN_NAMES, "format_version", "provenance"):
+        if name in job.grid.axes:
+            raise InputError(f"A sweep's results use the name '{name}' themselves. Rename the parameter.")
+    if any(map(_is_figure, paths)):
+        from mads.common.sweeps.plots import drawn_axes
+
+        drawn_axes(dict(zip(job.grid.axes, job.grid.shape, strict=True)))
+    elif plot is not None:
+        raise InputError(f"There is no figure in which to plot '{plot}'. Name one, as in -o map.png.")
+
+
+def _finished_before(job: Job, paths: Sequence[Path]) -> Sweep | None:
+    for path in paths:
+        if path.suffix.lower() == ".nc" and path.exists():
+            with suppress(InputError):
+                sweep = open_sweep(path)
+                if sweep.dataset.attrs["fingerprint"] == job.fingerprint() and _is_final(sweep):
+                    with progress.stage(f"Using the finished sweep in {path}"):
+                        return sweep
+    return None
+
+
+def _compute(job: Job, journal: Journal, workers: int | None, scheduler: str | None) -> Sweep:
+    collection = Collection(job)
+    for outcome in journal.read():
+        collection.add(outcome)
+    if cells := np.flatnonzero(np.isin(collection.status, ("", "crashed"))).tolist():
+        kept = f", beside {job.grid.size - len(cells):,} from an earlier run" if len(cells) < job.grid.size else ""
+        with (
+            closing(dispatch.open_pool(job, len(cells), workers, scheduler)) as pool,
+            progress.stage(f"Sweeping {counted(len(cells), 'cell')}{kept}"),
+        ):
+            _collect(pool, cells, journal, collection)
+    if "done" not in collection.status:
+        journal.discard()
+        fault = InputError if (collection.status == "invalid").all() else ComputationError
+        raise fault(f"No cell could be computed. The first says: {collection.message[0]}")
+    return Sweep(collection.dataset())
+
+
+def _collect(pool: dispatch.Pool, cells: Sequence[int], journal: Journal, collection: Collection) -> None:
+    done, logged = 0, time.monotonic()
+    with progress.task("Cells", len(cells)) as advanced:
+        for batch in dispatch.outcomes(pool, cells):
+            journal.append(batch)
+            for outcome in batch:
+                collection.add(outcome)
+            advanced(len(batch))
+            done += len(batch)
+            if time.monotonic() > logged + _LOG_SECONDS:
+                with progress.stage(f"{done:,} of {len(cells):,} cells"):  # a line for a batch job's log
+                    logged = time.monotonic()

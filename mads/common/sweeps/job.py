@@ -1,0 +1,95 @@
+"""What a sweep computes, and how a worker computes some of its cells."""
+
+import hashlib
+import json
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any, NamedTuple, TypeAlias
+
+from mads.common.cli import strict
+from mads.common.errors import ComputationError, InputError, suggest
+from mads.common.provenance import Provenance
+from mads.common.sweeps.grid import Grid, Value
+
+# A quantity is a number, None for a missing number, a word, or numbers by label.
+Quantities: TypeAlias = Mapping[str, float | str | Mapping[str, float] | None]
+_BATCH_SECONDS = 0.5
+# Analyses set the precision of whole libraries, so the threads of a cluster's worker take turns.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+class Outcome(NamedTuple):
+    """`status` is "done", "invalid" (the cell's input), "failed" (its computation) or "crashed" (its process)."""
+
+    cell: int
+    status: str
+    message: str
+    quantities: Quantities
+
+
+@dataclass(frozen=True)
+class Job:
+    """`compute` must be picklable. Its results may depend on the cell, `provenance` and `source`, and on nothing else.
+
+    `nature` says how the values are known, such as "numerical". `source` is the text of the model or network.
+    `dimensions` names the labelled axis of each quantity that has one.
+    """
+
+    compute: Callable[[dict[str, Value]], Quantities]
+    grid: Grid
+    title: str
+    analysis: str
+    nature: str
+    provenance: Provenance
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    source: str = ""
+    dimensions: Mapping[str, str] = field(default_factory=dict)
+
+    def record(self) -> dict[str, Any]:
+        """What made the results, as plain data."""
+        own = {"title": self.title, "analysis": self.analysis, "status": self.nature, "settings": self.settings}
+        return strict({**self.provenance.to_json(), **own, "source_sha256": _digest(self.source)})
+
+    def fingerprint(self) -> str:
+        """The same for two jobs only if their results are."""
+        return _digest(json.dumps([self.record(), list(self.grid.axes.items())], sort_keys=True))[:16]
+
+    def run(self, cells: Sequence[int]) -> list[Outcome]:
+        """Compute the first of these cells and as many more as half a second allows, so that little is ever unsaved."""
+        outcomes = []
+        with _ONE_AT_A_TIME:
+            deadline = time.monotonic() + _BATCH_SECONDS
+            for cell in cells:
+                outcomes.append(self._outcome(cell))
+                if time.monotonic() > deadline:
+                    break
+        return outcomes
+
+    def _outcome(self, cell: int) -> Outcome:
+        try:
+            return Outcome(cell, "done", "", self.compute(self.grid.cell(cell)))
+        except InputError as error:
+            return Outcome(cell, "invalid", str(error), {})
+        except ComputationError as error:
+            return Outcome(cell, "failed", str(error), {})
+        except MemoryError:
+            return Outcome(cell, "crashed", "Out of memory.", {})
+        except Exception as error:  # whatever one cell does, the others go on
+            return Outcome(cell, "failed", f"{type(error).__name__}: {error}", {})
+
+
+def checked_options(analysis: str, defaults: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """An analysis's options. Where the default is a float, 2000 becomes 2000.0, so that both name the same job."""
+    options = dict(defaults)
+    for name, value in given.items():
+        if name not in defaults:
+            raise InputError(f"The analysis '{analysis}' has no option '{name}'. {suggest(name, defaults)}")
+        options[name] = float(value) if isinstance(defaults[name], float) and isinstance(value, Real) else value
+    return options
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -1,0 +1,184 @@
+"""A finished sweep, and its files."""
+
+import io
+import json
+import os
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from mads.common.document import Block, Bullets, Paragraph, Result, Table, counted
+from mads.common.errors import InputError, suggest
+from mads.common.files import check_output, csv_text, write_whole
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+FORMAT, FORMAT_VERSION = "mads-hopfield sweep", 1
+OWN_NAMES = ("status", "message")
+DATA_SUFFIXES, FIGURE_SUFFIXES = (".nc", ".csv"), (".pdf", ".svg", ".png")
+_MOST_ROWS, _MOST_COLUMNS, _MOST_WORDS = 30, 8, 6
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep(Result):
+    """`dataset` has a dimension for each axis and a variable for each quantity, and for `status` and `message`.
+
+    A cell that is not "done" holds NaN or an empty word.
+    """
+
+    dataset: xr.Dataset
+
+    def __post_init__(self) -> None:
+        for variable in self.dataset.data_vars.values():
+            variable.values.flags.writeable = False
+
+    def __repr__(self) -> str:
+        return f"<Sweep of {self.provenance['analysis']} over {dict(self.dataset['status'].sizes)}>"
+
+    def __getitem__(self, name: str) -> xr.DataArray:
+        """A quantity, or one entry of it, as "state X[R]"."""
+        known = {str(own): variable for own, variable in self.dataset.data_vars.items()}
+        if name not in known and name not in (known := known | self.columns()):
+            raise InputError(f"The sweep has no quantity '{name}'. {suggest(name, known)}")
+        return known[name]
+
+    @property
+    def axes(self) -> tuple[str, ...]:
+        return tuple(map(str, self.dataset["status"].dims))
+
+    @property
+    def provenance(self) -> dict[str, Any]:
+        return json.loads(self.dataset.attrs["provenance"])
+
+    def select(self, /, **values: Any) -> "Sweep":
+        """The slice at the given value of some axes."""
+        for name, value in values.items():
+            if name not in self.axes:
+                raise InputError(f"The sweep has no axis '{name}'. {suggest(name, self.axes)}")
+            if value not in (known := self.dataset[name].values.tolist()):
+                raise InputError(f"{name} = {value} is not on the grid. {suggest(str(value), map(str, known))}")
+        part = self.dataset.sel({name: [value] for name, value in values.items()})
+        return Sweep(part.assign_attrs(fingerprint=""))  # a slice must not pass for the whole
+
+    def columns(self) -> dict[str, xr.DataArray]:
+        """Every quantity with one value a cell. Those with more are taken apart."""
+        columns = {}
+        for name, variable in self.dataset.data_vars.items():
+            if variable.ndim == len(self.axes):
+                columns[str(name)] = variable
+            else:
+                labels = variable[variable.dims[-1]].values
+                columns |= {
+                    f"{name} {label}": variable[..., k].reset_coords(drop=True) for k, label in enumerate(labels)
+                }
+        return columns
+
+    def table(self) -> pd.DataFrame:
+        """A row for each cell, and a column for each axis and quantity."""
+        places = np.meshgrid(*(self.dataset[name].values for name in self.axes), indexing="ij")
+        columns = dict(zip(self.axes, places, strict=True)) | {name: c.values for name, c in self.columns().items()}
+        return pd.DataFrame({name: values.ravel() for name, values in columns.items()})
+
+    def plot(self, quantity: str | None = None, axes: "Axes | None" = None) -> "Axes":
+        """Curves, a heat map or a regime map of one quantity, by default the first."""
+        from mads.common.sweeps.plots import draw
+
+        name = quantity or str(next(iter(self.dataset.data_vars)))
+        return draw(self[name].rename(name), self.axes, axes)
+
+    def save(self, path: str | os.PathLike[str], quantity: str | None = None) -> None:
+        """Write the results as .nc or .csv, or draw one quantity as .pdf, .svg or .png."""
+        check_output(path := Path(path), DATA_SUFFIXES + FIGURE_SUFFIXES)
+        if (suffix := path.suffix.lower()) in DATA_SUFFIXES:
+            write_whole(path, self._netcdf() if suffix == ".nc" else self._csv())
+        else:
+            from mads.common.figures import image
+
+            def figure() -> Any:
+                return self.plot(quantity).figure
+
+            write_whole(path, image(figure, suffix[1:]))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **self.provenance,
+            "format_version": FORMAT_VERSION,
+            "axes": {name: self.dataset[name].values for name in self.axes},
+            "labels": {name: labels.values for name, labels in self.dataset.coords.items() if name not in self.axes},
+            "values": {name: variable.values for name, variable in self.dataset.data_vars.items()},
+        }
+
+    def blocks(self) -> list[Block]:
+        table, made = self.table(), self.provenance
+        settings = "".join(f", {name} = {_text(value)}" for name, value in made["settings"].items())
+        opening = (
+            f"{made['title']}: {made['analysis']} over {' and '.join(self.axes)}{settings}. "
+            f"{counted(len(table), 'cell')}: {_tally(table['status'])}. The values are {made['status']}."
+        )
+        quantities = [name for name in table.columns[len(self.axes) :] if name not in OWN_NAMES]
+        if len(table) <= _MOST_ROWS:
+            header = [*self.axes, *quantities[:_MOST_COLUMNS], "status"]
+            rows = [list(map(_text, row)) for row in table[header].itertuples(index=False)]
+            shown, left = Table(header, rows, align="r" * len(header)), len(quantities) - _MOST_COLUMNS
+        else:
+            rows = [[name, _extent(table[name])] for name in quantities[:_MOST_ROWS]]
+            shown, left = Table(["Quantity", "Values"], rows), len(quantities) - _MOST_ROWS
+        blocks: list[Block] = [Paragraph(opening), shown]
+        if left > 0:
+            blocks.append(Paragraph(f"The files hold {counted(left, 'more column')}."))
+        if len(faults := table[table["status"] != "done"].drop_duplicates("message")):
+            places = (", ".join(f"{name} = {_text(row[name])}" for name in self.axes) for _, row in faults.iterrows())
+            blocks.append(Bullets([f"At {at}: {why}" for at, why in zip(places, faults["message"][:3], strict=False)]))
+        return blocks
+
+    def _netcdf(self) -> bytes:
+        buffer: Any = io.BytesIO()
+        self.dataset.to_netcdf(buffer, engine="h5netcdf")
+        return buffer.getvalue()
+
+    def _csv(self) -> str:
+        table = self.table().rename(columns=csv_text)
+        for name in table.select_dtypes(exclude="number"):
+            table[name] = table[name].map(csv_text)
+        # Columns, where comment lines would trip most readers.
+        table["format_version"] = FORMAT_VERSION
+        table["provenance"] = [self.dataset.attrs["provenance"], *[""] * (len(table) - 1)]
+        return table.to_csv(index=False, lineterminator="\n")
+
+
+def open_sweep(path: str | os.PathLike[str]) -> Sweep:
+    """Read a sweep from its netCDF file."""
+    try:
+        dataset = xr.load_dataset(Path(path), engine="h5netcdf")
+    except (OSError, ValueError) as error:
+        cause = "it is not netCDF" if Path(path).is_file() else "there is no such file"
+        raise InputError(f"Cannot read {path}: {cause}. Give the .nc file that a sweep wrote.") from error
+    if dataset.attrs.get("format") != FORMAT:
+        raise InputError(f"{path} does not hold a sweep. Give the .nc file that a sweep wrote.")
+    if (version := dataset.attrs["format_version"]) > FORMAT_VERSION:
+        raise InputError(f"{path} has format {version}; this release reads {FORMAT_VERSION}. Upgrade mads-hopfield.")
+    return Sweep(dataset)
+
+
+def _text(value: Any) -> str:
+    return ("" if np.isnan(value) else f"{value:.6g}") if isinstance(value, float) else str(value)
+
+
+def _tally(words: pd.Series) -> str:
+    counts = Counter(filter(None, words))
+    named = [f"{word} ({count:,})" for word, count in counts.most_common(_MOST_WORDS)]
+    return "; ".join([*named, *["..."] * (len(counts) > _MOST_WORDS)])
+
+
+def _extent(column: pd.Series) -> str:
+    if not pd.api.types.is_numeric_dtype(column):
+        return _tally(column)
+    if not len(known := column.dropna()):
+        return "none"
+    return f"{known.min():.6g} to {known.max():.6g}, median {known.quantile(interpolation='lower'):.6g}"
