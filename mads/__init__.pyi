@@ -1,6 +1,12 @@
+from .analysis.census import ordinal_census as ordinal_census
 from .analysis.chaos.exponents import lyapunov as lyapunov
 from .analysis.checks.verification import Verification as Verification
 from .analysis.checks.verification import verify as verify
+from .analysis.closed_forms import stability_conditions as stability_conditions
+from .analysis.continuation.attracting import limit_cycles as limit_cycles
+from .analysis.continuation.diagram import bifurcations as bifurcations
+from .analysis.continuation.iterates import orbit_diagram as orbit_diagram
+from .analysis.continuation.plane import stability_map as stability_map
 from .analysis.ensembles import ensemble as ensemble
 from .analysis.fixed.result import FixedPoint as FixedPoint
 from .analysis.fixed.result import FixedPoints as FixedPoints
