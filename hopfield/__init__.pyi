@@ -31,3 +31,5 @@ from .studies.classes import Census as Census
 from .studies.classes import census as census
 from .studies.paper import Experiment as Experiment
 from .studies.paper import experiment as experiment
+from .studies.sweeping import open_sweep as open_sweep
+from .studies.sweeping import sweep as sweep

@@ -1,6 +1,6 @@
 """The `hopfield` command. Commands import what they need as they run, so that `--help` is instant."""
 
-from hopfield.cli import analyses, generate, studies
+from hopfield.cli import analyses, generate, studies, sweeps
 from mads.common.cli import new_app, run
 
 app = new_app("hopfield", "Every attractor and basin of a network, exactly, before and after Hebbian learning.")
@@ -16,6 +16,7 @@ for command in (
     studies.experiment,
     studies.verify,
     studies.census,
+    sweeps.sweep,
 ):
     app.command()(command)
 

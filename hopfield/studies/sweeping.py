@@ -14,6 +14,7 @@ from mads.common.sweeps import engine
 from mads.common.sweeps.grid import Grid
 from mads.common.sweeps.job import Job, checked_options
 from mads.common.sweeps.result import Sweep
+from mads.common.sweeps.result import open_sweep as open_sweep
 
 _TYPES: dict[str, type] = {
     **dict.fromkeys(("agents", "modules", "memories", "samples", "relaxations", "steps", "increments", "seed"), int),
