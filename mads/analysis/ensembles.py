@@ -70,7 +70,8 @@ def ensemble(
     distribution serves every start, and an agent that is left out starts as it does in `simulate`.
 
     >>> import mads
-    >>> ensemble(mads.load("stag-hunt", alpha=0), {"X": [[0.9, 0.1], [0.1, 0.9]], "Y": [0.6, 0.4]}, 50).state["Y"].round()
+    >>> starts = {"X": [[0.9, 0.1], [0.1, 0.9]], "Y": [0.6, 0.4]}
+    >>> ensemble(mads.load("stag-hunt", alpha=0), starts, until=50).state["Y"].round()
     array([[1., 0.],
            [0., 1.]])
     """

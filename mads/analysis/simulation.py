@@ -71,10 +71,9 @@ class Trajectory(Result):
         ]
         method = "iterated" if self.model.game.discrete else f"tolerance {self.provenance.tolerances['integration']:g}"
         part = f", and {len(agents)} of {len(self.model.agents):,} agents" if agents != self.model.agents else ""
+        extent = f"{len(rows)} of {len(self.times):,} times{part}"
         return [
-            Paragraph(
-                f"A numerical orbit ({method}, seed {self.provenance.seed}): {len(rows)} of {len(self.times):,} times{part}."
-            ),
+            Paragraph(f"A numerical orbit ({method}, seed {self.provenance.seed}): {extent}."),
             Table(["t", *(f"{agent.name} ({', '.join(agent.actions)})" for agent in agents)], rows, align="r"),
         ]
 

@@ -25,7 +25,7 @@ def orbit(
     if first == len(times):
         return out
     if taylor.applies(system):
-        out[first:] = system.centred(taylor.Taylor(system, tolerance).orbit(u, times[first:], advanced))
+        out[first:] = system.centred(taylor.Taylor(system, tolerance, pack=True).orbit(u, times[first:], advanced))
     else:
         _fill(system, u, times[first:], out[first:], tolerance, advanced)
     return out

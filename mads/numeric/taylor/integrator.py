@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from mads.models.game import Floats, Game
+from mads.models.game import Floats
 from mads.numeric.spells import Spell, check_progress
 from mads.numeric.system import System
 from mads.numeric.taylor.loops import LANES, advance_lanes, carry_vectors, record_orbit
 from mads.numeric.taylor.machine import step_address
-from mads.numeric.taylor.series import ORDER, Shape
+from mads.numeric.taylor.shape import ORDER, Shape
 from mads.numeric.taylor.step import Plan
 
 MAX_OPERATIONS = 12_000  # in a step; they compile in about two seconds
@@ -24,25 +24,34 @@ def applies(system: System, vectors: int = 0) -> bool:
     game = system.game
     if game.discrete or game.formulas or not game.dimension or game.size > _MAX_SIZE:
         return False
-    return _shape(game).operations * (1 + _padded(vectors) / _VECTOR_WIDTH) <= MAX_OPERATIONS * (2 if vectors else 1)
+    return Shape.of(game).operations * (1 + _padded(vectors) / _VECTOR_WIDTH) <= MAX_OPERATIONS * (2 if vectors else 1)
 
 
 class Taylor:
-    """Time is stretched by a power of two near the system's rate, so that no coefficient leaves the range of floats."""
+    """Time is stretched by a power of two near the system's rate, so that no coefficient leaves the range of floats.
 
-    def __init__(self, system: System, tolerance: float) -> None:
-        self.system, self.shape = system, _shape(system.game)
+    `pack` gives the lanes to the agents where they are alike, which suits a single orbit.
+    """
+
+    def __init__(self, system: System, tolerance: float, pack: bool = False) -> None:
+        plain = Shape.of(system.game)
+        packed = plain.packed() if pack else None
+        self.system, self.shape, self.lanes = system, packed or plain, len(plain.sizes) if packed else 1
         self.speed = 2.0 ** round(math.log2(system.rate))
-        self.budget = _OPERATIONS_PER_SPELL // self.shape.operations
+        self.budget = _OPERATIONS_PER_SPELL // plain.operations
         last = system.offsets[1:][system.owner] - 1
-        self._free = np.flatnonzero(last != np.arange(len(last)))
+        self._free = self._interleaved(np.flatnonzero(last != np.arange(len(last))))
         self._last = last[self._free]
-        tables = [
-            system.beta[term.agent] * (table[:-1] - table[-1]).ravel()
-            for term, table in zip(system.game.terms, system.tables, strict=True)
-        ]
-        rates = np.concatenate([-system.alpha[system.sizes > 1], *tables]) / self.speed
-        self.numbers = np.concatenate([[1 / tolerance, 1 / min(1e-3, 1e3 * tolerance)], rates])
+        tables = list(zip(system.game.terms, system.tables, strict=True))
+        if packed:
+            tables.sort(key=lambda pair: pair[0].agent)
+        gains = [system.beta[term.agent] * (table[:-1] - table[-1]).ravel() for term, table in tables]
+        rates = np.concatenate([-system.alpha[system.sizes > 1], self._interleaved(np.concatenate([[], *gains]))])
+        tolerances = np.repeat([tolerance, min(1e-3, 1e3 * tolerance)], self.lanes)
+        self.numbers = np.concatenate([1 / tolerances, rates / self.speed])
+
+    def _interleaved(self, by_agent: np.ndarray) -> np.ndarray:
+        return by_agent.reshape(self.lanes, -1).T.ravel()
 
     def w(self, u: Floats) -> Floats:
         return np.ascontiguousarray(u[..., self._last] - u[..., self._free])
@@ -54,8 +63,8 @@ class Taylor:
 
     def orbit(self, start: Floats, times: Floats, advanced: Callable[[float], None]) -> Floats:
         """u at the ascending, positive `times`."""
-        address, w, times = step_address(Plan(self.shape)), self.w(start), times * self.speed
-        out, series = np.empty((len(times), len(w))), np.empty((len(w), ORDER + 1))
+        address, w, times = step_address(Plan(self.shape, self.lanes)), self.w(start), times * self.speed
+        out, series = np.empty((len(times), len(w))), np.empty((ORDER + 1, len(w)))
         time, filled = 0.0, 0
         while filled < len(times):
             reached, more = record_orbit(
@@ -68,7 +77,7 @@ class Taylor:
 
     def spell(self) -> Spell:
         """For rows of w, with clocks in the system's time."""
-        address, numbers = step_address(Plan(self.shape, LANES)), np.repeat(self.numbers, LANES)
+        address, numbers = step_address(Plan(self.shape, LANES, LANES)), np.repeat(self.numbers, LANES)
 
         def advance(states: Floats, clocks: Floats) -> None:
             clocks *= self.speed
@@ -100,14 +109,3 @@ class TaylorCarrier:
 
 def _padded(vectors: int) -> int:
     return math.ceil(vectors / _VECTOR_WIDTH) * _VECTOR_WIDTH
-
-
-def _shape(game: Game) -> Shape:
-    """Without the agents that have one action: as opponents they only add an axis of length 1 to a table."""
-    numbers = {agent: number for number, agent in enumerate(a for a, size in enumerate(game.sizes) if size > 1)}
-    terms = tuple(
-        (numbers[term.agent], tuple(numbers[opponent] for opponent in term.against if opponent in numbers))
-        for term in game.terms
-        if term.agent in numbers
-    )
-    return Shape(tuple(game.sizes[agent] for agent in numbers), terms)

@@ -31,8 +31,8 @@ def record_orbit(
         while filled < len(times) and times[filled] <= clock[0]:
             for i in range(len(w)):
                 value = 0.0
-                for order in range(series.shape[1] - 1, -1, -1):
-                    value = value * (times[filled] - time) + series[i, order]
+                for order in range(len(series) - 1, -1, -1):
+                    value = value * (times[filled] - time) + series[order, i]
                 out[filled, i] = value
             filled += 1
         time = clock[0]

@@ -9,36 +9,21 @@ next coefficient of x.g, and one is enough. A change of w changes x by x (dw - x
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial, reduce
 from itertools import islice
-from math import prod
 from operator import add
 from typing import NamedTuple, TypeAlias
 
+from mads.numeric.taylor.shape import ORDER, Shape
 from mads.numeric.taylor.values import Value, pairwise
 
-ORDER = 16
 Series: TypeAlias = Callable[[int], Value]  # the coefficient of an order, recorded when it is first asked for
 Parts: TypeAlias = Callable[[int], list[Value]]  # the same, not yet added up, so that products fuse with the sum
 
 
-class Shape(NamedTuple):
-    """All that the code knows of a game. Its numbers come at run time: each agent's -alpha, then the tables in rows."""
+class Seen(NamedTuple):
+    """An opponent's probabilities, and their changes along the tangent vectors."""
 
-    sizes: tuple[int, ...]  # each at least 2
-    terms: tuple[tuple[int, tuple[int, ...]], ...]  # for each table, the receiving agent and the opponents
-
-    @property
-    def dimension(self) -> int:
-        return sum(self.sizes) - len(self.sizes)
-
-    @property
-    def operations(self) -> int:
-        """Roughly how many a step takes."""
-        convolutions, entries = sum(self.sizes), 0
-        for agent, against in self.terms:
-            axes = [self.sizes[agent] - 1, *(self.sizes[opponent] for opponent in against)]
-            convolutions += sum(prod(axes[:depth]) for depth in range(2, len(axes)))
-            entries += prod(axes)
-        return ORDER * (entries + 6 * sum(self.sizes) + convolutions * ORDER // 2)
+    x: list[Series]
+    dx: list[Series]
 
 
 class Weighted:
@@ -98,14 +83,14 @@ class Learner:
 class Row:
     """A table's row, averaged over its opponents one after the other, and its change along the tangent vectors."""
 
-    def __init__(self, opponents: Sequence[Learner], numbers: Iterator[Value]) -> None:
+    def __init__(self, opponents: Sequence[Seen], numbers: Iterator[Value]) -> None:
         self.value: Parts
         self.change: Parts
         if not opponents:
             number = next(numbers)
             self.value, self.change = (lambda order: [] if order else [number]), (lambda order: [])
             return
-        x, dx = opponents[0].x, opponents[0].dx
+        x, dx = opponents[0]
         inner = [Row(opponents[1:], numbers) for _ in x]
         values, changes = [_summed(row.value) for row in inner], [_summed(row.change) for row in inner]
         self.value = partial(_convolution, values, x)
@@ -115,9 +100,11 @@ class Row:
 def expand(shape: Shape, numbers: Iterator[Value], start: Iterator[Value], vectors: Iterator[Value]) -> list[Learner]:
     """Record every coefficient up to `ORDER`. `vectors` may be empty."""
     learners = [Learner(next(numbers), [*islice(start, n - 1)], [*islice(vectors, n - 1)]) for n in shape.sizes]
+    seen = [Seen(own.x, own.dx) for own in learners]
+    seen += [Seen([_shuffled(x, lanes) for x in learners[0].x], []) for lanes in shape.partners]
     for agent, against in shape.terms:
         for rows in learners[agent].rewards:
-            rows.append(Row([learners[opponent] for opponent in against], numbers))
+            rows.append(Row([seen[opponent] for opponent in against], numbers))
     for order in range(ORDER + 1):
         for series in [*(w for own in learners for w in own.w), *(dw for own in learners for dw in own.dw)]:
             series(order)
@@ -126,6 +113,10 @@ def expand(shape: Shape, numbers: Iterator[Value], start: Iterator[Value], vecto
 
 def _integral(first: Value, slope: Series) -> Series:
     return cache(lambda order: slope(order - 1) * (1 / order) if order else first)
+
+
+def _shuffled(series: Series, lanes: tuple[int, ...]) -> Series:
+    return cache(lambda order: series(order).shuffled(lanes))
 
 
 def _summed(parts: Parts) -> Parts:

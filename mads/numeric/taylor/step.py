@@ -1,9 +1,11 @@
 """One step as an LLVM function, with the kernels' signature (state, numbers, unused, clock, series).
 
-Every array is made of rows with one entry for each lane, and lanes are separate orbits. `state` has the rows w. `clock`
-has the time and the end, which a step never passes. `numbers` has 1/(absolute tolerance), 1/(relative tolerance) and
-the shape's own. A single orbit either leaves its coefficients in `series`, as [coordinate, order], or carries tangent
-vectors, which follow w in `state`, as [coordinate, vector].
+Arrays are made of rows with an entry for each SIMD lane. Lanes hold separate orbits, or the agents of a packed shape.
+
+    state       the rows w; then a single orbit's tangent vectors, as [coordinate, vector]
+    numbers     1/(absolute tolerance), 1/(relative tolerance) and the shape's own
+    clock       each orbit's time, and the end, which a step never passes
+    series      receives the coefficients of a single orbit without vectors, as [order, coordinate]
 """
 
 from collections.abc import Iterator
@@ -12,7 +14,8 @@ from typing import NamedTuple
 
 from llvmlite import ir
 
-from mads.numeric.taylor.series import ORDER, Learner, Series, Shape, expand
+from mads.numeric.taylor.series import Learner, Series, expand
+from mads.numeric.taylor.shape import ORDER, Shape
 from mads.numeric.taylor.values import DOUBLE, Memory, Value, pairwise, polynomial
 
 NAME = "step"
@@ -26,6 +29,7 @@ _TINY = 1e-290
 class Plan(NamedTuple):
     shape: Shape
     lanes: int = 1
+    orbits: int = 1  # 1, or one in each lane
     vectors: int = 0
 
 
@@ -41,18 +45,20 @@ def step_module(plan: Plan) -> ir.Module:
 
 
 def _record_step(plan: Plan, state: Memory, numbers: Memory, _: Memory, clock: Memory, series: Memory) -> None:
-    vectors = Memory(state.builder, state.pointer, plan.vectors, plan.shape.dimension)
+    vectors, clock = state.reshaped(plan.vectors, plan.shape.dimension), clock.reshaped(plan.orbits)
     learners = expand(plan.shape, _rows(numbers, 2), _rows(state), _rows(vectors) if plan.vectors else iter(()))
     w, dw = [w for own in learners for w in own.w], [dw for own in learners for dw in own.dw]
-    length = _accurate_length(w, dw, numbers[0], numbers[1]).min(_safe_length(learners)).max(-1000.0).rough_exp2()
+    length = _accurate_length(w, dw, numbers[0], numbers[1]).min(_safe_length(learners))
+    if plan.lanes > plan.orbits:
+        length = pairwise(Value.min, length.lanes())
     # Taking the step as a difference of times keeps their rounding from adding up.
-    reached = (clock[0] + length).min(clock[1])
+    reached = (clock[0] + length.rough_exp2()).min(clock[1])
     step, clock[0] = reached - clock[0], reached
     for memory, coordinates in ((state, w), (vectors, dw)):
         for row, own in enumerate(coordinates):
             memory[row] = own(0) + polynomial([own(order) for order in range(1, ORDER + 1)], step) * step
-    if plan.lanes == 1 and not plan.vectors:
-        for row, coefficient in enumerate(own(order) for own in w for order in range(ORDER + 1)):
+    if plan.orbits == 1 and not plan.vectors:
+        for row, coefficient in enumerate(own(order) for order in range(ORDER + 1) for own in w):
             series[row] = coefficient
 
 

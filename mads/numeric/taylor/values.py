@@ -63,6 +63,10 @@ class Value:
     def lanes(self) -> list["Value"]:
         return [self._new(self.builder.extract_element(self.value, _INDEX(lane))) for lane in range(self.width)]
 
+    def shuffled(self, lanes: tuple[int, ...]) -> "Value":
+        mask = ir.Constant(_kind(_INDEX, len(lanes)), list(lanes))
+        return self._new(self.builder.shuffle_vector(self.value, self.value, mask))
+
     def exp(self) -> "Value":
         """To rounding, for arguments below 700. Below -200 it is zero, which keeps slow subnormal numbers away."""
         shifted = self * (1 / math.log(2)) + _ROUNDER
@@ -123,6 +127,9 @@ class Memory:
 
     def __setitem__(self, row: int, value: Value) -> None:
         self.builder.store(value.value, self._address(row), align=8)
+
+    def reshaped(self, width: int, first: int = 0) -> "Memory":
+        return Memory(self.builder, self.pointer, width, first)
 
     def _address(self, row: int) -> ir.Value:
         address = self.builder.gep(self.pointer, [_BITS(self.first + row * self.width)])
