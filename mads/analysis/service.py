@@ -1,4 +1,4 @@
-"""How well agents serve their tasks: measured for any model with tasks, and in closed form for interchangeable agents."""
+"""How well agents serve their tasks: measured for any model, and in closed form for interchangeable agents."""
 
 from dataclasses import dataclass, replace
 from typing import Any

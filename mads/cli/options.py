@@ -1,21 +1,64 @@
 """The arguments that the commands share."""
 
-from typing import TYPE_CHECKING, Annotated
+import functools
+import inspect
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 import typer
 
+import mads
 from mads.common.errors import InputError
 
 if TYPE_CHECKING:
     from mads.models.model import Model
 
-Source = Annotated[str, typer.Argument(metavar="MODEL", help="A built-in name (see `mads games`) or a model file.")]
+Source: TypeAlias = "str | Model"  # a name or a path, or the game that `with_model_arguments` made of two matrices
 Settings = Annotated[list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set a parameter. Repeatable.")]
 Starts = Annotated[
     list[str] | None, typer.Option("--start", metavar="AGENT=P1,P2,...", help="Set an agent's start. Repeatable.")
 ]
 Tolerance = Annotated[float, typer.Option(help="The relative error allowed in each probability, per step.")]
 TimeLimit = Annotated[float, typer.Option(metavar="SECONDS", help="When to stop searching, and keep what was found.")]
+
+_MODEL_ARGUMENTS = {
+    "source": Annotated[
+        str,
+        typer.Argument(
+            metavar="MODEL",
+            help="A built-in name (see `mads games`), a .toml or .nfg file, or a payoff matrix: a .csv, .xlsx or .npy "
+            'file, or rows such as "[[3, 0], [5, 1]]".',
+        ),
+    ],
+    "second": Annotated[
+        str | None,
+        typer.Option(metavar="MATRIX", help="With a matrix as MODEL: the second agent's, or same, zero-sum or self."),
+    ],
+    "second_rows": Annotated[
+        Literal["own", "opponent"] | None,
+        typer.Option(help="Whose actions the second matrix's rows are: the second agent's own, or its opponent's."),
+    ],
+}
+
+
+def with_model_arguments(command: Callable[..., None]) -> Callable[..., None]:
+    """Fill a command's `source`, if it has one, from the argument MODEL and the options --second and --second-rows."""
+    signature = inspect.signature(command)
+    if "source" not in signature.parameters:
+        return command
+
+    @functools.wraps(command)
+    def extended(source: str, second: str | None, second_rows: Any, **others: Any) -> None:
+        is_matrix = second is not None or second_rows is not None
+        command(mads.load_matrices(source, second, second_rows=second_rows) if is_matrix else source, **others)
+
+    parameters = dict(signature.parameters)
+    for name, annotation in _MODEL_ARGUMENTS.items():
+        parameter = parameters.get(name) or inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None)
+        parameters[name] = parameter.replace(annotation=annotation)
+    vars(extended)["__signature__"] = signature.replace(parameters=list(parameters.values()))
+    extended.__annotations__ = command.__annotations__ | _MODEL_ARGUMENTS
+    return extended
 
 
 def assignments(texts: list[str] | None, option: str, example: str) -> dict[str, str]:
@@ -28,10 +71,9 @@ def assignments(texts: list[str] | None, option: str, example: str) -> dict[str,
     return pairs
 
 
-def load(source: str, settings: list[str] | None) -> "Model":
-    from mads.models.loading import load
-
-    return load(source, **assignments(settings, "--set", "alpha=0.1"))
+def load(source: Source, settings: list[str] | None) -> "Model":
+    values = assignments(settings, "--set", "alpha=0.1")
+    return mads.load(source, **values) if isinstance(source, str) else source.with_parameters(**values)
 
 
 def starts(texts: list[str] | None) -> dict[str, list[str]]:

@@ -7,15 +7,13 @@ import typer
 
 import mads
 from mads.cli import options
+from mads.cli.ranges import Vary, ranges
 from mads.common import progress
 from mads.common.cli import AsJson, Figures, ReportFile, Seed, command_line, note, print_json, show
 from mads.common.document import Bullets
 from mads.common.files import check_output
 
 Expanded = Annotated[bool, typer.Option("--expanded", help="Also write the equations component by component.")]
-Vary = Annotated[
-    list[str] | None, typer.Option(metavar="NAME=LOW:HIGH", help="Follow the fixed points over a parameter's range.")
-]
 
 
 def report(
@@ -40,8 +38,16 @@ def report(
     check_output(output, REPORT_SUFFIXES)
     with progress.shown():
         model = options.load(source, settings)
-        chosen = {"until": until, "start": options.starts(starts), "vary": None, "expanded": expanded}
-        result = mads.report(model, **chosen, time_limit=time_limit, seed=seed, command=command_line())
+        result = mads.report(
+            model,
+            until=until,
+            start=options.starts(starts),
+            vary=ranges(vary),
+            expanded=expanded,
+            time_limit=time_limit,
+            seed=seed,
+            command=command_line(),
+        )
         result.save(output, figures)
     if as_json:
         print_json({**result.to_json(), "output": str(output)})
@@ -95,7 +101,7 @@ def verify(
     """Test analytical predictions numerically. Exits 1 if one fails."""
     with progress.shown():
         model = options.load(source, settings)
-        result = mads.verify(model, predict or (), at=at, tolerance=tolerance, vary=None, seed=seed)
+        result = mads.verify(model, predict or (), at=at, tolerance=tolerance, vary=ranges(vary), seed=seed)
     show(result, as_json)
     raise typer.Exit(not result.passed)
 

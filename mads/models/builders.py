@@ -51,7 +51,7 @@ def one_population(table: Any, *, actions: Sequence[str] | None = None, title: s
 
 
 def symbolic_game(rows: int, columns: int) -> Model:
-    """The general game of X, with `rows` actions, and Y. Entries are a_ij and b_ji, and each agent has its own rates."""
+    """The general game of X, with `rows` actions, and Y. Entries are a_ij and b_ji, and each has its own rates."""
     separator = "" if max(rows, columns) < 10 else "_"
     a, b = (
         exact_table([[f"{letter}_{i + 1}{separator}{j + 1}" for j in range(m)] for i in range(n)], 2, "symbolic_game")

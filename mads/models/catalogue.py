@@ -159,7 +159,7 @@ def lattice(agents: int = 12, closed: int = 1) -> Model:
 
 
 def ring(agents: int = 12, closed: int = 1) -> Model:
-    """A ring (closed = 0: an open chain) of agents who each play one rock-scissors-paper move against both neighbours."""
+    """A ring (closed = 0: an open chain) of agents who play one rock-scissors-paper move against both sides."""
     edges = collectives.chain_edges(agents, bool(closed))
     title = f"Rock-scissors-paper on a {'ring' if closed else 'chain'} of {agents:,} agents"
     return collectives.network_game(edges, hands_table("eps"), actions=HANDS, title=title, eps=0.1, alpha=0.05)

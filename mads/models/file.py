@@ -1,5 +1,6 @@
 """The TOML model file."""
 
+import re
 from pathlib import Path
 from typing import Any, get_args
 
@@ -85,7 +86,11 @@ def model_text(model: Model) -> str:
     tables = [{"agent": p.agent, "against": p.against, "table": _plain(p.table.tolist())} for p in model.payoffs]
     formulas = [{"agent": reward.agent, "formulas": _plain(reward.formulas)} for reward in model.rewards]
     sections = {"payoffs": tables, "rewards": formulas, "tasks": list(map(_task_keys, model.tasks))}
-    return tomli_w.dumps(content | {key: value for key, value in sections.items() if value})
+    text = tomli_w.dumps(content | {key: value for key, value in sections.items() if value})
+    # tomli_w gives each entry a line of its own; a table reads better with a line for each row.
+    return re.sub(
+        r"\[\n((?: +[^\[\] ][^\n]*,\n)+) *\]", lambda row: "[" + re.sub(r",\n +", ", ", row[1].strip())[:-1] + "]", text
+    )
 
 
 def _task_keys(task: Task) -> dict[str, Any]:

@@ -29,6 +29,10 @@ def load(source: str | os.PathLike[str], /, **parameters: Any) -> Model:
     if path.suffix.lower() == ".nfg":
         model = read_nfg(path)
         return (model if model.title else replace(model, title=path.stem)).with_parameters(**parameters)
+    from mads.models import matrices
+
+    if matrices.is_matrix(str(source)):
+        raise InputError(matrices.NO_SECOND)
     raise InputError(f"'{source}' is no built-in model, and no .toml or .nfg file. {suggest(str(source), BUILT_IN)}")
 
 

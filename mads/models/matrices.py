@@ -20,6 +20,10 @@ from mads.models.model import Model
 from mads.models.parts import MAX_TABLE_ENTRIES, exact_table
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".npy")
+NO_SECOND = (
+    "One matrix does not say what the other side gets. Add --second with a second matrix, or with same (a symmetric "
+    "game), zero-sum, or self (one population). In Python, call load_matrices(first, second)."
+)
 Labels = tuple[str, ...] | None
 
 
@@ -57,10 +61,7 @@ def load_matrices(
     """
     a, title = _read(str(first)), Path(first).stem if Path(first).suffix.lower() in SUFFIXES else ""
     if second is None:
-        raise InputError(
-            "One matrix does not say what the other side gets. Add --second with a second matrix, or with same (a "
-            "symmetric game), zero-sum, or self (one population)."
-        )
+        raise InputError(NO_SECOND)
     if second in ("same", "self"):
         a = b = _aligned(a, a.rows, a.rows or a.columns, str(first))
     elif second == "zero-sum":
@@ -87,7 +88,8 @@ def _aligned(matrix: _Matrix, rows: Labels, columns: Labels, source: str) -> _Ma
     for own, wanted, size in zip((matrix.rows, matrix.columns), (rows, columns), matrix.table.shape, strict=True):
         if own and wanted and sorted(own) != sorted(wanted):
             raise InputError(
-                f"{source} has the actions {', '.join(own)} where {', '.join(wanted)} belong. Check the labels, --second and --second-rows."
+                f"{source} has the actions {', '.join(own)} where {', '.join(wanted)} belong. "
+                "Check the labels, --second and --second-rows."
             )
         order.append([own.index(label) for label in wanted] if own and wanted else list(range(size)))
     return _Matrix(
@@ -114,13 +116,14 @@ def _from_sheet(text: str, source: str) -> _Matrix:
     found = labelled_table(sheet)
     if sheet.delimiter != ";" and all("," in row.cells[-1] for row in sheet.rows[-len(found.cells) :]):
         raise InputError(
-            f"{source}, line {found.lines[-1]}: '{sheet.rows[-1].cells[-1]}' could be a decimal or both agents' payoffs. "
-            "Use decimal points, and one matrix for each agent."
+            f"{source}, line {found.lines[-1]}: '{sheet.rows[-1].cells[-1]}' could be a decimal or both agents' "
+            "payoffs. Use decimal points, and one matrix for each agent."
         )
     top = found.cells[0]
     if not found.column_labels and len(found.cells) == len(top) + 1 and counts_up(top):
         raise InputError(
-            f"{source}, line {found.lines[0]}: this row could be column numbers or payoffs. Delete it, or add a row of names."
+            f"{source}, line {found.lines[0]}: this row could be column numbers or payoffs. "
+            "Delete it, or add a row of names."
         )
     for line, row in zip(found.lines, found.cells, strict=True):
         if "" in row:

@@ -80,7 +80,8 @@ def parse_nfg(text: str) -> Model:
     actions = [_actions(tokens) for _ in tokens.braces("the players' actions")]
     if len(actions) != len(players) or not 1 <= len(players) <= MAX_AXES or not all(actions):
         raise tokens.fault(
-            f"there are {len(players)} players and {sum(map(bool, actions))} lists of actions. Give 1 to {MAX_AXES} of each"
+            f"there are {len(players)} players and {sum(map(bool, actions))} lists of actions. "
+            f"Give 1 to {MAX_AXES} of each"
         )
     sizes = list(map(len, actions))
     if (needed := prod(sizes) * len(sizes)) > MAX_TABLE_ENTRIES:
@@ -90,7 +91,8 @@ def parse_nfg(text: str) -> Model:
     payoffs = _outcome_payoffs(tokens, sizes) if tokens.ahead == "{" else [tokens.number() for _ in tokens.rest()]
     if len(payoffs) != needed:
         raise InputError(
-            f"a {' x '.join(map(str, sizes))} game needs {needed} payoffs, but there are {len(payoffs)}. Give one for each player in each profile."
+            f"a {' x '.join(map(str, sizes))} game needs {needed} payoffs, but there are {len(payoffs)}. "
+            "Give one for each player in each profile."
         )
     arrays = np.array(payoffs, dtype=object).reshape([len(sizes), *sizes], order="F")
     return from_normal_form(list(arrays), players, actions, title)
@@ -116,7 +118,7 @@ def _outcome_payoffs(tokens: _Tokens, sizes: list[int]) -> list[sp.Expr]:
 
 
 def nfg_text(model: Model) -> str:
-    """The game at the model's parameter values, with exact payoffs. The format has no place for alpha, beta or starts."""
+    """The game at the model's parameter values, with exact payoffs. The format holds no alpha, beta or start."""
 
     def listed(*texts: str) -> str:
         return " ".join('"' + re.sub(r'(["\\])', r"\\\1", text) + '"' for text in texts)

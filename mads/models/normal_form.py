@@ -76,7 +76,8 @@ def from_game(game: Any, **parameters: Any) -> Model:
         model = _from_open_spiel(game)
     else:
         raise InputError(
-            f"A {type(game).__name__} is no normal-form game of nashpy, pygambit, QuantEcon or OpenSpiel. For matrices, use two_agents."
+            f"A {type(game).__name__} is no normal-form game of nashpy, pygambit, QuantEcon or OpenSpiel. "
+            "For matrices, use two_agents."
         )
     return model.with_parameters(**parameters)
 

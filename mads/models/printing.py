@@ -93,7 +93,7 @@ def _atom_width(tokens: list[str]) -> float:
 
 class _Printer(LatexPrinter):
     def __init__(self, names: Mapping[sp.Symbol, str]) -> None:
-        super().__init__({"long_frac_ratio": 3, "imaginary_unit": r"\,\mathrm{i}"})
+        super().__init__({"long_frac_ratio": 3, "imaginary_unit": r"\,i"})
         self._names = names
 
     def _print_Symbol(self, symbol: sp.Symbol) -> str:

@@ -11,7 +11,7 @@ from scipy.spatial import ConvexHull
 from mads.analysis.fixed.result import FixedPoint, FixedPoints
 from mads.analysis.simulation import Trajectory
 from mads.common.errors import InputError
-from mads.common.figures import BLUE, FAINT, GREY, INK, ORANGE, TEXT_WIDTH
+from mads.common.figures import BLUE, FAINT, GREY, INK, ORANGE, TEXT_WIDTH, VERMILION
 from mads.models.game import Floats
 from mads.models.model import Model
 from mads.numeric.system import System
@@ -23,7 +23,7 @@ _MARKERS: dict[str, dict[str, Any]] = {
     "neutral": {"marker": "D", "markerfacecolor": GREY, "markersize": 5.5},
     "stable": {"marker": "o", "markerfacecolor": INK},
 }
-_START = {"marker": "s", "markersize": 4.5, "color": BLUE, "linestyle": ""}
+_START = {"marker": "s", "markersize": 4.5, "color": VERMILION, "linestyle": ""}
 _MAX_MARKED = 200
 _RASTER_ABOVE = 5000  # points; more make a vector file heavy
 
@@ -98,7 +98,7 @@ def _draw_orbit(axes: Axes, path: Floats, discrete: bool) -> None:
     style = (
         {"marker": ".", "markersize": 2, "linestyle": ""}
         if discrete
-        else {"linewidth": np.clip(8 / np.sqrt(1 + length), 0.3, 1.2)}
+        else {"linewidth": np.clip(6 / np.sqrt(1 + length), 0.3, 1.2)}
     )
     axes.plot(*path.T, color=BLUE, zorder=5, clip_on=False, rasterized=len(path) > _RASTER_ABOVE, **style)
     axes.plot(*path[0], zorder=5, clip_on=False, **_START)

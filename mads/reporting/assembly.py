@@ -10,6 +10,7 @@ import numpy as np
 
 from mads.analysis.checks import verification
 from mads.analysis.checks.verification import Verification
+from mads.analysis.continuation.window import Ranges
 from mads.analysis.fixed.result import FixedPoints
 from mads.analysis.fixed.search import fixed_points
 from mads.analysis.simulation import TOLERANCE, Trajectory, simulate
@@ -33,7 +34,9 @@ from mads.models.file import model_text
 from mads.models.model import Model
 from mads.numeric.system import System
 from mads.reporting import chapters
+from mads.reporting.bifurcations import bifurcation_chapter, conditions_chapter
 from mads.reporting.chapter import Chapter
+from mads.reporting.coordination import coordination_chapter
 from mads.reporting.service import service_chapter
 from mads.symbolic.derivation import Derivation, derive
 
@@ -70,7 +73,7 @@ def report(
     *,
     until: float | None = None,
     start: Mapping[str, Sequence[Any]] | None = None,
-    vary: Mapping[str, tuple[float, float]] | None = None,
+    vary: Ranges | None = None,
     expanded: bool = False,
     time_limit: float = verification.SEARCH_SECONDS,
     seed: int = 0,
@@ -94,7 +97,7 @@ def report(
             points, search = _search(derivation, time_limit, seed)
         parts += [search, chapters.orbit_chapter(*orbits, points), *_further_chapters(orbits[1], points, vary, seed)]
         with progress.stage("Checking predictions"):
-            checked = verification.collect(derivation, points, seed, verification.threshold_checks(model, vary))
+            checked = verification.collect(derivation, points, seed, vary)
         parts.append(chapters.checks_chapter(checked))
     # What happens comes first, then the exact results behind it.
     findings = tuple(finding for part in (*parts[1:-1], equations, *parts[1:][-1:]) for finding in part.findings)
@@ -123,12 +126,18 @@ def _search(derivation: Derivation, time_limit: float, seed: int) -> tuple[Fixed
 
 
 def _further_chapters(
-    orbit: Trajectory, points: FixedPoints | None, vary: Mapping[str, tuple[float, float]] | None, seed: int
+    orbit: Trajectory, points: FixedPoints | None, vary: Ranges | None, seed: int
 ) -> Iterator[Chapter]:
     model = orbit.model
     if model.tasks:
         with progress.stage("Comparing reward structures"):
             yield service_chapter(model, seed)
+    if len(model.agents) > 1:
+        yield coordination_chapter(orbit)
+    if vary:
+        yield bifurcation_chapter(model, vary, seed=seed)
+    if conditions := conditions_chapter(model, vary):
+        yield conditions
 
 
 def _orbits(

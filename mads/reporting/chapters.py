@@ -6,7 +6,7 @@ from mads.analysis.checks.verification import Verification
 from mads.analysis.fixed.result import FixedPoint, FixedPoints, complex_text
 from mads.analysis.simulation import Trajectory
 from mads.analysis.states import distribution_text
-from mads.common.document import Block, Figure, Math, Paragraph, Section, Strong, Table, Text, counted
+from mads.common.document import Block, Figure, Paragraph, Section, Strong, Table, Text, counted
 from mads.models.expressions import exact
 from mads.models.printing import width
 from mads.plots.portraits import has_portrait, phase_portrait
@@ -14,7 +14,7 @@ from mads.plots.series import MAX_PANELS, space_time, time_series
 from mads.plots.spectra import eigenvalues
 from mads.reporting.chapter import Chapter, figure_of
 from mads.symbolic.derivation import Derivation
-from mads.symbolic.derived_text import at_values, linearisation_blocks, roots_latex
+from mads.symbolic.derived_text import at_values, linearisation_blocks, roots_math
 from mads.symbolic.linearisation import linearise
 from mads.symbolic.notation import Notation
 
@@ -27,10 +27,10 @@ def equations_chapter(derivation: Derivation, expanded: bool) -> Chapter:
     findings: list[Text] = []
     notation, uniform, invariants = Notation(derivation.model), derivation.at_uniform_play, derivation.invariants
     if uniform is not None and uniform.eigenvalues:
-        forms = [roots_latex(roots) for roots in uniform.roots]
-        if len(forms) <= 4 and max(map(width, forms)) < 200:
+        forms = [roots_math(roots) for roots in uniform.roots]
+        if len(forms) <= 4 and max(width(form.latex) for form in forms) < 200:
             noun = "multipliers" if derivation.model.game.discrete else "eigenvalues"
-            listed = [[" and " if k == len(forms) - 1 else ", ", Math(form)][not k :] for k, form in enumerate(forms)]
+            listed = [[" and " if k == len(forms) - 1 else ", ", form][not k :] for k, form in enumerate(forms)]
             findings.append(
                 [
                     "Uniform play is a fixed point",
@@ -42,13 +42,9 @@ def equations_chapter(derivation: Derivation, expanded: bool) -> Chapter:
             )
     if invariants.weights:
         count = counted(len(invariants.weights), "quantity", "independent quantities")
-        forgets = any(
-            alpha != 0
-            for alpha in derivation.model.game.mapped(lambda e: e.xreplace(derivation.model.substitutions)).alpha
-        )
-        findings.append(
-            f"{'Without memory loss, every orbit would conserve' if forgets else 'Every orbit conserves'} {count} (exact)."
-        )
+        forgets = any(alpha.xreplace(derivation.model.substitutions) != 0 for alpha in derivation.model.game.alpha)
+        opening = "Without memory loss, every orbit would conserve" if forgets else "Every orbit conserves"
+        findings.append(f"{opening} {count} (exact).")
     return Chapter(findings, Section("Equations", derivation.blocks(expanded=expanded)))
 
 

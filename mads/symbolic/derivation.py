@@ -105,7 +105,7 @@ class Derivation(Result):
         return self.model.game.size <= MAX_EXPANDED_SIZE and self.model.game.table_entries <= MAX_EXPANDED_ENTRIES
 
     def latex(self, *, expanded: bool = False, document: bool = False) -> str:
-        """A fragment to paste (it needs amsmath), or a document that pdflatex compiles. `expanded` adds each component."""
+        """A fragment to paste (it needs amsmath), or a document for pdflatex. `expanded` adds each component."""
         whole = self.document(expanded=expanded)
         return latex.page(whole) if document else latex.fragment(whole.blocks, level=1)
 
@@ -143,9 +143,9 @@ class Derivation(Result):
     def check_expandable(self) -> None:
         if not self.is_expandable:
             raise InputError(
-                f"The model has {self.model.game.size:,} actions and {self.model.game.table_entries:,} payoffs; symbolic "
-                f"expansion stops at {MAX_EXPANDED_SIZE} and {MAX_EXPANDED_ENTRIES:,}. The short notation still works: "
-                "run `mads equations` without --expanded."
+                f"The model has {self.model.game.size:,} actions and {self.model.game.table_entries:,} payoffs; "
+                f"symbolic expansion stops at {MAX_EXPANDED_SIZE} and {MAX_EXPANDED_ENTRIES:,}. The short notation "
+                "still works: run `mads equations` without --expanded."
             )
 
     def _named(self, entries: sp.Matrix) -> sp.ImmutableMatrix:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import sympy as sp
 
 from mads.common.document import Block, Equations, Math, Paragraph, Text
+from mads.models.expressions import written
 from mads.models.game import Game
 from mads.models.printing import as_text, latex
 from mads.symbolic import dynamics, typeset
@@ -91,7 +92,7 @@ def linearisation_blocks(notation: Notation, found: Linearisation, place: str) -
     rows = []
     for roots in found.roots:
         rows += typeset.equation(
-            letter, roots_latex(roots) + rf" \qquad (\times {roots.multiplicity})" * (roots.multiplicity > 1)
+            letter, roots_math(roots).latex + rf" \qquad (\times {roots.multiplicity})" * (roots.multiplicity > 1)
         )
     rows += [
         row
@@ -106,10 +107,12 @@ def linearisation_blocks(notation: Notation, found: Linearisation, place: str) -
     return [*blocks, Paragraph(f"The {noun} have no short closed form.")] if found.factors else blocks
 
 
-def roots_latex(roots: Roots) -> str:
-    if roots.offset == 0:
-        return latex(roots.centre)
-    return (latex(roots.centre) if roots.centre != 0 else "") + rf" \pm {_operand(roots.offset)}"
+def roots_math(roots: Roots) -> Math:
+    centre, offset, _ = roots
+    if offset == 0:
+        return Math(latex(centre), written(centre))
+    typeset_centre, plain_centre = (latex(centre), written(centre)) if centre != 0 else ("", "")
+    return Math(rf"{typeset_centre} \pm {_operand(offset)}", f"{plain_centre} ± {written(offset)}".lstrip())
 
 
 def _without_exploration(rate: sp.Expr) -> sp.Expr:

@@ -13,6 +13,6 @@ _WRITERS = {".toml": model_text, ".nfg": nfg_text, ".py": python_text}
 
 
 def export(model: Model, path: str | os.PathLike[str]) -> None:
-    """Write a model file (.toml), a Gambit game (.nfg), or the derived equations as a standalone module for scipy (.py)."""
+    """Write a model file (.toml), a Gambit game (.nfg), or the derived equations as a module for scipy (.py)."""
     check_output(target := Path(path), tuple(_WRITERS))
     write_whole(target, _WRITERS[target.suffix.lower()](model))

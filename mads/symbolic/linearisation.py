@@ -110,12 +110,12 @@ def _factors(jacobian: sp.Matrix) -> tuple[tuple[sp.Expr, int], ...]:
     if not jacobian.rows:
         return ()
     # Without the common part of the diagonal, usually -alpha, the polynomial has far fewer terms.
-    shift = sp.factor(jacobian.trace() / jacobian.rows)
+    shift = _shortest(jacobian.trace() / jacobian.rows)
     shift = shift if len(set(jacobian.diagonal())) == 1 else 0
     shifted = DomainMatrix.from_Matrix((jacobian - shift * sp.eye(jacobian.rows)).expand(), field=True)
     polynomial = sum(shifted.domain.to_sympy(c) * EIGENVALUE**k for k, c in enumerate(shifted.charpoly()[::-1]))
     factors = sp.factor_list(sp.numer(sp.together(polynomial)))[1]
-    return tuple((_tidy(factor, shift), count) for factor, count in factors if factor.has(EIGENVALUE))
+    return tuple((_tidy(factor, shift), int(count)) for factor, count in factors if factor.has(EIGENVALUE))
 
 
 def _tidy(factor: sp.Expr, shift: sp.Expr) -> sp.Expr:
@@ -131,7 +131,7 @@ def _roots(factor: sp.Expr, count: int) -> list[Roots]:
     polynomial = sp.Poly(factor, EIGENVALUE)
     if (degree := polynomial.degree()) not in (1, 2, 4):
         return []
-    centre = sp.factor(-polynomial.all_coeffs()[1] / degree)
+    centre = _shortest(-polynomial.all_coeffs()[1] / degree)
     centred = [sp.factor(c) for c in sp.Poly(factor.subs(EIGENVALUE, EIGENVALUE + centre), EIGENVALUE).all_coeffs()]
     if degree < 4:
         return [Roots(centre, _either_root(-centred[2]) if degree == 2 else sp.S.Zero, count)]
@@ -143,8 +143,12 @@ def _roots(factor: sp.Expr, count: int) -> list[Roots]:
     ]
 
 
+def _shortest(expression: sp.Expr) -> sp.Expr:
+    return min(sp.expand(expression), sp.factor(expression), key=sp.count_ops)
+
+
 def _either_root(square: sp.Expr, factored: bool = False) -> sp.Expr:
-    """One of the two square roots. Which one does not matter, so squares leave the radical without an absolute value."""
+    """Either square root will do, so squares leave the radical without an absolute value."""
     number, rest = (square if factored else sp.factor(square)).as_coeff_Mul()
     outside = inside = sp.S.One
     for base, power in rest.as_powers_dict().items():

@@ -138,7 +138,10 @@ def jacobian_blocks(notation: Notation) -> list[Block]:
         )
     else:
         own = rf"\operatorname{{diag}}(\dot{{\mathbf{{x}}}}^{{s}} / {x}) - {beta} \, {x} (\mathbf{{R}}^{{s}})^{{\top}}"
-        simplex = rf"{beta} \, D^{{s}} G^{{sr}} + \delta_{{sr}} \, [{own} + {alpha} \, {x} (1 + \log {x})^{{\top}} - {alpha} I]"
+        simplex = (
+            rf"{beta} \, D^{{s}} G^{{sr}} + \delta_{{sr}} \, "
+            rf"[{own} + {alpha} \, {x} (1 + \log {x})^{{\top}} - {alpha} I]"
+        )
     rows = [rf"J^{{sr}}_{{x}} &= {simplex}", information]
     if matrix_names(notation.model):
         rows.append(_two_agent_jacobian(_agents(notation), discrete))

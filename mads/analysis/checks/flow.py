@@ -118,7 +118,10 @@ def _two_forms(system: System, logs: Floats) -> Check | Skipped:
         if not solution.success:
             return Skipped(name, "scipy could not follow the orbit in probabilities.")
         direct = solution.y.T
-        method = f"The largest difference in a probability up to t = {times[-1]:.3g}, between scipy on the simplex form and the compiled orbit."
+        method = (
+            f"The largest difference in a probability up to t = {times[-1]:.3g}, "
+            "between scipy on the simplex form and the compiled orbit."
+        )
     compiled = np.exp(system.log_state(orbit(system, -logs, times, TIGHT)))
     return Check(name, 0, np.abs(direct - compiled).max(), 1e-7, method)
 

@@ -85,10 +85,7 @@ def measure(model: Model, logs: Floats, near: complex) -> Measurement:
 
 def _across_faces(system: System, logs: Floats) -> list[Measurement]:
     absent, discrete = np.isinf(logs), system.game.discrete
-    if discrete and system.rate > _RARE:
-        absent_at = _RARE + system.rate  # so that one step leaves it rare
-    else:
-        absent_at = _RARE
+    absent_at = _RARE + system.rate * discrete  # one step of a map must leave it rare
     start, until = np.where(absent, absent_at, -logs), 1 if discrete else 1 / system.rate
     before, after = system.log_state(orbit(system, start, np.array([0, until]), TIGHT))
     rates = (after - before)[absent] / until

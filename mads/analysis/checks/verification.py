@@ -1,11 +1,13 @@
 """Every prediction that applies to a model, each against an independent measurement."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mads.analysis.checks import flow, perturbations, predictions, service, stochastic
 from mads.analysis.checks.check import Check, Skipped
+from mads.analysis.checks.thresholds import threshold_checks
+from mads.analysis.continuation.window import Ranges
 from mads.analysis.fixed.result import FixedPoints
 from mads.analysis.fixed.search import fixed_points
 from mads.common import progress
@@ -14,6 +16,9 @@ from mads.common.errors import InputError
 from mads.common.provenance import Provenance
 from mads.models.model import Model
 from mads.symbolic.derivation import Derivation, derive
+
+if TYPE_CHECKING:
+    import pandas
 
 SEARCH_SECONDS = 25.0
 
@@ -31,13 +36,19 @@ class Verification(Result):
     def summary(self) -> str:
         failed = [check.name for check in self.checks if not check.passed]
         untested = f" {counted(len(self.skipped), 'other')} could not be tested." if self.skipped else ""
+        total = counted(len(self.checks), "prediction")
         if failed:
-            return f"{len(failed)} of {counted(len(self.checks), 'prediction')} FAILED: {'; '.join(failed)}.{untested}"
-        return f"{len(self.checks)} of {counted(len(self.checks), 'prediction')} agree with independent numerical measurements.{untested}"
+            return f"{len(failed)} of {total} FAILED: {'; '.join(failed)}.{untested}"
+        return f"{len(self.checks)} of {total} agree with independent numerical measurements.{untested}"
 
     def to_json(self) -> dict[str, Any]:
         lists = {"checks": [check.to_json() for check in self.checks], "skipped": list(map(vars, self.skipped))}
         return {**self.provenance.to_json(), "passed": self.passed, **lists}
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.DataFrame([check.to_json() for check in self.checks])
 
     def blocks(self) -> list[Block]:
         methods = list(dict.fromkeys(check.method for check in self.checks))
@@ -46,7 +57,7 @@ class Verification(Result):
                 c.name,
                 _digits(c.predicted, c),
                 _digits(c.measured, c),
-                f"{c.tolerance:.0e}",
+                f"{c.tolerance:.1g}",
                 "pass" if c.passed else "FAIL",
                 f"({methods.index(c.method) + 1})",
             ]
@@ -64,13 +75,14 @@ def verify(
     *,
     at: int = 1,
     tolerance: float = predictions.TOLERANCE,
-    vary: Mapping[str, tuple[float, float]] | None = None,
+    vary: Ranges | None = None,
     seed: int = 0,
 ) -> Verification:
     """Derive the predictions that apply to a model, and test each numerically.
 
     `predict` adds your own, such as "growth_rate = -alpha" or "X[1] = 1/2". They speak of fixed point number `at`, and
-    hold within `tolerance` x max(1, prediction). `vary` tests closed-form thresholds against continuation in its ranges.
+    hold within `tolerance` x max(1, prediction). `vary` gives ranges in which closed-form thresholds are
+    tested against continuation.
 
     >>> import mads
     >>> verify(mads.load("matching-pennies"), ["frequency = beta*sqrt(-eps_X*eps_Y)"]).passed
@@ -85,19 +97,15 @@ def verify(
     except InputError:
         points = None
     added = [predictions.check(model, prediction, points, at, tolerance, seed) for prediction in own]
-    return collect(derive(model), points, seed, [*added, *threshold_checks(model, vary)])
-
-
-def threshold_checks(model: Model, vary: Mapping[str, tuple[float, float]] | None) -> list[Check | Skipped]:
-    return []
+    return collect(derive(model), points, seed, vary, added)
 
 
 def collect(
-    derivation: Derivation, points: FixedPoints | None, seed: int, added: Sequence[Check | Skipped] = ()
+    derivation: Derivation, points: FixedPoints | None, seed: int, vary: Ranges | None, added: Sequence[Check] = ()
 ) -> Verification:
     """The checks of a model whose equations and fixed points are already known."""
     with progress.task("Checking predictions"):
-        found = [*added, *_derived(derivation, points, seed)]
+        found = [*added, *_derived(derivation, points, seed), *threshold_checks(derivation.model, vary)]
     return Verification(
         tuple(item for item in found if isinstance(item, Check)),
         tuple(item for item in found if isinstance(item, Skipped)),

@@ -1,6 +1,7 @@
 """One self-contained page: MathML for mathematics, embedded SVG for figures, and no scripts."""
 
 import base64
+import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 
@@ -9,6 +10,14 @@ from latex2mathml.converter import convert
 from markupsafe import Markup
 
 from mads.common.document import Block, Code, Document, Math, Strong, Text, figures_in, plain
+
+# Where latex2mathml's markup gets other spacing than TeX's.
+_SPACING = (
+    (r"<mi>(&#x000B1;|&#x000D7;)</mi>", r"<mo>\1</mo>"),
+    (r"<m[io]>(log|exp|sin|cos|tanh?|diag|max|min)</m[io]>", r'<mo lspace="0.17em" rspace="0.12em">\1</mo>'),
+    (r"<mo>(&#x0002F;|&#x02202;)</mo>", r'<mo lspace="0" rspace="0">\1</mo>'),
+    (r"(<mo>&#x0003D;</mo>)<mo>(&#x02212;)</mo>", r'\1<mo form="prefix">\2</mo>'),
+)
 
 
 def page(document: Document, images: Mapping[str, bytes]) -> str:
@@ -31,7 +40,7 @@ def _inline(text: Text) -> Markup:
         case str():
             return Markup.escape(text)
         case Math():
-            return Markup(convert(text.latex))
+            return _mathml(text.latex, "inline")
         case Code():
             return Markup("<code>{}</code>").format(text.text)
         case Strong():
@@ -41,7 +50,14 @@ def _inline(text: Text) -> Markup:
 
 def _display(rows: Sequence[str]) -> Markup:
     # latex2mathml mangles `aligned` without a word, but handles `align*`.
-    return Markup(convert(r"\begin{align*}" + r" \\ ".join(rows) + r"\end{align*}", display="block"))
+    return _mathml(r"\begin{align*}" + r" \\ ".join(rows) + r"\end{align*}", "block")
+
+
+def _mathml(latex: str, display: str) -> Markup:
+    markup = convert(latex, display=display)
+    for pattern, replacement in _SPACING:
+        markup = re.sub(pattern, replacement, markup)
+    return Markup(markup)
 
 
 @cache

@@ -1,0 +1,35 @@
+# Everything runs in a local environment, which the first target that needs it installs.
+PYTHON ?= python3
+BIN := .venv/bin
+MODEL ?= rock-scissors-paper
+
+.PHONY: report test lint gallery benchmarks
+
+report: .venv/installed
+	$(BIN)/mads report $(MODEL) -o build/report.html
+
+test: .venv/installed-test
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/installed-test
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+gallery: .venv/installed
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(MAKE) -C reports --always-make
+
+benchmarks: .venv/installed-benchmarks
+	for script in benchmarks/[a-z]*.py; do $(BIN)/python $$script || exit 1; done
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+.venv/installed-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[$*]"
+	touch $@
