@@ -9,6 +9,10 @@ from .analysis.continuation.iterates import orbit_diagram as orbit_diagram
 from .analysis.continuation.plane import stability_map as stability_map
 from .analysis.coordination.processes import complexity as complexity
 from .analysis.coordination.summary import measures as measures
+from .analysis.coordination.synchrony import dispersion as dispersion
+from .analysis.coordination.synchrony import leading_actions as leading_actions
+from .analysis.coordination.synchrony import mutual_information as mutual_information
+from .analysis.coordination.synchrony import phase_locking as phase_locking
 from .analysis.ensembles import ensemble as ensemble
 from .analysis.fixed.result import FixedPoint as FixedPoint
 from .analysis.fixed.result import FixedPoints as FixedPoints
@@ -28,10 +32,10 @@ from .models.builders import two_agents as two_agents
 from .models.collectives import lattice as lattice
 from .models.collectives import network_game as network_game
 from .models.collectives import task_servicing as task_servicing
+from .models.libraries import from_game as from_game
 from .models.loading import load as load
 from .models.matrices import load_matrices as load_matrices
 from .models.model import Model as Model
-from .models.normal_form import from_game as from_game
 from .models.parts import Agent as Agent
 from .models.parts import Payoff as Payoff
 from .models.parts import Reward as Reward
