@@ -8,7 +8,6 @@ import typer
 from hopfield.cli.options import Probability, Rate, Relaxations, Samples, Steps, read
 from mads.common import progress
 from mads.common.cli import AsJson, Seed, note, show
-from mads.common.errors import InputError
 from mads.common.sweeps.options import Outputs, Plot, Scheduler, Vary, Workers, axes, given
 
 _NETWORK = "A network file, or a kind of random network: games, asymmetric, gaussian, sparse, modular or hebbian."
@@ -45,9 +44,6 @@ def sweep(
     """
     from hopfield.studies import cells, sweeping
 
-    for path in output or ():
-        if network not in cells.KINDS and path.resolve() == Path(network).resolve():
-            raise InputError(f"{path} is the input, and would be overwritten. Choose another name.")
     subject = network if network in cells.KINDS else read(Path(network))
     with progress.shown():
         result = sweeping.sweep(

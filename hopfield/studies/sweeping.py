@@ -58,13 +58,14 @@ def sweep(
         raise InputError("The size of the networks is missing. Give it, as in --agents 16, or vary it.")
     sampled = analysis == "learn" or chosen.get("samples") is not None or "samples" in grid.axes
     fixed = {name: value for name, value in chosen.items() if value is not None and name not in grid.axes}
+    tolerances = {} if analysis == "minima" else {"unplaced probability": TOLERANCE}
     job = Job(
         compute=Cells(subject, analysis, {**chosen, "seed": seed}),
         grid=grid,
         title=f"Random networks ({network})" if is_kind else subject.title or "Network",
         analysis=analysis,
         nature="sampled" if sampled else "exact",
-        provenance=Provenance(fixed, {} if analysis == "minima" else {"unplaced probability": TOLERANCE}, seed),
+        provenance=Provenance(fixed, tolerances, None if "seed" in grid.axes else seed),
         settings=fixed,
         source=network if is_kind else json.dumps([_whole_numbers(subject), _whole_numbers(subject.truth)]),
     )

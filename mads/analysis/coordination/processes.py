@@ -7,7 +7,7 @@ future are then merged into causal states. All three measures are those of this 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,9 @@ from mads.analysis.coordination.synchrony import entropy
 from mads.common.document import Block, Paragraph, Result, Table
 from mads.common.errors import InputError
 from mads.models.game import Floats
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Labels = NDArray[np.intp]
 MAX_ORDER = 256
@@ -52,6 +55,11 @@ class Complexity(Result):
 
     def to_json(self) -> dict[str, Any]:
         return {"status": "undecided" if self.entropy_rate is None else "sampled", **vars(self)}
+
+    def to_pandas(self) -> "pd.DataFrame":
+        import pandas as pd
+
+        return pd.DataFrame([vars(self)])
 
     def blocks(self) -> list[Block]:
         return [Paragraph("Estimates from one sequence, in bits."), Table(self.HEADER, [self.cells()], align="rrrrrr")]

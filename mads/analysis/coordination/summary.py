@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, islice
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -19,7 +19,12 @@ from mads.models.game import Floats
 from mads.models.model import Model
 from mads.numeric.system import System
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 MOST_SHOWN = 8  # agents or roles, and pairs, unless the caller names them
+OF_PAIRS = ("mutual_information", "phase_locking")
+OF_SEQUENCES = ("entropy_rate", "excess_entropy", "statistical_complexity")
 _STORED_VALUES = 20_000_000
 _SAMPLES_PER_CHANGE = 4
 
@@ -67,6 +72,15 @@ class Measures(Result):
             "sequences": {name: found.to_json() for name, found in self.sequences.items()},
             "notes": self.notes,
         }
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each measure of each group, pair or agent."""
+        import pandas as pd
+
+        rows: list[tuple[str, str, float | None]] = [("dispersion", g.label, g.dispersion) for g in self.groups]
+        rows += [(name, f"{p.first}, {p.second}", getattr(p, name)) for p in self.pairs for name in OF_PAIRS]
+        rows += [(name, agent, getattr(own, name)) for agent, own in self.sequences.items() for name in OF_SEQUENCES]
+        return pd.DataFrame(rows, columns=["measure", "agents", "value"]).astype({"value": float})
 
     def blocks(self) -> list[Block]:
         groups = [[group.label, f"{group.dispersion:.5f}"] for group in self.groups]

@@ -90,18 +90,12 @@ def _learn(
 def _measures(
     model: Model, start: Start, seed: int, *, until: float = 1e4, transient: float = 1e3, tolerance: float = TOLERANCE
 ) -> Quantities:
-    from mads.analysis.coordination.summary import measures, measuring_times
+    from mads.analysis.coordination.summary import OF_PAIRS, OF_SEQUENCES, measures, measuring_times
 
     times = measuring_times(model, until, transient)
     found = measures(simulate(model, times=times, tolerance=tolerance, start=start, seed=seed))
-    firsts = (
-        (found.pairs, ("mutual_information", "phase_locking")),
-        (found.groups, ("dispersion",)),
-        (
-            [own for name, own in found.sequences.items() if model.locate(name)[0] == 0],
-            ("entropy_rate", "excess_entropy", "statistical_complexity"),
-        ),
-    )
+    sequences = [own for name, own in found.sequences.items() if model.locate(name)[0] == 0]
+    firsts = ((found.pairs, OF_PAIRS), (found.groups, ("dispersion",)), (sequences, OF_SEQUENCES))
     return {name: getattr(parts[0], name) if parts else None for parts, names in firsts for name in names}
 
 

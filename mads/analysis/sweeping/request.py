@@ -8,6 +8,7 @@ from mads.analysis.states import log_start
 from mads.analysis.sweeping.cells import Cells
 from mads.analysis.sweeping.quantities import ANALYSES, DIMENSIONS, Start, action_labels
 from mads.common.errors import InputError, suggest
+from mads.common.provenance import Provenance
 from mads.common.sweeps import engine
 from mads.common.sweeps.grid import Grid
 from mads.common.sweeps.job import Job, checked_options
@@ -59,18 +60,20 @@ def sweep(
     if base.is_numeric:
         log_start(base, seed, start)  # a faulty start is refused here, and not in every cell
     varied = tuple(name for name in grid.axes if name in own)
-    subject = base if sizes.keys().isdisjoint(varied) else str(model)
     fixed = {name: value for name, value in chosen.items() if name not in grid.axes or name in own}
     tolerances = {"integration": fixed.pop("tolerance")} if "tolerance" in fixed else {}
+    values = base.with_parameters(**dict.fromkeys(set(varied) - sizes.keys())).provenance().parameters
+    if resized := not sizes.keys().isdisjoint(varied):  # the defaults, and the title, then change with the size
+        values = {name: values.get(name, value) for name, value in parameters.items()}
     job = Job(
-        compute=Cells(subject, parameters, varied, analysis, chosen, start, seed),
+        compute=Cells(str(model) if resized else base, parameters, varied, analysis, chosen, start, seed),
         grid=grid,
-        title=base.title or "Model",
+        title=str(model) if resized else base.title or "Model",
         analysis=analysis,
         nature=nature,
-        provenance=base.with_parameters(**dict.fromkeys(set(varied) - sizes.keys())).provenance(seed, **tolerances),
+        provenance=Provenance(values, tolerances, None if "seed" in grid.axes and "seed" not in own else seed),
         settings=fixed | {f"start of {name}": ", ".join(map(str, entries)) for name, entries in start.items()},
-        source=model_text(base),
+        source=str(model) if resized else model_text(base),
         dimensions=DIMENSIONS,
     )
     return engine.run(job, output, plot, workers, scheduler)

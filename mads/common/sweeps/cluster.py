@@ -6,6 +6,7 @@ from concurrent.futures import Future
 from functools import lru_cache
 from typing import Any
 
+from mads.common import progress
 from mads.common.errors import ComputationError, InputError, excerpt
 from mads.common.provenance import version
 from mads.common.sweeps.job import Job, Outcome
@@ -27,12 +28,15 @@ class Cluster:
                 f"No scheduler answers at '{excerpt(address)}': {error}. Give the address that `dask scheduler` prints."
             ) from None
         self._executor = self._client.get_executor(pure=False)
-        # The result of a task, unlike scattered data, outlives the worker that holds it.
-        self._payload = self._client.submit(bytes, pickle.dumps(job), pure=False)
+        # The job travels with each batch. Held by one worker, it would draw every batch to that worker.
+        self._payload = pickle.dumps(job)
+        if not self._client.nthreads():
+            with progress.stage("Waiting for a worker to join the scheduler"):
+                self._client.wait_for_workers(1)
 
     @property
     def size(self) -> int:
-        """Workers come and go. Without any, the cells wait for the first."""
+        """Workers come and go. While there is none, the cells wait."""
         try:
             return max(1, len(self._client.nthreads()))
         except (OSError, RuntimeError):

@@ -9,10 +9,9 @@ import xarray as xr
 
 from mads.common.errors import InputError
 from mads.common.sweeps.job import Job, Outcome
-from mads.common.sweeps.result import FORMAT, FORMAT_VERSION, OWN_NAMES
+from mads.common.sweeps.storage import Key, labelled
 
 MAX_VALUES = 200_000_000
-Key = tuple[str, str | None]  # a quantity, and one of its labels if it has any
 
 
 class Collection:
@@ -20,7 +19,7 @@ class Collection:
         self._job = job
         self.status, self.message = (np.full(job.grid.size, "", dtype=object) for _ in range(2))
         self._columns: dict[Key, np.ndarray] = {}
-        self._first_seen: dict[Key, tuple[int, int]] = {}
+        self._first_seen: dict[Key, tuple[int, int]] = {}  # orders the columns, whichever cell finishes first
 
     def add(self, outcome: Outcome) -> None:
         self.status[outcome.cell], self.message[outcome.cell] = outcome.status, outcome.message
@@ -31,28 +30,11 @@ class Collection:
             self._first_seen[key] = min(self._first_seen.get(key, (outcome.cell, position)), (outcome.cell, position))
 
     def dataset(self) -> xr.Dataset:
-        job, grid = self._job, self._job.grid
-        axes = [name.replace("/", "_") for name in grid.axes]  # netCDF reads a slash as a group
-        coordinates = {name: np.array(values) for name, values in zip(axes, grid.axes.values(), strict=True)}
-
-        def free(name: str) -> str:
-            return f"{name}_" if name in axes else name
-
-        labelled: dict[str, dict[str | None, np.ndarray]] = {}
-        for name, label in sorted(self._columns, key=self._first_seen.__getitem__):
-            labelled.setdefault(name, {})[label] = self._columns[name, label].reshape(grid.shape)
-        variables: dict[str, Any] = {}
-        for name, columns in labelled.items():
-            if None in columns:
-                variables[free(name)] = (axes, columns[None])
-            else:
-                coordinates[dimension := free(job.dimensions[name])] = np.array(list(columns))
-                variables[free(name)] = ([*axes, dimension], np.stack(list(columns.values()), axis=-1))
-        for name, column in zip(OWN_NAMES, (self.status, self.message), strict=True):
-            variables[name] = (axes, column.reshape(grid.shape))
-        attributes = {"format": FORMAT, "format_version": FORMAT_VERSION, "fingerprint": job.fingerprint()}
-        attributes |= {"title": job.title, "provenance": json.dumps(job.record()), "source": job.source}
-        return xr.Dataset(variables, coordinates, attributes)
+        job = self._job
+        columns = {key: self._columns[key] for key in sorted(self._columns, key=self._first_seen.__getitem__)}
+        columns |= {("status", None): self.status, ("message", None): self.message}
+        record = {"provenance": json.dumps(job.record()), "source": job.source, "fingerprint": job.fingerprint()}
+        return labelled(job.grid.axes, columns, job.dimensions, **record)
 
     def _blank(self, of_words: bool) -> np.ndarray:
         size = self._job.grid.size

@@ -14,11 +14,11 @@ from mads.common.document import counted
 from mads.common.errors import ComputationError, InputError
 from mads.common.files import check_output
 from mads.common.jit import cache_folder
-from mads.common.sweeps import dispatch
+from mads.common.sweeps import dispatch, storage
 from mads.common.sweeps.collection import Collection
 from mads.common.sweeps.job import Job
 from mads.common.sweeps.journal import Journal
-from mads.common.sweeps.result import DATA_SUFFIXES, FIGURE_SUFFIXES, OWN_NAMES, Sweep, open_sweep
+from mads.common.sweeps.result import DATA_SUFFIXES, FIGURE_SUFFIXES, Sweep, open_sweep
 
 Outputs: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 _LOG_SECONDS = 30
@@ -35,14 +35,9 @@ def run(
     dispatch.check_workers(workers, scheduler)
     _check(job, paths, plot)
     journal = Journal(paths[0].parent if paths else cache_folder() / "sweeps", job.fingerprint())
-    try:
-        sweep = _finished_before(job, paths) or _compute(job, journal, workers, scheduler)
-        for path in sorted(paths, key=_is_figure):  # the data first, in case a figure cannot be drawn
-            sweep.save(path, plot)
-    finally:
-        with suppress(OSError):
-            if not journal.path.stat().st_size:
-                journal.discard()
+    sweep = _finished_before(job, paths) or _compute(job, journal, workers, scheduler)
+    for path in sorted(paths, key=_is_figure):  # the data first, in case a figure cannot be drawn
+        sweep.save(path, plot)
     if _is_final(sweep):
         journal.discard()
     return sweep
@@ -60,7 +55,9 @@ def _is_final(sweep: Sweep) -> bool:
 def _check(job: Job, paths: Sequence[Path], plot: str | None) -> None:
     for path in paths:
         check_output(path, DATA_SUFFIXES + FIGURE_SUFFIXES)
-    for name in (*OWN_NAMES, "format_version", "provenance"):
+        if storage.is_foreign_csv(path):
+            raise InputError(f"{path} holds something other than a sweep, and would be lost. Choose another name.")
+    for name in (*storage.OUTCOME, *storage.CSV_RECORD):
         if name in job.grid.axes:
             raise InputError(f"A sweep's results use the name '{name}' themselves. Rename the parameter.")
     if any(map(_is_figure, paths)):

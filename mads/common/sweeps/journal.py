@@ -4,9 +4,10 @@ Its name holds the job's fingerprint, so other settings never read it. Each line
 """
 
 import json
+import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from mads.common.errors import InputError
@@ -16,13 +17,13 @@ from mads.common.sweeps.job import Outcome
 class Journal:
     def __init__(self, folder: Path, fingerprint: str) -> None:
         self.path = folder / f"sweep-{fingerprint}.unfinished"
-        with self._explained():
+        with self._explained():  # a place that cannot be written is refused before any work is done
             folder.mkdir(parents=True, exist_ok=True)
-            self.path.touch()
+            tempfile.TemporaryFile(dir=folder).close()
 
     def read(self) -> Iterator[Outcome]:
         """A line that was cut short or damaged is passed over, and its cells are computed again."""
-        with self._explained(), self.path.open("rb") as lines:
+        with self._explained(), suppress(FileNotFoundError), self.path.open("rb") as lines:
             for line in lines:
                 seal, _, batch = line.strip().partition(b" ")
                 if batch and seal == _seal(batch):

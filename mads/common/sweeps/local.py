@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from queue import SimpleQueue
+from threading import Thread
 from typing import Any
 
 from mads.common.errors import ComputationError
@@ -81,7 +82,7 @@ class _Worker:
         except _BROKEN:
             self._end()
             if self._stopped or not self._has_job:
-                raise ComputationError("A worker process could not start. One worker needs none.") from None
+                raise ComputationError("A worker process could not start. Use one worker, which needs none.") from None
             self._start()
             raise ChildProcessError from None
 
@@ -110,14 +111,24 @@ class _Worker:
 
 
 def _serve() -> None:
-    questions, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
+    questions: SimpleQueue[Any] = SimpleQueue()
+
+    def listen() -> None:
+        """The pipe closes when the sweep ends or is killed. The worker then ends too, even in the middle of a cell."""
+        with suppress(*_BROKEN), open(0, "rb") as pipe:
+            while True:
+                questions.put(pickle.load(pipe))
+        os._exit(0)
+
+    answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # whatever an analysis prints must stay out of the answers
-    with suppress(EOFError, BrokenPipeError), answers:
-        job, answer = pickle.loads(pickle.load(questions)), True
+    Thread(target=listen, daemon=True).start()
+    job, answer = pickle.loads(questions.get()), True
+    with suppress(BrokenPipeError), answers:
         while True:
             pickle.dump(answer, answers)
             answers.flush()
-            answer = job.run(pickle.load(questions))
+            answer = job.run(questions.get())
 
 
 if __name__ == "__main__":

@@ -82,8 +82,11 @@ def _curves(axes: Axes, cube: np.ndarray, coordinates: list[xr.DataArray], title
             else:
                 axes.vlines(x, mean - reach, mean + reach, color=colour)
     axes.set_ylabel(_averaged(title, cube))
+    if axes.get_xscale() == "log" and known.count() and 0 < 10 * known.min() <= known.max():
+        axes.set_yscale("log")  # a power law is then a line
     if family is not None:
-        axes.legend(title=label(str(family.name)), **_BESIDE)
+        part = f" ({len(PALETTE)} of {len(family):,})" if len(family) > len(PALETTE) else ""
+        axes.legend(title=label(f"{family.name}{part}"), **_BESIDE)
     return axes
 
 

@@ -1,6 +1,5 @@
-"""A finished sweep, and its files."""
+"""A finished sweep."""
 
-import io
 import json
 import os
 from collections import Counter
@@ -14,13 +13,12 @@ import xarray as xr
 
 from mads.common.document import Block, Bullets, Paragraph, Result, Table, counted
 from mads.common.errors import InputError, suggest
-from mads.common.files import check_output, csv_text, write_whole
+from mads.common.files import check_output, write_whole
+from mads.common.sweeps import storage
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-FORMAT, FORMAT_VERSION = "mads-hopfield sweep", 1
-OWN_NAMES = ("status", "message")
 DATA_SUFFIXES, FIGURE_SUFFIXES = (".nc", ".csv"), (".pdf", ".svg", ".png")
 _MOST_ROWS, _MOST_COLUMNS, _MOST_WORDS = 30, 8, 6
 
@@ -79,7 +77,7 @@ class Sweep(Result):
                 }
         return columns
 
-    def table(self) -> pd.DataFrame:
+    def to_pandas(self) -> pd.DataFrame:
         """A row for each cell, and a column for each axis and quantity."""
         places = np.meshgrid(*(self.dataset[name].values for name in self.axes), indexing="ij")
         columns = dict(zip(self.axes, places, strict=True)) | {name: c.values for name, c in self.columns().items()}
@@ -95,8 +93,9 @@ class Sweep(Result):
     def save(self, path: str | os.PathLike[str], quantity: str | None = None) -> None:
         """Write the results as .nc or .csv, or draw one quantity as .pdf, .svg or .png."""
         check_output(path := Path(path), DATA_SUFFIXES + FIGURE_SUFFIXES)
-        if (suffix := path.suffix.lower()) in DATA_SUFFIXES:
-            write_whole(path, self._netcdf() if suffix == ".nc" else self._csv())
+        data, suffix = self.dataset, path.suffix.lower()
+        if suffix in DATA_SUFFIXES:
+            write_whole(path, storage.as_netcdf(data) if suffix == ".nc" else storage.as_csv(data, self.to_pandas()))
         else:
             from mads.common.figures import image
 
@@ -108,20 +107,20 @@ class Sweep(Result):
     def to_json(self) -> dict[str, Any]:
         return {
             **self.provenance,
-            "format_version": FORMAT_VERSION,
+            "format_version": storage.FORMAT_VERSION,
             "axes": {name: self.dataset[name].values for name in self.axes},
             "labels": {name: labels.values for name, labels in self.dataset.coords.items() if name not in self.axes},
             "values": {name: variable.values for name, variable in self.dataset.data_vars.items()},
         }
 
     def blocks(self) -> list[Block]:
-        table, made = self.table(), self.provenance
+        table, made = self.to_pandas(), self.provenance
         settings = "".join(f", {name} = {_text(value)}" for name, value in made["settings"].items())
         opening = (
             f"{made['title']}: {made['analysis']} over {' and '.join(self.axes)}{settings}. "
             f"{counted(len(table), 'cell')}: {_tally(table['status'])}. The values are {made['status']}."
         )
-        quantities = [name for name in table.columns[len(self.axes) :] if name not in OWN_NAMES]
+        quantities = [name for name in table.columns[len(self.axes) :] if name not in storage.OUTCOME]
         if len(table) <= _MOST_ROWS:
             header = [*self.axes, *quantities[:_MOST_COLUMNS], "status"]
             rows = [list(map(_text, row)) for row in table[header].itertuples(index=False)]
@@ -131,39 +130,16 @@ class Sweep(Result):
             shown, left = Table(["Quantity", "Values"], rows), len(quantities) - _MOST_ROWS
         blocks: list[Block] = [Paragraph(opening), shown]
         if left > 0:
-            blocks.append(Paragraph(f"The files hold {counted(left, 'more column')}."))
+            blocks.append(Paragraph(f"A saved file, or the JSON, holds {counted(left, 'more column')}."))
         if len(faults := table[table["status"] != "done"].drop_duplicates("message")):
             places = (", ".join(f"{name} = {_text(row[name])}" for name in self.axes) for _, row in faults.iterrows())
             blocks.append(Bullets([f"At {at}: {why}" for at, why in zip(places, faults["message"][:3], strict=False)]))
         return blocks
 
-    def _netcdf(self) -> bytes:
-        buffer: Any = io.BytesIO()
-        self.dataset.to_netcdf(buffer, engine="h5netcdf")
-        return buffer.getvalue()
-
-    def _csv(self) -> str:
-        table = self.table().rename(columns=csv_text)
-        for name in table.select_dtypes(exclude="number"):
-            table[name] = table[name].map(csv_text)
-        # Columns, where comment lines would trip most readers.
-        table["format_version"] = FORMAT_VERSION
-        table["provenance"] = [self.dataset.attrs["provenance"], *[""] * (len(table) - 1)]
-        return table.to_csv(index=False, lineterminator="\n")
-
 
 def open_sweep(path: str | os.PathLike[str]) -> Sweep:
-    """Read a sweep from its netCDF file."""
-    try:
-        dataset = xr.load_dataset(Path(path), engine="h5netcdf")
-    except (OSError, ValueError) as error:
-        cause = "it is not netCDF" if Path(path).is_file() else "there is no such file"
-        raise InputError(f"Cannot read {path}: {cause}. Give the .nc file that a sweep wrote.") from error
-    if dataset.attrs.get("format") != FORMAT:
-        raise InputError(f"{path} does not hold a sweep. Give the .nc file that a sweep wrote.")
-    if (version := dataset.attrs["format_version"]) > FORMAT_VERSION:
-        raise InputError(f"{path} has format {version}; this release reads {FORMAT_VERSION}. Upgrade mads-hopfield.")
-    return Sweep(dataset)
+    """Read the .nc or .csv file that a sweep of this or any earlier release wrote."""
+    return Sweep(storage.read(Path(path)))
 
 
 def _text(value: Any) -> str:
