@@ -1,7 +1,7 @@
 """How well agents serve their tasks: measured for any model, and in closed form for interchangeable agents."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.optimize import brentq
@@ -17,6 +17,9 @@ from mads.models.model import Model
 from mads.models.parameters import value_of
 from mads.models.tasks import servers
 from mads.numeric.system import System
+
+if TYPE_CHECKING:
+    import pandas
 
 _SETTLING = 20_000  # in units of the fastest time scale
 _MAX_STEPS = 20_000
@@ -58,6 +61,12 @@ class Service(Result):
             "tasks": [t.name for t in self.model.tasks],
             **{k: getattr(self, k) for k in keys},
         }
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        import pandas
+
+        tasks = pandas.Index([task.name for task in self.model.tasks], name="task")
+        return pandas.DataFrame({"desired": self.desired, "achieved": self.achieved}, index=tasks)
 
     def blocks(self) -> list[Block]:
         parts = zip(self.model.tasks, self.desired, self.achieved, strict=True)

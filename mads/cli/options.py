@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 import typer
 
 import mads
+from mads.common.cli import note
 from mads.common.errors import InputError
 
 if TYPE_CHECKING:
@@ -49,8 +50,12 @@ def with_model_arguments(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def extended(source: str, second: str | None, second_rows: Any, **others: Any) -> None:
-        is_matrix = second is not None or second_rows is not None
-        command(mads.load_matrices(source, second, second_rows=second_rows) if is_matrix else source, **others)
+        if second is None and second_rows is None:
+            return command(source, **others)
+        model = mads.load_matrices(source, second, second_rows=second_rows)
+        if command.__name__ != "show":
+            _echo_payoffs(model)
+        return command(model, **others)
 
     parameters = dict(signature.parameters)
     for name, annotation in _MODEL_ARGUMENTS.items():
@@ -59,6 +64,14 @@ def with_model_arguments(command: Callable[..., None]) -> Callable[..., None]:
     vars(extended)["__signature__"] = signature.replace(parameters=list(parameters.values()))
     extended.__annotations__ = command.__annotations__ | _MODEL_ARGUMENTS
     return extended
+
+
+def _echo_payoffs(model: "Model") -> None:
+    """A transposed matrix gives no error, so show how the matrices were read."""
+    from mads.common.render.terminal import to_string
+    from mads.models.description import payoff_tables
+
+    note(to_string(payoff_tables(model)) + "\n")
 
 
 def assignments(texts: list[str] | None, option: str, example: str) -> dict[str, str]:

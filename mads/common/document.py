@@ -136,8 +136,9 @@ def figures_in(blocks: Sequence[Block]) -> list[Figure]:
 
 def reproduction(provenance: Provenance, command: str, *more: Block) -> Section:
     """The last section of every report."""
-    settings = {**provenance.parameters, **{f"tolerance ({k})": f"{v:g}" for k, v in provenance.tolerances.items()}}
-    rows = [("mads-hopfield", version()), *((name, str(value)) for name, value in settings.items())]
+    settings = {**provenance.parameters, **{f"tolerance ({name})": v for name, v in provenance.tolerances.items()}}
+    rows = [("mads-hopfield", version())]
+    rows += [(name, f"{value:.12g}" if isinstance(value, float) else str(value)) for name, value in settings.items()]
     if provenance.seed is not None:
         rows.append(("seed", str(provenance.seed)))
     return Section("How to reproduce this", [Listing(command), Table(["Setting", "Value"], rows), *more])

@@ -31,7 +31,8 @@ def read_edges(path: Path) -> list[tuple[str, ...]]:
         raise InputError(f"{path}: the column '{unknown[0]}' is unknown. Keep source, target and weight.")
     columns = [first, first + 1, *([names.index("weight")] if "weight" in names else [])]
     for row in rows:
-        if [column for column, cell in enumerate(row.cells) if cell] != columns:
+        # Unnamed columns before the first hold the row numbers that pandas and R write.
+        if [column for column, cell in enumerate(row.cells) if cell and column >= first] != columns:
             raise InputError(f"{path}, line {row.line}: an edge needs exactly {', '.join(names[c] for c in columns)}.")
     weights = Sheet(str(path), header[1], ()).numbers(
         [Row(row.line, tuple(row.cells[c] for c in columns[2:])) for row in rows]

@@ -11,6 +11,7 @@ from numbers import Integral, Rational, Real
 from typing import Any
 
 import sympy as sp
+from sympy.printing.str import StrPrinter
 
 from mads.common.errors import InputError, excerpt
 
@@ -65,10 +66,34 @@ def evaluate(expression: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Exp
 def written(number: sp.Expr) -> str:
     """An exact number as a user would type it: 0.365 and 1/3."""
     if number.is_Rational and not number.is_Integer:
-        short = f"{float(number):.17g}" if abs(number) < 1e-300 else repr(float(number))
+        short = repr(float(number))
         if sp.Rational(short) == number:
             return short
-    return str(number).replace("**", "^").replace("Abs(", "abs(").replace("Max(", "max(").replace("Min(", "min(")
+    return str(_AsTyped().doprint(number)).replace("**", "^")
+
+
+class _AsTyped(StrPrinter):
+    """Text that the parser reads back as the same expression."""
+
+    def _print_Exp1(self, _: sp.Expr) -> str:
+        return "exp(1)"
+
+    def _print_Function(self, call: sp.Expr) -> str:
+        return f"{call.func.__name__.lower()}({self.stringify(call.args, ', ')})"
+
+    _print_LatticeOp = _print_Function
+
+    def _print_Mul(self, product: sp.Mul) -> str:
+        number, rest = product.as_coeff_Mul()
+        if number.is_Rational and max(abs(number.p), number.q) > MAX_MAGNITUDE:
+            return f"{self._print(number)}*({self._print(rest)})"
+        return str(super()._print_Mul(product))
+
+    def _print_Rational(self, number: sp.Rational) -> str:
+        if max(abs(number.p), number.q) <= MAX_MAGNITUDE:
+            return str(number)
+        shift = len(str(number.q)) - 1  # neither side of the fraction may exceed the limit
+        return f"{number.p}e-{shift}/{Decimal(f'{number.q}e-{shift}')}".rstrip("0").rstrip(".")
 
 
 def _exact(value: Any) -> sp.Expr:

@@ -5,8 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from itertools import product
 from math import prod
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 import sympy as sp
@@ -20,6 +21,9 @@ from mads.models.expressions import exact, written
 from mads.models.game import Exacts, Formula, Game, Term, probability
 from mads.models.parts import MAX_TABLE_ENTRIES, Agent, Payoff, Reward, Task
 from mads.models.tasks import task_formulas
+
+if TYPE_CHECKING:
+    import pandas
 
 MAX_AGENTS = 1_000_000
 START_TOLERANCE = 1e-9  # on the sum of a start; room for floats such as 1/3
@@ -168,7 +172,9 @@ class Model(Result):
         agents = {
             a.name: {"actions": a.actions, "alpha": written(a.alpha), "beta": written(a.beta)} for a in self.agents
         }
-        payoffs = [{"agent": p.agent, "against": p.against, "table": as_written(p.table)} for p in self.payoffs]
+        payoffs = [
+            {"agent": p.agent, "against": p.against, "table": as_written(p.table).tolist()} for p in self.payoffs
+        ]
         return {
             **self.provenance().to_json(),
             "title": self.title,
@@ -176,6 +182,20 @@ class Model(Result):
             "agents": agents,
             "payoffs": payoffs,
         }
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each entry of each payoff table. `against` and `their_actions` are tuples, in the same order."""
+        import pandas
+
+        rows = [
+            (payoff.agent, own, payoff.against, tuple(others), float(value) if not value.free_symbols else value)
+            for payoff in self.payoffs
+            for (own, *others), entry in zip(
+                product(*map(self.actions_of, (payoff.agent, *payoff.against))), payoff.table.flat, strict=True
+            )
+            for value in [parameter_rules.value_of(entry, self.substitutions, payoff.place)]
+        ]
+        return pandas.DataFrame(rows, columns=["agent", "action", "against", "their_actions", "reward"])
 
     def blocks(self) -> list[Block]:
         from mads.models.description import describe

@@ -120,7 +120,9 @@ def _draw_streamlines(axes: Axes, frame: Square | Triangle, system: System) -> N
 
 def _draw_line(axes: Axes, model: Model, points: list[FixedPoint]) -> None:
     system, discrete = System(model.evaluated), model.game.discrete
-    x = np.linspace(0, 1, 1001)[1:-1]
+    # A steep map does most of its rising next to the ends.
+    ends = np.geomspace(1e-12, 1e-3, 100, endpoint=False)
+    x = np.concatenate([ends, np.linspace(0, 1, 1001)[1:-1], 1 - ends[::-1]])
     states = np.column_stack([x, 1 - x])
     if discrete:
         u = -np.log(states)

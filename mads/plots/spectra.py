@@ -9,6 +9,7 @@ from mads.common.figures import GREY, PALETTE
 from mads.plots.frames import panels
 
 _SHAPES = "osD^v<"
+_FAR = 12  # beyond it, linear axes would shrink the unit circle to a dot
 _STABLE_SHADE = "#EEF3F7"
 
 
@@ -26,7 +27,11 @@ def eigenvalues(points: FixedPoints, axes: Axes | None = None) -> Axes:
         panel.plot(values.real, values.imag, shape, label=f"{name}: {points[numbers[0]].kind}", **style)
     if points.model.game.discrete:
         panel.add_patch(Circle((0, 0), 1, facecolor=_STABLE_SHADE, edgecolor=GREY, linewidth=0.7, zorder=0))
-        panel.set_aspect("equal", adjustable="datalim")
+        if max(panel.dataLim.width, panel.dataLim.height) < _FAR:
+            panel.set_aspect("equal", adjustable="datalim")
+        else:
+            panel.set_xscale("symlog")
+            panel.set_yscale("symlog")
     else:
         panel.axvline(0, color=GREY, linewidth=0.7, zorder=1)
         low, high = min(panel.dataLim.x0, 0), max(panel.dataLim.x1, 0)
@@ -34,7 +39,7 @@ def eigenvalues(points: FixedPoints, axes: Axes | None = None) -> Axes:
         panel.axvspan(low - margin, 0, color=_STABLE_SHADE, zorder=0)
         reach = 1.15 * max(panel.dataLim.y1, margin)
         panel.set(xlim=(low - margin, high + margin), ylim=(-reach, reach))
-    panel.locator_params(nbins=6)
+        panel.locator_params(nbins=6)
     panel.set(xlabel="Real part", ylabel="Imaginary part")
     panel.legend(loc="center left", bbox_to_anchor=(1, 0.5), handletextpad=0.1)
     return panel

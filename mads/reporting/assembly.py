@@ -43,7 +43,7 @@ from mads.symbolic.derivation import Derivation, derive
 _SPAN = 400  # the default length of the time series, in units of the fastest time scale
 _STEPS = 100  # the same for a map
 _LONGER = 5  # a portrait of an orbit that has not settled covers this many spans
-_SETTLED = 2e-3
+_SETTLED, _STILL_MOVING = 2e-3, 0.05  # changes in a probability
 _MAX_LISTED_ENTRIES, _MAX_LISTED_AGENTS = 250, 6
 
 
@@ -132,7 +132,7 @@ def _further_chapters(
     if model.tasks:
         with progress.stage("Comparing reward structures"):
             yield service_chapter(model, seed)
-    if len(model.agents) > 1:
+    if len(model.agents) > 1 and np.ptp(orbit.state.flat[len(orbit.times) // 2 :], axis=0).max() > _STILL_MOVING:
         yield coordination_chapter(orbit)
     if vary:
         yield bifurcation_chapter(model, vary, seed=seed)

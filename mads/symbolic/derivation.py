@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import sympy as sp
 
@@ -19,6 +19,9 @@ from mads.symbolic.invariants import Invariants, conserved_quantity, invariants
 from mads.symbolic.linearisation import Linearisation
 from mads.symbolic.notation import Notation
 from mads.symbolic.reward_text import reward_blocks
+
+if TYPE_CHECKING:
+    import pandas
 
 MAX_EXPANDED_SIZE, MAX_EXPANDED_ENTRIES = 40, 1500
 
@@ -114,6 +117,13 @@ class Derivation(Result):
 
     def to_json(self, *, expanded: bool = False) -> dict[str, Any]:
         return {**self.model.provenance().to_json(), "status": "exact", "latex": self.latex(expanded=expanded)}
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row of sympy expressions for each action."""
+        import pandas
+
+        parts = ("rewards", "exploitation", "exploration", "simplex_form", "information_form")
+        return pandas.DataFrame({part: list(getattr(self, part)) for part in parts}, index=list(map(str, self.state)))
 
     def blocks(self, *, expanded: bool = False) -> list[Block]:
         notation = Notation(self.model)

@@ -17,7 +17,7 @@ _LETTERS = "XYZW"
 class Notation:
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.is_indexed = len(model.agents) > MAX_SPELT_OUT
+        self.is_indexed = len(model.agents) > (MAX_SPELT_OUT if model.payoffs else 2)
         if self.is_indexed:
             self.labels = [str(number) for number in range(1, len(model.agents) + 1)]
         elif all(re.fullmatch("[A-Z]", name) for name in model.names):

@@ -15,6 +15,7 @@ from mads.common.document import Block, Code, Document, Math, Strong, Text, figu
 _SPACING = (
     (r"<mi>(&#x000B1;|&#x000D7;)</mi>", r"<mo>\1</mo>"),
     (r"<m[io]>(log|exp|sin|cos|tanh?|diag|max|min)</m[io]>", r'<mo lspace="0.17em" rspace="0.12em">\1</mo>'),
+    (r"<mo>(&#x002D9;)</mo>", r'<mo mathsize="190%">\1</mo>'),  # a rate's dot is otherwise one pixel
     (r"<mo>(&#x0002F;|&#x02202;)</mo>", r'<mo lspace="0" rspace="0">\1</mo>'),
     (r"(<mo>&#x0003D;</mo>)<mo>(&#x02212;)</mo>", r'\1<mo form="prefix">\2</mo>'),
 )

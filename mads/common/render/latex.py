@@ -57,7 +57,11 @@ _LONG_CELL = 40  # characters, beyond which a column wraps
 
 
 def page(document: Document, figure_folder: str = "") -> str:
-    body = rf"{{\LARGE\bfseries {escape(document.title)}\par}}" + "\n\n" + fragment(document.blocks, figure_folder)
+    body = (
+        rf"{{\LARGE\bfseries\raggedright {escape(document.title)}\par}}"
+        + "\n\n"
+        + fragment(document.blocks, figure_folder)
+    )
     stand_ins = "".join(_stand_in(character) for character in sorted(set(body)) if not character.isascii())
     return f"{_PREAMBLE}{stand_ins}\\begin{{document}}\n\n{body}\n\n\\end{{document}}\n"
 
@@ -77,7 +81,11 @@ def escape(text: str) -> str:
 
 def _stand_in(character: str) -> str:
     code = f"{ord(character):04X}"
-    form = rf"\ensuremath{{{_SYMBOLS[character]}}}" if character in _SYMBOLS else rf"\mbox{{\tiny[U+{code}]}}"
+    form = (
+        rf"\ensuremath{{{_SYMBOLS[character]}}}"
+        if character in _SYMBOLS
+        else rf"\mbox{{\tiny[U+{code}]}}\hskip0pt plus1pt\relax"
+    )
     return rf"\standin{{{character}}}{{{code}}}{{{form}}}" + "\n"
 
 

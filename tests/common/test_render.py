@@ -1,0 +1,59 @@
+import html
+import re
+import xml.etree.ElementTree as ET
+
+import pytest
+from markdown_it import MarkdownIt
+
+from mads.common import files
+from mads.common.document import Bullets, Code, Document, Equations, Figure, Listing, Paragraph, Section, Strong, Table
+from mads.common.errors import InputError
+from mads.common.render.output import write_document
+from mads.common.render.terminal import to_string
+
+NAMES = [r"a_b & 5% <b>$x$|y</b>", r"\input{x} #1 ^~ {", "[bold]*é* `ü` 協力 сотрудничество α", "1. - [a](b) ![c](d)"]
+
+
+def document(name):
+    table = Table([name, "n"], [[name, Code(name)], [Strong(name), "1"]], name)
+    return Document(name, [Section(name, [Paragraph(name), Bullets([name]), table, Listing(name)])])
+
+
+def visible_text(page):
+    return html.unescape(re.sub(r"<[^>]*>", "", page))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_text_stays_text_in_html_markdown_and_the_terminal(name, tmp_path):
+    for suffix in ("html", "md"):
+        write_document(document(name), tmp_path / f"page.{suffix}")
+    from_markdown = MarkdownIt("commonmark").enable("table").render((tmp_path / "page.md").read_text())
+    assert visible_text(from_markdown).count(name) == 10
+    assert visible_text((tmp_path / "page.html").read_text()).count(name) >= 10
+    assert name in to_string([Paragraph(name)])
+
+
+def test_text_compiles_in_latex(pdflatex, tmp_path):
+    write_document(Document(NAMES[0], [block for name in NAMES for block in document(name).blocks]), tmp_path / "a.tex")
+    pdflatex(tmp_path / "a.tex")
+
+
+def test_displayed_mathematics_is_well_formed(tmp_path):
+    write_document(Document("", [Equations([r"a &= \frac{1}{2} \pm b", r"c &< d"])]), tmp_path / "page.html")
+    math = ET.fromstring(re.search(r"<math.*</math>", (tmp_path / "page.html").read_text(), re.DOTALL)[0])
+    assert len(math.findall(".//{*}mtr")) == 2
+
+
+def test_a_failure_leaves_the_old_report_whole(tmp_path):
+    (tmp_path / "page.md").write_text("old")
+    with pytest.raises(ZeroDivisionError):
+        write_document(Document("", [Figure("figure", lambda: 1 / 0, "")]), tmp_path / "page.md")
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("page.md", "old")]
+
+
+def test_unusable_files_are_refused_with_the_cause(tmp_path):
+    (tmp_path / "latin.toml").write_bytes("é".encode("latin-1"))
+    with pytest.raises(InputError, match="Save it as UTF-8"):
+        files.read_text(tmp_path / "latin.toml")
+    with pytest.raises(InputError, match="Cannot write"):
+        files.write_whole(tmp_path / "latin.toml" / "below.txt", "")
