@@ -1,5 +1,8 @@
+from .analysis.basins.sampling import basins as basins
 from .analysis.census import ordinal_census as ordinal_census
 from .analysis.chaos.exponents import lyapunov as lyapunov
+from .analysis.chaos.published import sato_akiyama_farmer as sato_akiyama_farmer
+from .analysis.chaos.sections import poincare as poincare
 from .analysis.checks.verification import Verification as Verification
 from .analysis.checks.verification import verify as verify
 from .analysis.closed_forms import stability_conditions as stability_conditions

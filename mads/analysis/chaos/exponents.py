@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
 from mads.models.game import Floats
 from mads.models.model import Model
+
+if TYPE_CHECKING:
+    import pandas
 
 FULL_SPECTRUM_UP_TO = 24  # dimensions
 LEADING = 3
@@ -73,11 +76,8 @@ class LyapunovSpectrum(Result):
 
     @property
     def kaplan_yorke(self) -> float | None:
-        """The Kaplan-Yorke dimension. None where the exponents or the verdict do not suffice."""
-        if self.behaviour != "chaotic":
-            cycle = 0.0 if self.model.game.discrete else 1.0
-            return {"fixed point": 0.0, "cycle": cycle}.get(self.behaviour)
-        return kaplan_yorke(self.exponents, self.history.is_full)
+        """The Kaplan-Yorke dimension of a chaotic orbit. None for others, and if it needs more exponents."""
+        return self._verdict.kaplan_yorke
 
     @property
     def sum_check(self) -> Check | None:
@@ -95,8 +95,10 @@ class LyapunovSpectrum(Result):
         elapsed = times[1:] - times[0]
         return elapsed, (growth[1:] - growth[0]) / elapsed[:, None]
 
-    def summary(self) -> str:
-        return self.reason
+    def to_pandas(self) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.DataFrame({"exponent": self.exponents, "error": self.errors})
 
     def to_json(self) -> dict[str, Any]:
         keys = ("exponents", "errors", "chaotic", "behaviour", "reason", "period", "kaplan_yorke", "dimension")
@@ -109,7 +111,7 @@ class LyapunovSpectrum(Result):
         pairs = enumerate(zip(self.exponents, self.errors, strict=True), 1)
         rows = [[str(number), f"{value:.6f}", f"{error:.6f}"] for number, (value, error) in pairs]
         table = Table(["#", "Exponent", "Standard error"], rows, self._caption(), "rrr")
-        return [Paragraph(self.summary()), *[table][: len(rows)], *map(Paragraph, self._remarks())]
+        return [Paragraph(self.reason), *[table][: len(rows)], *map(Paragraph, self._remarks())]
 
     @cached_property
     def _verdict(self) -> Behaviour:
@@ -126,7 +128,7 @@ class LyapunovSpectrum(Result):
 
     def _remarks(self) -> list[str]:
         remarks = []
-        if self.chaotic and self.kaplan_yorke is not None:
+        if self.kaplan_yorke is not None:
             remarks.append(f"The Kaplan-Yorke dimension is {self.kaplan_yorke:.2f}.")
         if check := self.sum_check:
             outcome = "passed" if check.passed else "FAILED"
@@ -160,7 +162,13 @@ def lyapunov(
     check_time(model, "transient", transient)
     if transient + until == transient:
         raise InputError(f"until = {until:g} leaves no time to measure. It counts from the end of the transient.")
-    logs = log_start(model, seed, start)
+    return measure(model, log_start(model, seed, start), until, transient, tolerance, count, seed)
+
+
+def measure(
+    model: Model, logs: Floats, until: float, transient: float, tolerance: float, count: int | None, seed: int
+) -> LyapunovSpectrum:
+    """The spectrum of the orbit from log x = `logs`, which may lie on a face."""
     face = OnFace(model, logs)
     count = _checked_count(count, face.system.game.dimension)
     with progress.task("Measuring Lyapunov exponents", transient + until) as advanced:
@@ -168,15 +176,6 @@ def lyapunov(
     first, last = ByAgent(model, np.exp(logs)), ByAgent(model, face.log_state(history.states[-1]))
     provenance = model.provenance(seed, integration=tolerance)
     return LyapunovSpectrum(model, float(until), float(transient), first, last, provenance, history)
-
-
-def kaplan_yorke(exponents: Floats, is_full: bool = True) -> float | None:
-    """The dimension at which volumes neither grow nor shrink. None if it lies beyond these leading exponents."""
-    sums = np.concatenate([[0], np.cumsum(exponents)])
-    if sums[-1] >= 0:
-        return float(len(exponents)) if is_full else None
-    whole = int(np.argmax(sums < 0)) - 1
-    return whole + float(sums[whole] / -exponents[whole])
 
 
 def _checked_count(count: int | None, dimension: int) -> int:

@@ -57,9 +57,16 @@ class History:
         game = self.system.game
         return None if game.discrete or game.has_self_play else 0.0 - float(self.system.alpha @ (self.system.sizes - 1))
 
-    def between(self, low: float, high: float) -> slice:
+    def overall(self, low: float, high: float) -> slice:
         """The records between two fractions of the whole time, transient included."""
-        first, last = np.searchsorted(self.times, np.array([low, high]) * self.times[-1]).tolist()
+        return self._between(low * self.times[-1], high * self.times[-1])
+
+    def measured(self, low: float, high: float) -> slice:
+        """The records between two fractions of the measurement."""
+        return self._between(*(self.times[self.first] + fraction * self.duration for fraction in (low, high)))
+
+    def _between(self, begin: float, end: float) -> slice:
+        first, last = np.searchsorted(self.times[:-1], [begin, end]).tolist()
         return slice(first, last + 1)
 
 

@@ -1,0 +1,1 @@
+"""Which starts reach which attractor."""

@@ -1,0 +1,34 @@
+"""How long an orbit must be, and roughly what it costs. Work is bounded by these figures, never by the clock."""
+
+from mads.numeric.system import System
+from mads.numeric.taylor import integrator as taylor
+
+# Seconds for each table entry and unit of time: of one orbit in an ensemble, and of each tangent vector.
+_FAST, _GENERAL = (2e-9, 1e-8), (3e-8, 7e-8)
+_FEW_VECTORS, _MOST_VECTORS = 4, 12
+
+
+def time_unit(system: System) -> float:
+    """The time in which the state can change much. For a map it is at least one step."""
+    return 1 / (min(1.0, system.rate) if system.game.discrete else system.rate)
+
+
+def cost(system: System, vectors: int = 0) -> float:
+    """Nominal seconds for following one orbit, with this many tangent vectors, from t to t + 1."""
+    game = system.game
+    alone, carried = _FAST if game.discrete or taylor.applies(system, vectors) else _GENERAL
+    steps = 1.0 if game.discrete else system.rate
+    return steps * (game.table_entries + 10 * game.size) * (carried * (1 + vectors) if vectors else alone)
+
+
+def rounded(time: float) -> float:
+    """One significant digit, so a whole number from 1 upwards."""
+    return float(f"{time:.1g}")
+
+
+def cheap_vectors(system: System) -> int:
+    """All tangent vectors where the fast integrator carries them, else enough to tell the behaviours apart."""
+    dimension = system.game.dimension
+    return (
+        dimension if dimension <= _MOST_VECTORS and taylor.applies(system, dimension) else min(dimension, _FEW_VECTORS)
+    )

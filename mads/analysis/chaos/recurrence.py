@@ -1,0 +1,52 @@
+"""Whether an orbit closes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mads.analysis.chaos.motion import Survivors
+from mads.models.game import Floats
+from mads.numeric.crossings import crossings
+from mads.numeric.orbits import orbit
+
+_ANGLE_PER_SAMPLE = 0.3
+_SAMPLES, _MOST_VALUES = 8000, 1_000_000
+_CLOSED = 1e-6  # of the orbit's extent
+_FIRST_RETURNS = 20
+
+
+class Recurrence(NamedTuple):
+    period: float | None
+    returns: int  # how many were examined
+    closes_in: bool  # later returns come nearer than the first ones, as on a torus and unlike on a slow spiral
+
+
+def recurrence(view: Survivors, start: Floats, turning_rate: float, longest: float, tolerance: float) -> Recurrence:
+    """Follow the orbit from `start`, for the time `longest` at most, and see whether its returns repeat.
+
+    A flow's returns are those to the plane through the start that is square to the orbit. A map returns at each step.
+    """
+    system = view.system
+    interval = 1.0 if system.game.discrete else _ANGLE_PER_SAMPLE / max(turning_rate, 1 / longest)
+    samples = min(longest / interval, max(_SAMPLES, longest / interval / 8), _MOST_VALUES / len(start))
+    times = interval * np.arange(int(samples) + 1)
+    states = orbit(system, start, times, tolerance)
+    extent = np.ptp(view(states), axis=0).max(initial=0)
+    if not system.game.discrete:
+        origin, normal = view(start), view(system.field(start))
+        times, states = crossings(system, times[1:], states[1:], lambda u: (view(u) - origin) @ normal, tolerance)
+    points = view(states)
+    lag = _repeat(points, _CLOSED * extent)
+    period = None if lag is None else float(times[-1] - times[-1 - lag])
+    return Recurrence(period, len(times), _closes_in(points))
+
+
+def _repeat(points: Floats, nearness: float) -> int | None:
+    """The least lag at which all points repeat. One near return proves nothing: chaotic orbits have those too."""
+    lags = np.flatnonzero(np.abs(points[1 : (len(points) + 1) // 2] - points[:1]).max(axis=1, initial=0) < nearness) + 1
+    return next((int(lag) for lag in lags if np.abs(points[lag:] - points[:-lag]).max() < nearness), None)
+
+
+def _closes_in(points: Floats) -> bool:
+    misses = np.linalg.norm(points[1:] - points[:1], axis=1)
+    return len(misses) > _FIRST_RETURNS and bool(misses.min() < 0.7 * misses[:_FIRST_RETURNS].min())

@@ -1,0 +1,94 @@
+"""Figures of Lyapunov exponents and Poincare sections."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from mads.analysis.chaos.exponents import LyapunovSpectrum
+from mads.analysis.chaos.published import PUBLISHED, ChaosTable
+from mads.analysis.chaos.sections import PoincareSection, probability_labels
+from mads.common.errors import InputError, suggest
+from mads.common.figures import BLUE, GREY, SKY, TEXT_WIDTH, VERMILION, label
+from mads.models.game import Floats
+from mads.models.model import Model
+from mads.plots.frames import panels
+
+_MOST_CURVES = 8
+_RASTER_ABOVE = 2000  # points
+
+
+def plot_exponents(spectrum: LyapunovSpectrum, axes: Axes | None = None) -> Axes:
+    """The estimates of the leading exponents as the measurement goes on."""
+    [panel] = panels(axes, 1, 1, 5.8, 2.8)
+    times, estimates = spectrum.running()
+    panel.axhline(0, color=GREY, linewidth=0.6)
+    for rank, curve in enumerate(estimates.T[:_MOST_CURVES], 1):
+        panel.plot(times, curve, label=rf"$\lambda_{rank}$ = {curve[-1]:.4f}".replace("-", "−"))
+    panel.set(xlim=(0, times[-1]), xlabel="Time measured", ylabel="Lyapunov exponent")
+    if estimates.size:
+        panel.legend(loc="center left", bbox_to_anchor=(1.02, 0.5))
+    return panel
+
+
+def plot_section(
+    sections: PoincareSection | Sequence[PoincareSection], axes: Axes | None = None, show: Sequence[str] = ()
+) -> Axes:
+    """The crossings of one orbit, or of several in different colours.
+
+    `show` names the two probabilities to draw, as ("X[R]", "Y[S]"). By default they are those that spread the most.
+    """
+    drawn = [sections] if isinstance(sections, PoincareSection) else list(sections)
+    model, states = drawn[0].model, np.concatenate([section.state.flat for section in drawn])
+    across, up = shown_entries(model, show) or _widest(states)
+    [panel] = panels(axes, 1, 1, 4.6, 4.2)
+    size = np.clip(60 / np.sqrt(1 + len(states)), 0.7, 4)
+    for section in drawn:
+        points = section.state.flat[:, [across, up]].T
+        panel.plot(*points, "o", markersize=size, markeredgewidth=0, rasterized=len(states) > _RASTER_ABOVE)
+    names = probability_labels(model)
+    panel.set(xlabel=label(names[across]), ylabel=label(names[up]), title=label(drawn[0].plane))
+    if not len(states) or np.ptp(states, axis=0).max() < 1e-6:  # zooming in would show rounding errors
+        panel.set(xlim=(0, 1), ylim=(0, 1))
+    return panel
+
+
+def plot_chaos_table(table: ChaosTable, axes: Sequence[Axes] | None = None) -> list[Axes]:
+    """The measured and the published exponents of Sato, Akiyama and Farmer's table, with a panel for each row."""
+    drawn = panels(axes, 1, len(PUBLISHED), TEXT_WIDTH, 2.6)
+    for eps, panel in zip(PUBLISHED, drawn, strict=True):
+        cells = [cell for cell in table.cells if cell.eps == eps]
+        ks, runs = np.array([cell.k for cell in cells]), 1000 * np.array([cell.exponents for cell in cells])
+        panel.plot(ks.repeat(table.runs) - 0.2, runs.ravel(), ".", color=SKY, markersize=3.5, label="one run")
+        means, spreads = 1000 * np.array([(cell.mean, cell.spread) for cell in cells]).T
+        panel.errorbar(ks, means, spreads, fmt="o", color=BLUE, markersize=3.5, capsize=2, label="mean and spread")
+        panel.plot(ks + 0.2, [1000 * c.published for c in cells], "D", color=VERMILION, ms=3.5, label="published")
+        panel.set(title=f"ε = {eps:g}", xlabel="k", xticks=ks)
+    highest = max(panel.get_ylim()[1] for panel in drawn)
+    for panel in drawn:
+        panel.set_ylim(-0.04 * highest, highest)
+    drawn[0].set_ylabel("1000 × largest exponent")
+    drawn[0].legend(loc="upper left", handletextpad=0.2)
+    return drawn
+
+
+def shown_entries(model: Model, show: Sequence[str]) -> tuple[int, ...]:
+    names = probability_labels(model)
+    if len(show) not in (0, 2):
+        raise InputError(f"A section's figure shows two probabilities. Name two, such as {names[0]} and {names[-1]}.")
+    for name in show:
+        if name not in names:
+            raise InputError(f"The model has no probability '{name}' to show. {suggest(name, names)}")
+    return tuple(names.index(name) for name in show)
+
+
+def _widest(states: Floats) -> tuple[int, int]:
+    """The probability that varies most, and the one that adds most to it."""
+    if len(states) < 2:
+        return 0, states.shape[1] - 1
+    centred = states - states.mean(axis=0)
+    first = int(np.argmax(centred.std(axis=0).round(9)))
+    along = centred[:, first] / (np.linalg.norm(centred[:, first]) or 1)
+    spreads = (centred - np.outer(along, along @ centred)).std(axis=0).round(9)
+    spreads[first] = -1
+    return first, int(np.argmax(spreads))
