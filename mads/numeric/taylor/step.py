@@ -48,8 +48,11 @@ def _record_step(plan: Plan, state: Memory, numbers: Memory, _: Memory, clock: M
     vectors, clock = state.reshaped(plan.vectors, plan.shape.dimension), clock.reshaped(plan.orbits)
     learners = expand(plan.shape, _rows(numbers, 2), _rows(state), _rows(vectors) if plan.vectors else iter(()))
     w, dw = [w for own in learners for w in own.w], [dw for own in learners for dw in own.dw]
-    length = _accurate_length(w, dw, numbers[0], numbers[1]).min(_safe_length(learners))
-    if plan.lanes > plan.orbits:
+    speed = _largest(w, 1)
+    if packed := plan.lanes > plan.orbits:
+        speed = pairwise(Value.max, speed.lanes())  # one agent may stand still for an instant
+    length = _accurate_length(w, dw, numbers[0], numbers[1] / speed.max(_TINY)).min(_safe_length(learners))
+    if packed:
         length = pairwise(Value.min, length.lanes())
     # Taking the step as a difference of times keeps their rounding from adding up.
     reached = (clock[0] + length.rough_exp2()).min(clock[1])
@@ -77,7 +80,7 @@ def _accurate_length(w: list[Series], dw: list[Series], absolute: Value, relativ
         largest = _largest(w, order)
         return largest.max(pairwise(Value.max, _largest(dw, order).lanes()) * _VECTOR_WEIGHT) if dw else largest
 
-    lower = (size(ORDER - 1) * absolute).max(_largest(w, ORDER) * (relative / _largest(w, 1).max(_TINY)))
+    lower = (size(ORDER - 1) * absolute).max(_largest(w, ORDER) * relative)
     return _root(lower, ORDER - 1).min(_root(size(ORDER) * absolute, ORDER))
 
 
