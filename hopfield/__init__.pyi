@@ -1,3 +1,7 @@
+from .bridging.crossing import Bridge as Bridge
+from .bridging.crossing import bridge as bridge
+from .bridging.model import as_model as as_model
+from .bridging.model import save_model as save_model
 from .comparison.changes import Comparison as Comparison
 from .comparison.changes import compare as compare
 from .comparison.course import Course as Course

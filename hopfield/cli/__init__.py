@@ -1,6 +1,6 @@
 """The `hopfield` command. Commands import what they need as they run, so that `--help` is instant."""
 
-from hopfield.cli import analyses, generate, studies, sweeps
+from hopfield.cli import analyses, bridging, generate, studies, sweeps
 from mads.common.cli import new_app, run
 
 app = new_app("hopfield", "Every attractor and basin of a network, exactly, before and after Hebbian learning.")
@@ -12,6 +12,8 @@ for command in (
     analyses.state,
     analyses.learn,
     analyses.compare,
+    bridging.bridge,
+    bridging.model,
     generate.generate,
     studies.experiment,
     studies.verify,

@@ -19,12 +19,11 @@ from hopfield.cli.options import (
     Update,
     check_network_output,
     check_report_output,
-    command_line,
     read,
     write_report,
 )
 from mads.common import progress
-from mads.common.cli import AsJson, Figures, ReportFile, Seed, note, show
+from mads.common.cli import AsJson, Figures, ReportFile, Seed, command_line, note, show
 
 
 def report(

@@ -1,7 +1,5 @@
 """Options and steps that several commands share."""
 
-import shlex
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,7 +16,7 @@ if TYPE_CHECKING:
 _SUITS = "suits the network"
 
 NetworkFile = Annotated[
-    Path, typer.Argument(metavar="NETWORK", help="A weight matrix or edge list (.csv), a .npy matrix or a .toml file.")
+    Path, typer.Argument(metavar="NETWORK", help="Weights as .csv, .xlsx, .npy or .toml, or an edge list.")
 ]
 Update = Annotated[str, typer.Option(metavar="RULE", help="Who moves: random, steepest, sweep or synchronous.")]
 Ties = Annotated[str, typer.Option(metavar="RULE", help="What an indifferent agent does: stay, plus or coin.")]
@@ -65,10 +63,6 @@ def check_report_output(output: Path | None, figures: FigureFormat | None) -> No
         check_output(output, REPORT_SUFFIXES)
     elif figures:
         raise InputError("--figures saves figures beside a report. Name the report with -o, as in -o report.html.")
-
-
-def command_line() -> str:
-    return shlex.join(["hopfield", *sys.argv[1:]])
 
 
 def write_report(document: "Document", output: Path, figures: FigureFormat | None) -> None:

@@ -12,11 +12,10 @@ from hopfield.cli.options import (
     Reading,
     Relaxations,
     check_report_output,
-    command_line,
     write_report,
 )
 from mads.common import progress
-from mads.common.cli import AsJson, FigureFormat, Figures, Seed, show
+from mads.common.cli import AsJson, FigureFormat, Figures, Seed, command_line, show
 
 Runs = Annotated[int, typer.Option(metavar="N", help="Runs of the experiment, each on a network of its own.")]
 
@@ -27,11 +26,11 @@ def _finish(
     figures: FigureFormat | None,
     as_json: bool,
 ) -> None:
-    show(result, as_json)
     if output:
         from hopfield.reporting.study_reports import study_document
 
         write_report(study_document(result, command_line()), output, figures)
+    show(result, as_json)
 
 
 def experiment(

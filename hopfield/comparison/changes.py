@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -14,10 +14,14 @@ from hopfield.landscapes.chains import chain_of, check_room, is_halved
 from hopfield.landscapes.formats import ROWS, Column, first_rows, number, rounded, share, states_cell
 from hopfield.landscapes.results import Attractor, Landscape
 from hopfield.landscapes.rules import Rule
+from hopfield.networks.frames import data_frame
 from hopfield.networks.network import Network
 from mads.common.document import Block, Paragraph, Result, Table
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FATES = ("kept", "lost", "created")
 
@@ -35,6 +39,9 @@ class Change(NamedTuple):
     optimal: bool
     before: float
     after: float
+
+    def to_json(self) -> dict[str, Any]:
+        return {"states": self.attractor.states, **dict(zip(self._fields[1:], self[1:], strict=True))}
 
 
 class BeforeAfter(NamedTuple):
@@ -136,16 +143,19 @@ class Comparison(Result):
 
     def to_json(self) -> dict[str, Any]:
         before, after = (measures._asdict() for measures in self.measures)
-        changes = [{"states": c.attractor.states, **dict(list(c._asdict().items())[1:])} for c in self.changes]
         return {
             "exact": self.before.exact,
             "optimum": {"energy": self.judge.optimum, "proved": self.judge.proved},
             **{name: {"before": before[name], "after": after[name]} for name in before},
             **{fate: self.fates[fate] for fate in FATES},
-            "changes": changes,
+            "changes": [change.to_json() for change in self.changes],
             "flows": self.flows and self.flows.to_json(self.before, self.after),
             **self.provenance.to_json(),
         }
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each attractor of either landscape."""
+        return data_frame({"state": change.attractor.states[0], **change.to_json()} for change in self.changes)
 
 
 def _fate(attractor: Attractor, other: Landscape, if_absent: str) -> str:
@@ -203,7 +213,7 @@ def _aligned(network: Network, model: Network) -> Network:
     """A network with its agents in the order of the model's. Unnamed agents are matched by position."""
     if network.size != model.size:
         raise InputError(f"The networks have {model.size} and {network.size} agents. Compare networks of one size.")
-    if network.names == model.names or tuple(map(str, range(model.size))) in (network.names, model.names):
+    if network.names == model.names or not (network.named and model.named):
         return network
     if strays := set(model.names) - set(network.names):
         raise InputError(f"Only the first network has an agent named {min(strays)!r}. Use the same names in both.")

@@ -2,15 +2,19 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hopfield.comparison.scores import Judge, Measures, judge_by
 from hopfield.landscapes.basins import landscape
 from hopfield.landscapes.formats import rounded, share
 from hopfield.landscapes.results import Landscape
 from hopfield.learning.habituation import Learning
+from hopfield.networks.frames import data_frame
 from mads.common import progress
 from mads.common.document import Block, Result, Table
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,6 +54,11 @@ class Course(Result):
             **columns,
             **self.learning.provenance.to_json(),
         }
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each stage."""
+        stages = zip(self.learning.relaxations, self.measures, strict=True)
+        return data_frame({"relaxations": done, **measures._asdict()} for done, measures in stages)
 
 
 def follow(learning: Learning, *, update: str = "random", samples: int | None = None, seed: int = 0) -> Course:

@@ -1,7 +1,7 @@
 """Barriers between minima, found by raising a flood until their pools have all joined."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numba import int64
@@ -11,6 +11,7 @@ from hopfield.landscapes.levels import EnergyScan
 from hopfield.landscapes.local_minima import Minimum, minima
 from hopfield.landscapes.lookup import MAX_EXACT_AGENTS, field_tables, margin
 from hopfield.landscapes.machine import memory_budget, require_memory, spans
+from hopfield.networks.frames import data_frame
 from hopfield.networks.network import Network
 from hopfield.networks.numbers import in_units
 from hopfield.networks.states import State, as_patterns, as_spins, encode, spell
@@ -19,6 +20,9 @@ from mads.common.document import Block, Paragraph, Result, counted
 from mads.common.errors import InputError
 from mads.common.jit import compiled
 from mads.common.provenance import Provenance
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _BYTES_PER_STATE = 12
 _STATES_AT_ONCE = 2**18
@@ -84,6 +88,11 @@ class Barriers(Result):
             "merges": [merge._asdict() for merge in self.merges],
             **Provenance({"network": self.network.title}).to_json(),
         }
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each merge, with the minima as states."""
+        states = [minimum.state for minimum in self.minima]
+        return data_frame({**m._asdict(), "deep": states[m.deep], "shallow": states[m.shallow]} for m in self.merges)
 
 
 @compiled

@@ -1,7 +1,7 @@
 """The states that no single flip improves, without their basins."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -9,11 +9,15 @@ from hopfield.landscapes.formats import ROWS, Column, first_rows, number, state_
 from hopfield.landscapes.patterns import recall
 from hopfield.landscapes.results import over_states
 from hopfield.landscapes.search import minimum_codes
+from hopfield.networks.frames import data_frame
 from hopfield.networks.network import Network
 from hopfield.networks.states import decode, spell
 from mads.common.document import Block, Paragraph, Result, counted
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_AGENTS = 50
 
@@ -59,6 +63,10 @@ class Minima(Result):
             "minima": [asdict(minimum) for minimum in self.minima],
             **Provenance({"network": self.network.title}).to_json(),
         }
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each minimum."""
+        return data_frame(map(asdict, self.minima))
 
 
 def minima(network: Network) -> Minima:

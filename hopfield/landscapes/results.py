@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,11 +13,15 @@ from hopfield.landscapes.formats import ROWS, Column, first_rows, number, share,
 from hopfield.landscapes.machine import spans
 from hopfield.landscapes.patterns import recall
 from hopfield.landscapes.rules import Rule
+from hopfield.networks.frames import data_frame
 from hopfield.networks.network import Network
 from hopfield.networks.numbers import in_units
 from hopfield.networks.states import spell
 from mads.common.document import Block, Paragraph, Result, counted
 from mads.common.provenance import Provenance
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _STATES_AT_ONCE = 2**14
 
@@ -151,7 +155,7 @@ class Landscape(Result):
 
     def summary(self) -> str:
         found = counted(len(self.attractors), "attractor")
-        origin = f"from {self.start}" if self.start else f"from all 2^{self.network.size} states"
+        origin = f"from {self.start}" if self.start else f"from all {2**self.network.size:,} states"
         if self.exact:
             return f"Exact: {found}, {origin}." + f" The basins are within {self.error:.0e}." * (self.error > 0)
         text = f"Sampled: {found} in {self.samples:,} runs {origin if self.start else 'from random starts'}, "
@@ -186,3 +190,7 @@ class Landscape(Result):
             **({"error": self.error} if self.exact else {"samples": self.samples, "unsettled": self.unsettled}),
             **self.provenance.to_json(),
         }
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each attractor. `state` is the first of its `states`."""
+        return data_frame({"state": a.states[0], **a.to_json()} for a in self.attractors)

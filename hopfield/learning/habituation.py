@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,11 +12,15 @@ from hopfield.landscapes.machine import spans
 from hopfield.learning.relaxation import Learner
 from hopfield.learning.schedule import SLOW_LIMIT, Schedule, check_count, schedule_for
 from hopfield.learning.slow_limit import slow_course
+from hopfield.networks.frames import data_frame
 from hopfield.networks.generators import random_stream
 from hopfield.networks.network import Network
 from mads.common import progress
 from mads.common.document import Block, Paragraph, Result, Table
 from mads.common.provenance import Provenance
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 INCREMENTS = 100
 _MAX_STAGES = 1000
@@ -64,6 +68,11 @@ class Learning(Result):
     def to_json(self) -> dict[str, Any]:
         learned = {"names": self.network.names, "weights": self.network.weights, "fields": self.network.fields}
         return {**learned, "utilities": self.utilities, **self.provenance.to_json()}
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each of the `utilities`, with the number of relaxations that came before."""
+        spacing = self.schedule.relaxations / len(self.utilities)
+        return data_frame({"relaxations": k * spacing, "utility": value} for k, value in enumerate(self.utilities))
 
 
 def learn(

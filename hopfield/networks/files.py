@@ -16,13 +16,14 @@ import tomli_w
 from hopfield.networks.network import Network, check_size, from_weights
 from hopfield.networks.numbers import in_units, on_grid
 from hopfield.networks.states import spell
-from hopfield.networks.tables import is_edge_list, read_edge_list, read_matrix
+from hopfield.networks.tables import is_edge_list, read_edge_list, read_frame, read_matrix
 from mads.common.errors import InputError, excerpt, suggest
 from mads.common.files import check_output, read_text, read_toml, write_whole
 from mads.common.spreadsheet import split_sheet
+from mads.common.workbooks import workbook_text
 
 FORMAT_VERSION = 1
-_TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".edges", ".edgelist")
+_SHEET_SUFFIXES = (".csv", ".xlsx", ".tsv", ".txt", ".dat", ".edges", ".edgelist")
 _KEYS: dict[str, type] = {
     "format": int,
     "title": str,
@@ -36,24 +37,26 @@ _KEYS: dict[str, type] = {
 
 
 def load(source: Any) -> Network:
-    """A network from a .csv, .npy or .toml file, a matrix or a networkx graph."""
+    """A network from a .csv, .xlsx, .npy or .toml file, a matrix, a data frame or a networkx graph."""
     if isinstance(source, Network):
         return source
     if hasattr(source, "adj"):
         return from_graph(source)
+    if hasattr(source, "columns") and hasattr(source, "index"):
+        return read_frame(source)
     if not isinstance(source, str | os.PathLike):
         return from_weights(source)
     path = Path(source)
     suffix = path.suffix.lower()
-    if suffix in _TEXT_SUFFIXES:
-        sheet = split_sheet(read_text(path), str(path))
+    if suffix in _SHEET_SUFFIXES:
+        sheet = split_sheet(workbook_text(path) if suffix == ".xlsx" else read_text(path), str(path))
         with _blaming(path):
             network = read_edge_list(sheet) if is_edge_list(sheet) else read_matrix(sheet)
     elif suffix in (".npy", ".toml"):
         with _blaming(path):
             network = from_weights(_read_array(path)) if suffix == ".npy" else _from_document(read_toml(path))
     else:
-        raise InputError(f"Cannot tell the format of {path}. Save the network as .csv, .npy or .toml.")
+        raise InputError(f"Cannot tell the format of {path}. Save the network as .csv, .xlsx, .npy or .toml.")
     return replace(network, title=network.title or path.stem)
 
 
@@ -141,7 +144,8 @@ def save(network: Network, path: str | os.PathLike[str]) -> None:
 
 def _as_toml(network: Network) -> str:
     *rows, fields = map(json.dumps, _lossless_rows(network))
-    labels: Mapping[str, Any] = {"title": network.title, "names": network.names, "patterns": spell(network.patterns)}
+    names = network.names if network.named else ()
+    labels: Mapping[str, Any] = {"title": network.title, "names": names, "patterns": spell(network.patterns)}
     text = tomli_w.dumps({key: value for key, value in labels.items() if value})
     text += "weights = [\n" + "".join(f"    {row},\n" for row in rows) + "]\n"
     return text + f"fields = {fields}\n" * bool(network.biases.any())

@@ -7,15 +7,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from hopfield.networks.numbers import as_numbers, in_units, on_grid
 from hopfield.networks.states import State, as_patterns, as_spins
+from mads.common.document import Table
 from mads.common.errors import InputError
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 MAX_AGENTS = 2000
+_SHOWN_AGENTS = 16
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +53,11 @@ class Network:
     @property
     def size(self) -> int:
         return len(self.biases)
+
+    @property
+    def named(self) -> bool:
+        """Whether the agents have names other than their positions."""
+        return self.names != tuple(map(str, range(self.size)))
 
     @property
     def weights(self) -> np.ndarray:
@@ -122,6 +132,21 @@ class Network:
     def describe(self) -> str:
         parts = [f"{self.size} agent{'s' * (self.size != 1)}", f"{'' if self.symmetric else 'a'}symmetric weights"]
         return ", ".join(parts + ["external fields"] * bool(self.biases.any()) + ["learned"] * bool(self.original))
+
+    def to_pandas(self) -> pd.DataFrame:
+        """The weights, labelled with the agents' names."""
+        import pandas as pd
+
+        return pd.DataFrame(self.weights, self.names, self.names)
+
+    def _repr_html_(self) -> str:
+        from mads.common.render.html import fragment
+
+        names, weights = self.names[:_SHOWN_AGENTS], self.weights[:_SHOWN_AGENTS, :_SHOWN_AGENTS]
+        rows = [[name, *(f"{weight:.4g}" for weight in row)] for name, row in zip(names, weights, strict=True)]
+        caption = f"{self.describe()}. A row holds the weights that its agent puts on the others."
+        caption += f" The first {len(names)} agents." * (len(names) < self.size)
+        return fragment([Table(["", *names], rows, caption, "l" + "r" * len(names))])
 
     def __repr__(self) -> str:
         return f"<Network{self.title and ' '}{self.title}: {self.describe()}>"

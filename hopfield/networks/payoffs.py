@@ -1,15 +1,19 @@
 """One state of a network, seen as a game."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hopfield.networks.frames import data_frame
 from hopfield.networks.network import Network
 from hopfield.networks.numbers import in_units
 from hopfield.networks.states import State, as_spins, spell
 from mads.common.document import Block, Paragraph, Result, Table
 from mads.common.provenance import Provenance
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +45,11 @@ class Game(Result):
             "nash": network.is_nash(self.state),
             **Provenance({"network": network.title, "state": self.state}).to_json(),
         }
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each agent."""
+        columns = zip(self.network.names, self.state, self.utilities, self.gains, strict=True)
+        return data_frame(dict(zip(("agent", "plays", "utility", "gain"), row, strict=True)) for row in columns)
 
 
 def game(network: Network, state: State) -> Game:

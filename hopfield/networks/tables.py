@@ -1,21 +1,23 @@
-"""Networks from CSV text: a weight matrix or a weighted edge list."""
+"""Networks from tables: a weight matrix or a weighted edge list."""
 
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
 from hopfield.networks.network import Network, check_size, from_weights
 from mads.common.errors import InputError
-from mads.common.spreadsheet import LabelledTable, Row, Sheet, counts_up, is_number, labelled_table
+from mads.common.spreadsheet import LabelledTable, Row, Sheet, counts_up, is_number, labelled_table, split_sheet
 
 _SOURCES = {"source", "from", "src", "node1", "agent1"}
 _TARGETS = {"target", "to", "dst", "node2", "agent2"}
 _WEIGHTS = {"weight", "w", "value", "strength", "coupling"}
 
 Links = dict[tuple[str, str], float]
+Labels = tuple[str, ...] | None
 
 
 def is_edge_list(sheet: Sheet) -> bool:
@@ -68,14 +70,31 @@ def read_matrix(sheet: Sheet) -> Network:
         if gaps := [j for j, cell in enumerate(row) if not cell and j != i]:
             raise InputError(f"{sheet.source}, line {line}: weight {gaps[0] + 1} is missing. Write 0 for no link.")
     weights = np.array([[_as_float(cell or "0") for cell in row] for row in table.cells])
-    down, across = table.row_labels, table.column_labels
-    names = down or across
+    if weights.shape[1] <= 2 < len(weights):
+        raise InputError(
+            f"{sheet.source} is not square: it has {len(weights)} rows of {weights.shape[1]}. Give one row and one "
+            "column for each agent, or list links in the three columns source, target and weight."
+        )
+    return _labelled_network(weights, table.row_labels, table.column_labels, sheet.source)
+
+
+def read_frame(frame: Any) -> Network:
+    """A pandas data frame: a labelled matrix, or the columns source, target and weight."""
+    down, across = (tuple(map(str, labels)) for labels in (frame.index, frame.columns))
+    if _named_columns(Row(0, across)):
+        return read_edge_list(split_sheet(frame.to_csv(index=False), "The data frame"))
+    return _labelled_network(frame.to_numpy(), down, across, "The data frame")
+
+
+def _labelled_network(weights: np.ndarray, down: Labels, across: Labels, source: str) -> Network:
+    """Where rows and columns carry the same labels, the columns are put in the order of the rows."""
+    names = across if across and down and counts_up(down) and not set(down) & set(across) else down or across
     if names and names[-1].lower() in ("total", "totals", "sum"):
-        raise InputError(f"{sheet.source}: {names[-1]!r} looks like a sum and not an agent. Delete or rename it.")
+        raise InputError(f"{source}: {names[-1]!r} looks like a sum and not an agent. Delete or rename it.")
     if down and across and len(down) == len(across) and set(down) & set(across):
         if strays := set(down) ^ set(across):
             raise InputError(
-                f"{sheet.source}: {min(strays)!r} labels a row or a column, but not both. Use the same names for both."
+                f"{source}: {min(strays)!r} labels a row or a column, but not both. Use the same names for both."
             )
         weights = weights[:, [across.index(name) for name in down]]
     return from_weights(weights, names=names)
@@ -126,7 +145,8 @@ def _check_spelling(source: str, names: list[str]) -> None:
     """In an edge list, a second spelling of a name would silently become another agent."""
     seen: dict[str, str] = {}
     for name in names:
-        key = "".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+        visible = filter(str.isprintable, unicodedata.normalize("NFKC", name).casefold())
+        key = "".join(visible).replace(" ", "").rstrip(".")
         if seen.setdefault(key, name) != name:
             raise InputError(
                 f"{source} names both {seen[key]!r} and {name!r}. Spell one agent alike, or two more distinctly."

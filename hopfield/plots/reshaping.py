@@ -27,7 +27,8 @@ def fates(axes: Axes, comparison: Comparison) -> Axes:
             axes.bar(places, [-shown[k].after for k in places], color=colour, alpha=0.6)
     axes.axhline(0, color=INK, linewidth=0.7)
     firsts = [k for k, change in enumerate(shown) if k == 0 or change.energy != shown[k - 1].energy]
-    axes.set_xticks(firsts, [f"{shown[k].energy:.4g}" for k in firsts], rotation=90 * (len(firsts) > 8), fontsize=8)
+    energies = [f"{shown[k].energy:.4g}".replace("-", "−") for k in firsts]
+    axes.set_xticks(firsts, energies, rotation=90 * (len(firsts) > 8), fontsize=8)
     axes.yaxis.set_major_formatter(lambda value, _: f"{100 * abs(value):.3g}%")
     axes.set(xlabel="energy under the original weights", ylabel="basin after (down) and before (up)")
     if shown:

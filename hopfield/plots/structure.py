@@ -21,8 +21,8 @@ def weight_map(axes: Axes, weights: np.ndarray, names: tuple[str, ...], limit: f
     axes.imshow(weights, cmap="RdBu_r", vmin=-limit, vmax=limit, interpolation="nearest")
     if len(names) <= _MOST_NAMES and names != tuple(map(str, range(len(names)))):
         short = [label(name if len(name) <= 10 else name[:9] + "…") for name in names]
-        size = 8 if len(names) <= 12 else 5
-        axes.set_xticks(range(len(names)), short, rotation=90, fontsize=size)
+        size = min(8, 100 // len(names))
+        axes.set_xticks(range(len(names)), short, rotation=90 * (max(map(len, short)) > 1), fontsize=size)
         axes.set_yticks(range(len(names)), short, fontsize=size)
     else:
         for axis in (axes.xaxis, axes.yaxis):

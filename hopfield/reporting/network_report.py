@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hopfield.comparison.changes import Comparison, compare
 from hopfield.comparison.course import Course, follow
@@ -18,6 +18,9 @@ from mads.common import progress
 from mads.common.document import Block, Bullets, Document, Result, Section, reproduction
 from mads.common.provenance import Provenance
 from mads.common.render.output import write_document
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +47,10 @@ class Report(Result):
         course = {key: value for key, value in self.course.to_json().items() if key not in self.provenance.to_json()}
         found = {"findings": findings(self.comparison), **self.comparison.to_json(), "course": course}
         return {**found, **self.provenance.to_json()}
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each attractor, before or after learning."""
+        return self.comparison.to_pandas()
 
     def document(self, command: str = "hopfield.report(network, ...), with the settings below") -> Document:
         network = self.comparison.before.network

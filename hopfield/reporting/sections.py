@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from hopfield.comparison.changes import Comparison
 from hopfield.comparison.course import Course
 from hopfield.landscapes.flooding import Barriers
-from hopfield.landscapes.formats import ROWS, first_rows, number
+from hopfield.landscapes.formats import ROWS, first_rows
 from hopfield.networks.network import Network
 from hopfield.networks.states import as_patterns
 from hopfield.plots import reshaping, structure
@@ -61,7 +61,7 @@ def learning(course: Course) -> Section:
             figure(
                 "weights",
                 weights,
-                "Row i holds the weights that agent i puts on the others.",
+                "The weights before and after learning. A row holds those that its agent puts on the others.",
                 grid=(1, 3),
                 size=(TEXT_WIDTH, 2.4),
             ),
@@ -114,10 +114,12 @@ def _agents(comparison: Comparison) -> list[Section]:
     if not all(side.attractors for side in sides):
         return []
     network = comparison.judge.network
+    before, after = (side.agent_utilities()[:ROWS] for side in sides)
+    # Four digits of the largest utility, and as many decimals in every cell.
+    decimals = max(0, 3 - int(np.floor(np.log10(max(before.max(), after.max()) or 1))))
     columns = [("Agent", "l", list(network.names[:ROWS]))]
-    for side, title in zip(sides, ("Before", "After"), strict=True):
-        utilities = side.agent_utilities()[:ROWS]
-        columns.append((title, "r", [number(float(f"{utility:.4g}")) for utility in utilities]))
+    for title, values in ("Before", before), ("After", after), ("Gain", after - before):
+        columns.append((title, "r", [f"{value:z.{decimals}f}" for value in values]))
     caption = "Each agent's expected true utility, from a random start."
     return [Section("Who gains", first_rows(columns, network.size, caption))]
 
@@ -137,7 +139,7 @@ def model(network: Network) -> Section:
     equations = [
         r"f_i &= \sum_j w_{ij} s_j + h_i",
         r"E &= -\frac{1}{2} \sum_{i,j} w_{ij} s_i s_j - \sum_i h_i s_i",
-        r"u_i &= \frac{1}{2} \left( \sum_j |w_{ij}| + |h_i| + s_i f_i \right)",
+        r"u_i &= \frac{1}{2} \left( \sum_j \left| w_{ij} \right| + \left| h_i \right| + s_i f_i \right)",
     ]
     notes = list(network.notes)
     if not network.truth.symmetric:

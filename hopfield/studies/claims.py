@@ -2,16 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hopfield.landscapes.results import Landscape
 from hopfield.learning.schedule import check_count
+from hopfield.networks.frames import data_frame
 from hopfield.studies import evidence
 from hopfield.studies.evidence import Check, Survey
 from hopfield.studies.paper import PAPER_RUNS, Experiment, experiment
 from mads.common import progress
 from mads.common.document import Block, Listing, Paragraph, Result, Section, Table
 from mads.common.provenance import Provenance
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 NETWORKS = 200
 _VERDICTS = {True: "holds", False: "fails", None: "undecided"}
@@ -66,6 +70,10 @@ class Verification(Result):
             "sweep": [outcome.to_json() for outcome in self.experiment.sweep],
             **self.provenance.to_json(),
         }
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each claim."""
+        return data_frame(self.to_json()["checks"])
 
 
 def verify(*, seed: int = 0, runs: int = PAPER_RUNS, networks: int = NETWORKS) -> Verification:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -13,6 +13,7 @@ from hopfield.landscapes.basins import landscape
 from hopfield.landscapes.formats import number, share
 from hopfield.learning.habituation import learn
 from hopfield.learning.schedule import SLOW_LIMIT, check_count
+from hopfield.networks.frames import data_frame
 from hopfield.networks.generators import complete_games, random_stream
 from hopfield.networks.network import Network
 from hopfield.networks.states import spell
@@ -20,6 +21,9 @@ from hopfield.studies.estimates import Estimate, estimate
 from mads.common import progress
 from mads.common.document import Block, Code, Paragraph, Result, Table, Text, counted
 from mads.common.provenance import Provenance
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_AGENTS = 8
 RUNS = 10
@@ -103,6 +107,10 @@ class Census(Result):
 
     def to_json(self) -> dict[str, Any]:
         return {"classes": [each.to_json() for each in self.classes], **self.provenance.to_json()}
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each class."""
+        return data_frame({"links": each.links, **each.to_json()} for each in self.classes).drop(columns="weights")
 
 
 def switching_classes(agents: int) -> list[tuple[Network, int]]:

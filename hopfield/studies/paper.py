@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from math import ceil
 from threading import Event
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -20,12 +20,16 @@ from hopfield.learning.schedule import (
     check_count,
     schedule_for,
 )
+from hopfield.networks.frames import data_frame
 from hopfield.networks.generators import random_games, random_stream
 from hopfield.networks.network import MAX_AGENTS
 from hopfield.studies.estimates import Estimate, estimate
 from mads.common.document import Block, Paragraph, Result, Table, counted
 from mads.common.errors import InputError, suggest
 from mads.common.provenance import Provenance
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 PUBLISHED_PERCENTILE = 93
 PAPER_RUNS = 50
@@ -126,6 +130,15 @@ class Experiment(Result):
             "sweep": [outcome.to_json() for outcome in self.sweep],
             **self.provenance.to_json(),
         }
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """A row for each run under each schedule."""
+        outcomes = {outcome.schedule: outcome for outcome in (self.outcome, *self.readings, *self.sweep)}
+        return data_frame(
+            {**schedule.settings(), "run": number, **run._asdict()}
+            for schedule, outcome in outcomes.items()
+            for number, run in enumerate(outcome.runs)
+        )
 
 
 def mid_rank_percentile(values: np.ndarray, among: np.ndarray) -> float:

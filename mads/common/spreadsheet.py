@@ -93,7 +93,7 @@ def counts_up(cells: Sequence[str]) -> bool:
 def split_sheet(text: str, source: str) -> Sheet:
     """Find the table in `text`. `source` names the file in messages."""
     try:
-        delimiter = max(_DELIMITERS, key=lambda candidate: _numbers_found(text[:20_000], candidate))
+        delimiter = max(_DELIMITERS, key=lambda candidate: _fit(text[:20_000], candidate))
         rows = _split(text, delimiter)
     except csv.Error as error:
         raise InputError(f"{source} cannot be read as CSV ({error}). Check its quotation marks.") from error
@@ -113,8 +113,10 @@ def split_sheet(text: str, source: str) -> Sheet:
     return Sheet(source, delimiter, _without_empty_columns([*header, *body]))
 
 
-def _numbers_found(text: str, delimiter: str) -> int:
-    return sum(is_number(cell) for row in _split(text, delimiter) for cell in row.cells)
+def _fit(text: str, delimiter: str) -> float:
+    """The numbers that a delimiter finds. Cutting "a;1,5" at the comma finds one too, but leaves a semicolon behind."""
+    cells = [cell for row in _split(text, delimiter) for cell in row.cells]
+    return sum(map(is_number, cells)) - sum(";" in cell for cell in cells) / 2
 
 
 def _split(text: str, delimiter: str) -> list[Row]:

@@ -6,26 +6,18 @@ import sys
 from html import escape
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import hopfield
-from hopfield.cli import main
 from tests.hopfield.samples import glass12
 
 
 @pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
+def run(command):
     """Run a command in a folder that holds glass.toml, and return its status, output and messages."""
-    monkeypatch.chdir(tmp_path)
     hopfield.save(glass12(), "glass.toml")
-
-    def command(line):
-        monkeypatch.setattr(sys, "argv", ["hopfield", *shlex.split(line)])
-        with pytest.raises(SystemExit) as ending:
-            main()
-        return ending.value.code or 0, *capsys.readouterr()
-
-    return command
+    return lambda line: command("hopfield", *shlex.split(line))
 
 
 @pytest.mark.parametrize(
@@ -44,6 +36,7 @@ def run(tmp_path, monkeypatch, capsys):
         ("generate modular --agents 6 --modules 2 -o m.toml", "weights", "6 agents"),
         ("experiment --agents 12 --runs 1 --relaxations 50", "percentile", "literal"),
         ("census --agents 4", "classes", "3 classes"),
+        ("model glass.toml -o model.toml --beta 1/3", "payoffs", "mads fixed-points model.toml"),
     ],
 )
 def test_commands_print_a_table_or_one_json_document(run, line, key, shown):
@@ -67,6 +60,9 @@ def test_learning_then_comparing_scores_with_the_first_weights(run):
         ("report glass.toml -o report.pdf", ".html"),
         ("learn glass.toml -o glass.toml", "overwritten"),
         ("generate games --agents 5 --degree 2 -o x.toml", "applies to sparse"),
+        ("model glass.toml -o glass.toml", "overwritten"),
+        ("model glass.toml -o x.toml --alpha -1", "negative"),
+        ("bridge glass.toml --ratio -1 -o x.html", "ratio"),
         ("generate gaussian -o x.toml", "--agents"),
         ("experiment --reading slow-limit", "no reading"),
         ("census --agents 4 --figures png", "-o"),
@@ -88,6 +84,18 @@ def test_a_report_opens_with_its_findings_and_keeps_names_as_text(run):
     assert page.count("<img") == 6
     assert escape(names[0]) in page
     assert not re.search("<[bi]>", page)
+
+
+@pytest.mark.parametrize("analysis", ["report", "bridge --ratio 3"])
+def test_awkward_names_are_text_in_markdown_and_compile_in_latex(run, pdflatex, analysis):
+    names = ["a_&%<b>$|", "Zoë \\input{x}", "Сосу 般好"]
+    hopfield.save(hopfield.from_weights(1 - np.eye(3), names=names, title=" ".join(names)), "named.toml")
+    for output in "named.md", "named.tex":
+        assert run(f"{analysis} named.toml --relaxations 5 -o {output}")[0] == 0
+    markdown = Path("named.md").read_text()
+    assert names[2] in markdown
+    assert not re.search(r"(?<!\\)<b>|\$\|", markdown)
+    pdflatex(Path("named.tex").resolve())
 
 
 @pytest.mark.parametrize(
@@ -114,6 +122,25 @@ def test_reports_cope_with_unusual_networks(run, make, options):
 def test_studies_draw_their_figures(run, line, figures):
     assert run(f"{line} -o study.md")[0] == 0
     assert sorted(path.stem for path in Path("study-figures").iterdir()) == figures
+
+
+@pytest.mark.parametrize("make", ["generate games --agents 3", "generate games --agents 1"])
+def test_the_bridge_writes_its_report(run, make):
+    run(f"{make} -o small.toml")
+    status, output, _ = run("bridge small.toml --ratio 0.3 --ratio 6 --relaxations 10 -o bridge.md --json")
+    assert status == 0
+    assert [search["ratio"] for search in json.loads(output)["after"]["searches"]] == [0.3, 6]
+    assert sorted(path.stem for path in Path("bridge-figures").iterdir()) == ["branches", "counts"]
+
+
+def test_only_the_bridge_loads_sympy():
+    code = (
+        "import sys, hopfield\n"
+        "for name in set(hopfield.__all__) - {'Bridge', 'bridge', 'as_model', 'save_model'}: getattr(hopfield, name)\n"
+        "import hopfield.cli, hopfield.reporting.study_reports\n"
+        "sys.exit('sympy' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
 def test_the_command_starts_without_the_heavy_libraries():

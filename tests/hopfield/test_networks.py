@@ -1,7 +1,9 @@
 from fractions import Fraction
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 
 import hopfield
@@ -52,6 +54,22 @@ def test_arrays_graphs_and_numpy_files_give_the_same_network(tmp_path):
         assert hopfield.load(source) == expected
 
 
+def test_a_data_frame_keeps_its_names_in_memory_and_in_a_workbook(tmp_path):
+    frame = pd.DataFrame(WEIGHTS, NAMES, NAMES)[["d", "b", "a", "c"]]
+    with pd.ExcelWriter(tmp_path / "w.xlsx") as book:
+        pd.DataFrame({"Read me": ["Weights are on the next sheet"]}).to_excel(book, sheet_name="Notes", index=False)
+        frame.to_excel(book, sheet_name="Weights")
+    expected = hopfield.from_weights(WEIGHTS, names=NAMES)
+    assert hopfield.load(frame) == hopfield.load(tmp_path / "w.xlsx") == expected
+    assert hopfield.load(expected.to_pandas()) == hopfield.load(pd.DataFrame(WEIGHTS, columns=NAMES)) == expected
+
+
+def test_a_data_frame_of_three_links_is_no_matrix():
+    triangle = nx.cycle_graph(3)
+    nx.set_edge_attributes(triangle, 5, "weight")
+    assert hopfield.load(nx.to_pandas_edgelist(triangle)) == hopfield.load(triangle)
+
+
 def test_a_link_from_i_to_j_is_the_weight_that_i_puts_on_j(read):
     graph = nx.MultiDiGraph([("a", "b"), ("a", "b")])
     graph.nodes["b"]["field"] = 0.5
@@ -81,6 +99,9 @@ def test_three_columns_can_be_a_matrix(read, text):
         ("source,target,weight\na,b,n/a\nc,d,1\n", ".csv", "line 2: 'n/a'"),
         (",a,b,c\na,0,1,1\nb,1,0,1\nx,1,1,0\n", ".csv", "'c' labels a row or a column"),
         (",a,b,Total\na,0,1,1\nb,1,0,1\nTotal,1,1,2\n", ".csv", "looks like a sum"),
+        ("source;target;weight\na;b;1,5\na;c;1.200,5\n", ".csv", "line 3: '1.200,5'"),
+        ("source,weight\na,1\na,2\nb,3\n", ".csv", "source, target and weight"),
+        ("a,b,1\nb\0,c,2\n", ".csv", "names both"),
         ("weights = []", ".toml", "empty"),
         ("weights = [[0, 1], [1]]", ".toml", "equal length"),
         ("weights = [[0, nan], [1, 0]]", ".toml", r"weights\[0\]\[1\] is nan"),
@@ -91,7 +112,8 @@ def test_three_columns_can_be_a_matrix(read, text):
         ("weights = [[0]]\npatterns = ['++']", ".toml", "not a state"),
         ("format = 2", ".toml", "later release"),
         ("text", ".npy", "numpy.save"),
-        ("0", ".xlsx", "Save the network as"),
+        ("0", ".xlsx", "as a workbook"),
+        ("0", ".mat", "Save the network as"),
     ],
 )
 def test_bad_files_are_refused_by_name(read, text, suffix, words):
@@ -174,6 +196,15 @@ def test_a_file_of_format_1_opens(read):
     assert (network.couplings * network.unit).tolist() == [[0, Fraction(1, 3)], [Fraction(1, 2), 0]]
     assert (network.title, network.patterns.tolist(), network.made_by) == ("T", [[1, -1]], {"seed": 4})
     assert network.original == hopfield.from_weights([[0, 1], [1, 0]], names="ab")
+
+
+def test_a_network_learned_by_the_first_release_opens():
+    """The file is never regenerated: later releases must read it as it is."""
+    network = hopfield.load(Path(__file__).parent / "data" / "learned-format-1.toml")
+    assert network.original == hopfield.from_weights(WEIGHTS, [0, 0.1, 0, 0], names=["a", "b", "ü", "d"])
+    assert (network.names, network.fields.tolist()) == (network.original.names, [0, 0.1, 0, 0])
+    assert (network.couplings[0] * network.unit).tolist() == [0, *map(Fraction, ("1.664", "-1.1394", "0.164"))]
+    assert (network.made_by["version"], network.made_by["seed"]) == ("0.1.0", 1)
 
 
 def test_generators_are_seeded_and_have_their_structure():

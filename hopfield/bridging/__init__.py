@@ -1,0 +1,1 @@
+"""A network as a `mads` model: its smooth fixed points beside its discrete attractors."""

@@ -1,0 +1,57 @@
+"""A network as a `mads` model."""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hopfield.networks.network import Network
+from mads.common.errors import InputError
+from mads.common.files import check_output, write_whole
+from mads.models.file import model_text
+from mads.models.game import Exacts
+from mads.models.model import Model
+from mads.models.parts import Agent, Payoff, exact_table
+
+ACTIONS = ("+", "-")
+MAX_WEIGHTS = 100_000
+
+
+def as_model(network: Network, *, alpha: Any = 1, beta: Any = 1) -> Model:
+    """Learners with the actions + and -, who receive w_ij s_i s_j from each link and h_i s_i from their field.
+
+    A learned network gives its perceived weights, on which its agents act. For those that pay, pass `network.truth`.
+
+    >>> from hopfield import load
+    >>> as_model(load([[0, 0.1], [2, 0]])).payoffs[0].table.tolist()
+    [[1/10, -1/10], [-1/10, 1/10]]
+    """
+    if (count := np.count_nonzero(network.couplings)) > MAX_WEIGHTS:
+        raise InputError(
+            f"A model takes up to {MAX_WEIGHTS:,} non-zero weights, and this network has {count:,}. "
+            "Use fewer agents or fewer links."
+        )
+
+    @cache
+    def table(multiple: int) -> Exacts:
+        weight = multiple * network.unit
+        return exact_table([[weight, -weight], [-weight, weight]], 2, "A weight")
+
+    names = network.names
+    links = [Payoff(names[i], names[j], table(int(network.couplings[i, j]))) for i, j in np.argwhere(network.couplings)]
+    # A model file needs a payoff, so an agent without links keeps even a field of zero.
+    fields = [
+        Payoff(name, [], table(bias)[0].tolist())
+        for name, bias, linked in zip(names, network.biases.tolist(), network.couplings.any(axis=1), strict=True)
+        if bias or not linked
+    ]
+    agents = [Agent(name, ACTIONS) for name in names]
+    return Model(agents, links + fields, {"alpha": alpha, "beta": beta}, network.title)
+
+
+def save_model(network: Network, path: str | os.PathLike[str], *, alpha: Any = 1, beta: Any = 1) -> None:
+    """Write `as_model(network)` as a .toml model file, which every `mads` command reads."""
+    check_output(Path(path), (".toml",))
+    write_whole(Path(path), model_text(as_model(network, alpha=alpha, beta=beta)))

@@ -1,0 +1,66 @@
+"""Commands that carry a network over to `mads`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import hopfield
+from hopfield.cli.options import (
+    NetworkFile,
+    OptionalReport,
+    Rate,
+    Relaxations,
+    check_network_output,
+    check_report_output,
+    read,
+    write_report,
+)
+from mads.common import progress
+from mads.common.cli import AsJson, Figures, Seed, command_line, print_json, show
+
+
+def bridge(
+    network: NetworkFile,
+    ratio: Annotated[
+        list[float] | None,
+        typer.Option(metavar="L", help="A beta/alpha to search at. Repeat for more.", show_default="suits the network"),
+    ] = None,
+    time_limit: Annotated[float, typer.Option(metavar="SECONDS", help="For the search at each ratio.")] = 3,
+    reading: Annotated[str | None, typer.Option(metavar="NAME", help="As in `hopfield learn`.")] = None,
+    rate: Rate = None,
+    relaxations: Relaxations = None,
+    seed: Seed = 0,
+    output: OptionalReport = None,
+    figures: Figures = None,
+    as_json: AsJson = False,
+) -> None:
+    """Set smooth learning's fixed points beside the attractors."""
+    check_report_output(output, figures)
+    loaded = read(network)
+    learning = {"reading": reading, "rate": rate, "relaxations": relaxations}
+    given = {name: value for name, value in learning.items() if value is not None}
+    with progress.shown():
+        result = hopfield.bridge(loaded, ratios=ratio, time_limit=time_limit, seed=seed, **given)
+    if output:
+        from hopfield.reporting.bridge_report import bridge_document
+
+        write_report(bridge_document(result, command_line()), output, figures)
+    show(result, as_json)
+
+
+def model(
+    network: NetworkFile,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The .toml model file to write.")],
+    alpha: Annotated[str, typer.Option(metavar="A", help="The agents' memory loss.")] = "1",
+    beta: Annotated[str, typer.Option(metavar="B", help="The agents' adaptation sensitivity.")] = "1",
+    as_json: AsJson = False,
+) -> None:
+    """Save a network as a model for the mads command."""
+    check_network_output(output, network)
+    loaded = read(network)
+    hopfield.save_model(loaded, output, alpha=alpha, beta=beta)
+    if as_json:
+        print_json(hopfield.as_model(loaded, alpha=alpha, beta=beta).to_json())
+    else:
+        typer.echo(f"Wrote {output}: {loaded.describe()}. Try: mads fixed-points {output}")

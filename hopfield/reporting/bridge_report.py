@@ -1,0 +1,75 @@
+"""The document that sets smooth fixed points beside discrete attractors."""
+
+from collections.abc import Sequence
+
+from matplotlib.axes import Axes
+
+from hopfield.bridging.crossing import Bridge
+from hopfield.plots import smoothing
+from hopfield.reporting.pages import figure
+from mads.common.document import Block, Bullets, Document, Equations, Math, Paragraph, Section, Text, reproduction
+from mads.common.figures import TEXT_WIDTH
+
+_ROWS = 16
+
+
+def bridge_document(result: Bridge, command: str) -> Document:
+    """`command` is shown as the way to reproduce the result."""
+    network = result.before.landscape.network
+    caption = (
+        "Lines count the strict attractors whose stable branch has begun. Dots count the stable points that a search "
+        "found, which may include some that belong to no strict attractor."
+    )
+    counts = figure("counts", lambda axes: smoothing.stable_counts(axes, result), caption, size=(5.0, 3.0))
+    attractors = [block for when in result.sides for block in result.attractors_table(when, _ROWS)]
+    blocks = [
+        Section("Findings", [Bullets(result.findings()), _branches(result)]),
+        Section("Fixed points as L grows", [counts, *map(result.searches_table, result.sides)]),
+        *[Section("Where each attractor's stable point begins", attractors)] * bool(attractors),
+        Section("The model", _model(network.describe())),
+        reproduction(result.provenance, command),
+    ]
+    return Document(f"{network.title or 'A network'}: smooth learning beside best responses", blocks)
+
+
+def _branches(result: Bridge) -> Block:
+    def draw(axes: Sequence[Axes]) -> None:
+        axes[1].sharey(axes[0])
+        for panel, (when, side) in zip(axes, result.sides.items(), strict=True):
+            smoothing.branches(panel, side, result.before.landscape.network.truth).set_title(f"{when} learning")
+            panel.label_outer()
+        entries = {name: mark for panel in axes for mark, name in zip(*panel.get_legend_handles_labels(), strict=True)}
+        axes[0].figure.legend(entries.values(), entries, loc="outside lower center", ncols=5, columnspacing=1)
+
+    caption = (
+        "Smooth fixed points (dots) and the stable branch of each strict attractor (lines), by the energy that "
+        "independent play at that point yields on average. Triangles mark the discrete attractors. Mirror images "
+        "coincide."
+    )
+    return figure("branches", draw, caption, grid=(1, 2), size=(TEXT_WIDTH, 3.6))
+
+
+def _model(description: str) -> list[Block]:
+    text: list[Text] = [
+        f"{description}. Each agent is a reinforcement learner with memory loss ",
+        Math(r"\alpha"),
+        " and sensitivity ",
+        Math(r"\beta"),
+        ". Its action ",
+        Math(r"s_i = \pm 1"),
+        " earns ",
+        Math(r"\sum_j w_{ij} s_i s_j + h_i s_i"),
+        ". The mean actions ",
+        Math("m_i"),
+        " follow the first equation, and rest where the second holds.",
+    ]
+    equations = [
+        r"\dot{m}_i &= (1 - m_i^2) \left[ \beta \left( \sum_j w_{ij} m_j + h_i \right)"
+        r" - \alpha \tanh^{-1} m_i \right]",
+        r"m_i &= \tanh \left( L \left( \sum_j w_{ij} m_j + h_i \right) \right), \qquad L = \beta / \alpha",
+    ]
+    closing = (
+        "The discrete attractors are those of best responses in random order, in which an indifferent agent stays. "
+        "In a strict one, every agent would lose by switching. After learning, agents act on their perceived weights."
+    )
+    return [Paragraph(text), Equations(equations), Paragraph(closing)]
