@@ -15,6 +15,7 @@ from typing import TypeAlias
 import numpy as np
 from flint import fmpq
 
+from mads.analysis.fixed.budget import Budget
 from mads.analysis.fixed.polytopes import Vertex, cut
 from mads.models.game import Exacts, Face, Game
 
@@ -37,15 +38,14 @@ def mixed_supports(size: int) -> list[_Support]:
     return [support for count in range(min(2, size), size + 1) for support in combinations(range(size), count)]
 
 
-def rest_sets(game: Game, indices: list[int]) -> Iterator[list[Corner] | None]:
-    """The corners of the rest set in each face of `mixed_supports` that has one. Now and then None, as a heartbeat.
+def rest_sets(game: Game, indices: list[int], budget: Budget) -> Iterator[list[Corner]]:
+    """The corners of the rest set in each face of `mixed_supports` that has one.
 
     `game` has flint rationals as entries. `indices` gives the place of each of its actions in the corners.
     """
     blocks = _blocks(game, indices)
-    for number, face in enumerate(product(*map(mixed_supports, game.sizes))):
-        if number % 256 == 0:
-            yield None
+    for face in product(*map(mixed_supports, game.sizes)):
+        budget.check()
         factors = []
         for block in blocks:
             if not (corners := block.corners(face)):

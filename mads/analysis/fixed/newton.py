@@ -1,21 +1,20 @@
 """A numerical search for the fixed points inside one face: Newton's method from many starts at once."""
 
-import time
 from collections.abc import Iterator
 from itertools import combinations, product
 from math import comb, prod
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import wrightomega
 
+from mads.analysis.fixed.budget import Budget
 from mads.models.game import Floats
 from mads.numeric.system import System
 
 RESIDUAL = 1e-12  # relative to the size of the field's terms
 _ROUNDING = 8 * np.finfo(float).eps
 _ITERATIONS = 40
-_BATCH_ENTRIES = 1_000_000  # of all the Jacobians in a batch
+_BATCH_ENTRIES = 250_000  # of all the Jacobians in a batch
 _MAX_LISTED_STARTS = 15_000
 _MAX_ROUNDS = 12
 _SINGULAR = 1e-10
@@ -29,26 +28,31 @@ class Root(NamedTuple):
     dimension: int = 0
 
 
-def search(system: System, seed: int, deadline: float) -> list[Root]:
-    """The fixed points found. Rounds of starts go on until one adds nothing and, for alpha > 0, the indices sum to 1."""
+def search(system: System, starts: Floats, budget: Budget, seed: int, everywhere: bool) -> list[Root]:
+    """The fixed points found from uniform play and `starts`, within half of the time that is left.
+
+    With `everywhere`, rounds of further starts go on until one adds nothing and, for alpha > 0, the indices sum to 1.
+    """
     generator = np.random.default_rng(seed)
     roots: list[Root] = []
-    for number in range(_MAX_ROUNDS):
-        known = len(roots)
-        for starts in _round_of_starts(system, generator, number):
-            roots = distinct(system, [*roots, *solve(system, starts)])
-            if time.monotonic() > deadline:
-                return roots
-        if _may_be_singular(system) or (number and len(roots) == known and _indices_agree(system, roots)):
-            break
+    with budget.share(0.5):
+        first = system.log_state(-np.vstack([np.zeros(system.game.size), starts]))
+        roots = distinct(system, solve(system, first, budget), budget)
+        for number in range(_MAX_ROUNDS if everywhere else 0):
+            known = len(roots)
+            for batch in _round_of_starts(system, generator, number):
+                roots = distinct(system, [*roots, *solve(system, batch, budget)], budget)
+            if _may_be_singular(system) or (number and len(roots) == known and _indices_agree(system, roots)):
+                break
     return roots
 
 
-def solve(system: System, log_states: Floats) -> list[Root]:
+def solve(system: System, log_states: Floats, budget: Budget) -> list[Root]:
     """Newton's method from each row. Gives the roots of the rows that converge, with repeats."""
     converged = [log_states[:0]]
     with np.errstate(all="ignore"):
         for _ in range(_ITERATIONS):
+            budget.check()
             residual = relative_residual(system, log_states)
             converged.append(log_states[residual <= RESIDUAL])
             if not len(log_states := log_states[residual > RESIDUAL]):
@@ -82,7 +86,7 @@ def error_estimates(system: System, log_states: Floats) -> Floats:
     return np.fmin(errors, 0.01 * (1 + np.abs(log_states)))
 
 
-def distinct(system: System, roots: list[Root]) -> list[Root]:
+def distinct(system: System, roots: list[Root], budget: Budget) -> list[Root]:
     """One root for each fixed point, and one for each piece of a continuum."""
     if not roots:
         return []
@@ -91,8 +95,9 @@ def distinct(system: System, roots: list[Root]) -> list[Root]:
     pieces: dict[int, list[Root]] = {}
     waiting = np.arange(len(roots))
     while len(waiting):
+        budget.check()
         first = waiting[0]
-        root = roots[first]._replace(dimension=_dimension(system, logs[first]))
+        root = roots[first]._replace(dimension=_dimension(system, logs[first], budget))
         same = (np.abs(logs[waiting] - logs[first]) <= errors[waiting] + errors[first]).all(axis=1)
         if root.dimension:
             between = np.logaddexp(logs[waiting] + np.log(0.4), logs[first] + np.log(0.6))
@@ -126,6 +131,8 @@ def _solved(matrices: Floats, right: Floats) -> Floats:
 
 
 def _step(system: System, log_states: Floats) -> Floats:
+    from scipy.special import wrightomega  # slow to load, and most searches never come here
+
     matrices = _matrices(system, log_states)
     residuals = (system.centred(system.field(-log_states)) / _term_sizes(system))[..., None]
     singular = _may_be_singular(system)
@@ -143,7 +150,7 @@ def _step(system: System, log_states: Floats) -> Floats:
     return system.log_state(-np.nan_to_num(moved, posinf=0, neginf=0))
 
 
-def _dimension(system: System, log_state: Floats) -> int:
+def _dimension(system: System, log_state: Floats, budget: Budget) -> int:
     """The number of directions in which the root can move and stay a root."""
     if not _may_be_singular(system):
         return 0
@@ -154,7 +161,7 @@ def _dimension(system: System, log_state: Floats) -> int:
     nudge = 1e-2
     nudges = np.random.default_rng(0).normal(size=(4 * len(flat), len(flat))) @ flat
     nudges *= nudge / np.linalg.norm(nudges, axis=1, keepdims=True)
-    moves = [root.log_state - log_state for root in solve(system, system.log_state(nudges - log_state))]
+    moves = [root.log_state - log_state for root in solve(system, system.log_state(nudges - log_state), budget)]
     return int(np.linalg.matrix_rank(system.centred(np.array(moves)), nudge / 5)) if moves else 0
 
 
@@ -179,7 +186,7 @@ def _round_of_starts(system: System, generator: np.random.Generator, number: int
 
 
 def _equal_supports(system: System) -> np.ndarray:
-    """Uniform play first; then, if they are few enough, all faces where the agents use equally many actions."""
+    """Uniform play and, if they are few enough, all faces where the agents use equally many actions."""
     counts = range(1, 0 if _may_be_singular(system) else int(system.sizes.min()) + 1)
     faces = [system.game.interior]
     for count in counts:

@@ -1,31 +1,43 @@
 """From a located fixed point to its full description: eigenvalues within and across its face, and the Nash property."""
 
+from collections.abc import Iterator
 from fractions import Fraction
-from functools import cached_property
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import sympy as sp
 from flint import fmpq
 
-from mads.analysis.fixed import continua, newton
+from mads.analysis.fixed import continua, exact_states, newton
+from mads.analysis.fixed.budget import Budget
 from mads.analysis.fixed.result import FixedPoint
 from mads.analysis.fixed.stability import Spectrum, exact_spectrum, numerical_spectrum
+from mads.analysis.fixed.tabulation import tabulated
 from mads.analysis.states import ByAgent, logarithm
 from mads.models.game import Exacts, Face, Floats, Game
 from mads.models.model import Model
-from mads.numeric.arrays import rewards_at
+from mads.numeric.enclosures.discs import enclose_eigenvalues
+from mads.numeric.enclosures.equations import LARGEST_ENTRY, ScaledTables
+from mads.numeric.enclosures.linearisation import linearise
+from mads.numeric.enclosures.rounding import PADDING
 from mads.numeric.system import System
 
+if TYPE_CHECKING:
+    from mads.numeric.sparse import FaceSystem, Rewards
+
 MAX_EXACT_DIMENSION = 60
+MAX_INTERVAL_SIZE = 120  # actions
+MAX_INTERVAL_ENTRIES = 100_000
+MAX_DENSE_SIZE = 600
 _LARGEST_STATE_ERROR = 1e-6  # the estimate is unbounded at a degenerate point; the error is not
 
 
 class Describer:
-    """Describes the fixed points of one model."""
+    """Describes the fixed points of one model. States and boxes given with a face hold that face's actions alone."""
 
-    def __init__(self, model: Model) -> None:
-        self.model, self.game = model, model.evaluated
+    def __init__(self, model: Model, budget: Budget) -> None:
+        self.model, self.game, self.budget = model, tabulated(model.evaluated), budget
         self.system = System(self.game)
         self.has_nash = not self.system.alpha.any()
 
@@ -36,28 +48,83 @@ class Describer:
             return None
         return self.game.mapped(lambda entry: fmpq(entry.p, entry.q))
 
-    def system_on(self, face: Face) -> System:
-        # The array kernel needs no compilation for each new shape of face.
-        return self.system if face == self.game.interior else System(self.game.restrict(face), "arrays")
+    @cached_property
+    def tables(self) -> ScaledTables | None:
+        """The game for the interval methods, or None if `obstacle` stands in their way."""
+        if self.game.formulas or self._is_large:
+            return None
+        tables = ScaledTables(self.game)
+        return tables if tables.are_in_range else None
+
+    @property
+    def obstacle(self) -> str:
+        if self._is_large:
+            return (
+                f"The interval search takes at most {MAX_INTERVAL_SIZE} actions and {MAX_INTERVAL_ENTRIES:,} payoffs "
+                "in all. Use fewer agents, or a larger alpha, at which uniqueness may be provable at any size; "
+                "`mads simulate` finds the attractors of this one."
+            )
+        if self.game.formulas:
+            return "The interval search needs rewards that are tables, or polynomials of low degree."
+        return f"The interval search needs payoffs, times beta/alpha, that differ by less than {LARGEST_ENTRY:g}."
+
+    @property
+    def _is_large(self) -> bool:
+        return self.game.size > MAX_INTERVAL_SIZE or self.game.table_entries > MAX_INTERVAL_ENTRIES
+
+    @cached_property
+    def rewards(self) -> "Rewards":
+        from mads.numeric.sparse import Rewards  # scipy.sparse is slow to load, and most searches do without it
+
+        return Rewards(self.system)
+
+    def system_on(self, face: Face) -> "FaceSystem":
+        return self.rewards.on(face)
+
+    def proved(self, face: Face, boxes: Floats) -> Iterator[FixedPoint]:
+        """The points in boxes [box, 2, action] of log x that hold one fixed point each."""
+        if not len(boxes):
+            return
+        assert self.tables
+        present = self.game.indices(face)
+        u = np.full((len(boxes), self.game.size), np.inf)
+        u[:, present] = -boxes.mean(axis=1)
+        jacobians, advantages = linearise(self.tables, present, boxes)
+        found = enclose_eigenvalues(jacobians, self.game.discrete)
+        for k, (box, logs) in enumerate(zip(boxes, self.system.log_state(u), strict=True)):
+            if (state := exact_states.within(self.game, face, box)) is not None and self._is_small(face):
+                yield self.exact(state)
+                continue
+            absent, errors = np.isinf(logs), np.abs(box - logs[present]).max(axis=0) * PADDING
+            gains, doubt = advantages.middle[k], advantages.radius[k]
+            signs = np.where(absent, (gains > doubt).astype(int) - (gains < -doubt), 0)
+            is_tied = absent & (signs == 0) & (self.system.alpha[self.system.owner] == 0)
+            if np.isfinite(found.errors[k]) and not is_tied.any():
+                values = found.values[k] + self.game.discrete
+                spectrum = Spectrum(values, found.signs[k], "proved", self.game.discrete, float(found.errors[k]))
+                spectrum, nash = self._across_faces(spectrum, absent, gains, signs)
+            else:
+                spectrum, nash = self._numerical_verdicts(face, logs, errors)
+            yield FixedPoint(self.model, ByAgent(self.model, logs), spectrum, "proved", nash, error=float(errors.max()))
 
     def numerical(self, face: Face, root: newton.Root) -> FixedPoint:
-        """`root` holds the face's actions alone."""
+        box = root.log_state + np.maximum(root.error, 1e-12) * [[-1], [1]]
+        if not root.dimension and (state := exact_states.within(self.game, face, box)) is not None:
+            return self.exact(state)
         logs = np.full(self.game.size, -np.inf)
         logs[self.game.indices(face)] = root.log_state
-        if not root.dimension and (uniform := self._uniform_play_near(face, root)) is not None:
-            return self.exact(uniform)
         spectrum, nash = self._numerical_verdicts(face, logs, root.error)
         return FixedPoint(self.model, ByAgent(self.model, logs), spectrum, "numerical", nash, root.dimension)
 
     def exact(self, state: Exacts, **continuum: Any) -> FixedPoint:
         """`state` is in flint rationals."""
         face = self.game.face_of(state != 0)
-        fractions = self._fractions(state)
-        logs = np.array([logarithm(sp.Rational(entry)) if entry else -np.inf for entry in fractions.flat])
-        if self.rational_game is not None and sum(map(len, face)) - len(face) <= MAX_EXACT_DIMENSION:
+        logs = np.array([_logarithm(int(entry.p), int(entry.q)) for entry in state])
+        if self._is_small(face) and self.rational_game:
             spectrum, nash = self._exact_verdicts(self.rational_game, face, state)
         else:
             spectrum, nash = self._numerical_verdicts(face, logs, np.zeros(sum(map(len, face))))
+        fractions = self._fractions(state)
         return FixedPoint(
             self.model, ByAgent(self.model, logs), spectrum, "exact", nash, exact_state=fractions, **continuum
         )
@@ -66,7 +133,8 @@ class Describer:
         """A convex continuum, shown by a Nash equilibrium if it has one besides its corners."""
         assert self.rational_game is not None
         nash = continua.nash_corners(self.rational_game, corners) if self.has_nash else None
-        state = continua.centre(corners)
+        # Continua of tensor games often cross at their centres, which then do not tell them apart.
+        state = continua.centre(corners if self.game.is_pairwise else np.vstack([corners[:1], corners]))
         if nash is not None and len(nash) and not (corners == continua.centre(nash)).all(axis=1).any():
             state = continua.centre(nash)
         return self.exact(
@@ -76,63 +144,53 @@ class Describer:
             nash_corners=None if nash is None else self._fractions(nash),
         )
 
-    def _fractions(self, states: Exacts) -> ByAgent:
-        return ByAgent(self.model, np.frompyfunc(lambda x: Fraction(int(x.p), int(x.q)), 1, 1)(states))
+    def _is_small(self, face: Face) -> bool:
+        """Whether an exact state on the face gets an exact spectrum."""
+        return sum(map(len, face)) - len(face) <= MAX_EXACT_DIMENSION and self.rational_game is not None
 
-    def _uniform_play_near(self, face: Face, root: newton.Root) -> Exacts | None:
-        """Uniform play on the face, if the root is that and exact arithmetic confirms it."""
-        counts = np.repeat(list(map(len, face)), list(map(len, face)))
-        if (np.abs(root.log_state + np.log(counts)) > root.error).any():
-            return None
-        on_face = self.game.restrict(face)
-        advantages = continua.advantages(on_face, on_face.uniform_play)
-        if any(beta != 0 and any(advantages[part]) for beta, part in zip(on_face.beta, on_face.slices, strict=True)):
-            return None
-        state = np.full(self.game.size, fmpq(0), dtype=object)
-        state[self.game.indices(face)] = [fmpq(1, int(count)) for count in counts]
-        return state
+    def _fractions(self, states: Exacts) -> ByAgent:
+        return ByAgent(self.model, np.frompyfunc(_fraction, 1, 1)(states))
 
     def _exact_verdicts(self, game: Game, face: Face, state: Exacts) -> tuple[Spectrum, bool | None]:
-        spectrum = exact_spectrum(exact_tangent_jacobian(game.restrict(face), state[state != 0]), game.discrete)
+        jacobian = exact_states.tangent_jacobian(game.restrict(face), state[state != 0])
         advantages = continua.advantages(game, list(state))
         signs = (advantages > 0).astype(int) - (advantages < 0)
-        return self._across_faces(spectrum, state == 0, advantages.astype(float), signs)
+        return self._across_faces(exact_spectrum(jacobian, game.discrete), state == 0, advantages.astype(float), signs)
 
     def _numerical_verdicts(self, face: Face, logs: Floats, errors: Floats) -> tuple[Spectrum, bool | None]:
-        absent, x = np.isinf(logs), np.exp(logs)
+        absent, x, system = np.isinf(logs), np.exp(logs), self.system_on(face)
         error = 4 * min(float((errors * x[~absent]).max()), _LARGEST_STATE_ERROR)
-        jacobian = (
-            self.system_on(face).tangent_jacobian(-logs[~absent]) if (~absent).sum() > len(face) else np.empty((0, 0))
-        )
-        spectrum = numerical_spectrum(jacobian, error, self.game.discrete)
+        if system.game.size <= MAX_DENSE_SIZE:
+            jacobian = system.tangent_jacobian(-logs[~absent])
+            spectrum = numerical_spectrum(jacobian, error, self.game.discrete, self.budget)
+        else:
+            from mads.analysis.fixed.large import leading_spectrum
+
+            spectrum = leading_spectrum(system, logs[~absent], self.budget)
         if not absent.any() and not self.has_nash:
             return spectrum, None
-        rewards = np.empty(self.game.size)
-        rewards_at(self.system.reals, self.system.layout, x, rewards)
+        rewards = self.rewards.values(x[None])[0]
         advantages = rewards - self.system.totals(x * rewards)
-        doubt = (error + 100 * newton.RESIDUAL) * self.system.reward_scale[self.system.owner]
-        return self._across_faces(
-            spectrum, absent, advantages, (advantages > doubt).astype(int) - (advantages < -doubt)
-        )
+        doubt = (error + 100 * newton.RESIDUAL) * system.reward_scale[self.system.owner]
+        signs = (advantages > doubt).astype(int) - (advantages < -doubt)
+        return self._across_faces(spectrum, absent, advantages, signs)
 
     def _across_faces(
         self, spectrum: Spectrum, absent: np.ndarray, advantages: Floats, signs: np.ndarray
     ) -> tuple[Spectrum, bool | None]:
         """An absent action grows at beta times its advantage, and without bound if its agent explores."""
-        owner = self.system.owner[absent]
-        explores, beta = self.system.alpha[owner] > 0, self.system.beta[owner]
-        rates = np.where(explores, np.inf, beta * advantages[absent])
-        whole = spectrum.across_faces(rates, np.where(explores, 1, signs[absent] * (beta > 0)))
-        return whole, bool((signs <= 0).all()) if self.has_nash else None
+        if absent.any():
+            owner = self.system.owner[absent]
+            explores, beta = self.system.alpha[owner] > 0, self.system.beta[owner]
+            rates = np.where(explores, np.inf, beta * advantages[absent])
+            spectrum = spectrum.across_faces(rates, np.where(explores, 1, signs[absent] * (beta > 0)))
+        return spectrum, bool((signs <= 0).all()) if self.has_nash else None
 
 
-def exact_tangent_jacobian(game: Game, x: Exacts) -> Exacts:
-    """The field's Jacobian at an interior state, in log-ratios to each agent's last action, in the entries' own arithmetic."""
-    response = game.reward_gradient(list(x))
-    for part in game.slices:
-        response[:, part] = (response[:, part] - (response[:, part] @ x[part])[:, None]) * x[part]
-    owner = np.repeat(np.arange(len(game.sizes)), game.sizes)
-    last = np.array(game.offsets[1:])[owner] - 1
-    rest = np.flatnonzero(last != np.arange(game.size))
-    alpha, beta = (np.array(rates, dtype=object)[owner[rest]] for rates in (game.alpha, game.beta))
-    return beta[:, None] * (response[np.ix_(rest, rest)] - response[np.ix_(last[rest], rest)]) - np.diag(alpha)
+def _fraction(entry: fmpq) -> Fraction:
+    return Fraction(int(entry.p), int(entry.q))
+
+
+@lru_cache(1024)
+def _logarithm(numerator: int, denominator: int) -> float:
+    return logarithm(sp.Rational(numerator, denominator))

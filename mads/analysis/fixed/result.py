@@ -1,23 +1,25 @@
 """Fixed points as users receive them."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mads.analysis.fixed import wording
 from mads.analysis.fixed.stability import Spectrum, Status
 from mads.analysis.states import ByAgent, distribution_text
-from mads.common.document import Block, Bullets, Paragraph, Result, Table, counted
+from mads.common.document import Block, Bullets, Paragraph, Result, Table
 from mads.common.provenance import Provenance
 from mads.models.model import Model
 
-_SHOWN_AGENTS = 4
+if TYPE_CHECKING:
+    import pandas
+
+_SHOWN_POINTS = 300
 _LONGEST_FRACTION = 7  # characters
-_SHOWN_CORNERS = 4
 _RANKS = {"stable": 0, "neutral": 1, "unstable": 2}
 
 
@@ -25,8 +27,9 @@ _RANKS = {"stable": 0, "neutral": 1, "unstable": 2}
 class FixedPoint:
     """A fixed point or, if `dimension` > 0, one point of a continuum of them; its stability and `nash` are that point's.
 
-    `status` says how the state is known, and `spectrum.status` how the verdict is. An exact point has `exact_state`.
-    An exact continuum is the convex hull of `corners` [corner, action], and its Nash equilibria that of `nash_corners`.
+    `status` says how the state is known, and `spectrum.status` how the verdict is. An exact point has `exact_state`,
+    and a proved one a bound `error` on each entry of `log_state`. A flat continuum is the convex hull of `corners`
+    [corner, action], and its Nash equilibria that of `nash_corners`. A curved one is where `equations` hold in its face.
     """
 
     model: Model
@@ -38,6 +41,8 @@ class FixedPoint:
     exact_state: ByAgent | None = None
     corners: ByAgent | None = None
     nash_corners: ByAgent | None = None
+    equations: tuple[str, ...] = ()
+    error: float | None = None
 
     @cached_property
     def state(self) -> ByAgent:
@@ -70,17 +75,11 @@ class FixedPoint:
     def coordinates(self, name: str) -> str:
         """An agent's probabilities as text: as fractions where those are exact and short."""
         if self.exact_state is not None and max(len(str(x)) for x in self.exact_state[name]) <= _LONGEST_FRACTION:
-            return _fractions(self.exact_state[name])
+            return wording.fractions(self.exact_state[name])
         return distribution_text(self.log_state[name])
 
     def place(self) -> str:
-        names = self.model.names
-        return ", ".join(
-            [
-                *(f"{name} = {self.coordinates(name)}" for name in names[:_SHOWN_AGENTS]),
-                *["..."][: len(names) > _SHOWN_AGENTS],
-            ]
-        )
+        return wording.place(self.model, self.coordinates)
 
     def to_json(self) -> dict[str, Any]:
         keys = (
@@ -93,8 +92,15 @@ class FixedPoint:
             "stability",
             "kind",
             "status",
+            "error",
         )
-        document = {key: getattr(self, key) for key in keys} | {"stability_status": self.spectrum.status}
+        document = {key: getattr(self, key) for key in keys} | {
+            "stability_status": self.spectrum.status,
+            "eigenvalue_error": self.spectrum.error,
+            "omitted_eigenvalues": self.spectrum.omitted,
+        }
+        if self.equations:
+            document["equations"] = self.equations
         if self.nash is not None:
             document["nash"] = self.nash
         for key in ("exact_state", "corners", "nash_corners"):
@@ -139,34 +145,41 @@ class FixedPoints(Result):
         return sum(index for index in indices if index)
 
     def summary(self) -> str:
-        continua = sum(point.dimension > 0 for point in self)
-        found = counted(len(self) - continua, "fixed point")
-        if continua:
-            found += f" and {counted(continua, 'continuum', 'continua')} of them"
-        verdicts = Counter(point.stability for point in self)
-        tally = ", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in _RANKS if verdicts[verdict])
-        if len(self) == 1:
-            tally = self[0].kind
-        opening = f"There {'is' if len(self) == 1 else 'are'} exactly" if self.complete else "The search found"
-        return f"{opening} {found}" + (f" ({tally})." if tally else ".")
+        """How many there are, and how stable."""
+        return wording.summary(self)
+
+    def findings(self) -> list[str]:
+        """The summary with a word on whether the list is whole; then, at alpha = 0, the Nash equilibria."""
+        proof = "It is proved that none is missing." if self.complete else "Others may exist."
+        return [f"{self.summary()} {proof}", *wording.equilibria(self)]
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each fixed point, with a column `agent[action]` for each probability."""
+        import pandas
+
+        names = [f"{agent.name}[{action}]" for agent in self.model.agents for action in agent.actions]
+        keys = ("stability", "kind", "unstable_directions", "dimension", "interior", "nash", "status")
+        states = pandas.DataFrame(np.reshape([point.state.flat for point in self], (-1, len(names))), columns=names)
+        return states.assign(**{key: [getattr(point, key) for point in self] for key in keys})
 
     def to_json(self) -> dict[str, Any]:
         keys = {key: getattr(self, key) for key in ("complete", "method", "undecided", "index_sum")}
         return {**self.provenance.to_json(), **keys, "fixed_points": [point.to_json() for point in self]}
 
-    def blocks(self, most: int | None = None) -> list[Block]:
+    def blocks(self, most: int | None = _SHOWN_POINTS) -> list[Block]:
         shown = self.fixed_points[:most]
-        blocks: list[Block] = [Paragraph(f"{self.summary()} {self.method}")]
+        blocks: list[Block] = [Paragraph(" ".join([*self.findings(), self.method]))]
         if self.undecided:
             blocks.append(Bullets(self.undecided))
         if shown:
             blocks.append(self._table(shown))
-        if sets := [_describe_set(number, point) for number, point in enumerate(shown, 1) if point.dimension]:
+        if sets := [wording.continuum(number, point) for number, point in enumerate(shown, 1) if point.dimension]:
+            blocks.append(Paragraph("The table describes one point of each continuum; stability can change along it."))
             blocks.append(Bullets(sets))
         return blocks
 
     def _table(self, shown: Sequence[FixedPoint]) -> Table:
-        agents = self.model.agents[:_SHOWN_AGENTS]
+        agents = self.model.agents[: wording.SHOWN_AGENTS]
         columns = {"#": [str(number) for number in range(1, len(shown) + 1)]}
         columns |= {f"{a.name} ({', '.join(a.actions)})": [p.coordinates(a.name) for p in shown] for a in agents}
         columns["Type"] = [point.kind for point in shown]
@@ -178,10 +191,9 @@ class FixedPoints(Result):
             point.status + ("" if point.spectrum.status == point.status else f", type {point.spectrum.status}")
             for point in shown
         ]
-        omissions = [f"The first {len(shown)} of {len(self):,}; `mads fixed-points` lists all."] * (
-            len(shown) < len(self)
-        )
+        omissions = [f"The first {len(shown)} of {len(self):,}; the JSON has all."] * (len(shown) < len(self))
         omissions += [f"The first {len(agents)} agents; the JSON has all."] * (agents != self.model.agents)
+        omissions += ["Only the leading eigenvalues were computed."] * any(p.spectrum.omitted for p in shown)
         return Table(list(columns), list(zip(*columns.values(), strict=True)), " ".join(omissions), "r")
 
 
@@ -194,30 +206,5 @@ def complex_text(value: complex) -> str:
 
 
 def _rank(point: FixedPoint) -> tuple[Any, ...]:
-    position = tuple(-np.round(point.state.flat, 9))
+    position = (-np.round(point.state.flat, 9)).tolist()
     return _RANKS[point.stability], point.nash is False, point.unstable_directions, -point.dimension, position
-
-
-def _fractions(state: Sequence[Any]) -> str:
-    return "(" + ", ".join(map(str, state)) + ")"
-
-
-def _hull(corners: ByAgent) -> str:
-    shown = range(min(len(corners.flat), _SHOWN_CORNERS))
-    listed = ["[" + ", ".join(f"{name} = {_fractions(corners[name][i])}" for name in corners) + "]" for i in shown]
-    if len(corners.flat) <= 2:
-        return f"the point {listed[0]}" if len(listed) == 1 else f"the segment from {listed[0]} to {listed[1]}"
-    more = f" and {len(corners.flat) - len(listed)} more corners" if len(corners.flat) > len(listed) else ""
-    return f"the convex hull of {', '.join(listed)}{more}"
-
-
-def _describe_set(number: int, point: FixedPoint) -> str:
-    text = f"Number {number} is a continuum of dimension {point.dimension}"
-    text += "." if point.corners is None else f": {_hull(point.corners)}."
-    if point.corners is not None and point.nash_corners is not None:
-        nash = {tuple(corner) for corner in point.nash_corners.flat}
-        if nash == {tuple(corner) for corner in point.corners.flat}:
-            text += " All its points are Nash equilibria."
-        else:
-            text += f" Its Nash equilibria are {_hull(point.nash_corners)}." if nash else " It has no Nash equilibrium."
-    return text + " The table describes one of its points; stability can change along it."

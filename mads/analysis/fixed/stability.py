@@ -1,13 +1,13 @@
 """Eigenvalues with a verdict on each: it grows, it decays, or linearisation does not decide."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import flint
 import numpy as np
-import scipy.linalg
 from numpy.typing import NDArray
 
+from mads.analysis.fixed.budget import Budget
 from mads.common.frozen import read_only
 from mads.models.game import Exacts, Floats
 
@@ -21,12 +21,16 @@ class Spectrum:
 
     `signs` has 1 for growth, -1 for decay, and 0 on the boundary or, unless the status is exact, too near it to tell.
     A direction in which an agent with alpha > 0 leaves a face grows without bound, and has the value inf.
+    Each true value within the face is within `error` of a listed one, where that is known. A large model lists only its
+    leading values, and counts the others in `omitted`.
     """
 
     values: NDArray[np.complex128]
     signs: NDArray[np.int64]
     status: Status
     discrete: bool = False
+    error: float | None = None
+    omitted: int = 0
 
     def __post_init__(self) -> None:
         values, signs = np.asarray(self.values, dtype=complex), np.asarray(self.signs, dtype=np.int64)
@@ -39,12 +43,16 @@ class Spectrum:
 
     @property
     def stability(self) -> Literal["stable", "unstable", "neutral"]:
+        if self.omitted and not len(self.signs) and self.status == "numerical":
+            return "neutral"  # the time ran out before any eigenvalue was known
         return "unstable" if (self.signs > 0).any() else "neutral" if (self.signs == 0).any() else "stable"
 
     @property
     def index(self) -> int | None:
         """The sign of det(-J), where J is the Jacobian of the field; None where that may be zero."""
         rates = self.values - self.discrete
+        if self.omitted:
+            return 1 if self.stability == "stable" else None
         if ((self.signs == 0) & (np.abs(rates) <= _WEAKEST_ROTATION * np.abs(rates).max(initial=1e-300))).any():
             return None
         return int((-1) ** (rates.real > 0).sum())
@@ -53,6 +61,8 @@ class Spectrum:
         """A name for the fixed point, or for the continuum of this dimension through it."""
         grows, decays, level = (int((self.signs == sign).sum()) for sign in (1, -1, 0))
         turning = np.abs(self.values.imag) > _WEAKEST_ROTATION * np.abs(self.values)
+        if self.omitted:
+            return f"{self.stability.replace('neutral', 'undecided')} point"
         if dimension:
             if grows:
                 return "saddle continuum" if decays else "repelling continuum"
@@ -76,14 +86,16 @@ class Spectrum:
         """With the growth rates of absent actions added."""
         with np.errstate(over="ignore"):
             values = np.exp(rates) if self.discrete else rates
-        return Spectrum(np.append(self.values, values), np.append(self.signs, signs), self.status, self.discrete)
+        return replace(self, values=np.append(self.values, values), signs=np.append(self.signs, signs))
 
 
-def numerical_spectrum(jacobian: Floats, error: float, discrete: bool) -> Spectrum:
+def numerical_spectrum(jacobian: Floats, error: float, discrete: bool, budget: Budget | None = None) -> Spectrum:
     """The spectrum of a field's Jacobian whose entries are known to the relative `error`.
 
     An eigenvalue gets a sign only if no matrix that near has it on the boundary.
     """
+    import scipy.linalg  # slow to load, and not needed where every verdict is proved
+
     size = len(jacobian)
     if not size:
         return Spectrum(np.empty(0, complex), np.empty(0, int), "numerical", discrete)
@@ -95,13 +107,16 @@ def numerical_spectrum(jacobian: Floats, error: float, discrete: bool) -> Spectr
     doubtful = np.abs(margins) * np.abs((left.conj() * right).sum(axis=0)) <= 4 * nearness
     reaches_boundary: dict[complex, bool] = {}
     for i in np.flatnonzero(doubtful & (signs != 0)):
-        if (rate := complex(rates[i])) not in reaches_boundary:
+        grid = 2.0 ** np.round(np.log2(abs(margins[i])) - 6)  # eigenvalues this close share one test
+        if (key := complex(np.round((rate := rates[i]) / grid) * grid)) not in reaches_boundary:
+            if budget:
+                budget.check()
             inward = margins[i] * (np.exp(1j * np.angle(1 + rate)) if discrete else 1)
             distances = (
                 scipy.linalg.svdvals(jacobian - (rate - part * inward) * np.eye(size))[-1] for part in (1, 0.6)
             )
-            reaches_boundary[rate] = all(distance <= nearness for distance in distances)
-        signs[i] *= not reaches_boundary[rate]
+            reaches_boundary[key] = all(distance <= nearness for distance in distances)
+        signs[i] *= not reaches_boundary[key]
     return Spectrum(rates + discrete, signs, "numerical", discrete)
 
 

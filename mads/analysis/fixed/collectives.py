@@ -1,0 +1,79 @@
+"""Fixed points of larger models with alpha > 0, from their structure."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from mads.analysis.fixed import large, proof
+from mads.analysis.fixed.findings import Findings
+from mads.analysis.fixed.parts import Parts
+from mads.analysis.fixed.result import FixedPoint
+from mads.analysis.fixed.uniqueness import Couplings
+from mads.models.model import Model
+
+
+def solve_by_parts(findings: Findings, search: Callable[[Model], Findings]) -> bool:
+    """If the model falls into independent games, search each, and join their fixed points in every way."""
+    if findings.model.game.formulas or (parts := Parts(findings.model, findings.budget)).count == 1:
+        return False
+    findings.used(f"a split into {parts.count:,} independent games")
+    found = []
+    for part in parts.distinct():
+        with findings.budget.share(0.9):
+            found.append(search(part))
+        findings.methods |= found[-1].methods
+        findings.undecided |= found[-1].undecided
+    for points in product(*(found[kind].points for kind in parts.kinds)):
+        findings.add([parts.joined(points)])
+    return True
+
+
+def solve_if_unique(findings: Findings) -> bool:
+    """If a contraction or monotonicity shows that there is one fixed point, find it."""
+    model, game = findings.model, findings.describer.game
+    if not findings.describer.system.alpha.all():
+        return False
+    only_tasks = (
+        model.tasks
+        and not model.rewards
+        and all(task.kappa.xreplace(model.substitutions) >= -1 for task in model.tasks)
+    )
+    if game.formulas and not only_tasks:
+        return False
+    couplings = Couplings(model.evaluated if only_tasks else game, findings.budget)
+    if not couplings.is_usable:
+        return False
+    if not only_tasks and couplings.is_contraction():
+        reason, is_stable = "contraction", True
+    elif couplings.is_monotone(equal_weights=bool(only_tasks)):
+        reason = "a concave potential" if only_tasks and not model.payoffs else "monotonicity"
+        is_stable = not game.discrete
+    else:
+        return False
+    if (point := _located(findings)) is None:
+        return False
+    if is_stable and point.spectrum.status == "numerical":
+        signs = np.full(len(point.eigenvalues), -1)
+        point = replace(point, spectrum=replace(point.spectrum, signs=signs, status="proved"))
+    findings.used(f"uniqueness by {reason}")
+    findings.add([point])
+    return True
+
+
+def find_one(findings: Findings) -> None:
+    findings.leave_open(findings.describer.obstacle)
+    findings.used("Newton's method from uniform play")
+    if findings.describer.system.alpha.all() and (point := _located(findings)):
+        findings.add([point])
+
+
+def _located(findings: Findings) -> FixedPoint | None:
+    describer, face = findings.describer, findings.describer.game.interior
+    with np.errstate(all="ignore"):
+        root = large.locate(describer.system_on(face), findings.budget)
+    if root is None:
+        return None
+    box = proof.certified(findings, face, root)
+    return next(describer.proved(face, box)) if len(box) else describer.numerical(face, root)

@@ -1,0 +1,74 @@
+"""Fixed points that are rational: recognising one in a box, and its Jacobian."""
+
+from collections import defaultdict
+from fractions import Fraction
+from functools import cache
+
+import numpy as np
+import sympy as sp
+from flint import fmpq
+
+from mads.models.game import Exacts, Face, Floats, Game
+
+_LARGEST_DENOMINATOR = 10_000
+_MARGIN = 4e-15  # more than the rounding of a logarithm, and than the box's own outward rounding
+
+
+def within(game: Game, face: Face, box: Floats) -> Exacts | None:
+    """A fixed point of small fractions inside a box [2, action] of log x, if exact arithmetic confirms one.
+
+    Only uniform play is tried for an agent with alpha > 0, who rests on a rational state nowhere else.
+    """
+    counts = np.repeat(list(map(len, face)), list(map(len, face)))
+    free = np.repeat([alpha == 0 for alpha in game.alpha], list(map(len, face)))
+    if not _is_inside(-np.log(counts[~free]), box[:, ~free]):
+        return None
+    guess = [
+        Fraction(value).limit_denominator(_LARGEST_DENOMINATOR) if is_free else Fraction(1, count)
+        for value, count, is_free in zip(np.exp(box.mean(axis=0)).tolist(), counts.tolist(), free, strict=True)
+    ]
+    if not all(guess) or not _is_inside(np.log(np.array(guess, dtype=float)), box):
+        return None
+    on_face = game.restrict(face)
+    if not (_rests_at(on_face, guess) if free.any() or game.formulas else _rests_at_uniform_play(on_face)):
+        return None
+    state = np.full(game.size, fmpq(0), dtype=object)
+    state[game.indices(face)] = [fmpq(entry.numerator, entry.denominator) for entry in guess]
+    return state
+
+
+def tangent_jacobian(game: Game, x: Exacts) -> Exacts:
+    """The field's Jacobian at an interior state, in log-ratios to each agent's last action."""
+    response = game.reward_gradient(list(x))
+    for part in game.slices:
+        response[:, part] = (response[:, part] - (response[:, part] @ x[part])[:, None]) * x[part]
+    owner = np.repeat(np.arange(len(game.sizes)), game.sizes)
+    last = np.array(game.offsets[1:])[owner] - 1
+    rest = np.flatnonzero(last != np.arange(game.size))
+    alpha, beta = (np.array(rates, dtype=object)[owner[rest]] for rates in (game.alpha, game.beta))
+    return beta[:, None] * (response[np.ix_(rest, rest)] - response[np.ix_(last[rest], rest)]) - np.diag(alpha)
+
+
+def _is_inside(logs: Floats, box: Floats) -> bool:
+    margin = _MARGIN * (1 + np.abs(logs))
+    # An agent's only action has the logarithm 0, without rounding.
+    return bool(((logs == 0) | ((box[0] < logs - margin) & (logs + margin < box[1]))).all())
+
+
+def _rests_at(game: Game, state: list[Fraction]) -> bool:
+    rewards = game.rewards([sp.Rational(entry) for entry in state])
+    return all(
+        sum(state[part]) == 1 and (beta == 0 or len(set(rewards[part])) == 1)
+        for beta, part in zip(game.beta, game.slices, strict=True)
+    )
+
+
+def _rests_at_uniform_play(game: Game) -> bool:
+    """The work is done once for each distinct table and each distinct list of them, so that large networks are quick."""
+    tables, received = {}, defaultdict(list)
+    for term in game.terms:
+        if game.beta[term.agent] != 0:
+            tables[id(term.table)] = term.table
+            received[term.agent].append(id(term.table))
+    means = cache(lambda key: tables[key].reshape(len(tables[key]), -1).sum(axis=1) / tables[key][:1].size)
+    return all(len(set(sum(map(means, keys)))) == 1 for keys in set(map(tuple, received.values())))

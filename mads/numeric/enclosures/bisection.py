@@ -1,0 +1,142 @@
+"""Branch and prune: every part of a box is excluded, proved to hold one solution, or handed back as undecided."""
+
+from bisect import bisect_left, insort
+from operator import itemgetter
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mads.common.jit import compiled
+from mads.models.game import Floats
+from mads.numeric.enclosures.equations import Equations
+from mads.numeric.enclosures.krawczyk import narrow_by_strips, prove
+from mads.numeric.enclosures.pairs import narrow_by_pairs
+from mads.numeric.enclosures.rounding import narrow_to_probabilities
+from mads.numeric.enclosures.workspace import Workspace, inner, workspace
+
+_WORTH_PROVING = 1e-8  # curvatures; about the square of a width
+_TOO_SMALL_TO_SPLIT = 1e-15
+_SPLIT = 0.487  # not a half, where symmetric games have solutions
+_WORK_PER_CALL = 2e7
+_WAITING, _UNDECIDED = range(2)
+
+
+class Bisection:
+    """A search that its caller advances for as long as there is time. Boxes are arrays [2, unknown].
+
+    Once it is finished, each solution is in an `undecided` box or is alone in one of the enclosures handed out.
+    """
+
+    def __init__(self, equations: Equations, box: Floats) -> None:
+        size = box.shape[1]
+        self.undecided: list[Floats] = []
+        self._equations, self._stack, self._counts = equations, box[None], np.array([1, 0])
+        self._batch = int(np.clip(_WORK_PER_CALL / (size**3 + size * len(equations.entries)), 1, 256))
+        self._work = workspace(size, len(equations.entries) + equations.terms.size)
+        # Boxes that meet also meet along any direction, so sorting along one leaves few pairs to compare.
+        self._direction = np.sqrt(np.arange(2, 2 + size)) + np.cos(np.arange(size) ** 2)
+        self._known: list[tuple[float, Floats]] = []
+        self._widest = 0.0
+
+    @property
+    def is_finished(self) -> bool:
+        return not self._counts[_WAITING]
+
+    def advance(self) -> Floats:
+        """Work for some milliseconds. Gives the enclosures of the solutions that are new."""
+        shape = self._stack.shape[1:]
+        self._stack = np.concatenate([self._stack[: self._counts[_WAITING]], np.empty((self._batch, *shape))])
+        leaves, proved = np.empty((self._batch, 2, *shape)), np.empty(self._batch, dtype=bool)
+        count = examine(self._equations, self._stack, self._counts, leaves, proved, self._work)
+        leaves, proved = leaves[:count], proved[:count]
+        self.undecided += list(leaves[~proved, 0])
+        return np.reshape([leaf[1] for leaf in leaves[proved] if self._is_new(leaf)], (-1, *shape))
+
+    def _is_new(self, leaf: Floats) -> bool:
+        """Neighbouring boxes may prove the same solution. One that cannot be told from a known one is undecided."""
+        region, enclosure = leaf
+        low, high = enclosure @ self._direction + np.abs(enclosure) @ self._direction * [-1e-12, 1e-12]
+        first, last = (bisect_left(self._known, end, key=itemgetter(0)) for end in (low - self._widest, high))
+        met = [old for _, old in self._known[first:last] if _meet(old[1], enclosure)]
+        if not met:
+            insort(self._known, (low, leaf), key=itemgetter(0))
+            self._widest = max(self._widest, 2 * (high - low))
+        elif not any(_holds(old[0], enclosure) or _holds(region, old[1]) for old in met):
+            self.undecided.append(enclosure)
+        return not met
+
+
+def _meet(first: Floats, second: Floats) -> bool:
+    return bool((first[0] <= second[1]).all() and (second[0] <= first[1]).all())
+
+
+def _holds(outer: Floats, inner: Floats) -> bool:
+    return bool((outer[0] <= inner[0]).all() and (inner[1] <= outer[1]).all())
+
+
+@compiled(_nrt=False, no_cfunc_wrapper=True)
+def examine(
+    equations: Equations, stack: Floats, counts: NDArray[np.int64], found: Floats, proved: np.ndarray, work: Workspace
+) -> int:
+    """Examine up to len(found) boxes. A leaf is a region and an enclosure, or an undecided box. Gives their number."""
+    leaves = 0
+    for _ in range(len(found)):
+        if counts[_WAITING] == 0:
+            break
+        counts[_WAITING] -= 1
+        box = stack[counts[_WAITING]]
+        if not _narrow(equations, box, work):
+            continue
+        worst, curvature = _most_curved(equations, box, work.x)
+        # Giving up sooner as undecided boxes mount keeps a degenerate point or a continuum from taking all the time.
+        hopeless = curvature < _TOO_SMALL_TO_SPLIT * (1 + counts[_UNDECIDED] / 16) ** 4
+        small = hopeless or curvature < _WORTH_PROVING
+        proved[leaves] = small and prove(equations, box, found[leaves, 0], found[leaves, 1], work)
+        if proved[leaves]:
+            leaves += 1
+        elif hopeless:
+            _copy(box, found[leaves, 0])
+            leaves += 1
+            counts[_UNDECIDED] += 1
+        else:
+            upper = stack[counts[_WAITING] + 1]
+            _copy(box, upper)
+            step = _SPLIT * (box[1, worst] - box[0, worst])
+            box[1, worst] = upper[0, worst] = box[1, worst] - (np.log1p(step) if equations.logarithmic[worst] else step)
+            counts[_WAITING] += 2
+    return leaves
+
+
+@inner
+def _narrow(equations: Equations, box: Floats, work: Workspace) -> bool:
+    """Narrow a box while that pays. False if it holds no solution."""
+    x, previous = work.x, np.inf
+    for i in range(box.shape[1]):
+        x[0, i], x[1, i] = 0.0, 1.0
+        narrow_to_probabilities(box, x, i, equations.logarithmic[i])
+    while narrow_by_pairs(equations, box, work) and narrow_by_strips(equations, box, work):
+        width = 0.0
+        for i in range(box.shape[1]):
+            width += x[1, i] - x[0, i]
+        if not 1e-11 < width < 0.85 * previous:
+            return True
+        previous = width
+    return False
+
+
+@inner
+def _most_curved(equations: Equations, box: Floats, x: Floats) -> tuple[int, float]:
+    """The unknown that a line fits worst, and about how badly."""
+    worst, largest = 0, 0.0
+    for i in range(box.shape[1]):
+        square = (box[1, i] - box[0, i]) ** 2
+        curvature = square / (8 + square) * (x[1, i] if equations.logarithmic[i] else 1.0)
+        if curvature > largest:
+            worst, largest = i, curvature
+    return worst, largest
+
+
+@inner
+def _copy(source: Floats, target: Floats) -> None:
+    for i in range(source.shape[1]):
+        target[0, i], target[1, i] = source[0, i], source[1, i]

@@ -1,0 +1,29 @@
+"""What the interval kernels share. They allocate nothing, which halves the time that they take to compile."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mads.common.jit import compiled
+from mads.models.game import Floats
+
+STRIP_ROWS, VECTOR_ROWS = 7, 8
+
+# For kernels that only other kernels call. They have no entry from Python, and are cached as part of their callers.
+inner: Any = compiled(_nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, cache=False)
+
+
+class Workspace(NamedTuple):
+    x: Floats  # [2, unknown]: bounds on the probabilities in the box at hand
+    strips: Floats
+    vectors: Floats
+    matrices: Floats
+    reals: Floats
+    integers: NDArray[np.int64]
+
+
+def workspace(size: int, spare: int) -> Workspace:
+    shapes = (2, size), (STRIP_ROWS, size), (VECTOR_ROWS, size), (3, size, size)
+    x, strips, vectors, matrices = map(np.empty, shapes)
+    return Workspace(x, strips, vectors, matrices, np.empty(spare), np.empty(size + spare, dtype=np.int64))
