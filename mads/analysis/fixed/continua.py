@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from mads.analysis.fixed.indifference import Corner, is_affine
+from mads.analysis.fixed.indifference import Corner
 from mads.analysis.fixed.polytopes import Vertex, cut
 from mads.models.game import Exacts, Game
 
@@ -54,7 +54,8 @@ def advantages(game: Game, state: Sequence[Any]) -> Exacts:
 def nash_corners(game: Game, corners: Exacts) -> Exacts | None:
     """The corners of the Nash equilibria within a rest set, or None where they form no polytope or too large a one."""
     face = game.face_of(centre(corners) != 0)
-    if len(corners) > _MAX_NASH_CORNERS or not is_affine(game.restrict(face), range(len(face))):
+    varies = [bool((corners[:, part] != corners[0, part]).any()) for part in game.slices]
+    if len(corners) > _MAX_NASH_CORNERS or any(sum(varies[other] for other in term.against) > 1 for term in game.terms):
         return None
     # Each vertex carries its shortfalls along, since they are affine on the set.
     anchors = np.repeat([game.offsets[agent] + support[0] for agent, support in enumerate(face)], game.sizes)

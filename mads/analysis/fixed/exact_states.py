@@ -17,7 +17,7 @@ _MARGIN = 4e-15  # more than the rounding of a logarithm, and than the box's own
 def within(game: Game, face: Face, box: Floats) -> Exacts | None:
     """A fixed point of small fractions inside a box [2, action] of log x, if exact arithmetic confirms one.
 
-    Only uniform play is tried for an agent with alpha > 0, who rests on a rational state nowhere else.
+    Only uniform play is tried for an agent with alpha > 0, since the logarithm of any other rational ratio is irrational.
     """
     counts = np.repeat(list(map(len, face)), list(map(len, face)))
     free = np.repeat([alpha == 0 for alpha in game.alpha], list(map(len, face)))
@@ -64,7 +64,7 @@ def _rests_at(game: Game, state: list[Fraction]) -> bool:
 
 
 def _rests_at_uniform_play(game: Game) -> bool:
-    """The work is done once for each distinct table and each distinct list of them, so that large networks are quick."""
+    """Each distinct table, and each distinct list of them, is averaged once, so that large networks are quick."""
     tables, received = {}, defaultdict(list)
     for term in game.terms:
         if game.beta[term.agent] != 0:

@@ -24,7 +24,7 @@ Corner: TypeAlias = frozenset[tuple[int, int, int]]
 _Support: TypeAlias = tuple[int, ...]
 
 
-def is_affine(game: Game, receivers: range | list[int]) -> bool:
+def is_affine(game: Game, receivers: list[int]) -> bool:
     """Whether these agents' rewards are affine in the state. An opponent with one action is a constant."""
     return not any(formula.agent in receivers for formula in game.formulas) and all(
         sum(game.sizes[opponent] > 1 for opponent in term.against) <= 1

@@ -25,11 +25,12 @@ _RANKS = {"stable": 0, "neutral": 1, "unstable": 2}
 
 @dataclass(frozen=True, eq=False)
 class FixedPoint:
-    """A fixed point or, if `dimension` > 0, one point of a continuum of them; its stability and `nash` are that point's.
+    """A fixed point or, if `dimension` > 0, one point of a continuum; stability and `nash` are then that point's.
 
     `status` says how the state is known, and `spectrum.status` how the verdict is. An exact point has `exact_state`,
     and a proved one a bound `error` on each entry of `log_state`. A flat continuum is the convex hull of `corners`
-    [corner, action], and its Nash equilibria that of `nash_corners`. A curved one is where `equations` hold in its face.
+    [corner, action], and its Nash equilibria that of `nash_corners`. A curved one is where `equations` hold in its
+    face.
     """
 
     model: Model

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 from math import log2, prod
 
-from mads.analysis.fixed import continua, indifference, proof
+from mads.analysis.fixed import algebraic, continua, indifference, proof
 from mads.analysis.fixed.budget import Budget
 from mads.analysis.fixed.findings import Findings, TooMany
 from mads.analysis.fixed.newton import RESIDUAL
@@ -127,7 +127,7 @@ def _search_pattern(findings: Findings, pattern: Face, has_faces: list[bool]) ->
     else:
         for face in _faces(pattern, has_faces):
             findings.budget.check()
-            proof.search_face(findings, face)
+            (algebraic if is_algebraic else proof).search_face(findings, face)
 
 
 def _faces(pattern: Face, has_faces: list[bool]) -> Iterator[Face]:

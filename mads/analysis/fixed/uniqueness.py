@@ -103,7 +103,7 @@ class Couplings:
         return Enclosed(*(csr_array((v, (rows, columns)), shape=(self.game.size,) * 2) for v in (middle, radius)))
 
     def _weights(self) -> Iterator[Floats]:
-        """For a potential or zero-sum game; for weak coupling; and for a zero-sum game in which agents' units differ."""
+        """For a potential or zero-sum game; for weak coupling; and for a zero-sum game in different units."""
         yield np.ones(len(self.gains))
         if np.ptp(self.gains[self.responds]) > 0:
             yield np.where(self.responds, self.gains, 1)

@@ -1,7 +1,8 @@
 """The fixed-point equations of a game of tables, in floats whose distance from the exact numbers is known.
 
-An agent with alpha > 0 rests where log x_i - L R_i is the same for all its actions, with L = beta/alpha, and its unknowns
-are log x. An agent with alpha = 0 rests where R_i is the same, and its unknowns are x. Flows and maps share these.
+An agent with alpha > 0 rests where log x_i - L R_i is the same for all its actions, with L = beta/alpha, and its
+unknowns are log x. An agent with alpha = 0 rests where R_i is the same, and its unknowns are x. Flows and maps share
+these equations.
 """
 
 from functools import cache

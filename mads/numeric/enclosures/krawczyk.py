@@ -54,7 +54,7 @@ def narrow_by_strips(equations: Equations, box: Floats, work: Workspace) -> bool
 
 @inner
 def prove(equations: Equations, box: Floats, region: Floats, enclosure: Floats, work: Workspace) -> bool:
-    """Look for a `region` around `box` with exactly one solution, and a tight `enclosure` of that. All are [2, unknown]."""
+    """Look for a `region` around `box` with exactly one solution, and a tight `enclosure` of that."""
     size = box.shape[1]
     for i in range(size):
         enclosure[0, i], enclosure[1, i] = box[0, i], box[1, i]
@@ -78,7 +78,7 @@ def prove(equations: Equations, box: Floats, region: Floats, enclosure: Floats, 
 
 @inner
 def _newton_image(equations: Equations, box: Floats, image: Floats, work: Workspace) -> None:
-    """Krawczyk's operator. The image holds every solution in the box, and exactly one if it is in the box's interior."""
+    """Krawczyk's operator. The image holds every solution in the box, and exactly one if it is strictly inside."""
     strips, solution = work.strips, work.vectors
     _straight_strips(box, strips)
     for j in range(box.shape[1]):

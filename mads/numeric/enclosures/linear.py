@@ -25,7 +25,7 @@ _LEAST_PIVOT = 1e-14
 def solve_strips(equations: Equations, work: Workspace, for_slopes: bool) -> None:
     """Each solution has z within SPREAD of SHIFT, and x within X_SPREAD of HEIGHT + SLOPE SHIFT.
 
-    With `for_slopes`, SPREAD also bounds what the derivative of the Newton map does to the radii, as Krawczyk's test needs.
+    With `for_slopes`, SPREAD also bounds what the Newton map's derivative does to the radii, for Krawczyk's test.
     """
     strips, solution, leaders, size = work.strips, work.vectors, work.integers, work.strips.shape[1]
     residual, error, response, direct = solution[_RESIDUAL], solution[_ERROR], solution[_RESPONSE], solution[_DIRECT]

@@ -96,7 +96,7 @@ def _largest_mean(values: Floats, at: int, x: Floats, first: int, count: int, ro
 
 @inner
 def _keep_near_best(excesses: Floats, at: int, x: Floats, first: int, count: int, room: float) -> None:
-    """A probability that leaves its best bound lowers the mean in proportion to its excess, and only `room` is spare."""
+    """A probability that leaves its best bound lowers the mean in proportion to its excess; only `room` is spare."""
     for k in range(first, first + count):
         excess = excesses[at + k - first]
         if abs(excess) * (x[1, k] - x[0, k]) > room:

@@ -22,7 +22,7 @@ def down(value: float) -> float:
 
 @inner
 def narrow_to_probabilities(box: Floats, x: Floats, i: int, logarithmic: bool) -> bool:
-    """Narrow an unknown to the bounds x on its probability, then make x the image of its range. False if it is empty."""
+    """Narrow an unknown to the bounds x on its probability, then make x its range's image. False if it is empty."""
     least, most = x[0, i], x[1, i]
     if least > most:
         return False
