@@ -79,7 +79,7 @@ def service(model: Model, *, seed: int = 0) -> Service:
     if not model.tasks:
         raise InputError("The model has no tasks. Add [[tasks]] sections, or try the built-in task-servicing.")
     system = System(model.evaluated)
-    points = fixed_points(model, seed=seed) if system.alpha.all() else ()
+    points = list(fixed_points(model, seed=seed)) if system.alpha.all() else []
     if len(points) == 1 and points[0].stability == "stable":
         state, method = points[0].state.flat, "At the fixed point"
     else:

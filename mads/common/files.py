@@ -1,6 +1,7 @@
 """Reading files with clear errors, and writing them whole or not at all."""
 
 import tomllib
+import unicodedata
 import uuid
 from decimal import Decimal
 from pathlib import Path
@@ -15,7 +16,8 @@ def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
-        return path.read_text(encoding="utf-8-sig")
+        # Names must compare equal however their accents are stored.
+        return unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except UnicodeDecodeError as error:

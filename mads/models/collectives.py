@@ -42,7 +42,8 @@ def network_game(
 
 def edge_payoffs(edges: Iterable[Any], table: Exacts, directed: bool) -> list[Payoff]:
     weighted = cache(lambda weight: table if weight == 1 else exact_table(table * weight, 2, "The weighted table"))
-    payoffs, seen = [], set()
+    payoffs: list[Payoff] = []
+    seen: set[tuple[str, str]] = set()
     for number, edge in enumerate(edges, 1):
         if isinstance(edge, str) or not hasattr(edge, "__len__") or len(edge) not in (2, 3):
             raise InputError(

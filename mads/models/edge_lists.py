@@ -10,7 +10,11 @@ from mads.common.files import read_text
 from mads.common.spreadsheet import Row, Sheet
 
 # The header is required, since a first row of names could as well be an edge. It also shows the delimiter.
-_HEADER = re.compile(r'^[ ",;\t]*(?:source|from)[ "]*([,;\t ])[ "]*(?:target|to)\b', re.IGNORECASE | re.MULTILINE)
+_HEADER = re.compile(
+    r'^(?:[^\n]*[,;\t ])?"?(?:source|target|from|to)[ "]*([,;\t ])[ "]*(?:source|target|from|to|weight)"?(?=[,;\t ]|$)',
+    re.IGNORECASE | re.MULTILINE,
+)
+_SYNONYMS = {"from": "source", "to": "target"}
 
 
 def read_edges(path: Path) -> list[tuple[str, ...]]:
@@ -25,16 +29,24 @@ def read_edges(path: Path) -> list[tuple[str, ...]]:
         ]
     except csv.Error as error:
         raise InputError(f"{path} cannot be read as CSV ({error}). Check its quotation marks.") from None
-    names = [cell.lower() for cell in top.cells]
-    first = next(column for column, name in enumerate(names) if name)
-    if unknown := [name for name in names[first + 2 :] if name not in ("", "weight")]:
-        raise InputError(f"{path}: the column '{unknown[0]}' is unknown. Keep source, target and weight.")
-    columns = [first, first + 1, *([names.index("weight")] if "weight" in names else [])]
+    columns = _columns(top, path)
     for row in rows:
-        # Unnamed columns before the first hold the row numbers that pandas and R write.
-        if [column for column, cell in enumerate(row.cells) if cell and column >= first] != columns:
-            raise InputError(f"{path}, line {row.line}: an edge needs exactly {', '.join(names[c] for c in columns)}.")
-    weights = Sheet(str(path), header[1], ()).numbers(
-        [Row(row.line, tuple(row.cells[c] for c in columns[2:])) for row in rows]
-    )
-    return [row.cells[first : first + 2] + weight for row, weight in zip(rows, weights, strict=True)]
+        filled = {column for column, cell in enumerate(row.cells) if cell}
+        if not filled >= set(columns.values()) or max(filled) >= len(top.cells):
+            raise InputError(f"{path}, line {row.line}: an edge needs one cell each for {', '.join(columns)}.")
+    if not rows:
+        raise InputError(f"{path} lists no edges. Add a row for each below the header.")
+    edges = [Row(row.line, tuple(row.cells[column] for column in columns.values())) for row in rows]
+    weights = Sheet(str(path), header[1], ()).numbers([Row(edge.line, edge.cells[2:]) for edge in edges])
+    return [edge.cells[:2] + weight for edge, weight in zip(edges, weights, strict=True)]
+
+
+def _columns(header: Row, path: Path) -> dict[str, int]:
+    """Where source, target and perhaps weight stand. An unnamed first column holds row numbers, as pandas writes."""
+    names = [_SYNONYMS.get(name, name) for name in map(str.lower, header.cells)]
+    columns = {name: names.index(name) for name in ("source", "target", "weight") if names.count(name) == 1}
+    if not {"source", "target"} <= set(columns):
+        raise InputError(f"{path}, line {header.line}: the header needs source and target, once each.")
+    if "weight" not in columns and (others := [name for name in names if name and name not in columns]):
+        raise InputError(f"{path}: the column '{others[0]}' could hold weights. Name one column weight, or delete it.")
+    return columns

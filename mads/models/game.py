@@ -6,7 +6,7 @@ A state is one flat vector of every agent's probabilities. Agent s owns `state[g
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -94,9 +94,7 @@ class Game:
     @cached_property
     def is_rational(self) -> bool:
         tables = {id(term.table): term.table for term in self.terms}.values()
-        return all(
-            entry.is_Rational for entries in (self.alpha, self.beta, *(t.flat for t in tables)) for entry in entries
-        )
+        return all(entry.is_Rational for entry in chain(self.alpha, self.beta, *(table.flat for table in tables)))
 
     @cached_property
     def has_self_play(self) -> bool:

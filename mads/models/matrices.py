@@ -1,19 +1,16 @@
 """Games from bare payoff matrices: in .csv, .xlsx or .npy files, or typed as "3, 0; 5, 1"."""
 
-import csv
-import io
 import os
 import re
-import warnings
-import zipfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from mads.common.errors import InputError
-from mads.common.files import MAX_FILE_BYTES, read_text
+from mads.common.files import read_text
 from mads.common.spreadsheet import counts_up, labelled_table, split_sheet
+from mads.common.workbooks import workbook_text
 from mads.models.builders import SecondRows, one_population, two_agents
 from mads.models.game import Exacts
 from mads.models.model import Model
@@ -104,7 +101,7 @@ def _read(source: str) -> _Matrix:
     if (suffix := path.suffix.lower()) == ".npy":
         return _Matrix(exact_table(_array(path), 2, source))
     if suffix in SUFFIXES:
-        return _from_sheet(_workbook_text(path) if suffix == ".xlsx" else read_text(path), source)
+        return _from_sheet(workbook_text(path) if suffix == ".xlsx" else read_text(path), source)
     if not is_matrix(source):
         raise InputError(f"'{source}' is no matrix. Give a .csv, .xlsx or .npy file, or rows such as \"3, 0; 5, 1\".")
     rows = [row.strip() for row in re.split(r";|\]\s*,?\s*\[", source.strip("[] ")) if row.strip()]
@@ -142,26 +139,3 @@ def _array(path: Path) -> np.ndarray:
     if not isinstance(array, np.ndarray) or array.ndim != 2 or array.size > MAX_TABLE_ENTRIES:
         raise InputError(f"{path} must hold one matrix of at most {MAX_TABLE_ENTRIES:,} numbers.")
     return array
-
-
-def _workbook_text(path: Path) -> str:
-    """The only filled sheet, as tab-separated text. Formulas give the values that the spreadsheet last computed."""
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(path) as archive, warnings.catch_warnings(action="ignore"):
-            if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
-                raise ValueError(f"it unpacks to more than {MAX_FILE_BYTES // 2**20} MB")
-            book = openpyxl.load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True)
-            sheets = {}
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # formatting alone can claim a million rows
-                sheets[sheet.title] = list(sheet.values)
-    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
-        raise InputError(f"Cannot read {path} as a workbook ({error}). Save it again as .xlsx or .csv.") from None
-    filled = {title: rows for title, rows in sheets.items() if any(cell is not None for row in rows for cell in row)}
-    if len(filled) > 1:
-        raise InputError(f"{path} has the sheets {', '.join(filled)}. Save each matrix in a workbook of its own.")
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t").writerows(next(iter(filled.values()), []))
-    return text.getvalue()

@@ -59,8 +59,8 @@ class Triangle:
     def draw(self, axes: Axes) -> None:
         axes.fill(*_TRIANGLE.T, facecolor="none", edgecolor=INK, linewidth=0.7, zorder=3)
         for corner, action, rise in zip(_TRIANGLE, self.agent.actions, (-7, -7, 7), strict=True):
-            place = {"ha": "center", "va": "bottom" if rise > 0 else "top"}
-            axes.annotate(label(action), tuple(corner), (0, rise), textcoords="offset points", **place)
+            side = "bottom" if rise > 0 else "top"
+            axes.annotate(label(action), tuple(corner), (0, rise), textcoords="offset points", ha="center", va=side)
         axes.text(0.5, -0.11, label(self.agent.name), ha="center", va="top", fontstyle="italic")
         axes.set(xlim=(-0.07, 1.07), ylim=(-0.16, 0.96), aspect="equal")
         axes.set_axis_off()

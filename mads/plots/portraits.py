@@ -23,7 +23,7 @@ _MARKERS: dict[str, dict[str, Any]] = {
     "neutral": {"marker": "D", "markerfacecolor": GREY, "markersize": 5.5},
     "stable": {"marker": "o", "markerfacecolor": INK},
 }
-_START = {"marker": "s", "markersize": 4.5, "color": VERMILION, "linestyle": ""}
+_START: dict[str, Any] = {"marker": "s", "markersize": 4.5, "color": VERMILION, "linestyle": ""}
 _MAX_MARKED = 200
 _RASTER_ABOVE = 5000  # points; more make a vector file heavy
 
@@ -95,7 +95,7 @@ def _draw_point(axes: Axes, frame: Frame, point: FixedPoint) -> None:
 
 def _draw_orbit(axes: Axes, path: Floats, discrete: bool) -> None:
     length = np.hypot(*np.diff(path, axis=0).T).sum()
-    style = (
+    style: dict[str, Any] = (
         {"marker": ".", "markersize": 2, "linestyle": ""}
         if discrete
         else {"linewidth": np.clip(6 / np.sqrt(1 + length), 0.3, 1.2)}

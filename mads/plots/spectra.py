@@ -23,8 +23,8 @@ def eigenvalues(points: FixedPoints, axes: Axes | None = None) -> Axes:
         values = points[numbers[0]].eigenvalues
         values = values[np.isfinite(values)]
         name = ", ".join(str(number + 1) for number in numbers[:4]) + ", …" * (len(numbers) > 4)
-        style = {"markerfacecolor": "none", "markersize": 6 if len(values) < 30 else 3, "color": colour}
-        panel.plot(values.real, values.imag, shape, label=f"{name}: {points[numbers[0]].kind}", **style)
+        name, size = f"{name}: {points[numbers[0]].kind}", 6 if len(values) < 30 else 3
+        panel.plot(values.real, values.imag, shape, label=name, markerfacecolor="none", markersize=size, color=colour)
     if points.model.game.discrete:
         panel.add_patch(Circle((0, 0), 1, facecolor=_STABLE_SHADE, edgecolor=GREY, linewidth=0.7, zorder=0))
         if max(panel.dataLim.width, panel.dataLim.height) < _FAR:

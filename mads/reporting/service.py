@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from mads.analysis.service import Theory, service, theory_of, with_structure
-from mads.common.document import Block, Equations, Figure, Math, Paragraph, Section, Table
+from mads.common.document import Block, Equations, Figure, Math, Paragraph, Section, Table, Text
 from mads.models.game import Floats
 from mads.models.model import Model
 from mads.plots.service import reward_structures, service_bars
@@ -23,7 +23,7 @@ def service_chapter(model: Model, seed: int) -> Chapter:
     if theory is not None or model.game.size <= _MAX_COMPARED_SIZE:
         gains = np.geomspace(0.3, 300, 13 if theory is None else 60)
         source = "numerical" if theory is None else "from the closed form"
-        caption = [
+        caption: Text = [
             "Reward structures compared at equilibrium (",
             source,
             "). ",
@@ -76,7 +76,7 @@ def _theory_blocks(model: Model, theory: Theory) -> list[Block]:
         Equations(rows),
     ]
     if (limit := theory.deficit_coefficients()) is not None:
-        level = Math(r"c = \log(N - \sum_i \sigma_i)") if theory.idle else [Math("c"), " makes them sum to zero"]
+        level: Text = Math(r"c = \log(N - \sum_i \sigma_i)") if theory.idle else [Math("c"), " makes them sum to zero"]
         error = Math(rf"\Vert \mathbf{{d}} \Vert \approx {np.linalg.norm(limit):.4f} \, \alpha / \beta")
         blocks.append(
             Paragraph(
@@ -93,7 +93,7 @@ def _theory_blocks(model: Model, theory: Theory) -> list[Block]:
                 ]
             )
         )
-    rates = [
+    rates: Text = [
         Math(r"\alpha (1 + N \nu)"),
         ", where ",
         Math(r"\nu"),

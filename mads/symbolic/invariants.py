@@ -7,6 +7,7 @@ and whatever else of this form the payoffs allow.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import sympy as sp
 from sympy.polys.matrices import DomainMatrix
@@ -69,7 +70,7 @@ def _null_space(game: Game) -> tuple[Weights, ...] | None:
         return None
     ring, elements = sp.sring([*x, *rewards, *game.beta], *variables, field=True)
     states, rewards, betas = elements[: game.size], elements[game.size : 2 * game.size], elements[2 * game.size :]
-    rates = {}
+    rates: dict[int, Any] = {}
     for beta, part in zip(betas, game.slices, strict=True):
         mean = sum(own * reward for own, reward in zip(states[part], rewards[part], strict=True))
         if part.stop - part.start > 1:

@@ -107,15 +107,15 @@ class _RewardText:
             for number, agents in enumerate(sharers.values(), 1)
             for index in self.notation.action_indices(agents[0])
         ]
-        rewards, definitions = self._abbreviated([reward for shared in sharers for reward in shared])
+        shortened, definitions = self._abbreviated([reward for shared in sharers for reward in shared])
         if len(lefts) > _MAX_PRINTED_FORMULAS or any(
-            len(reward.free_symbols) > _MAX_FORMULA_SIZE for reward in rewards
+            len(reward.free_symbols) > _MAX_FORMULA_SIZE for reward in shortened
         ):
             self.remarks["formulas"] = ["The formulas ", Math(r"\mathbf{f}"), " are too long to print; see the model."]
             return []
         names = self.notation.names | {name: name.name for name in definitions}
         rows = [
-            row for left, reward in zip(lefts, rewards, strict=True) for row in typeset.equation(left, reward, names)
+            row for left, reward in zip(lefts, shortened, strict=True) for row in typeset.equation(left, reward, names)
         ]
         return rows + [row for name, value in definitions.items() for row in typeset.equation(name.name, value, names)]
 

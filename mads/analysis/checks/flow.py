@@ -175,10 +175,10 @@ def volume(system: System, logs: Floats) -> Check | Skipped:
 
 def _role_correlation(model: Model, system: System, logs: Floats) -> Iterator[Check]:
     """Rewards that add up over roles leave the interaction between the roles to memory loss alone."""
-    addressed = {part.agent for part in (*model.payoffs, *model.rewards)}
+    addressed = {payoff.agent for payoff in model.payoffs} | {reward.agent for reward in model.rewards}
     for position, agent in enumerate(model.agents):
         shape = [len(actions) for _, actions in agent.roles]
-        if len(shape) > 1 and min(shape[0], np.prod(shape[1:])) > 1 and agent.name not in addressed and not model.tasks:
+        if len(shape) > 1 and min(shape[0], max(shape[1:])) > 1 and agent.name not in addressed and not model.tasks:
             until = 10 / system.rate
             tables = orbit(system, -logs, np.array([0, until]), TIGHT)[:, system.game.slices[position]].reshape(
                 2, shape[0], -1

@@ -101,7 +101,7 @@ def _within_face(system: System, u: Floats, near: complex) -> Measurement:
     vector = vectors[:, np.abs(values + discrete - near).argmin()]
     leaders = system.leaders(u)[system.owner]
     rest = np.flatnonzero(leaders != np.arange(len(u)))
-    scale = max(np.linalg.norm(jacobian, np.inf), 1e-3 * system.rate)
+    scale = max(float(np.linalg.norm(jacobian, np.inf)), 1e-3 * system.rate)
     until = 1 if discrete else 1 / scale
 
     def moved(direction: Floats) -> Floats:

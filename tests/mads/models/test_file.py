@@ -119,6 +119,7 @@ def test_a_file_of_format_1_opens_whole():
         "source,target,weight\na,b,0.5\nb,c,2\n",
         "\ufeffMy links\r\n\r\nSource;Target;Weight\r\na;b;0,5\r\n\r\nb;c;2\r\n",
         '"","from","to","weight"\n"1","a","b",0.5\n"2","b","c",2\n',
+        "weight,note,target,source\n0.5,,b,a\n2,checked,c,b\n",
         "source target weight\na b 0.5\nb c 2\n",
     ],
 )
@@ -127,3 +128,19 @@ def test_edge_lists_as_people_save_them(load, tmp_path, text):
     model = load('[[networks]]\nedges = "links.csv"\nactions = 2\ntable = [[1, 0], [0, 1]]')
     assert model.names == ("a", "b", "c")
     assert np.array(rewards(model, 1, 0, 1, 0, 0, 1), dtype=float).tolist() == [0.5, 0, 0.5, 2, 2, 0]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("a,b\nb,c\n", "no header"),
+        ("source,target,strength\na,b,2\n", "'strength' could hold weights"),
+        ("source,target\na,b,2\n", "line 2"),
+        ("source,target,weight\na,b,0,5\n", "line 2"),
+        ("source,target\na,b\nb,a\n", "again"),
+    ],
+)
+def test_an_ambiguous_edge_list_is_refused(load, tmp_path, text, message):
+    (tmp_path / "links.csv").write_text(text)
+    with pytest.raises(mads.InputError, match=message):
+        load('[[networks]]\nedges = "links.csv"\nactions = 2\ntable = [[1, 0], [0, 1]]')
