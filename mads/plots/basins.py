@@ -40,24 +40,26 @@ def plot_basins(found: Basins, axes: Axes | None = None, resolution: int | None 
     frame = Square(model) if model.game.sizes == (2, 2) else Triangle(model)
     labels = _grid(found, frame, resolution or resolution_for(found, 3))
     [panel] = panels(axes, 1, 1, 5.8, 3.7)
-    tints = np.array([_tint(number) for number in range(max(labels.max(), len(found.attractors)) + 1)])
-    image = panel.imshow(tints[labels], origin="lower", extent=(0, 1, 0, 1), interpolation="nearest")
+    named = min(len(found.attractors), len(_COLOURS))
+    tints = np.array([*map(_tint, range(named + 1)), to_rgb(_MANY)])
+    image = panel.imshow(
+        tints[np.minimum(labels, named + 1)], origin="lower", extent=(0, 1, 0, 1), interpolation="nearest"
+    )
     if isinstance(frame, Triangle):
         image.set_clip_path(Polygon(frame.project(np.eye(3)), transform=panel.transData))
-    for number in range(1, min(len(found.attractors), len(_COLOURS)) + 1):
+    for number in range(1, named + 1):
         _mark(panel, frame, found, number)
     frame.draw(panel)
     handles = [
         Patch(facecolor=tints[number], edgecolor=_colour(number), label=f"A{number}: {a.kind}, {a.share:.1%}")
-        for number, a in enumerate(found.attractors[: len(_COLOURS)], 1)
+        for number, a in enumerate(found.attractors[:named], 1)
     ]
-    if labels.max() > len(handles):
-        tints[len(handles) + 1 :] = to_rgb(_MANY)
-        image.set_data(tints[labels])
+    if labels.max() > named:
         handles.append(Patch(facecolor=_MANY, edgecolor=INK, label="other attractors"))
     if (labels == 0).any():
         handles.append(Patch(facecolor=tints[0], edgecolor=FAINT, label=f"unsettled, {found.unsettled.share:.1%}"))
-    panel.legend(handles=handles, loc="center left", bbox_to_anchor=(1.04, 0.5))
+    if axes is None:
+        panel.figure.legend(handles=handles, loc="outside right")
     return panel
 
 

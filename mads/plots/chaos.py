@@ -24,7 +24,7 @@ def plot_exponents(spectrum: LyapunovSpectrum, axes: Axes | None = None) -> Axes
     times, estimates = spectrum.running()
     panel.axhline(0, color=GREY, linewidth=0.6)
     for rank, curve in enumerate(estimates.T[:_MOST_CURVES], 1):
-        panel.plot(times, curve, label=rf"$\lambda_{rank}$ = {curve[-1]:.4f}".replace("-", "−"))
+        panel.plot(times, curve, label=rf"$\lambda_{rank}$ = {curve[-1]:z.4f}".replace("-", "−"))
     panel.set(xlim=(0, times[-1]), xlabel="Time measured", ylabel="Lyapunov exponent")
     if estimates.size:
         panel.legend(loc="center left", bbox_to_anchor=(1.02, 0.5))

@@ -23,12 +23,13 @@ def basins_chapter(model: Model, points: FixedPoints | None, seed: int) -> Chapt
     if model.game.size > MAX_SIZE or not model.game.dimension:
         return None
     system = System(model.evaluated)
-    each, probing = cost(system), PROBES * cost(system, cheap_vectors(system))
+    each, probing = cost(system), 2 * PROBES * cost(system, cheap_vectors(system))
     until = rounded(min(horizon(system), 2 * _SECONDS / (_FEWEST_STARTS * each + probing)))
     if until < _SHORTEST * time_unit(system):
         return None
-    starts = int(np.clip(rounded(_SECONDS / (each * until)), _FEWEST_STARTS, STARTS))
-    found = basins(model, starts, until, seed=seed)
+    found = basins(model, starts := _affordable_starts(each * until), until, seed=seed)
+    if (more := _affordable_starts(each * found.mean_time)) > 3 * starts and not _has_one_fate(found):
+        found = basins(model, more, until, seed=seed)  # the orbits settle early, so they are cheap
     unreached = _unreached(found, points)
     if _has_one_fate(found) and not unreached:
         return None
@@ -43,6 +44,10 @@ def basins_figure(found: Basins, resolution: int | None = None) -> Figure:
         caption = "Each start on a grid has the colour of the attractor that it reaches. The shares are the sample's."
         return Figure("basins", figure_of(plot_basins, found, resolution=resolution), caption)
     return Figure("basins", figure_of(plot_shares, found), "The share of each basin, with its 95% interval.")
+
+
+def _affordable_starts(seconds_each: float) -> int:
+    return int(np.clip(rounded(_SECONDS / seconds_each), _FEWEST_STARTS, STARTS))
 
 
 def _has_one_fate(found: Basins) -> bool:

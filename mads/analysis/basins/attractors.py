@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mads.analysis.chaos.behaviour import name_behaviour
 from mads.analysis.chaos.effort import cheap_vectors, time_unit
 from mads.analysis.chaos.history import record
-from mads.analysis.chaos.motion import EXTINCT, at_rest, limit_of, own_rates
+from mads.analysis.chaos.motion import EXTINCT, at_rest, behind_leader, limit_of, own_rates
 from mads.models.game import Floats
 from mads.numeric.batches import end_states
 from mads.numeric.orbits import orbit
@@ -59,15 +59,15 @@ class Atlas:
             time += span
         return labels, states
 
-    def examine(self, labels: Labels, states: Floats, probes: int, duration: float) -> Counter[str]:
-        """Name what the first few orbits without a label do next. An attracting cycle is added, and labels its own."""
+    def examine(self, starts: Floats, labels: Labels, states: Floats, probes: int, until: float) -> Counter[str]:
+        """Name what a few unlabelled orbits do in as long again. An attracting cycle is added, and labels its own."""
         names: dict[int, str] = {}
         for row in np.flatnonzero(labels == 0):
             if sum(labels[probed] == 0 for probed in names) >= probes:
                 break
             if labels[row] == 0:
                 vectors = cheap_vectors(self.system)
-                history = record(self.system, states[row], vectors, 0, duration, self.tolerance, 0, lambda _: None)
+                history = record(self.system, starts[row], vectors, until, until, self.tolerance, 0, lambda _: None)
                 verdict, end = name_behaviour(history), history.states[-1:]
                 if verdict.period and verdict.attracts and not self._at_cycles(end)[0]:
                     self._add_cycle(end[0], verdict.period)
@@ -125,12 +125,14 @@ def _kind_of_rest(system: System, u: Floats, logs: Floats) -> Kind | None:
     others = np.flatnonzero(system.leaders(u)[system.owner] != np.arange(len(u)))
     forgets = system.alpha[system.owner] > 0
     kept = np.where(forgets, logs > -EXTINCT, np.isfinite(logs))[others]
-    values = np.linalg.eigvals(system.tangent_jacobian(u)[np.ix_(kept, kept)])
-    rates = own_rates(system)
+    jacobian = system.tangent_jacobian(u)[np.ix_(kept, kept)]
+    values, rates = np.linalg.eigvals(jacobian), own_rates(system)
     zero = _ZERO * min(rates[rates > 0], default=1)
     growth = np.abs(1 + values) - 1 if system.game.discrete else values.real
     if (growth < -zero).all():
-        return "fixed point"
+        # Near a bifurcation an orbit creeps while it is still far off. Newton's step tells how far.
+        step = np.linalg.solve(jacobian, behind_leader(system, u, system.field(u))[others][kept])
+        return "fixed point" if (np.abs(step) < SAME / 10).all() else None
     return None if forgets.all() or (growth > zero).any() else "continuum"
 
 

@@ -24,8 +24,8 @@ _FATES = {
     "fixed point": "came to a fixed point later",
     "cycle": "ran on a cycle",
     "torus": "wound round a torus",
-    "heteroclinic": "proved heteroclinic",
-    "chaotic": "proved chaotic",
+    "heteroclinic": "turned out heteroclinic",
+    "chaotic": "turned out chaotic",
     "undecided": "stayed undecided",
 }
 
@@ -102,6 +102,11 @@ class Basins(Result):
         starts, moving = counted(self.unsettled.total, "random start"), self.no_fixed_point
         if not self.attractors:
             return f"Of {starts}, none reaches a fixed point by t = {self.until:g}.{self._fates()}"
+        if self.attractors[0].share == 1:
+            [only] = self.attractors
+            bound = f"Its basin holds at least {only.interval[0]:.1%}, with 95% confidence."
+            ending = {"cycle": ", and no fixed point", "continuum": " of fixed points"}.get(only.kind, "")
+            return f"Every start in a random sample of {only.total:,} reaches the same {only.name}{ending}. {bound}"
         kinds = Counter(attractor.kind for attractor in self.attractors)
         found = " and ".join(counted(number, kind, _PLURALS[kind]) for kind, number in kinds.items())
         _, share, interval = self.attractors[0].cells()

@@ -56,7 +56,7 @@ def basins(
     with progress.task("Following random starts", 1) as advanced:
         labels, ends = atlas.follow(-logs, until, advanced)
     with progress.task("Examining the orbits that still move"):
-        behaviours = atlas.examine(labels, ends, PROBES, until)
+        behaviours = atlas.examine(-logs, labels, ends, PROBES, until)
     counts = np.bincount(labels, minlength=len(atlas.targets) + 1)
     ranked = [int(label) for label in 1 + np.argsort(-counts[1:], kind="stable") if counts[label]]
     numbers = np.zeros(len(counts), np.intp)

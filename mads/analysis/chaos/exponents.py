@@ -109,7 +109,7 @@ class LyapunovSpectrum(Result):
 
     def blocks(self) -> list[Block]:
         pairs = enumerate(zip(self.exponents, self.errors, strict=True), 1)
-        rows = [[str(number), f"{value:.6f}", f"{error:.6f}"] for number, (value, error) in pairs]
+        rows = [[str(number), f"{value:z.6f}", f"{error:.6f}"] for number, (value, error) in pairs]
         table = Table(["#", "Exponent", "Standard error"], rows, self._caption(), "rrr")
         return [Paragraph(self.reason), *[table][: len(rows)], *map(Paragraph, self._remarks())]
 

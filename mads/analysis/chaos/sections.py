@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -19,6 +19,9 @@ from mads.models.game import Floats
 from mads.models.model import Model
 from mads.numeric.crossings import crossings
 from mads.numeric.orbits import orbit
+
+if TYPE_CHECKING:
+    import pandas
 
 MAX_VALUES = 20_000_000
 _INTERVAL = 0.25  # between samples, in units of the fastest time scale
@@ -49,6 +52,11 @@ class PoincareSection(Trajectory):
     def summary(self) -> str:
         span = f"From t = {self.transient:g} to {self.transient + self.until:g}"
         return f"{span}, the numerical orbit makes {counted(len(self), 'upward crossing')} of {self.plane}."
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.DataFrame(self.columns())
 
     def to_json(self) -> dict[str, Any]:
         return {**super().to_json(), "plane": self.plane, "until": self.until, "transient": self.transient}
