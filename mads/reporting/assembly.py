@@ -1,7 +1,7 @@
 """The whole report of a model."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 
 from mads.analysis.checks import verification
 from mads.analysis.checks.verification import Verification
-from mads.analysis.continuation.window import Ranges
+from mads.analysis.continuation.window import Ranges, Window
 from mads.analysis.fixed.result import FixedPoints
 from mads.analysis.fixed.search import fixed_points
 from mads.analysis.simulation import TOLERANCE, Trajectory, simulate
@@ -27,16 +27,18 @@ from mads.common.document import (
     plain,
     reproduction,
 )
-from mads.common.errors import InputError
+from mads.common.errors import ComputationError, InputError
 from mads.common.provenance import Provenance
 from mads.common.render.output import write_document
 from mads.models.file import model_text
 from mads.models.model import Model
 from mads.numeric.system import System
 from mads.reporting import chapters
+from mads.reporting.basins import basins_chapter
 from mads.reporting.bifurcations import bifurcation_chapter, conditions_chapter
 from mads.reporting.chapter import Chapter
 from mads.reporting.coordination import coordination_chapter
+from mads.reporting.long_run import long_run_chapter
 from mads.reporting.service import service_chapter
 from mads.symbolic.derivation import Derivation, derive
 
@@ -86,6 +88,8 @@ def report(
     """
     if not time_limit > 0:
         raise InputError(f"time_limit = {time_limit:g} leaves no time. Give a positive number of seconds.")
+    if vary:
+        Window(model, vary)  # a bad range is refused before any time is spent
     derivation = derive(model)
     with progress.stage("Deriving the equations"):
         equations = chapters.equations_chapter(derivation, expanded)
@@ -128,16 +132,25 @@ def _search(derivation: Derivation, time_limit: float, seed: int) -> tuple[Fixed
 def _further_chapters(
     orbit: Trajectory, points: FixedPoints | None, vary: Ranges | None, seed: int
 ) -> Iterator[Chapter]:
+    """Each is left out where it has nothing to say. One that cannot finish says so, and the report goes on."""
     model = orbit.model
-    if model.tasks:
-        with progress.stage("Comparing reward structures"):
-            yield service_chapter(model, seed)
-    if len(model.agents) > 1 and np.ptp(orbit.state.flat[len(orbit.times) // 2 :], axis=0).max() > _STILL_MOVING:
-        yield coordination_chapter(orbit)
-    if vary:
-        yield bifurcation_chapter(model, vary, seed=seed)
-    if conditions := conditions_chapter(model, vary):
-        yield conditions
+    moves_on = np.ptp(orbit.state.flat[-len(orbit.times) // 5 :], axis=0).max() > _STILL_MOVING
+    topics: dict[str, Callable[[], Chapter | None]] = {
+        "Long-run behaviour": lambda: long_run_chapter(orbit, points, seed),
+        "Basins": lambda: basins_chapter(model, points, seed),
+        "Task servicing": lambda: service_chapter(model, seed) if model.tasks else None,
+        "Coordination": lambda: coordination_chapter(orbit) if moves_on and len(model.agents) > 1 else None,
+        "Bifurcations": lambda: bifurcation_chapter(model, vary, seed=seed) if vary else None,
+        "Stability conditions": lambda: conditions_chapter(model, vary),
+    }
+    for title, write in topics.items():
+        try:
+            with progress.stage(title):
+                chapter = write()
+        except ComputationError as error:
+            chapter = Chapter([f"{title}: undecided."], Section(title, [Paragraph(str(error))]))
+        if chapter:
+            yield chapter
 
 
 def _orbits(

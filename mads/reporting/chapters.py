@@ -49,20 +49,12 @@ def equations_chapter(derivation: Derivation, expanded: bool) -> Chapter:
 
 
 def fixed_points_chapter(points: FixedPoints, derivation: Derivation) -> Chapter:
-    proof = "It is proved that none is missing." if points.complete else "It is not proved that none is missing."
-    findings: list[Text] = [f"{points.summary()} {proof}"]
+    findings: list[Text] = [*points.findings()]
     stable = [point for point in points if point.stability == "stable"]
     if 0 < len(stable) <= _NAMED_POINTS and len(points.model.agents) <= MAX_PANELS and points.model.game.size <= 12:
         findings += [f"Nearby play settles at {point.place()}, a {point.kind}." for point in stable]
-    elif (
-        not stable
-        and points.complete
-        and all(point.stability == "unstable" and not point.dimension for point in points)
-    ):
-        findings.append("No fixed point is stable, so play from a typical start does not come to rest.")
-    if any(point.nash is not None for point in points):
-        count = sum(bool(point.nash) for point in points)
-        findings.append(f"{counted(count, 'of them is a Nash equilibrium', 'of them are Nash equilibria')}.")
+    elif points.complete and all(point.stability == "unstable" and not point.dimension for point in points):
+        findings.append("Play from a typical start does not come to rest.")
     blocks = points.blocks(_TABLED_POINTS)
     if len(points) and points.model.game.dimension:
         blocks.append(Section("Multipliers" if points.model.game.discrete else "Eigenvalues", _spectra(points)))
