@@ -79,6 +79,8 @@ def measures(
 
     with progress.shown():
         model = options.load(source, settings)
+        for name in agents or ():
+            model.locate(name, "--agent")  # a mistyped name must not cost a long orbit
         times = summary.measuring_times(model, until, transient, samples)
         orbit = simulate(model, times=times, tolerance=tolerance, start=options.starts(starts), seed=seed)
         result = summary.measures(orbit, agents=agents)

@@ -33,7 +33,8 @@ class Complexity(Result):
     """In bits, and the entropy rate in bits a symbol. All are None where the sequence is too short to tell.
 
     `error` is the standard error of the entropy rate. `order` is the length of the past that the fit looks at, and
-    `states` the number of causal states.
+    `states` the number of causal states. If that order still grows with the length, the process may remember more than
+    the fit: the entropy rate then errs high, the excess entropy low, and the statistical complexity is None.
     """
 
     length: int
@@ -50,6 +51,8 @@ class Complexity(Result):
         if self.entropy_rate is None:
             return [f"{self.length:,}", "undecided", "undecided", "undecided", "", ""]
         rate = f"{self.entropy_rate:.3f}" + (f" ± {self.error:.3f}" if self.error else "")
+        if self.statistical_complexity is None:
+            return [f"{self.length:,}", f"≤ {rate}", f"≥ {self.excess_entropy:.3f}", "undecided", str(self.order), ""]
         structure = [f"{self.excess_entropy:.3f}", f"{self.statistical_complexity:.3f}"]
         return [f"{self.length:,}", rate, *structure, str(self.order), str(self.states)]
 
@@ -68,8 +71,8 @@ class Complexity(Result):
 def complexity(symbols: str | Sequence[Any] | NDArray[Any]) -> Complexity:
     """Estimate the entropy rate, excess entropy and statistical complexity of the process behind a sequence.
 
-    The estimates converge for a process of finite Markov order, such as a cycle. Where the memory is infinite, they are
-    those of the approximation that the data support.
+    The estimates converge for a process of finite Markov order, such as a cycle. `Complexity` says what is left
+    undecided where the sequence does not show all of its memory.
 
     >>> found = complexity("abac" * 100)
     >>> found.entropy_rate, round(found.excess_entropy, 3), round(found.statistical_complexity, 3)
@@ -93,12 +96,14 @@ def complexity(symbols: str | Sequence[Any] | NDArray[Any]) -> Complexity:
     surprises = np.log2(visits[words[:-1]] / counts[words[:-1], following])
     rate = float(surprises.mean())
     error = float(np.std([block.mean() for block in np.array_split(surprises, _BLOCKS)], ddof=1) / _BLOCKS**0.5)
+    excess = max(float(entropy(visits / len(following))) - order * rate, 0.0)
+    if rate and _best_order(sequence[: len(sequence) // _BLOCKS])[0] < order:
+        return Complexity(len(sequence), rate, error, excess, order=order)
     successors = np.full(counts.shape, -1)
     successors[words[:-2], following[:-1]] = words[1:-1]
     states = np.bincount(_causal_states(counts, successors), visits) / len(following)
     stored = float(entropy(states)) if np.count_nonzero(states) > 1 else 0.0
-    excess = min(max(float(entropy(visits / len(following))) - order * rate, 0.0), stored)
-    return Complexity(len(sequence), rate, error, excess, stored, order, int(np.count_nonzero(states)))
+    return Complexity(len(sequence), rate, error, min(excess, stored), stored, order, int(np.count_nonzero(states)))
 
 
 def _best_order(sequence: Labels) -> tuple[int, Labels]:

@@ -122,8 +122,8 @@ def measures(orbit: Trajectory, *, transient: float = 0, agents: Sequence[str] |
             sequences[name] = complexity(synchrony.leading_actions(orbit, name, transient=transient))
         except InputError as error:
             notes.append(str(error))
-    if any(found.entropy_rate is None for found in sequences.values()):
-        notes.append("An undecided sequence is too short for its structure. A longer orbit may decide it.")
+    if any(found.statistical_complexity is None for found in sequences.values()):
+        notes.append("An undecided sequence is too short to show all its structure. A longer orbit may decide it.")
     if not agents and len(names) > MOST_SHOWN:
         notes.append(f"Beside dispersion, only the first {MOST_SHOWN} agents and pairs are measured. Name any others.")
     times = read_only(orbit.times[kept])
@@ -134,6 +134,8 @@ def measuring_times(model: Model, until: float, transient: float = 0, samples: i
     """Times from `transient` to `transient + until`: every step of a map, or as many as resolve a flow and fit."""
     check_time(model, "until", until)
     check_time(model, "transient", transient)
+    if until == 0:
+        raise InputError("until = 0 leaves no time to measure. It counts from the end of the transient.")
     most = max(2, min(_STORED_VALUES // model.game.size, 500_000))
     if model.game.discrete:
         if samples is not None:

@@ -10,6 +10,7 @@ from scipy.special import entr
 from mads.analysis.simulation import Trajectory
 from mads.common.errors import InputError
 from mads.models.game import Floats
+from mads.numeric.system import System
 
 # The integrator's error decides the phase nearer than this to uniform play, and the lead where it is smaller.
 RESOLUTION = 1e-7
@@ -74,7 +75,8 @@ def leading_actions(orbit: Trajectory, agent: str, *, transient: float = 0) -> N
     So a flow's sequence does not depend on how often the orbit was recorded, provided that every change was. An
     orbit that was recorded too rarely for that is refused.
     """
-    x = _play(orbit, agent)[time_weights(orbit, transient) > 0]
+    kept = time_weights(orbit, transient) > 0
+    x = _play(orbit, agent)[kept]
     ranked = np.sort(x, axis=1)
     clear = ranked[:, -1] - ranked[:, :-1].max(axis=1, initial=0) > RESOLUTION
     # Through a tie, the last clear leader stays.
@@ -82,8 +84,10 @@ def leading_actions(orbit: Trajectory, agent: str, *, transient: float = 0) -> N
     if orbit.model.game.discrete:
         return leaders
     changes = _changes(leaders)
-    if len(_changes(leaders[::2])) < 0.9 * len(changes) - 1:
-        raise InputError(f"The lead among the actions of '{agent}' changes too often for the record. Use more samples.")
+    # Half the record must show the same changes. A fast cycle can also alias to a slow one, which only its pace shows.
+    aliased = len(changes) > 1 and np.diff(orbit.times[kept]).max() * System(orbit.model.evaluated).rate > 2 * np.pi
+    if aliased or len(_changes(leaders[::2])) < 0.9 * len(changes) - 1:
+        raise InputError(f"The lead among the actions of '{agent}' may change unrecorded. Use more samples.")
     return changes
 
 

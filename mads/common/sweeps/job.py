@@ -22,7 +22,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 class Outcome(NamedTuple):
-    """`status` is "done", "invalid" (the cell's input), "failed" (its computation) or "crashed" (its process)."""
+    """`status` is "done", "invalid" (the cell's input), "failed" (its computation) or "crashed" (its machine)."""
 
     cell: int
     status: str
@@ -75,8 +75,8 @@ class Job:
             return Outcome(cell, "invalid", str(error), {})
         except ComputationError as error:
             return Outcome(cell, "failed", str(error), {})
-        except MemoryError:
-            return Outcome(cell, "crashed", "Out of memory.", {})
+        except (MemoryError, OSError) as error:
+            return Outcome(cell, "crashed", str(error) or "Out of memory.", {})
         except Exception as error:  # whatever one cell does, the others go on
             return Outcome(cell, "failed", f"{type(error).__name__}: {error}", {})
 

@@ -70,24 +70,35 @@ def _curves(axes: Axes, cube: np.ndarray, coordinates: list[xr.DataArray], title
     x, known = _scale(axes, "x", coordinates[0]), np.ma.masked_invalid(cube)
     family = coordinates[1] if len(coordinates) > 1 else None
     joined = _is_numeric(coordinates[0]) and coordinates[0].name not in REPEATS
-    for k, colour in zip(range(cube.shape[1]), PALETTE, strict=False):
+    count = min(cube.shape[1], len(PALETTE))
+    for k, colour in enumerate(PALETTE[:count]):
         mean = known[:, k].mean(axis=1).filled(np.nan)
         name = None if family is None else label(f"{family.values[k]:.4g}" if _is_numeric(family) else family.values[k])
         marker = "o" if len(x) <= _MOST_MARKED or not joined else ""
-        axes.plot(x, mean, color=colour, label=name, marker=marker, markersize=3, linestyle="-" if joined else "")
-        if cube.shape[-1] > 1:
-            reach = (2 * known[:, k].std(axis=1) / np.ma.sqrt(known[:, k].count(axis=1) - 1)).filled(np.nan)
-            if joined:
-                axes.fill_between(x, mean - reach, mean + reach, color=colour, alpha=0.2, linewidth=0)
-            else:
-                axes.vlines(x, mean - reach, mean + reach, color=colour)
+        at = x if joined else x + (k - (count - 1) / 2) / (3 * count)  # equal values must not hide each other
+        axes.plot(at, mean, color=colour, label=name, marker=marker, markersize=3, linestyle="-" if joined else "")
+        if cube.shape[-1] > 1 and joined:
+            axes.fill_between(at, *_band(known[:, k]), color=colour, alpha=0.2, linewidth=0)
+        elif cube.shape[-1] > 1:
+            axes.vlines(at, *_band(known[:, k]), color=colour)
+    if not joined:
+        axes.set_xlim(x[0] - 0.5, x[-1] + 0.5)
+    if known.count() and known.min() < 0 < known.max():
+        axes.axhline(0, color=FAINT, linewidth=0.7, zorder=0)
     axes.set_ylabel(_averaged(title, cube))
     if axes.get_xscale() == "log" and known.count() and 0 < 10 * known.min() <= known.max():
         axes.set_yscale("log")  # a power law is then a line
     if family is not None:
-        part = f" ({len(PALETTE)} of {len(family):,})" if len(family) > len(PALETTE) else ""
+        part = f" ({count} of {len(family):,})" if len(family) > count else ""
         axes.legend(title=label(f"{family.name}{part}"), **_BESIDE)
     return axes
+
+
+def _band(repeats: np.ma.MaskedArray) -> tuple[np.ndarray, np.ndarray]:
+    """Two standard errors about each mean, but within the values seen: a share's band must not pass 1."""
+    mean, reach = repeats.mean(axis=1), 2 * repeats.std(axis=1) / np.ma.sqrt(repeats.count(axis=1) - 1)
+    low, high = np.ma.maximum(mean - reach, repeats.min(axis=1)), np.ma.minimum(mean + reach, repeats.max(axis=1))
+    return low.filled(np.nan), high.filled(np.nan)
 
 
 def _heat_map(axes: Axes, cube: np.ndarray, coordinates: list[xr.DataArray], title: str) -> Axes:
@@ -143,7 +154,8 @@ def _scale(axes: Axes, side: str, coordinate: xr.DataArray) -> np.ndarray:
     if not _is_numeric(coordinate):
         axis.set_ticks(range(len(values)), [label(word) for word in values])
         return np.arange(len(values), dtype=float)
-    if len(values) > 2 and 0 < 10 * values[0] <= values[-1] and _unevenness(np.log(values)) < _unevenness(values):
+    spread = coordinate.name not in REPEATS and len(values) > 2 and 0 < values[0] <= values[-1] / 10
+    if spread and _unevenness(np.log(values)) < _unevenness(values):
         axes.set(**{f"{side}scale": "log"})
     elif values.dtype.kind != "f":
         axis.set_major_locator(MaxNLocator(integer=True))

@@ -117,7 +117,7 @@ class Sweep(Result):
         table, made = self.to_pandas(), self.provenance
         settings = "".join(f", {name} = {_text(value)}" for name, value in made["settings"].items())
         opening = (
-            f"{made['title']}: {made['analysis']} over {' and '.join(self.axes)}{settings}. "
+            f"{made['title']}: {made['analysis']} over {' × '.join(self.axes)}{settings}. "
             f"{counted(len(table), 'cell')}: {_tally(table['status'])}. The values are {made['status']}."
         )
         quantities = [name for name in table.columns[len(self.axes) :] if name not in storage.OUTCOME]
