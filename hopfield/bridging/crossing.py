@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 MAX_AGENTS, MAX_STRICT, MAX_RATIOS = 24, 2000, 100
 TIME_LIMIT = 3.0
 _MOST_DEFAULT_RATIOS = 8
+_FEWEST_TO_CORRELATE = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -130,7 +131,7 @@ def _order(side: Side) -> str:
     basins = np.array([attractor.basin for attractor, _ in side.counterparts])
     onsets = np.array([float(f"{onset:.4g}") for onset in side.onsets])
     correlation = rank_correlation(basins.round(13), -onsets)
-    if correlation is None:
+    if correlation is None or len(basins) < _FEWEST_TO_CORRELATE:
         return ""
     return f"Before learning, a large basin and an early stable point have a rank correlation of {correlation:.2f}."
 

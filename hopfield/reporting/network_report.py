@@ -65,7 +65,7 @@ class Report(Result):
         ]
         return Document(f"{network.title or 'A network'}, before and after learning", blocks)
 
-    def write(self, path: str | os.PathLike[str], figures: str | None = None) -> None:
+    def save(self, path: str | os.PathLike[str], figures: str | None = None) -> None:
         """Write .html, .md or .tex. `figures` ("pdf", "svg" or "png") also saves each figure in that format."""
         write_document(self.document(), Path(path), figures)
 

@@ -32,7 +32,10 @@ def _sweep_figure(result: Experiment) -> Figure:
 
 
 def _experiment(result: Experiment) -> list[Block]:
-    caption = "The first network's true total utility. Panels (a) and (c) show how ten relaxations begin."
+    caption = (
+        "The first network's true total utility before learning (blue), during it (green) and after it (red). "
+        "Panels (a) and (c) show how ten relaxations begin."
+    )
     panels = figure("panels", lambda a: surveys.four_panels(a, result), caption, grid=(2, 2), size=(TEXT_WIDTH, 5.0))
     blocks: list[Block] = [Section("Findings", [Paragraph(result.summary()), panels, _SOURCE])]
     if result.readings:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from hopfield.landscapes.formats import number, share
 from hopfield.landscapes.results import Landscape
 from hopfield.learning.schedule import check_count
 from hopfield.networks.frames import data_frame
@@ -39,9 +40,9 @@ class Verification(Result):
     def summary(self) -> str:
         counts = {verdict: sum(check.holds is verdict for check in self.checks) for verdict in _VERDICTS}
         surprises = "; ".join(check.name for check in self.checks if check.passed is False)
-        return f"Claims: {counts[True]} upheld, {counts[False]} refuted, {counts[None]} undecided. " + (
-            f"Against expectation: {surprises}." if surprises else "No verdict is against expectation."
-        )
+        refuted = "".join(f" Refuted: “{check.name}”." for check in self.checks if check.holds is False)
+        tally = f"{counts[True]} upheld, {counts[False]} refuted, {counts[None]} undecided"
+        return f"Claims: {tally}.{refuted}" + f" Against the known answer: {surprises}." * bool(surprises)
 
     def blocks(self) -> list[Block]:
         rows = [[c.name, _VERDICTS[c.holds], c.predicted, c.measured, c.method] for c in self.checks]
@@ -56,7 +57,15 @@ class Verification(Result):
         if self.counterexample:
             network = self.counterexample.network
             matrix = "\n".join(",".join(f"{weight:2d}" for weight in row) for row in network.couplings.tolist())
-            parts = [Paragraph(f"{network.title}:"), Listing(matrix), *self.counterexample.blocks()]
+            best, largest = (
+                self.counterexample.attractors[0],
+                max(self.counterexample.attractors, key=lambda a: a.basin),
+            )
+            opening = (
+                f"With these weights, no optimum (energy {number(best.energy)}) has a basin above {share(best.basin)}, "
+                f"but a state of energy {number(largest.energy)} has {share(largest.basin)}."
+            )
+            parts = [Paragraph(opening), Listing(matrix), *self.counterexample.blocks()]
             blocks.append(Section("A network whose optimum does not have the largest basin", parts))
         return [*blocks, Section("The learning rate", [self.experiment.sweep_table()])]
 

@@ -45,8 +45,8 @@ class NetworkClass:
 
     @property
     def links(self) -> str:
-        """The signs of the representative's upper triangle, row by row."""
-        return " ".join(spell(row[k + 1 :])[0] for k, row in enumerate(self.network.couplings[:-1]))
+        """The signs of the representative's upper triangle, row by row. Its first row, all -1, is left out."""
+        return " ".join(spell(self.network.couplings[k, k + 1 :])[0] for k in range(1, self.network.size - 1))
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -72,18 +72,20 @@ class Census(Result):
 
     def summary(self) -> str:
         sizes = [each.size for each in self.classes]
-        before, after = np.average([(each.share, each.share_after) for each in self.classes], axis=0, weights=sizes)
+        shares = [(each.share, each.share_after, each.share_after_runs.mean) for each in self.classes]
+        before, after, sampled = np.average(shares, axis=0, weights=sizes)
         gains = np.round([each.share_after - each.share for each in self.classes], 9)
+        outdone = sum(not each.optimum_is_largest for each in self.classes)
         return (
             f"The {counted(sum(sizes), 'complete ±1 network')} of {counted(self.agents, 'agent')} make "
             f"{counted(len(sizes), 'class', 'classes')}. Over all networks, the optimum's share is {share(before)} "
-            f"before learning and {share(after)} after it, in the slow limit. Learning raises it in "
-            f"{counted(int((gains > 0).sum()), 'class', 'classes')} and lowers it in {(gains < 0).sum()}. Some other "
-            f"attractor has a larger basin than any optimum in {sum(not c.optimum_is_largest for c in self.classes)}."
+            f"before learning, {share(after)} after it in the slow limit, and {sampled:.1%} after sampled runs. The "
+            f"slow limit raises it in {counted(int((gains > 0).sum()), 'class', 'classes')} and lowers it in "
+            f"{(gains < 0).sum()}. In {counted(outdone, 'class', 'classes')} no optimum has the largest basin."
         )
 
     def table(self) -> Table:
-        header = ["Links", "Networks", "Optimum", "Attractors", "after", "Share", "after", "after runs"]
+        header = ["Links", "Networks", "Optimum", "Attractors", "Left", "Share", "Slow limit", "Runs"]
         rows: list[list[Text]] = [
             [
                 Code(each.links),
@@ -96,9 +98,9 @@ class Census(Result):
             for each in self.classes
         ]
         caption = (
-            "One network of each class, by the rows of its upper triangle, with its lowest energy and the optimum's "
-            f"share. Basins are exact. The last column is the mean of {RUNS} sampled learning runs; the other columns "
-            "marked after are for the slow limit."
+            "One network of each class. Its first agent's links are all −1, and the other rows of its upper triangle "
+            "are shown. Then come its lowest energy, its attractors before learning and those left in the slow limit, "
+            f"and the optimum's share: before, in the slow limit, and on average after {RUNS} sampled learning runs."
         )
         return Table(header, rows, caption, "lrrrrrrr")
 

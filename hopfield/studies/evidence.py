@@ -1,5 +1,6 @@
 """One test for each claim about habituating networks."""
 
+import math
 from collections.abc import Callable, Iterator
 from itertools import product
 from typing import NamedTuple
@@ -160,7 +161,7 @@ def generalisation(survey: Survey) -> list[Check]:
             "The optimum's basin can grow before any visit", "in some", measured, bool(grown) or None, "exact examples"
         ),
         Check(
-            f"It does so on average, at N = {AGENTS}",
+            f"An unvisited optimum's basin grows on average, at N = {AGENTS}",
             "a gain",
             f"{mean.text(1, 100)} percentage points",
             mean.exceeds(0),
@@ -171,7 +172,7 @@ def generalisation(survey: Survey) -> list[Check]:
 
 def number_of_minima(survey: Survey) -> Check:
     agents = 20
-    predicted = 1.07 * np.exp(0.1992 * agents)
+    predicted = 1.07 * math.exp(0.1992 * agents)
     found = estimate([len(minimum_codes(network)) for network in survey.networks(gaussian, agents)])
     name = "Gaussian networks have about 1.07 exp(0.1992 N) minima"
     return Check(name, f"{predicted:.1f} at N = {agents}", found.text(), _agrees(found, predicted, predicted / 4))

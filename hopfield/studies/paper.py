@@ -109,7 +109,10 @@ class Experiment(Result):
 
     def readings_table(self) -> Table:
         rows = [[o.schedule.reading, o.schedule.details.description, *o.cells()] for o in self.readings]
-        caption = "The paper's text can be read in several ways. A matching figure does not single out its program."
+        caption = (
+            "The paper's text can be read in several ways, and a matching figure does not single out its program. "
+            "Where a step is one update, a relaxation may stop before it comes to rest."
+        )
         return Table(["Reading", "Meaning", "Percentile", "One end state"], rows, caption, "llrr")
 
     def sweep_table(self) -> Table:
