@@ -53,7 +53,7 @@ class Ridges:
 
     @cached_property
     def factors(self) -> tuple[csr_array, csr_array]:
-        """P and Q in the gradient P diag(slopes) Q: a slope of 1 for each formula, then one for each ridge's argument."""
+        """P and Q in the gradient P diag(slopes) Q: a slope of 1 per formula, then one per ridge's argument."""
         from scipy.sparse import hstack, vstack
 
         ridges = [number for number, (_, forms) in enumerate(self.ridges) for _ in forms]

@@ -10,6 +10,7 @@ from flint import fmpq
 from mads.analysis.fixed import ideals, newton, proof
 from mads.analysis.fixed.findings import Findings
 from mads.analysis.fixed.ideals import Polynomial, TooHard
+from mads.analysis.fixed.points import box_around
 from mads.analysis.fixed.result import FixedPoint
 from mads.analysis.fixed.varieties import Piece, Simplices
 from mads.models.game import Face
@@ -69,10 +70,9 @@ def _described(findings: Findings, face: Face, piece: Piece) -> FixedPoint:
         state[describer.game.indices(face)] = piece.point
         return describer.exact(state)
     logs = np.array([float(entry.log()) for entry in piece.point])
-    error = 2e-15 * (1 + np.abs(logs))
     if describer.tables:
-        return next(describer.proved(face, (logs + error * [[-1], [1]])[None]))
-    return describer.numerical(face, newton.Root(logs, error))
+        return next(describer.proved(face, box_around(logs)))
+    return describer.numerical(face, newton.Root(logs, np.zeros(len(logs))))
 
 
 def _text(polynomial: Polynomial, names: list[str]) -> str:

@@ -1,6 +1,5 @@
-"""Exact rest sets: which lie inside others, their dimension, and which of their points are Nash equilibria."""
+"""Exact rest sets: their dimension, and which of their points are Nash equilibria."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from math import lcm
 from typing import Any
@@ -8,23 +7,12 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_mat
 
+from mads.analysis.fixed.budget import Budget
 from mads.analysis.fixed.indifference import Corner
 from mads.analysis.fixed.polytopes import Vertex, cut
 from mads.models.game import Exacts, Game
 
 _MAX_NASH_CORNERS = 500
-
-
-def maximal(sets: list[list[Corner]]) -> list[list[Corner]]:
-    """The continua that are not on the boundary of a larger one."""
-    kept: list[list[Corner]] = []
-    holders: defaultdict[Corner, set[int]] = defaultdict(set)
-    for corners in sorted(sets, key=len, reverse=True):
-        if not set.intersection(*(holders[corner] for corner in corners)):
-            for corner in corners:
-                holders[corner].add(len(kept))
-            kept.append(corners)
-    return kept
 
 
 def as_states(corners: Sequence[Corner], size: int) -> Exacts:
@@ -51,7 +39,7 @@ def advantages(game: Game, state: Sequence[Any]) -> Exacts:
     return np.concatenate([rewards[part] - rewards[part] @ x[part] for part in game.slices])
 
 
-def nash_corners(game: Game, corners: Exacts) -> Exacts | None:
+def nash_corners(game: Game, corners: Exacts, budget: Budget) -> Exacts | None:
     """The corners of the Nash equilibria within a rest set, or None where they form no polytope or too large a one."""
     face = game.face_of(centre(corners) != 0)
     varies = [bool((corners[:, part] != corners[0, part]).any()) for part in game.slices]
@@ -65,7 +53,7 @@ def nash_corners(game: Game, corners: Exacts) -> Exacts | None:
         values = [vertex.vector[game.size + index] for vertex in vertices]
         if index in used and any(values):  # only an agent with beta = 0 rests on unequal rewards
             return None
-        vertices = cut(vertices, values, inequality_bit=1 << (game.size + index))
+        vertices = cut(vertices, values, budget, inequality_bit=1 << (game.size + index))
     states = [[fmpq(entry, sum(v.vector[game.slices[0]])) for entry in v.vector[: game.size]] for v in vertices]
     return np.array(states, dtype=object).reshape(len(states), game.size)
 

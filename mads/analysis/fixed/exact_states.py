@@ -17,7 +17,7 @@ _MARGIN = 4e-15  # more than the rounding of a logarithm, and than the box's own
 def within(game: Game, face: Face, box: Floats) -> Exacts | None:
     """A fixed point of small fractions inside a box [2, action] of log x, if exact arithmetic confirms one.
 
-    Only uniform play is tried for an agent with alpha > 0, since the logarithm of any other rational ratio is irrational.
+    Only uniform play is tried for an agent with alpha > 0, since other rational odds have irrational logarithms.
     """
     counts = np.repeat(list(map(len, face)), list(map(len, face)))
     free = np.repeat([alpha == 0 for alpha in game.alpha], list(map(len, face)))

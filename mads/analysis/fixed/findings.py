@@ -1,5 +1,6 @@
 """What a search has found so far."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from mads.analysis.fixed import continua
@@ -24,7 +25,7 @@ class Findings:
         self.model, self.budget, self.seed = model, budget, seed
         self.describer = Describer(model, budget)
         self.points: list[FixedPoint] = []
-        self.polytopes: list[list[Corner]] = []  # described last, when it is known which lie inside others
+        self._holders: defaultdict[Corner, set[int]] = defaultdict(set)  # the continua that have each corner
         self.methods: dict[str, None] = {}
         self.undecided: dict[str, None] = {}
         self.capacity = min(MAX_POINTS, max(10, _MAX_NUMBERS // model.game.size))
@@ -36,10 +37,13 @@ class Findings:
             self.points.append(point)
 
     def add_rest_set(self, corners: list[Corner]) -> None:
-        if len(corners) > 1:
-            self.polytopes.append(corners)
-        else:
+        """A continuum on the boundary of an earlier one is left out."""
+        if len(corners) == 1:
             self.add([self.describer.exact(continua.as_states(corners, self.model.game.size)[0])])
+        elif not set.intersection(*(self._holders[corner] for corner in corners)):
+            self.add([self.describer.polytope(continua.as_states(corners, self.model.game.size))])
+            for corner in corners:
+                self._holders[corner].add(len(self.points))
 
     def used(self, method: str) -> None:
         self.methods[method] = None

@@ -5,15 +5,16 @@ is a polytope. Its factors depend on few agents' supports, and so are shared by 
 each have a million faces, but two thousand polytopes.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import combinations, product
+from itertools import accumulate, combinations, product
 from math import lcm
 from operator import mul
 from typing import TypeAlias
 
 import numpy as np
 from flint import fmpq
+from numpy.typing import NDArray
 
 from mads.analysis.fixed.budget import Budget
 from mads.analysis.fixed.polytopes import Vertex, cut
@@ -22,6 +23,7 @@ from mads.models.game import Exacts, Face, Game
 # A state by its non-zero entries (index, numerator, denominator), which is quick to hash and to combine.
 Corner: TypeAlias = frozenset[tuple[int, int, int]]
 _Support: TypeAlias = tuple[int, ...]
+_MAX_TABLED = 14  # actions
 
 
 def is_affine(game: Game, receivers: list[int]) -> bool:
@@ -33,18 +35,30 @@ def is_affine(game: Game, receivers: list[int]) -> bool:
     )
 
 
-def mixed_supports(size: int) -> list[_Support]:
-    """The supports with two or more actions; for an agent with a single action, that action."""
-    return [support for count in range(min(2, size), size + 1) for support in combinations(range(size), count)]
+def mixed_supports(actions: _Support) -> Iterator[_Support]:
+    """The supports with two or more actions, largest first; for an agent with a single action, that action."""
+    for count in range(len(actions), min(2, len(actions)) - 1, -1):
+        yield from combinations(actions, count)
+
+
+def mixed_faces(pattern: Face, has_faces: Sequence[bool]) -> Iterator[Face]:
+    """The faces on which the same agents mix as in `pattern`. Each comes before the faces on its boundary."""
+    first = next((agent for agent, has in enumerate(has_faces) if has and len(pattern[agent]) > 2), None)
+    if first is None:
+        yield pattern
+        return
+    for support in mixed_supports(pattern[first]):
+        for rest in mixed_faces(pattern[first + 1 :], has_faces[first + 1 :]):
+            yield (*pattern[:first], support, *rest)
 
 
 def rest_sets(game: Game, indices: list[int], budget: Budget) -> Iterator[list[Corner]]:
-    """The corners of the rest set in each face of `mixed_supports` that has one.
+    """The corners of the rest set in each of the `mixed_faces` that has one.
 
     `game` has flint rationals as entries. `indices` gives the place of each of its actions in the corners.
     """
-    blocks = _blocks(game, indices)
-    for face in product(*map(mixed_supports, game.sizes)):
+    blocks = _blocks(game, indices, budget)
+    for face in _candidates(game, blocks):
         budget.check()
         factors = []
         for block in blocks:
@@ -55,11 +69,31 @@ def rest_sets(game: Game, indices: list[int], budget: Budget) -> Iterator[list[C
             yield [frozenset().union(*parts) for parts in product(*factors)]
 
 
+def _candidates(game: Game, blocks: list["_Block"]) -> Iterator[Face]:
+    """Where just two agents mix, each against the other, array operations rule out nearly all faces at once."""
+    pair = [block for block in blocks if max(block.sizes) > 1]
+    is_duel = len(pair) == 2 and all(
+        len(one.members) == 1 and one.sizes[0] <= _MAX_TABLED and one.members == list(other.rows)
+        for one, other in (pair, pair[::-1])
+    )
+    if not is_duel:
+        yield from mixed_faces(game.interior, [True] * len(game.sizes))
+        return
+    agents = [block.members[0] for block in pair]
+    first, second = (list(mixed_supports(game.interior[agent])) for agent in agents)
+    face = list(game.interior)
+    for i, j in np.argwhere(pair[0].reaches(first, second) & pair[1].reaches(second, first).T).tolist():
+        face[agents[0]], face[agents[1]] = first[i], second[j]
+        yield tuple(face)
+
+
 class _Block:
     """Agents whose probabilities are tied together by the indifference of the agents in `conditions`."""
 
-    def __init__(self, game: Game, members: list[int], conditions: dict[int, Exacts], indices: list[int]) -> None:
-        self.members = members
+    def __init__(
+        self, game: Game, members: list[int], conditions: dict[int, Exacts], indices: list[int], budget: Budget
+    ) -> None:
+        self.members, self.budget = members, budget
         self.sizes = [game.sizes[agent] for agent in members]
         columns = [index for agent in members for index in range(game.offsets[agent], game.offsets[agent + 1])]
         self.indices = [indices[column] for column in columns]
@@ -68,6 +102,7 @@ class _Block:
         self.confined = [agent in conditions for agent in members]
         self.is_shared = not any(self.confined)
         self._polytope = lru_cache(2**14)(self._cut_polytope)
+        self._uncut = lru_cache(2**8)(self._pure_profiles)
         self._corner = lru_cache(2**16)(self._normalised)
         self._mask = lru_cache(2**14)(self._bits)
 
@@ -82,8 +117,17 @@ class _Block:
                 inside.append(vertex)
         return [self._corner(vertex.vector) for vertex in inside] if reached == mask else []
 
+    def reaches(self, own: list[_Support], others: list[_Support]) -> NDArray[np.bool_]:
+        """[own, other]: whether `corners` has any, for one member and one agent under a condition."""
+        masks, columns = np.array([self._bits((support,)) for support in own])[:, None], []
+        for support in others:
+            self.budget.check()
+            slacks = np.array([vertex.slack for vertex in self._polytope(None, (support,))], dtype=int)
+            columns.append(np.bitwise_or.reduce(slacks * (slacks | masks == masks), axis=1) == masks[:, 0])
+        return np.transpose(columns)
+
     def _bits(self, supports: Face) -> int:
-        starts = np.cumsum([0, *self.sizes]).tolist()
+        starts = accumulate(self.sizes, initial=0)
         return sum(
             1 << (start + action) for start, support in zip(starts, supports, strict=False) for action in support
         )
@@ -94,7 +138,10 @@ class _Block:
             if len(support) > 1:
                 vertices = self._polytope(allowed, (*equal[:position], support[:-1], *equal[position + 1 :]))
                 difference = [a - b for a, b in zip(rows[support[0]], rows[support[-1]], strict=True)]
-                return cut(vertices, [sum(map(mul, difference, vertex.vector)) for vertex in vertices])
+                return cut(vertices, [sum(map(mul, difference, vertex.vector)) for vertex in vertices], self.budget)
+        return self._uncut(allowed)
+
+    def _pure_profiles(self, allowed: tuple[_Support | None, ...] | None) -> list[Vertex]:
         choices = [
             support or range(size)
             for support, size in zip(allowed or [None] * len(self.sizes), self.sizes, strict=True)
@@ -113,7 +160,7 @@ def _integer_rows(rewards: Exacts) -> list[list[int]]:
     return [[int((entry * scale).p) for entry in row] for row in rewards]
 
 
-def _blocks(game: Game, indices: list[int]) -> list[_Block]:
+def _blocks(game: Game, indices: list[int], budget: Budget) -> list[_Block]:
     groups = [{agent} for agent in range(len(game.sizes))]
     conditions: dict[int, tuple[int, Exacts]] = {}
     for agent in range(len(game.sizes)):
@@ -124,7 +171,11 @@ def _blocks(game: Game, indices: list[int]) -> list[_Block]:
             conditions[agent] = min(sources), rewards
     return [
         _Block(
-            game, sorted(group), {a: rewards for a, (source, rewards) in conditions.items() if source in group}, indices
+            game,
+            sorted(group),
+            {a: rewards for a, (source, rewards) in conditions.items() if source in group},
+            indices,
+            budget,
         )
         for group in groups
     ]

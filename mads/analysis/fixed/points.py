@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import sympy as sp
@@ -31,6 +31,7 @@ MAX_INTERVAL_SIZE = 120  # actions
 MAX_INTERVAL_ENTRIES = 100_000
 MAX_DENSE_SIZE = 600
 _LARGEST_STATE_ERROR = 1e-6  # the estimate is unbounded at a degenerate point; the error is not
+_Verdicts: TypeAlias = tuple[Spectrum, bool | None]  # the second says whether the point is a Nash equilibrium
 
 
 class Describer:
@@ -85,26 +86,17 @@ class Describer:
         """The points in boxes [box, 2, action] of log x that hold one fixed point each."""
         if not len(boxes):
             return
-        assert self.tables
         present = self.game.indices(face)
         u = np.full((len(boxes), self.game.size), np.inf)
         u[:, present] = -boxes.mean(axis=1)
-        jacobians, advantages = linearise(self.tables, present, boxes)
-        found = enclose_eigenvalues(jacobians, self.game.discrete)
-        for k, (box, logs) in enumerate(zip(boxes, self.system.log_state(u), strict=True)):
-            if (state := exact_states.within(self.game, face, box)) is not None and self._is_small(face):
+        for box, logs, verdicts in zip(
+            boxes, self.system.log_state(u), self._proved_verdicts(face, boxes), strict=True
+        ):
+            if (state := exact_states.within(self.game, face, box)) is not None:
                 yield self.exact(state)
                 continue
-            absent, errors = np.isinf(logs), np.abs(box - logs[present]).max(axis=0) * PADDING
-            gains, doubt = advantages.middle[k], advantages.radius[k]
-            signs = np.where(absent, (gains > doubt).astype(int) - (gains < -doubt), 0)
-            is_tied = absent & (signs == 0) & (self.system.alpha[self.system.owner] == 0)
-            if np.isfinite(found.errors[k]) and not is_tied.any():
-                values = found.values[k] + self.game.discrete
-                spectrum = Spectrum(values, found.signs[k], "proved", self.game.discrete, float(found.errors[k]))
-                spectrum, nash = self._across_faces(spectrum, absent, gains, signs)
-            else:
-                spectrum, nash = self._numerical_verdicts(face, logs, errors)
+            errors = np.abs(box - logs[present]).max(axis=0) * PADDING
+            spectrum, nash = verdicts or self._numerical_verdicts(face, logs, errors)
             yield FixedPoint(self.model, ByAgent(self.model, logs), spectrum, "proved", nash, error=float(errors.max()))
 
     def numerical(self, face: Face, root: newton.Root) -> FixedPoint:
@@ -120,10 +112,12 @@ class Describer:
         """`state` is in flint rationals."""
         face = self.game.face_of(state != 0)
         logs = np.array([_logarithm(int(entry.p), int(entry.q)) for entry in state])
-        if self._is_small(face) and self.rational_game:
+        present = logs[np.isfinite(logs)]
+        if len(present) - len(face) <= MAX_EXACT_DIMENSION and self.rational_game:
             spectrum, nash = self._exact_verdicts(self.rational_game, face, state)
         else:
-            spectrum, nash = self._numerical_verdicts(face, logs, np.zeros(sum(map(len, face))))
+            verdicts = next(self._proved_verdicts(face, box_around(present))) if self.tables else None
+            spectrum, nash = verdicts or self._numerical_verdicts(face, logs, np.zeros(len(present)))
         fractions = self._fractions(state)
         return FixedPoint(
             self.model, ByAgent(self.model, logs), spectrum, "exact", nash, exact_state=fractions, **continuum
@@ -132,7 +126,7 @@ class Describer:
     def polytope(self, corners: Exacts) -> FixedPoint:
         """A convex continuum, shown by a Nash equilibrium if it has one besides its corners."""
         assert self.rational_game is not None
-        nash = continua.nash_corners(self.rational_game, corners) if self.has_nash else None
+        nash = continua.nash_corners(self.rational_game, corners, self.budget) if self.has_nash else None
         # Continua of tensor games often cross at their centres, which then do not tell them apart.
         state = continua.centre(corners if self.game.is_pairwise else np.vstack([corners[:1], corners]))
         if nash is not None and len(nash) and not (corners == continua.centre(nash)).all(axis=1).any():
@@ -144,20 +138,32 @@ class Describer:
             nash_corners=None if nash is None else self._fractions(nash),
         )
 
-    def _is_small(self, face: Face) -> bool:
-        """Whether an exact state on the face gets an exact spectrum."""
-        return sum(map(len, face)) - len(face) <= MAX_EXACT_DIMENSION and self.rational_game is not None
-
     def _fractions(self, states: Exacts) -> ByAgent:
         return ByAgent(self.model, np.frompyfunc(_fraction, 1, 1)(states))
 
-    def _exact_verdicts(self, game: Game, face: Face, state: Exacts) -> tuple[Spectrum, bool | None]:
+    def _exact_verdicts(self, game: Game, face: Face, state: Exacts) -> _Verdicts:
         jacobian = exact_states.tangent_jacobian(game.restrict(face), state[state != 0])
         advantages = continua.advantages(game, list(state))
         signs = (advantages > 0).astype(int) - (advantages < 0)
         return self._across_faces(exact_spectrum(jacobian, game.discrete), state == 0, advantages.astype(float), signs)
 
-    def _numerical_verdicts(self, face: Face, logs: Floats, errors: Floats) -> tuple[Spectrum, bool | None]:
+    def _proved_verdicts(self, face: Face, boxes: Floats) -> Iterator[_Verdicts | None]:
+        """None for a box in which some eigenvalue, or some absent action's advantage, has no certain sign."""
+        assert self.tables
+        present, discrete = self.game.indices(face), self.game.discrete
+        jacobians, advantages = linearise(self.tables, present, boxes)
+        absent = ~np.isin(np.arange(self.game.size), present)
+        matters = absent & (self.system.alpha == 0)[self.system.owner]
+        rows = zip(*enclose_eigenvalues(jacobians, discrete), advantages.middle, advantages.radius, strict=True)
+        for values, signs, error, gains, doubt in rows:
+            certain = (gains > doubt).astype(int) - (gains < -doubt)
+            if np.isfinite(error) and certain[matters].all():
+                spectrum = Spectrum(values + discrete, signs, "proved", discrete, float(error))
+                yield self._across_faces(spectrum, absent, gains, certain)
+            else:
+                yield None
+
+    def _numerical_verdicts(self, face: Face, logs: Floats, errors: Floats) -> _Verdicts:
         absent, x, system = np.isinf(logs), np.exp(logs), self.system_on(face)
         error = 4 * min(float((errors * x[~absent]).max()), _LARGEST_STATE_ERROR)
         if system.game.size <= MAX_DENSE_SIZE:
@@ -175,9 +181,7 @@ class Describer:
         signs = (advantages > doubt).astype(int) - (advantages < -doubt)
         return self._across_faces(spectrum, absent, advantages, signs)
 
-    def _across_faces(
-        self, spectrum: Spectrum, absent: np.ndarray, advantages: Floats, signs: np.ndarray
-    ) -> tuple[Spectrum, bool | None]:
+    def _across_faces(self, spectrum: Spectrum, absent: np.ndarray, advantages: Floats, signs: np.ndarray) -> _Verdicts:
         """An absent action grows at beta times its advantage, and without bound if its agent explores."""
         if absent.any():
             owner = self.system.owner[absent]
@@ -185,6 +189,11 @@ class Describer:
             rates = np.where(explores, np.inf, beta * advantages[absent])
             spectrum = spectrum.across_faces(rates, np.where(explores, 1, signs[absent] * (beta > 0)))
         return spectrum, bool((signs <= 0).all()) if self.has_nash else None
+
+
+def box_around(logs: Floats) -> Floats:
+    """A stack of one box that holds the true logarithms, of which these are the rounded values."""
+    return (logs + 2e-15 * (1 + np.abs(logs)) * [[-1], [1]])[None]
 
 
 def _fraction(entry: fmpq) -> Fraction:

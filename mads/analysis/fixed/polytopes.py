@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from math import gcd
 from typing import NamedTuple
 
+from mads.analysis.fixed.budget import Budget
+
 
 class Vertex(NamedTuple):
     vector: tuple[int, ...]  # homogeneous coordinates: any positive multiple is the same point
     slack: int  # a bit for each inequality that holds strictly
 
 
-def cut(vertices: Sequence[Vertex], values: Sequence[int], inequality_bit: int = 0) -> list[Vertex]:
+def cut(vertices: Sequence[Vertex], values: Sequence[int], budget: Budget, inequality_bit: int = 0) -> list[Vertex]:
     """The part where a linear function, given by its `values` at the vertices, is zero.
 
     With an `inequality_bit`, the part where it is zero or more.
@@ -21,6 +23,7 @@ def cut(vertices: Sequence[Vertex], values: Sequence[int], inequality_bit: int =
     slacks = [vertex.slack for vertex in vertices]
     for high, rise in above:
         for low, fall in below:
+            budget.check()
             if _is_edge(spanned := high.slack | low.slack, slacks):
                 vector = [rise * b - fall * a for a, b in zip(high.vector, low.vector, strict=True)]
                 divisor = gcd(*vector)

@@ -16,6 +16,7 @@ from mads.numeric.enclosures.rounding import SLACK
 
 _MOST_UNDECIDED = 2000  # boxes; a degenerate point leaves fewer, and a continuum any number
 _STARTS_IN_BOXES = 40
+_LARGEST_GAIN = 1e9
 _SAME_ROOT = 1e-7
 _INTERVALS = "interval arithmetic on the exact payoffs"
 
@@ -128,7 +129,10 @@ def _undecided_near(findings: Findings, face: Face, centres: Floats) -> str:
     near = place(model, lambda name: distribution_text(logs[model.game.slices[model.position(name)]]))
     spread = np.ptp(x, axis=0).max()
     where = f"near {near}" if spread < 0.05 else f"in several places, such as near {near}"
-    if findings.describer.tables and not findings.describer.tables.forgets.all():
+    system = findings.describer.system
+    if (system.beta * system.reward_scale > _LARGEST_GAIN * system.alpha)[system.alpha > 0].any():
+        cause = "when beta/alpha is too large for the precision of floats; alpha = 0 gives the limit exactly"
+    elif not system.alpha.all():
         cause = "on a continuum, or where a fixed point is degenerate or enters a face"
     else:
         cause = "at or very near a bifurcation; a slightly different parameter value avoids it"

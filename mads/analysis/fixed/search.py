@@ -1,10 +1,9 @@
 """Finding every fixed point: which faces to visit, and by which method."""
 
-from collections.abc import Iterator
-from itertools import product
+from itertools import chain, product
 from math import log2, prod
 
-from mads.analysis.fixed import algebraic, continua, indifference, proof
+from mads.analysis.fixed import algebraic, indifference, proof
 from mads.analysis.fixed.budget import Budget
 from mads.analysis.fixed.findings import Findings, TooMany
 from mads.analysis.fixed.newton import RESIDUAL
@@ -62,24 +61,16 @@ def _refuse_too_many_faces(sizes: tuple[int, ...], has_faces: list[bool]) -> Non
 
 def _search(model: Model, has_faces: list[bool], budget: Budget, seed: int) -> Findings:
     findings = Findings(model, budget, seed)
-    searched = described = False
-    try:
-        with budget.share(0.9 if any(has_faces) else 1):
+    with budget.share(1):
+        try:
             if any(has_faces) or not model.game.dimension:
                 _search_faces(findings, has_faces)
             else:
                 _search_interior(findings)
-            searched = True
-        with budget.share(1):
-            for corners in continua.maximal(findings.polytopes):
-                budget.check()
-                findings.add([findings.describer.polytope(continua.as_states(corners, model.game.size))])
-            described = True
-    except TooMany:
-        findings.leave_open(f"The list is full at {findings.capacity:,} fixed points, and there are more.")
+        except TooMany:
+            findings.leave_open(f"The list is full at {findings.capacity:,} fixed points, and there are more.")
         return findings
-    if not (searched and described):
-        findings.leave_unfinished()
+    findings.leave_unfinished()
     return findings
 
 
@@ -104,11 +95,14 @@ def _search_faces(findings: Findings, has_faces: list[bool]) -> None:
     game = findings.describer.game
     # A pattern says which agents play one action. Those who mix are shown by all their actions.
     choices = [
-        [*((action,) for action in actions if has), actions]
+        [actions, *((action,) for action in actions if has)]
         for actions, has in zip(game.interior, has_faces, strict=True)
     ]
+    # The vertices are quick, and hold most attractors. After them, each face comes before those on its boundary.
+    vertices = product(*([choice for choice in own if len(choice) == 1] for own in choices))
+    others = (pattern for pattern in product(*choices) if max(map(len, pattern)) > 1)
     with progress.task("Searching for fixed points", prod(map(len, choices))) as advanced:
-        for pattern in product(*choices):
+        for pattern in chain(vertices, others):
             findings.budget.check()
             _search_pattern(findings, pattern, has_faces)
             advanced(1)
@@ -122,18 +116,10 @@ def _search_pattern(findings: Findings, pattern: Face, has_faces: list[bool]) ->
         findings.used(_EXACT)
         findings.add_rest_set([frozenset((index, 1, 1) for index in game.indices(pattern))])
     elif rational and is_algebraic and indifference.is_affine(subgame := rational.restrict(pattern), mixing):
+        findings.used(_EXACT)
         for corners in indifference.rest_sets(subgame, game.indices(pattern), findings.budget):
             findings.add_rest_set(corners)
     else:
-        for face in _faces(pattern, has_faces):
+        for face in indifference.mixed_faces(pattern, has_faces):
             findings.budget.check()
             (algebraic if is_algebraic else proof).search_face(findings, face)
-
-
-def _faces(pattern: Face, has_faces: list[bool]) -> Iterator[Face]:
-    return product(
-        *(
-            indifference.mixed_supports(len(actions)) if has and len(actions) > 1 else [actions]
-            for actions, has in zip(pattern, has_faces, strict=True)
-        )
-    )

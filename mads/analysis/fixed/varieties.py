@@ -8,6 +8,7 @@ probabilities, and every basis holds the equations that they sum to 1.
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, combinations, pairwise, product
 from math import comb, prod
+from operator import mul
 from typing import Any, NamedTuple
 
 import flint
@@ -104,7 +105,7 @@ class Simplices:
             row = [equation.derivative(self.size - 1 - i)(*[fmpq(0)] * self.size) for i in range(self.size)]
             row = [entry + constant * (i in self._parts[0]) for i, entry in enumerate(row)]
             integers = [int(entry) for entry in fmpq_mat([row]).numer_denom()[0].entries()]
-            vertices = cut(vertices, [sum(a * b for a, b in zip(integers, v.vector, strict=True)) for v in vertices])
+            vertices = cut(vertices, [sum(map(mul, integers, v.vector)) for v in vertices], self.budget)
         corners = [[fmpq(entry, sum(v.vector[i] for i in self._parts[0])) for entry in v.vector] for v in vertices]
         if corners and all(centre := [sum(column) / len(corners) for column in zip(*corners, strict=True)]):
             yield Piece(basis, self.size - len(basis), centre, corners)

@@ -59,6 +59,8 @@ def equilibria(found: "FixedPoints") -> list[str]:
     if not sets:
         if len(points) == 1:
             return [f"The fixed point is {'a' if count else 'not a'} Nash equilibrium."]
+        if count == len(points):
+            return ["Every one of the fixed points is a Nash equilibrium."]
         verdict = (
             counted(count, "is a Nash equilibrium", "are Nash equilibria") if count else "none is a Nash equilibrium"
         )
@@ -67,10 +69,12 @@ def equilibria(found: "FixedPoints") -> list[str]:
         bool(point.nash or (point.nash_corners is not None and len(point.nash_corners.flat))) for point in sets
     )
     unknown = sum(not point.nash and point.nash_corners is None for point in sets)
-    places = [f"at {count:,} of the single points"] * bool(count)
-    places += [f"on {holding:,} of the continua" if len(sets) > 1 else "on the continuum"] * bool(holding)
+    places = [f"at {_some(count, len(points), 'single point', 'single points')}"] * bool(count)
+    places += [f"on {_some(holding, len(sets), 'continuum', 'continua')}"] * bool(holding)
     text = f"Nash equilibria lie {listed(places)}." if places else "No listed point is a Nash equilibrium."
-    return [text + f" On {counted(unknown, 'continuum', 'continua')}, only one point was tested." * bool(unknown)]
+    return [
+        text + f" On {_some(unknown, len(sets), 'continuum', 'continua')}, only one point was tested." * bool(unknown)
+    ]
 
 
 def continuum(number: int, point: "FixedPoint") -> str:
@@ -90,6 +94,12 @@ def continuum(number: int, point: "FixedPoint") -> str:
 
 def _points_and_continua(found: "FixedPoints") -> tuple[list["FixedPoint"], list["FixedPoint"]]:
     return [point for point in found if not point.dimension], [point for point in found if point.dimension]
+
+
+def _some(count: int, total: int, noun: str, plural: str) -> str:
+    if count < total:
+        return f"{count:,} of the {plural}"
+    return f"the {noun}" if total == 1 else f"every {noun}"
 
 
 def _tally(points: Sequence["FixedPoint"], noun: str = "fixed point") -> str:

@@ -26,6 +26,8 @@ def enclose_eigenvalues(jacobians: Enclosed, discrete: bool) -> Eigenvalues:
     """For [matrix, row, column]. The boundary is the imaginary axis, or for a map the circle |1 + value| = 1."""
     values = np.linalg.eigvals(jacobians.middle).astype(complex)
     signs, errors = np.sign(_margins(values, discrete)).astype(np.int64), np.full(len(values), np.inf)
+    if not values.size:
+        return Eigenvalues(values, signs, np.zeros(len(values)))
     noise = np.random.default_rng(0).normal(size=jacobians.middle.shape[1:])
     for shake in _SHAKES:
         if not len(open_ := np.flatnonzero(np.isinf(errors))):
