@@ -3,15 +3,15 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral
-from typing import Any
+from numbers import Real
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from mads.analysis.faces import OnFace
-from mads.analysis.simulation import MAX_STORED_VALUES, TOLERANCE, check_time, check_tolerance
-from mads.analysis.states import ByAgent, distribution_text, log_start, random_log_states
+from mads.analysis.simulation import MAX_STORED_VALUES, TOLERANCE, check_time, check_tolerance, checked_count
+from mads.analysis.states import ByAgent, distribution_text, log_start, random_log_states, seeded, state_columns
 from mads.common import progress
 from mads.common.document import Block, Paragraph, Result, Table, counted
 from mads.common.errors import InputError, excerpt
@@ -20,7 +20,11 @@ from mads.models.game import Floats
 from mads.models.model import Model
 from mads.numeric.batches import end_states
 
+if TYPE_CHECKING:
+    import pandas
+
 _SUM_TOLERANCE = 1e-6  # room for single precision
+_MAX_THREADS = 4096
 _SHOWN_ROWS, _SHOWN_AGENTS = 10, 4
 
 
@@ -40,6 +44,14 @@ class Ensemble(Result):
 
     def __len__(self) -> int:
         return len(self.start.flat)
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each orbit: its start as `start X[R]`, and its end as `X[R]` and `log X[R]`."""
+        import pandas
+
+        ends = state_columns(self.model, self.log_state.flat)
+        starts = {f"start {label}": column for label, column in zip(ends, self.start.flat.T, strict=False)}
+        return pandas.DataFrame(starts | ends)
 
     def to_json(self) -> dict[str, Any]:
         states = {"start": self.start, "state": self.state, "log_state": self.log_state}
@@ -77,8 +89,8 @@ def ensemble(
     """
     check_tolerance(tolerance)
     check_time(model, "until", until)
-    if threads is not None and threads < 1:
-        raise InputError(f"threads = {threads} is too few. Use 1 or more.")
+    if threads is not None:
+        threads = checked_count("threads", threads, _MAX_THREADS)
     logs = _given_starts(model, starts, seed) if isinstance(starts, Mapping) else random_starts(model, starts, seed)
     with progress.task("Following the orbits", len(logs)) as advanced:
         ends = follow_all(model, logs, until, tolerance, threads, advanced)
@@ -107,15 +119,13 @@ def follow_all(
 
 
 def random_starts(model: Model, count: Any, seed: int) -> Floats:
-    if not isinstance(count, Integral):
+    if not isinstance(count, Real):
         raise InputError(f"starts = {excerpt(count)}: give a whole number, or arrays by agent, as {{'X': xs}}.")
-    _check_count(model, int(count))
-    return random_log_states(model, np.random.default_rng(seed), int(count))
+    return random_log_states(model, seeded(seed), _checked_number(model, count))
 
 
-def _check_count(model: Model, count: int) -> None:
-    if not 1 <= count <= (most := MAX_STORED_VALUES // (4 * model.game.size)):
-        raise InputError(f"{count:,} starts are out of range for this model. Ask for 1 to {most:,}.")
+def _checked_number(model: Model, starts: Any) -> int:
+    return checked_count("The number of starts", starts, MAX_STORED_VALUES // (4 * model.game.size))
 
 
 def _given_starts(model: Model, starts: Mapping[str, ArrayLike], seed: int) -> Floats:
@@ -124,8 +134,7 @@ def _given_starts(model: Model, starts: Mapping[str, ArrayLike], seed: int) -> F
     if len(counts) > 1:
         sizes = ", ".join(f"'{name}' has {len(rows):,}" for name, rows in given.items())
         raise InputError(f"The agents have different numbers of starts: {excerpt(sizes)}. Give each as many, or one.")
-    _check_count(model, count := counts.pop())
-    logs = np.empty((count, model.game.size))
+    logs = np.empty((_checked_number(model, counts.pop()), model.game.size))
     if len(given) < len(model.agents):
         logs[:] = log_start(model, seed)
     with np.errstate(divide="ignore"):

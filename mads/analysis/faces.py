@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from mads.common.errors import ComputationError
 from mads.models.game import Floats
 from mads.models.model import Model
 from mads.numeric.system import System
 
 _UNDERFLOW = 800.0  # exp(-u) is exactly zero
+_BLOCK = 100_000  # values converted at once, which bounds the temporary arrays
+_WIDEST_RANGE = 1e10  # between an agent's log-ratios; the smaller then has six digits left
 
 
 class OnFace:
@@ -25,5 +28,19 @@ class OnFace:
 
     def log_state(self, u: Floats) -> Floats:
         logs = np.full((*u.shape[:-1], len(self.present)), -np.inf)
-        logs[..., self.present] = self.system.log_state(u)
+        source, target = u.reshape(-1, u.shape[-1]), logs.reshape(-1, len(self.present))
+        for first in range(0, len(source), rows := 1 + _BLOCK // len(self.present)):
+            target[first : first + rows, self.present] = block = self.system.log_state(source[first : first + rows])
+            if block.min() < -_WIDEST_RANGE:
+                self._check_resolved(-block)
         return logs
+
+    def _check_resolved(self, depths: Floats) -> None:
+        """An agent's coordinates are rounded at the scale of its rarest action, which can drown a close contest."""
+        system = self.system
+        deepest = np.maximum.reduceat(depths, system.offsets[:-1], axis=-1)[:, system.owner]
+        if (system.totals(1.0 * (np.maximum(depths, 1) * _WIDEST_RANGE < deepest)) > 1).any():
+            raise ComputationError(
+                f"An action's probability falls to exp({-depths.max():.3g}), and beside it double precision cannot "
+                "tell the likelier actions apart. Give that action the probability 0 at the start, or stop earlier."
+            )

@@ -7,22 +7,26 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from mads.analysis.faces import OnFace
-from mads.analysis.states import ByAgent, distribution_text, log_start
+from mads.analysis.states import ByAgent, distribution_text, log_start, state_columns
 from mads.common import progress
 from mads.common.document import Block, Paragraph, Result, Table
-from mads.common.errors import InputError
+from mads.common.errors import InputError, excerpt
 from mads.common.files import csv_text, write_whole
 from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
 from mads.models.game import Floats
 from mads.models.model import Model
 from mads.numeric.orbits import orbit
+
+if TYPE_CHECKING:
+    import pandas
 
 TOLERANCE = 1e-10
 SAMPLES = 1000
@@ -48,9 +52,12 @@ class Trajectory(Result):
 
     def columns(self) -> dict[str, Floats]:
         """Time, each probability as `X[R]`, and each logarithm as `log X[R]`."""
-        labels = [f"{agent.name}[{action}]" for agent in self.model.agents for action in agent.actions]
-        logs = {f"log {label}": column for label, column in zip(labels, self.log_state.flat.T, strict=True)}
-        return {"time": self.times, **dict(zip(labels, self.state.flat.T, strict=True)), **logs}
+        return {"time": self.times, **state_columns(self.model, self.log_state.flat)}
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.DataFrame(self.columns())
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         columns, text = self.columns(), io.StringIO()
@@ -98,7 +105,12 @@ def simulate(
     array([0., 0., 1.])
     """
     check_tolerance(tolerance)
-    recorded = _times(model, until, samples, times)
+    if until is not None and times is None:
+        recorded = _even_times(model, until, samples)
+    elif times is not None and until is None and samples is None:
+        recorded = _given_times(model, times)
+    else:
+        raise InputError("Give either until, perhaps with samples, or times.")
     logs = log_start(model, seed, start)
     with progress.task("Following the orbit", recorded[-1]) as advanced:
         log_states = follow(model, logs, recorded, tolerance, advanced)
@@ -117,32 +129,45 @@ def follow(
 
 
 def check_tolerance(tolerance: float) -> None:
-    if not 1e-15 <= tolerance <= 1e-2:
-        raise InputError(f"tolerance = {tolerance:g} is out of range. Use 1e-15 to 0.01.")
+    _check_range("tolerance", tolerance, 1e-15, 1e-2)
 
 
 def check_time(model: Model, name: str, time: float) -> None:
-    if not 0 <= time <= _MAX_TIME:
-        raise InputError(f"{name} = {time:g} is out of range. Use 0 to {_MAX_TIME:g}.")
+    _check_range(name, time, 0, _MAX_TIME)
     if model.game.discrete and time != math.floor(time):
-        raise InputError(f"{name} = {time:g}, but a map's time counts steps. Use a whole number.")
+        raise InputError(f"{name} = {time}, but a map's time counts steps. Use a whole number.")
 
 
-def _times(model: Model, until: float | None, samples: int | None, times: Sequence[float] | Floats | None) -> Floats:
-    if (until is None) == (times is None):
-        raise InputError("Give either until or times.")
-    if times is not None:
-        count = len(times)
-    else:
-        count = max(2, min(SAMPLES, _DEFAULT_STORED_VALUES // model.game.size - 1) + 1) if samples is None else samples
-    if not 1 <= count <= (most := MAX_STORED_VALUES // model.game.size):
-        raise InputError(f"{count:,} samples are out of range for this model. Ask for 1 to {most:,}.")
-    if until is not None:
-        check_time(model, "until", until)
-        even = np.linspace(0, until, count) if count > 1 else np.array([float(until)])
-        return np.unique(even.round() if model.game.discrete else even)
-    recorded = np.array(times, dtype=float)
-    for time in recorded:
+def checked_count(name: str, count: Any, most: int) -> int:
+    """A whole number from 1 to `most`, which may be written as 1e3."""
+    if not (isinstance(count, Real) and not count < 1 and count <= most and count == math.floor(count)):
+        raise InputError(f"{name} = {excerpt(count)} is out of range. Use a whole number from 1 to {most:,}.")
+    return math.floor(count)
+
+
+def _check_range(name: str, value: Any, least: float, most: float) -> None:
+    if not isinstance(value, Real):
+        raise InputError(f"{name} = {excerpt(repr(value))} is not a number. Use {least:g} to {most:g}.")
+    if value < least or not value <= most:
+        raise InputError(f"{name} = {excerpt(value)} is out of range. Use {least:g} to {most:g}.")
+
+
+def _even_times(model: Model, until: float, samples: int | None) -> Floats:
+    check_time(model, "until", until)
+    if samples is None:
+        samples = max(2, min(SAMPLES + 1, _DEFAULT_STORED_VALUES // model.game.size))
+    count = checked_count("samples", samples, MAX_STORED_VALUES // model.game.size)
+    even = np.linspace(0 if count > 1 else float(until), float(until), count)
+    return np.unique(even.round() if model.game.discrete else even)
+
+
+def _given_times(model: Model, times: Sequence[float] | Floats) -> Floats:
+    try:
+        recorded = np.fromiter(times, float)
+    except (TypeError, ValueError):
+        raise InputError(f"times = {excerpt(times)} is not a list of numbers. Give one such as [0, 1, 10].") from None
+    checked_count("The number of times", len(recorded), MAX_STORED_VALUES // model.game.size)
+    for time in (recorded.min(), recorded.max(), recorded[np.argmax(recorded != recorded.round())]):
         check_time(model, "A time", time)
     if (np.diff(recorded) < 0).any():
         raise InputError("times must ascend. Sort them.")

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
-from mads.common.errors import InputError
+from mads.common.errors import InputError, excerpt
 from mads.common.frozen import read_only
 from mads.models.game import Floats
 from mads.models.model import Model
@@ -36,6 +37,18 @@ class ByAgent(Mapping[str, Any]):
         return repr(dict(self))
 
 
+def state_columns(model: Model, logs: Floats) -> dict[str, Floats]:
+    """The rows of log x as a table's columns: each probability as `X[R]`, and each logarithm as `log X[R]`."""
+    labels = [f"{agent.name}[{action}]" for agent in model.agents for action in agent.actions]
+    return dict(zip([*labels, *(f"log {label}" for label in labels)], [*np.exp(logs).T, *logs.T], strict=True))
+
+
+def seeded(seed: int) -> np.random.Generator:
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"seed = {excerpt(repr(seed))} is out of range. Use a whole number, 0 or more.")
+    return np.random.default_rng(seed)
+
+
 def logarithm(probability: sp.Expr) -> float:
     """The logarithm of an exact probability, also of one below the range of floats."""
     if probability == 0:
@@ -48,8 +61,10 @@ def logarithm(probability: sp.Expr) -> float:
 
 def log_start(model: Model, seed: int = 0, given: Mapping[str, Sequence[Any]] | None = None) -> Floats:
     """log x at the start: `given` for the agents it names, else the model's own, else seeded and uniformly random."""
+    if given is not None and not isinstance(given, Mapping):
+        raise InputError(f"start = {excerpt(given)} names no agent. Write it as {{'{model.names[0]}': [...]}}.")
     replaced = {model.position(name): start for name, start in (given or {}).items()}
-    logs = random_log_states(model, np.random.default_rng(seed), 1)[0]
+    logs = random_log_states(model, seeded(seed), 1)[0]
     known: dict[Any, list[float]] = {}
     for position, (agent, part) in enumerate(zip(model.agents, model.game.slices, strict=True)):
         key = position if position in replaced else agent.start

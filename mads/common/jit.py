@@ -20,6 +20,7 @@ from numba.core import caching, serialize
 
 from mads.common.errors import InputError
 from mads.common.files import write_whole
+from mads.common.provenance import version
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -56,8 +57,8 @@ def read_sealed(path: Path) -> bytes | None:
 class _SealedEntries:
     """Stands in for numba's cache files, which fail on damage, and whose shared index lets processes mix up entries."""
 
-    def __init__(self, cache_path: str, filename_base: str, source_stamp: object) -> None:
-        self._folder, self._function = Path(cache_path), filename_base
+    def __init__(self, folder: Path, filename_base: str, **_numbas_place_and_stamp: object) -> None:
+        self._folder, self._function = folder, filename_base
 
     def save(self, key: object, data: object) -> None:
         write_sealed(self._path(key), serialize.dumps(data))
@@ -78,7 +79,7 @@ def caching_in(folder: Path) -> Iterator[None]:
     Entries never expire, so the name of the folder or of the source file must hold a hash of the source.
     """
     previous = numba.config.CACHE_DIR, caching.IndexDataCacheFile
-    numba.config.CACHE_DIR, caching.IndexDataCacheFile = str(folder), _SealedEntries
+    numba.config.CACHE_DIR, caching.IndexDataCacheFile = str(folder), partial(_SealedEntries, folder)
     try:
         yield
     finally:
@@ -87,10 +88,10 @@ def caching_in(folder: Path) -> Iterator[None]:
 
 @cache
 def _fingerprint(module_name: str) -> str:
-    """A hash of a module and of every module that it takes kernels from: numba watches the first alone."""
+    """A hash of the release, a module and every module that it takes kernels from: numba watches the module alone."""
     module = sys.modules[module_name]
     sources = {value.__module__ for value in vars(module).values() if numba.extending.is_jitted(value)}
-    digest = hashlib.sha256(Path(inspect.getfile(module)).read_bytes())
+    digest = hashlib.sha256(version().encode() + Path(inspect.getfile(module)).read_bytes())
     for source in sorted(sources - {module_name}):
         digest.update(_fingerprint(source).encode())
     return digest.hexdigest()[:16]

@@ -60,21 +60,33 @@ def callbacks() -> tuple[Any, Any]:
     return callback(_field, SIGNATURE), callback(_jacobian, SIGNATURE)
 
 
+@compiled(inline="always")
+def _span(first: int, last: int) -> range:
+    """Unsigned indices spare numba its test for negative ones, which is much of the work in a short loop."""
+    return range(np.uint64(first), np.uint64(last))
+
+
 @compiled
 def _softmax(u: Floats, offsets: Integers, x: Floats) -> None:
+    """In three passes, so that no exponential waits for another."""
     for agent in range(len(offsets) - 1):
-        first, last = offsets[agent], offsets[agent + 1]
-        least, total = u[first], 0.0
-        for i in range(first + 1, last):
+        least = np.inf
+        for i in _span(offsets[agent], offsets[agent + 1]):
             least = min(least, u[i])
-        for i in range(first, last):
-            x[i] = np.exp(least - u[i])
+        for i in _span(offsets[agent], offsets[agent + 1]):
+            x[i] = least - u[i]
+    for i in range(len(x)):
+        x[i] = np.exp(x[i])
+    for agent in range(len(offsets) - 1):
+        total = 0.0
+        for i in _span(offsets[agent], offsets[agent + 1]):
             total += x[i]
-        for i in range(first, last):
-            x[i] /= total
+        scale = 1 / total
+        for i in _span(offsets[agent], offsets[agent + 1]):
+            x[i] *= scale
 
 
-@compiled(inline="always")
+@compiled
 def _profile(integers: Integers, at: int, column: int, x: Floats, skipped: int) -> tuple[float, int]:
     """The probability of a table's column, leaving out one opponent, and that opponent's action as a state index."""
     weight, action = 1.0, 0
@@ -91,7 +103,7 @@ def _profile(integers: Integers, at: int, column: int, x: Floats, skipped: int) 
     return weight, action
 
 
-@compiled(inline="always")
+@compiled
 def _table_shape(integers: Integers, at: int) -> tuple[int, int, int]:
     """The first row, and the numbers of rows and columns, of the table described at `at`."""
     columns = 1
@@ -103,18 +115,32 @@ def _table_shape(integers: Integers, at: int) -> tuple[int, int, int]:
 
 
 @compiled
+def _add_tables(reals: Floats, integers: Integers, x: Floats, out: Floats) -> None:
+    at, entry = _OFFSETS_AT + integers[_AGENTS] + 1, np.uint64(integers[_FIRST_ENTRY])
+    while at < integers[_USES_AT]:
+        if integers[at + 1] == 1:  # a matrix, as nearly all tables of a large game are
+            own, other = _OFFSETS_AT + integers[at], _OFFSETS_AT + integers[at + 2]
+            for i in _span(integers[own], integers[own + 1]):
+                total = out[i]
+                for j in _span(integers[other], integers[other + 1]):
+                    total += reals[entry] * x[j]
+                    entry += np.uint64(1)
+                out[i] = total
+        else:
+            first, rows, columns = _table_shape(integers, at)
+            for column in range(columns):
+                weight, _ = _profile(integers, at, column, x, -1)
+                for row in range(rows):
+                    out[first + row] += reals[np.int64(entry) + row * columns + column] * weight
+            entry += np.uint64(rows * columns)
+        at += 2 + integers[at + 1]
+
+
+@compiled
 def rewards_at(reals: Floats, integers: Integers, x: Floats, out: Floats) -> None:
     """The expected reward of each action at the probabilities x."""
     out[:] = 0.0
-    at, entry = _OFFSETS_AT + integers[_AGENTS] + 1, integers[_FIRST_ENTRY]
-    while at < integers[_USES_AT]:
-        first, rows, columns = _table_shape(integers, at)
-        for column in range(columns):
-            weight, _ = _profile(integers, at, column, x, -1)
-            for row in range(rows):
-                out[first + row] += reals[entry + row * columns + column] * weight
-        at += 2 + integers[at + 1]
-        entry += rows * columns
+    _add_tables(reals, integers, x, out)
     if integers[_FORMULAS]:
         values = np.empty(integers[_FORMULAS])
         call(integers[_VALUES], x, reals, integers, x, values)
@@ -152,10 +178,10 @@ def _centre_and_scale(reals: Floats, offsets: Integers, rewards: Floats) -> None
     agents = len(offsets) - 1
     for agent in range(agents):
         mean = 0.0
-        for i in range(offsets[agent], offsets[agent + 1]):
+        for i in _span(offsets[agent], offsets[agent + 1]):
             mean += rewards[i]
         mean /= offsets[agent + 1] - offsets[agent]
-        for i in range(offsets[agent], offsets[agent + 1]):
+        for i in _span(offsets[agent], offsets[agent + 1]):
             rewards[i] = reals[agents + agent] * (mean - rewards[i])
 
 
@@ -173,7 +199,7 @@ def _field(u_at: Any, reals_at: Any, integers_at: Any, x_at: Any, out_at: Any) -
     rewards_at(reals, integers, x, out)
     _centre_and_scale(reals, offsets, out)
     for agent in range(len(offsets) - 1):
-        for i in range(offsets[agent], offsets[agent + 1]):
+        for i in _span(offsets[agent], offsets[agent + 1]):
             out[i] -= reals[agent] * u[i]
 
 

@@ -1,7 +1,7 @@
 """Many orbits at once, on all cores. Each orbit takes its own steps, so neither its company nor the threads matter."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from threading import Event
 
 import numba
@@ -27,8 +27,8 @@ def end_states(
 ) -> Floats:
     """u after `durations`, one for all or one for each, from the interior `starts` [start, N].
 
-    `advanced` hears how many orbits have ended. The default number of threads is numba's: all cores, or
-    $NUMBA_NUM_THREADS.
+    `advanced` hears, from any thread, how many more orbits are done, with fractions. The default number of threads is
+    numba's: all cores, or $NUMBA_NUM_THREADS.
     """
     clocks = np.zeros((len(starts), 3))
     clocks[:, 1], clocks[:, 2] = durations if system.game.dimension else 0, 0.1 / system.rate
@@ -43,18 +43,21 @@ def end_states(
 def _run(spell: Spell, states: Floats, clocks: Floats, threads: int, advanced: Callable[[float], None]) -> Floats:
     size, stopped = min(_LARGEST_BLOCK, 1 + len(states) // threads), Event()
 
-    def finish(first: int) -> int:
+    def finish(first: int) -> None:
         own_states, own_clocks = states[first : first + size], clocks[first : first + size]
-        while (own_clocks[:, 0] < own_clocks[:, 1]).any() and not stopped.is_set():
-            time = own_clocks[:, 0].min()
+        times, ends, done = own_clocks[:, 0], own_clocks[:, 1], 0.0
+        while (times < ends).any() and not stopped.is_set():
+            time = times.min()
             spell(own_states, own_clocks)
-            check_progress(time, own_clocks[:, 0].min(), own_states)
-        return len(own_states)
+            check_progress(time, times.min(), own_states)
+            before, done = done, len(times) * times.sum() / ends.sum()
+            advanced(done - before)
+        advanced(len(times) - done)
 
     with ThreadPoolExecutor(threads) as pool:
         try:
-            for ended in (pool.map if threads > 1 else map)(finish, range(0, len(states), size)):
-                advanced(ended)
+            for block in as_completed(pool.submit(finish, first) for first in range(0, len(states), size)):
+                block.result()
         finally:
             stopped.set()
     return states

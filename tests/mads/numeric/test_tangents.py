@@ -1,0 +1,72 @@
+import numpy as np
+import pytest
+
+import mads
+from mads.numeric import variational
+from mads.numeric.orbits import orbit
+from mads.numeric.orthonormal import orthonormalise
+from mads.numeric.tangents import stretching
+from tests.mads.numeric.samples import SHAPES, formula_model, random_model, random_state, system_of
+
+TIMES = np.array([0, 1, 3.0])
+
+
+def growth_by_differences(system, u, count, seed):
+    """Push the same vectors through finite differences of whole orbits, and take one QR decomposition."""
+    vectors = np.linalg.qr(np.random.default_rng(seed).normal(size=(count, system.game.dimension)).T)[0]
+    nudges = 1e-5 * np.insert(vectors, np.cumsum(system.sizes - 1), 0, axis=0).T
+    images = np.array([(orbit(system, u + n, TIMES, 1e-14) - orbit(system, u - n, TIMES, 1e-14))[-1] for n in nudges])
+    ratios = (images - images[:, (system.offsets[1:] - 1)[system.owner]]) / 2e-5
+    return np.log(np.abs(np.linalg.qr(ratios.T)[1].diagonal()))
+
+
+def check_growth(system, count):
+    u = random_state(system)
+    states, growth = stretching(system, u, count, TIMES, 1e-11, seed=4)
+    assert system.centred(states) == pytest.approx(orbit(system, u, TIMES, 1e-13), abs=1e-8)
+    assert growth[-1] == pytest.approx(growth_by_differences(system, u, count, seed=4), abs=1e-6)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_growth_matches_differences_of_orbits(method, shape):
+    system = system_of(random_model(shape))
+    check_growth(system, system.game.dimension)
+    check_growth(system, 1)
+
+
+def test_growth_of_maps_and_formulas():
+    check_growth(system_of(random_model("alike", time="discrete")), 4)
+    check_growth(system_of(formula_model()), 2)
+
+
+def test_more_vectors_than_simd_lanes():
+    check_growth(system_of(mads.load("ring", agents=3)), 6)
+
+
+def test_large_models_do_without_the_jacobian():
+    system = system_of(mads.load("ring", agents=40))
+    assert system.game.size > variational._ALWAYS_DENSE
+    check_growth(system, 3)
+
+
+def test_volume_shrinks_at_the_known_rate_on_a_chaotic_orbit(method):
+    system = system_of(mads.load("rock-scissors-paper"))
+    growth = stretching(system, random_state(system), 4, np.array([2000.0]), 1e-10, seed=0).growth
+    assert growth.sum() / 2000 == pytest.approx(-4 * 0.01, abs=1e-8)
+
+
+def test_at_a_fixed_point_the_exponents_are_the_eigenvalues(method):
+    """The orbit stands still, so only the vectors can limit the step."""
+    system = system_of(mads.load("coordination", actions=3, alpha=0.5))
+    growth = stretching(system, np.zeros(6), 4, np.array([500, 1000.0]), 1e-10, seed=0).growth
+    assert np.diff(growth, axis=0)[0] / 500 == pytest.approx(np.array([1, 1, -1, -1]) / 3 - 0.5, abs=1e-3)
+
+
+def test_orthonormalising_is_a_qr_decomposition_that_survives_collapse():
+    vectors, growth = np.random.default_rng(0).normal(size=(5, 3)), np.zeros(3)
+    stretches = np.abs(np.linalg.qr(vectors)[1].diagonal())
+    vectors[:, 2] = 0
+    orthonormalise(vectors, growth, 1.0)
+    assert growth[:2] == pytest.approx(np.log(stretches[:2]))
+    assert growth[2] < -30
+    assert vectors.T @ vectors == pytest.approx(np.eye(3), abs=1e-14)
