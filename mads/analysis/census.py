@@ -8,7 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise, permutations, product
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mads.analysis.continuation.diagram import LOCATION, bifurcations
 from mads.analysis.continuation.result import NAMES
@@ -18,6 +18,9 @@ from mads.common.provenance import Provenance
 from mads.models.builders import two_agents
 from mads.models.model import Model
 
+if TYPE_CHECKING:
+    import pandas
+
 Ranks: TypeAlias = tuple[tuple[int, int], tuple[int, int]]  # rows are the agent's own actions
 Gains: TypeAlias = tuple[int, int]  # of the first action over the second, against each action of the opponent
 LARGEST_GAIN = 50  # L; every game has reached its final number of fixed points long before
@@ -25,7 +28,7 @@ CLASSES = {
     "dominance": "Some agent has a dominant action. One stable fixed point at every L.",
     "cyclic": "Best replies chase each other, as in matching pennies. One stable focus at every L.",
     "fold": "Two strict equilibria. A second stable point and a saddle appear together, away from the first.",
-    "pitchfork": "Two strict equilibria that are mirror images. The one stable point splits in three.",
+    "pitchfork": "Two strict equilibria, which a symmetry of the flow swaps. The one stable point splits in three.",
 }
 
 
@@ -68,24 +71,31 @@ class Census(Result):
             "games": games,
         }
 
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each game."""
+        import pandas
+
+        return pandas.DataFrame(map(vars, self.games))
+
     def blocks(self) -> list[Block]:
-        groups: dict[tuple[int, str], list[OrdinalGame]] = {}
+        groups: dict[tuple[int, str, str], list[OrdinalGame]] = {}
         for game in sorted(self.games, key=lambda game: [value for _, value in game.bifurcations]):
             story = ", ".join(f"{NAMES[kind]} at {value:.8g}" for kind, value in game.bifurcations) or "none"
-            groups.setdefault((list(CLASSES).index(game.family), story), []).append(game)
+            groups.setdefault((list(CLASSES).index(game.family), story, game.status), []).append(game)
         rows = [
             [
                 *(games[0].family, str(len(games)), story),
                 " → ".join(f"{n} ({stable})" for n, stable in zip(games[0].fixed_points, games[0].stable, strict=True)),
                 f"{ranks_text(games[0].first)}, {ranks_text(games[0].second)}",
-                "/".join(sorted({game.status for game in games})),
+                games[0].status,
             ]
-            for (_, story), games in sorted(groups.items(), key=lambda item: item[0][0])
+            for (_, story, _), games in sorted(groups.items(), key=lambda item: item[0][0])
         ]
         header = ["Family", "Games", "Bifurcations in L", "Points (stable)", "Example", "Status"]
         opening = (
-            f"The {len(self.games)} strict ordinal 2 × 2 games, up to renaming actions{' and swapping agents' * self.swap}, "
-            f"for L = beta/alpha up to {LARGEST_GAIN}. The ranks 1 to 4 are the payoffs, and both agents have the same rates."
+            f"The {len(self.games)} strict ordinal 2 × 2 games, up to renaming actions"
+            f"{' and swapping agents' * self.swap}, for L = beta/alpha up to {LARGEST_GAIN}. "
+            "The ranks 1 to 4 are the payoffs, and both agents have the same rates."
         )
         caption = "An example gives X's table and then Y's, row by row; the rows are the agent's own actions."
         families = Bullets([f"{name}: {meaning}" for name, meaning in CLASSES.items()])

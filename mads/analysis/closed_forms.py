@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
@@ -17,6 +17,9 @@ from mads.models.parts import Agent
 from mads.models.printing import as_text, latex
 from mads.symbolic import typeset
 from mads.symbolic.conditions import PointConditions, Threshold, conditions_at
+
+if TYPE_CHECKING:
+    import pandas
 
 MAX_DIMENSION = 24
 MAX_POINTS = 12
@@ -53,6 +56,13 @@ class StabilityConditions(Result):
         points = [{"state": self._state(point), **_point_json(point)} for point in self.points]
         keys = {"status": "exact", "latex": self.latex(), "omitted": self.omitted}
         return {**self.provenance.to_json(), **keys, "points": points}
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each threshold, with sympy expressions."""
+        import pandas
+
+        rows = [(self.place(point), point.parameter, *t) for point in self.points for t in point.thresholds]
+        return pandas.DataFrame(rows, columns=["point", "parameter", *Threshold._fields])
 
     def blocks(self, displayed: bool = False) -> list[Block]:
         """With `displayed`, formulas are displayed equations and not cells of a table."""
@@ -184,9 +194,10 @@ def _threshold_blocks(point: PointConditions, displayed: bool) -> list[Block]:
     if displayed:
         items = [f"{NAMES[t.kind]}: {value}" for t, value in zip(point.thresholds, values, strict=True)]
         closing = Paragraph("In order, with the other parameters at the model's values:")
-        return [Paragraph("It can bifurcate only where"), Equations(_threshold_rows(point)), closing, Bullets(items)]
+        opening = Paragraph(["As ", as_text(symbol(str(point.parameter))), " varies, it can bifurcate only where"])
+        return [opening, Equations(_threshold_rows(point)), closing, Bullets(items)]
     rows = [
         [NAMES[t.kind], [as_text(_sides(point, t)[0]), " = ", as_text(_sides(point, t)[1])], value]
         for t, value in zip(point.thresholds, values, strict=True)
     ]
-    return [Table(["Bifurcation", "Threshold", "At the model's values"], rows)]
+    return [Table(["Bifurcation", f"Threshold in {point.parameter}", "At the model's values"], rows)]

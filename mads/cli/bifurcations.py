@@ -26,7 +26,7 @@ def bifurcations(
     vary: Vary = None,
     settings: options.Settings = None,
     output: Picture = None,
-    cycles: Annotated[bool, typer.Option(help="Follow limit cycles from Hopf points.")] = True,
+    cycles: Annotated[bool, typer.Option(help="Follow cycles from Hopf points and flips.")] = True,
     searches: Annotated[int, typer.Option(metavar="N", help="At how many values to search for all fixed points.")] = 17,
     time_limit: options.TimeLimit = 120,
     seed: Seed = 0,
@@ -51,6 +51,7 @@ def bifurcations(
 def cycles(
     source: options.Source,
     settings: options.Settings = None,
+    output: Picture = None,
     starts: Annotated[int, typer.Option(metavar="N", help="How many orbits to follow.")] = 16,
     until: Annotated[float | None, typer.Option(metavar="T", help="How long. [default: set by the rates]")] = None,
     seed: Seed = 0,
@@ -59,8 +60,10 @@ def cycles(
     """Find stable limit cycles, with their periods and Floquet exponents."""
     from mads.analysis.continuation.attracting import limit_cycles
 
+    _check(output)
     with progress.shown():
         result = limit_cycles(options.load(source, settings), starts=starts, until=until, seed=seed)
+    _write(result, output)
     show(result, as_json)
 
 

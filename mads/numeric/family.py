@@ -32,6 +32,8 @@ class Family:
         for name in names:
             if not any(entry.has(symbol(name)) for entry in varying):
                 raise InputError(f"No rate or reward depends on '{name}'. Vary another parameter.")
+        # Where one of these vanishes, an agent stops forgetting or adapting, or the model is undefined.
+        self.divisors = {*game.alpha, *game.beta, *(sp.denom(sp.together(entry)) for entry in varying)}
         self.explores = np.array([alpha != 0 for alpha in game.alpha])
         # A kernel's numbers are linear in the game's entries.
         self._constant = _reals(game, lambda entry: sp.S.Zero if entry.free_symbols else entry)

@@ -1,17 +1,21 @@
 """Bifurcation diagrams and orbit diagrams: one probability against a parameter."""
 
 from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patheffects import withStroke
+from scipy.interpolate import PchipInterpolator
 from scipy.spatial import KDTree
 
+from mads.analysis.continuation.attracting import LimitCycles
 from mads.analysis.continuation.cycles import CycleBranch
 from mads.analysis.continuation.iterates import OrbitDiagram
-from mads.analysis.continuation.result import NAMES, BifurcationDiagram, stretches
+from mads.analysis.continuation.result import CYCLE_CHANGES, NAMES, BifurcationDiagram, stretches
 from mads.analysis.continuation.window import Span
 from mads.common.errors import InputError, suggest
-from mads.common.figures import BLUE, GREEN, GREY, INK, ORANGE, PURPLE, TEXT_WIDTH, VERMILION, label
+from mads.common.figures import BLUE, GREEN, GREY, INK, ORANGE, PALETTE, PURPLE, TEXT_WIDTH, VERMILION, label
 from mads.models.game import Floats
 from mads.models.model import Model
 from mads.models.printing import name_latex
@@ -25,7 +29,8 @@ KINDS = {
     "flip": ("PD", "v", ORANGE),
     "neimark-sacker": ("NS", "D", PURPLE),
 }
-_DASHES = {"unstable": (0, (4, 2.5)), "neutral": (0, (1, 1.5)), "stable": "solid"}
+_DASHES = {"stable": "solid", "unstable": (0, (4, 2.5)), "neutral": (0, (1, 1.5))}
+Line: TypeAlias = tuple[Floats, Floats, Sequence[str], Sequence[str]]  # x, y, stability between points and at them
 _MOST_LABELS = 24
 _OVERLAP = 2e-3  # of the axes
 
@@ -33,7 +38,7 @@ _OVERLAP = 2e-3  # of the axes
 def plot_bifurcations(
     diagram: BifurcationDiagram, axes: Axes | None = None, *, agent: str | None = None, action: str | None = None
 ) -> Axes:
-    """Stable branches solid and unstable ones dashed; cycles by their least and greatest values.
+    """Stable branches solid and unstable ones dashed; a flow's cycles by their least and greatest values.
 
     By default the probability shown is the one that varies most. Labels are numbered as in the diagram's table.
     """
@@ -44,11 +49,13 @@ def plot_bifurcations(
         axes.set_xscale("log")
     lines = [(b.values, b.state.flat[:, entry], b.stretch_stability, b.stability) for b in diagram.branches]
     _draw(axes, lines, BLUE, "fixed points")
-    _draw(axes, [line for branch in diagram.cycles for line in _envelope(branch, entry)], GREEN, "cycles")
+    _draw(axes, [line for branch in diagram.cycles for line in _cycle_lines(branch, entry)], GREEN, "cycles")
     _mark(axes, diagram, entry)
+    for branch in diagram.cycles:
+        _mark_changes(axes, branch, entry)
     handles, names = axes.get_legend_handles_labels()
     if once := dict(zip(names, handles, strict=True)):
-        axes.legend(once.values(), once, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=4, columnspacing=1.2)
+        axes.legend(once.values(), once, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, columnspacing=1.2)
     return axes
 
 
@@ -59,8 +66,25 @@ def plot_orbit_diagram(
     states = diagram.state.flat
     entry = _frame(axes, diagram.model, diagram.span, [states.reshape(-1, states.shape[-1])], agent, action)
     values = np.repeat(diagram.values, states.shape[1])
-    dots = {"markersize": 0.8, "markeredgewidth": 0, "alpha": 0.6, "rasterized": True}
+    dots = {"markersize": 1.2, "markeredgewidth": 0, "alpha": 0.7, "rasterized": True}
     axes.plot(values, states[..., entry].ravel(), ".", color=INK, **dots)  # type: ignore[arg-type]
+    return axes
+
+
+def plot_cycles(found: LimitCycles, axes: Axes | None = None) -> Axes:
+    """Each cycle in the plane of two probabilities: the one that varies most, and the one least like it."""
+    (axes,) = panels(axes, 1, 1, 5.0, 4.0)
+    model, states = found.model, [cycle.state.flat for cycle in found.cycles]
+    every = np.vstack(states or [np.zeros((1, model.game.size))])
+    every = every - every.mean(axis=0)
+    across = int(every.std(axis=0).round(3).argmax())
+    unexplained = every - np.outer(every[:, across], np.linalg.lstsq(every[:, [across]], every)[0])
+    up = int(np.where(np.arange(model.game.size) == across, -1, unexplained.std(axis=0).round(3)).argmax())
+    for cycle, x, colour in zip(found.cycles, states, PALETTE, strict=False):
+        axes.plot(*_smooth(x[:, [across, up]]).T, color=colour, label=f"period {cycle.period:.6g}")
+    axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel=_chance(model, across), ylabel=_chance(model, up))
+    if states:
+        axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
     return axes
 
 
@@ -68,12 +92,18 @@ def parameter_label(span: Span) -> str:
     return f"${name_latex(span.name)}$" if span.name.isascii() else label(span.name)
 
 
+def _chance(model: Model, entry: int) -> str:
+    position = int(np.searchsorted(model.game.offsets, entry, "right")) - 1
+    return chance(model, position, entry - model.game.offsets[position])
+
+
 def _frame(
     axes: Axes, model: Model, span: Span, states: Sequence[Floats], agent: str | None, action: str | None
 ) -> int:
     """Label the axes, and return the entry of the flat state to show."""
-    game, every = model.game, np.vstack([*states, np.empty((0, model.game.size))])
-    spread = np.ptp(every, axis=0).round(2) if len(every) else np.zeros(game.size)
+    game = model.game
+    spread = sum((np.abs(np.diff(x, axis=0)).sum(axis=0) for x in states), np.zeros(game.size))
+    spread = (spread / (spread.max() or 1)).round(1)  # near ties go to the first action
     position = model.position(agent) if agent else int(np.searchsorted(game.offsets, spread.argmax(), "right")) - 1
     actions = model.agents[position].actions
     if action is not None and action not in actions:
@@ -84,32 +114,49 @@ def _frame(
     return game.offsets[position] + choice
 
 
-def _envelope(branch: CycleBranch, entry: int) -> Iterator[tuple[Floats, Floats, list[str], list[str]]]:
-    orbits = np.array([cycle.state.flat[:, entry] for cycle in branch.cycles])
+def _heights(branch: CycleBranch, entry: int) -> Floats:
+    """[line, cycle]: each point of a map's cycles, or the extremes of a flow's."""
+    orbits = np.array([cycle.state.flat[:-1, entry] for cycle in branch.cycles]).T
+    return orbits if branch.cycles[0].model.game.discrete else np.array([orbits.min(axis=0), orbits.max(axis=0)])
+
+
+def _cycle_lines(branch: CycleBranch, entry: int) -> Iterator[Line]:
+    heights = _heights(branch, entry)
+    births = np.tile(heights[:, 0].reshape(2, -1).mean(axis=0), 2)  # lines leave in pairs
     stability = [cycle.stability for cycle in (branch.cycles[0], *branch.cycles)]
-    for extreme in (orbits.min(axis=1), orbits.max(axis=1)):
-        yield (
-            np.append(branch.hopf, branch.values),
-            np.append(orbits[0].mean(), extreme),
-            stretches(stability),
-            stability,
-        )
+    between = stretches(stability)
+    # Only the first of a cascade's unstable orbits is drawn; all of them would hide the stable ones.
+    between = [
+        "" if verdict != "stable" and (len(heights) > 2 or verdict == "neutral") else verdict for verdict in between
+    ]
+    for birth, line in zip(births, heights, strict=True):
+        yield np.append(branch.origin, branch.values), np.append(birth, line), between, stability
 
 
-def _draw(
-    axes: Axes, lines: Sequence[tuple[Floats, Floats, Sequence[str], Sequence[str]]], colour: str, noun: str
-) -> None:
-    """Each line has x, y, the stability between its points and that at them. Mirror images that coincide in the
-    picture are drawn once, since dashes laid over dashes look solid."""
+def _mark_changes(axes: Axes, branch: CycleBranch, entry: int) -> None:
+    heights = _heights(branch, entry)
+    for change in branch.changes if len(heights) == 2 else ():
+        _, marker, colour = KINDS[change.kind]
+        periods = np.array([cycle.period for cycle in branch.cycles])
+        nearest = (np.abs(branch.values - change.value) * (1e-3 + np.abs(periods / change.period - 1))).argmin()
+        style = {"markersize": 4.5, "markerfacecolor": "white", "label": f"{CYCLE_CHANGES[change.kind]} of cycles"}
+        axes.plot([change.value] * 2, heights[:, nearest], marker, color=colour, **style)  # type: ignore[arg-type]
+
+
+def _draw(axes: Axes, lines: Sequence[Line], colour: str, noun: str) -> None:
+    """Mirror images that coincide in the picture are drawn once, since dashes laid over dashes look solid."""
     axes.set_autoscale_on(False)
+    to_picture = axes.transScale + axes.transLimits
     for verdict, dashes in _DASHES.items():
         drawn = np.empty((0, 2))
+        width, shade = (1.5, colour) if verdict == "stable" else (1.0, GREY if verdict == "neutral" else colour)
         for piece in (piece for line in lines for piece in _pieces(*line, verdict)):
-            dense = _dense((axes.transScale + axes.transLimits).transform(piece))
-            if KDTree(drawn).query(dense, distance_upper_bound=_OVERLAP)[0].max() > _OVERLAP:
+            dense = _smooth(to_picture.transform(piece))
+            is_new = KDTree(drawn).query(dense, distance_upper_bound=_OVERLAP)[0] > _OVERLAP
+            if is_new.any():
                 drawn = np.vstack([drawn, dense])
-                width, shade = (1.5, colour) if verdict == "stable" else (1.0, GREY if verdict == "neutral" else colour)
-                axes.plot(*piece.T, color=shade, linestyle=dashes, linewidth=width, label=f"{verdict} {noun}")
+                x, y = np.where(is_new | (verdict == "stable"), to_picture.inverted().transform(dense).T, np.nan)
+                axes.plot(x, y, color=shade, linestyle=dashes, linewidth=width, label=f"{verdict} {noun}")
 
 
 def _pieces(x: Floats, y: Floats, between: Sequence[str], at: Sequence[str], verdict: str) -> Iterator[Floats]:
@@ -121,10 +168,13 @@ def _pieces(x: Floats, y: Floats, between: Sequence[str], at: Sequence[str], ver
             start = end
 
 
-def _dense(points: Floats) -> Floats:
+def _smooth(points: Floats) -> Floats:
+    """Close, even points along a curve through the given ones that overshoots none of them."""
     lengths = np.cumsum([0, *np.linalg.norm(np.diff(points, axis=0), axis=1)])
-    even = np.linspace(0, lengths[-1], 2 + int(lengths[-1] / _OVERLAP))
-    return np.column_stack([np.interp(even, lengths, own) for own in points.T])
+    lengths, kept = np.unique(lengths, return_index=True)
+    if len(kept) < 2:
+        return points
+    return PchipInterpolator(lengths, points[kept])(np.linspace(0, lengths[-1], 2 + int(lengths[-1] / _OVERLAP)))
 
 
 def _mark(axes: Axes, diagram: BifurcationDiagram, entry: int) -> None:
@@ -136,5 +186,6 @@ def _mark(axes: Axes, diagram: BifurcationDiagram, entry: int) -> None:
         style = {"markersize": 4.5, "markeredgecolor": "white", "markeredgewidth": 0.5, "zorder": 4, "clip_on": False}
         axes.plot(values, heights, marker, color=colour, label=NAMES[kind], **style)  # type: ignore[arg-type]
         for height in heights[: _MOST_LABELS // len(groups)]:
-            offset = (4, -10 if height > 0.93 else 4)
-            axes.annotate(f"{initials}{number}", (values[0], height), offset, textcoords="offset points", fontsize=8)
+            place, offset = (values[0], height), (4, -10 if height > 0.93 else 4)
+            text = axes.annotate(f"{initials}{number}", place, offset, textcoords="offset points", fontsize=8)
+            text.set_path_effects([withStroke(linewidth=2.5, foreground="white")])

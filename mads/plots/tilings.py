@@ -19,7 +19,7 @@ _SMALLEST_LABELLED = 0.008  # share of the area
 
 
 def plot_stability_map(found: StabilityMap, axes: Axes | None = None) -> Axes:
-    """Regions shaded by their number of stable fixed points, and marked "stable/all", between the bifurcation curves."""
+    """Bifurcation curves, and regions shaded by their number of stable fixed points and marked "stable/all"."""
     (axes,) = panels(axes, 1, 1, TEXT_WIDTH, 4.4)
     counts = sorted({region.stable for region in found.regions})
     shades = {count: colormaps["Blues"](0.12 + 0.45 * rank / len(counts)) for rank, count in enumerate(counts)}

@@ -4,6 +4,7 @@ from typing import TypeAlias
 
 from mads.analysis.census import Census
 from mads.analysis.closed_forms import MAX_DIMENSION, StabilityConditions, stability_conditions
+from mads.analysis.continuation.attracting import LimitCycles
 from mads.analysis.continuation.diagram import bifurcations
 from mads.analysis.continuation.iterates import OrbitDiagram, orbit_diagram
 from mads.analysis.continuation.plane import StabilityMap, stability_map
@@ -13,11 +14,11 @@ from mads.analysis.continuation.window import Ranges
 from mads.common import progress
 from mads.common.document import Block, Document, Figure, Section, reproduction
 from mads.models.model import Model
-from mads.plots.diagrams import plot_bifurcations, plot_orbit_diagram
+from mads.plots.diagrams import plot_bifurcations, plot_cycles, plot_orbit_diagram
 from mads.plots.tilings import plot_census, plot_stability_map
 from mads.reporting.chapter import Chapter, figure_of
 
-Shown: TypeAlias = BifurcationDiagram | StabilityMap | OrbitDiagram | Census | StabilityConditions
+Shown: TypeAlias = BifurcationDiagram | StabilityMap | OrbitDiagram | LimitCycles | Census | StabilityConditions
 _LISTED = 30  # bifurcations
 _MOST_ITERATED = 100  # actions in all
 
@@ -55,13 +56,19 @@ def _section(result: Shown) -> Section:
             return Section("Stability conditions", result.blocks(displayed=True))
         case BifurcationDiagram():
             caption = "Stable branches are solid and unstable ones dashed. Labels are numbered as in the table."
-            caption += " A cycle is shown by its least and greatest values." * bool(result.cycles)
+            if result.cycles and result.model.game.discrete:
+                caption += " Cycles of period 4 or more are shown only where they are stable."
+            elif result.cycles:
+                caption += " A cycle is shown by its least and greatest values."
             figure = Figure("bifurcations", figure_of(plot_bifurcations, result), caption)
             return _illustrated("Bifurcations", result.blocks(_LISTED), figure)
         case StabilityMap():
             caption = "Curves of bifurcations. Each region is marked with its stable fixed points, out of all."
             figure = Figure("stability-map", figure_of(plot_stability_map, result), caption)
             return _illustrated("Stability map", result.blocks(), figure)
+        case LimitCycles():
+            figure = Figure("cycles", figure_of(plot_cycles, result), "The stable cycles, projected on a plane.")
+            return _illustrated("Limit cycles", result.blocks(), figure)
         case OrbitDiagram():
             figure = Figure("orbit-diagram", figure_of(plot_orbit_diagram, result), "The orbit after its transient.")
             return _illustrated("Orbit diagram", result.blocks(), figure)

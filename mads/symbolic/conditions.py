@@ -111,9 +111,15 @@ class _Solver:
         """Without the factors that are known to be positive, unless it fails because a rate is zero."""
         parts = sp.Mul.make_args(expression)
         kept = [part for part in parts if not part.xreplace(self.signed).is_positive]
-        short = sp.Mul(*(-1 if part.is_negative else part for part in kept))
+        short = sp.Mul(*(-1 if part.is_negative else self._by_rates(part) for part in kept))
         holds = _is_positive(expression, self.values)
         return Condition(short if holds == _is_positive(short, self.values) or holds is None else expression, holds)
+
+    def _by_rates(self, part: sp.Expr) -> sp.Expr:
+        """A sum with one term for each product of rates, and factored coefficients."""
+        if not (part.is_Add and self.signed and part.is_polynomial(*self.signed)):
+            return part
+        return sp.Add(*(sp.factor(term) for term in _terms_by(part, list(self.signed))))
 
     def thresholds(self, factor: sp.Expr, inequality: Inequality, name: sp.Symbol) -> Iterator[Threshold]:
         if inequality.kind is None:
@@ -158,6 +164,11 @@ class _Solver:
             margins = np.abs(roots) - 1 if self.discrete and variable == EIGENVALUE else roots.real
             sides.append(int((margins > 1e-12 * np.abs(roots).max()).sum()))
         return sides[0] != sides[1]
+
+
+def _terms_by(polynomial: sp.Expr, names: Sequence[sp.Symbol]) -> Iterator[sp.Expr]:
+    for powers, coefficient in sp.Poly(polynomial, *names).terms():
+        yield coefficient * sp.Mul(*map(sp.Pow, names, powers))
 
 
 def _real(number: sp.Expr) -> sp.Expr | None:

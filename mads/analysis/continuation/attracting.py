@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from mads.analysis.continuation.curve import settle
 from mads.analysis.continuation.cycles import Cycle, cycle_at
 from mads.analysis.continuation.equilibria import Equilibria
-from mads.analysis.continuation.shooting import INTEGRATION, MAX_DIMENSION, SEGMENTS, Cycles
+from mads.analysis.continuation.loops import MAX_DIMENSION
+from mads.analysis.continuation.shooting import INTEGRATION, SEGMENTS, Cycles
 from mads.analysis.continuation.window import Window
 from mads.analysis.simulation import check_time
 from mads.analysis.states import log_start, random_log_states
@@ -20,6 +21,9 @@ from mads.common.provenance import Provenance
 from mads.models.game import Floats
 from mads.models.model import Model
 from mads.numeric.orbits import orbit
+
+if TYPE_CHECKING:
+    import pandas
 
 STARTS = 16
 MAX_STARTS = 10_000
@@ -33,6 +37,7 @@ _ORBIT_TOLERANCE = 1e-8
 class LimitCycles(Result):
     """A sequence of stable cycles, shortest first. `reached` counts the starts that led to each, out of `starts`."""
 
+    model: Model
     cycles: tuple[Cycle, ...]
     reached: tuple[int, ...]
     starts: int
@@ -50,16 +55,23 @@ class LimitCycles(Result):
         search = {"status": "sampled", "starts": self.starts, "until": self.until}
         return {**self.provenance.to_json(), **search, "cycles": cycles}
 
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each cycle."""
+        import pandas
+
+        rows = [(c.period, c.floquet_exponents.tolist(), n) for c, n in zip(self.cycles, self.reached, strict=True)]
+        return pandas.DataFrame(rows, columns=["period", "floquet_exponents", "reached"])
+
     def blocks(self) -> list[Block]:
         opening = Paragraph(
             f"{counted(self.starts, 'orbit')}, followed to t = {self.until:.6g}, led to "
             f"{counted(len(self), 'stable limit cycle')}. The search is sampled, so others may exist."
         )
         rows = [
-            [f"{cycle.period:.8g}", ", ".join(f"{exponent:.6g}" for exponent in cycle.floquet_exponents), str(count)]
-            for cycle, count in zip(self.cycles, self.reached, strict=True)
+            [str(number), f"{cycle.period:.10g}", ", ".join(f"{e:.7g}" for e in cycle.floquet_exponents), str(count)]
+            for number, (cycle, count) in enumerate(zip(self.cycles, self.reached, strict=True), 1)
         ]
-        return [opening, Table(["Period", "Floquet exponents", "Starts"], rows, align="rlr")][: 1 + bool(rows)]
+        return [opening, Table(["#", "Period", "Floquet exponents", "Starts"], rows, align="rrlr")][: 1 + bool(rows)]
 
 
 def limit_cycles(model: Model, *, starts: int = STARTS, until: float | None = None, seed: int = 0) -> LimitCycles:
@@ -87,7 +99,7 @@ def limit_cycles(model: Model, *, starts: int = STARTS, until: float | None = No
             advanced(1)
     cycles = tuple(sorted(found, key=lambda cycle: cycle.period))
     provenance = model.provenance(seed, integration=INTEGRATION)
-    return LimitCycles(cycles, tuple(found[cycle] for cycle in cycles), starts, until, provenance)
+    return LimitCycles(model, cycles, tuple(found[cycle] for cycle in cycles), starts, until, provenance)
 
 
 def _check(model: Model, starts: int) -> None:

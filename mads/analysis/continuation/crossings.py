@@ -15,6 +15,7 @@ from mads.models.game import Floats
 
 Kind: TypeAlias = Literal["fold", "branch", "hopf", "flip", "neimark-sacker"]
 _BISECTIONS = 26
+_CHORD_STEPS = 6
 _WEAKEST_ROTATION = 1e-6  # relative; rounding alone splits a double real eigenvalue by 1e-8
 _SAME_VALUE, _SAME_STATE = 1e-7, 2e-4  # at a fold, the state goes as the square root of the value
 
@@ -90,7 +91,7 @@ class _Step:
         middle = (low + high) / 2
         if depth == 0:
             values = self._spectrum(low if below > above else high).values
-            return [(middle, value) for value in values[min(below, above) : max(below, above)]]
+            return [self._polished(middle, value) for value in values[min(below, above) : max(below, above)]]
         count = self._spectrum(middle).unstable_directions
         halves = (low, below, middle, count), (middle, count, high, above)
         return [change for half in halves for change in self._net_changes(*half, depth - 1)]
@@ -98,20 +99,35 @@ class _Step:
     def _opposite_changes(self) -> Iterator[tuple[float, complex]]:
         """Eigenvalues that cross in opposite directions at once leave that number as it was."""
         flipped = np.flatnonzero(self.first.signs * self.second.signs < 0)
-        if len(set(self.first.signs[flipped])) < 2:
-            return
-        before, after = (self.curve.margins(node.values[flipped]) for node in (self.first, self.second))
-        for index, start, end in zip(flipped, before, after, strict=True):
-            fraction = float(np.clip(start / (start - end), 0, 1))
-            expected = (1 - fraction) * self.first.values[index] + fraction * self.second.values[index]
-            values = self._spectrum(fraction).values
-            value = values[np.abs(values - expected).argmin()]
-            if abs(remainder := self.curve.margins(value) / (start - end)) <= 0.01:
-                yield fraction + float(remainder), value
+        if len(set(self.first.signs[flipped])) == 2:
+            yield from filter(None, map(self._zero_of, flipped))
+
+    def _polished(self, fraction: float, value: complex) -> tuple[float, complex]:
+        """A count changes only once an eigenvalue has cleared its rounding error, which a slow one does late."""
+        index = int(np.abs(self._expected(fraction) - value).argmin())
+        return self._zero_of(index, fraction) or (fraction, value)
+
+    def _zero_of(self, index: int, fraction: float | None = None) -> tuple[float, complex] | None:
+        """Where one eigenvalue lies on the boundary, by the chord method, if it moves evenly enough for that."""
+        start, end = (float(self.curve.margins(node.values[index])) for node in (self.first, self.second))
+        if self.first.signs[index] * self.second.signs[index] >= 0 or start * end >= 0:
+            return None
+        fraction = start / (start - end) if fraction is None else fraction
+        for _ in range(_CHORD_STEPS):
+            values = self.curve.eigenvalues(self._at(fraction))
+            value = values[np.abs(values - self._expected(fraction)[index]).argmin()]
+            remainder = float(self.curve.margins(value)) / (start - end)
+            if not 0 <= (fraction := fraction + remainder) <= 1:
+                return None
+            if abs(remainder) <= 1e-6:
+                return fraction, value
+        return None
+
+    def _expected(self, fraction: float) -> np.ndarray:
+        return self.first.values + fraction * (self.second.values - self.first.values)
 
     def _kind(self, fraction: float, value: complex) -> Kind | None:
-        size = np.abs(self.curve.tangent_jacobian(self._at(fraction))).max(initial=0)
-        if abs(value.imag) > _WEAKEST_ROTATION * size:
+        if abs(value.imag) > _WEAKEST_ROTATION * self.curve.magnitude(self._at(fraction)):
             return "neimark-sacker" if self.curve.discrete else "hopf"
         if self.curve.discrete and value.real < 0:
             return "flip"

@@ -1,27 +1,32 @@
-"""Limit cycles as users receive them, and the branches of them that start at Hopf points."""
+"""Limit cycles as users receive them, and the branches of them that start at Hopf points and flips."""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.optimize import brentq
 
-from mads.analysis.continuation.crossings import Crossing
 from mads.analysis.continuation.curve import Node, node_at, settle, unit
+from mads.analysis.continuation.doubling import MOST_STEPS, PeriodicOrbits
+from mads.analysis.continuation.loops import Birth, Loops
 from mads.analysis.continuation.paths import between, clipped, follow, turns
-from mads.analysis.continuation.shooting import FIRST_AMPLITUDE, LONGEST_PERIOD, SEGMENTS, Cycles
+from mads.analysis.continuation.shooting import LONGEST_PERIOD
 from mads.analysis.fixed.stability import Spectrum
 from mads.analysis.states import ByAgent
+from mads.common import progress
 from mads.common.frozen import read_only
 from mads.models.game import Floats
 from mads.models.model import Model
 
 _MAX_STEPS = 400
+_REAL = 1e-6  # the largest imaginary part of a real multiplier
 ENDINGS = {
-    "range": "reaches the end of the range",
-    "hopf": "shrinks into another Hopf point",
+    "range": "leaves the range",
+    "merged": "shrinks away again",
     "period": f"period has grown {LONGEST_PERIOD}-fold",
     "closed": "closes",
     "stalled": "continuation stalled",
@@ -32,7 +37,7 @@ ENDINGS = {
 
 @dataclass(frozen=True, eq=False)
 class Cycle:
-    """One period of a cycle. `floquet_exponents` are real parts per unit of time, descending, with the flow's own 0."""
+    """One period of a cycle. `floquet_exponents` are real parts per unit of time, descending; a flow's include a 0."""
 
     model: Model
     period: float
@@ -55,7 +60,7 @@ class Cycle:
 
 
 class CycleChange(NamedTuple):
-    """A bifurcation of a cycle, by interpolation: "fold", "branch", "flip" (period doubling) or "neimark-sacker"."""
+    """A bifurcation of a cycle: "fold", "branch", "flip" (period doubling) or "neimark-sacker"."""
 
     kind: str
     value: float
@@ -64,9 +69,9 @@ class CycleChange(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class CycleBranch:
-    """The cycle at each of `values`, from the Hopf point at `hopf` on. `ending` is a key of `ENDINGS`."""
+    """The cycle at each of `values`, from its birth at `origin` on. `ending` is a key of `ENDINGS`."""
 
-    hopf: float
+    origin: float
     values: Floats
     cycles: tuple[Cycle, ...]
     changes: tuple[CycleChange, ...]
@@ -75,41 +80,88 @@ class CycleBranch:
     def to_json(self) -> dict[str, Any]:
         cycles = [{"value": v, **cycle.to_json(whole=False)} for v, cycle in zip(self.values, self.cycles, strict=True)]
         changes = [change._asdict() for change in self.changes]
-        return {"hopf": self.hopf, "ending": self.ending, "changes": changes, "cycles": cycles}
+        return {"origin": self.origin, "ending": self.ending, "changes": changes, "cycles": cycles}
 
 
-def cycle_at(curve: Cycles, node: Node) -> Cycle:
-    period, (times, logs) = curve.period(node.y), curve.orbit(node.y)
+def cycle_at(curve: Loops, node: Node) -> Cycle:
+    model, (times, logs) = curve.window.model, curve.orbit(node.y)
     with np.errstate(divide="ignore"):
-        exponents = np.sort(np.append(SEGMENTS * np.log(np.abs(node.values)) / period, 0))[::-1]
+        exponents = read_only(np.sort(curve.exponents(node))[::-1])
     stability = Spectrum(node.values, node.signs, "numerical", True).stability
-    model = curve.window.model
-    return Cycle(model, period, read_only(exponents), stability, read_only(times), ByAgent(model, logs))
+    return Cycle(model, curve.period(node.y), exponents, stability, read_only(times), ByAgent(model, logs))
 
 
-def branch_from(hopf: Crossing, direction: np.ndarray, deadline: float) -> CycleBranch | None:
-    """`direction` is the critical eigenvector. None if not even the first small cycle is found."""
-    face, curve = hopf.curve, Cycles(hopf.curve, 2 * np.pi / hopf.eigenvalue.imag)
-    rest = np.tile(face.information(hopf.y), (SEGMENTS, 1))
-    circle = np.zeros_like(rest)
-    circle[:, face.chart(hopf.y)[0]] = np.outer(np.exp(2j * np.pi * np.arange(SEGMENTS) / SEGMENTS), direction).real
-    outward = curve.point(circle, np.zeros(1))
-    guess = curve.point(rest, hopf.y[-1:]) + FIRST_AMPLITUDE * outward / curve.amplitude(outward)
-    if (start := settle(curve, guess, unit(outward / curve.scale(guess)), outward)) is None:
-        return None
-    nodes, ending = follow(curve, start, deadline, _MAX_STEPS) if curve.ending(start.y) is None else ([start], "range")
-    changes = [change for change in _changes(curve, nodes) if curve.window.spans[0].holds(change.value)]
+def cycle_branches(births: Iterable[Birth], deadline: float) -> tuple[list[CycleBranch], list[float]]:
+    """The branches from these births and from a map's further doublings, and the values at which none was found."""
+    branches: list[CycleBranch] = []
+    waiting, failed = deque(births), []
+    with progress.task("Following cycles"):
+        while waiting:
+            birth = waiting.popleft()
+            if any(_ends_at(branch, birth) for branch in branches):
+                continue
+            if (start := _first_cycle(birth)) is None:
+                failed.append(birth.y[-1])
+                continue
+            curve = birth.curve
+            is_inside = curve.window.holds(start.y[-1:])
+            nodes, ending = follow(curve, start, deadline, _MAX_STEPS) if is_inside else ([start], "range")
+            changes = [(kind, y) for kind, y in _changes(curve, nodes) if curve.ending(y) is None]
+            branches.append(_branch(birth, nodes, changes, ending))
+            if isinstance(curve, PeriodicOrbits) and curve.segments < MOST_STEPS:
+                waiting += [curve.doubled(y) for kind, y in changes if kind == "flip"]
+    return branches, failed
+
+
+def _first_cycle(birth: Birth) -> Node | None:
+    curve, y, outward = birth
+    guess = y + curve.first_amplitude * outward / curve.amplitude(outward)
+    return settle(curve, guess, unit(outward / curve.scale(guess)), outward)
+
+
+def _ends_at(branch: CycleBranch, birth: Birth) -> bool:
+    curve, last, value = birth.curve, branch.cycles[-1], birth.y[-1]
+    if branch.ending != "merged" or abs(last.period / curve.period(birth.y) - 1) > 0.02:
+        return False
+    gaps = np.abs(np.exp(curve.log_state(curve.starts(birth.y))) - last.state.flat[0]).max(axis=1)
+    is_nearer = abs(branch.values[-1] - value) < abs(branch.values[-1] - branch.origin)
+    return bool(gaps.min() < curve.first_amplitude and is_nearer)
+
+
+def _branch(birth: Birth, nodes: list[Node], changes: Sequence[tuple[str, Floats]], ending: str) -> CycleBranch:
+    curve = birth.curve
     if ending == "range" and len(nodes) > 1:
         y = clipped(curve, *nodes[-2:])
-        nodes[-1] = node_at(curve, y, curve.linearise(y)[1])
-    values = read_only(np.array([node.y[-1] for node in nodes]))
-    return CycleBranch(hopf.y[-1], values, tuple(cycle_at(curve, node) for node in nodes), tuple(changes), ending)
+        nodes = [*nodes[:-1], node_at(curve, y, curve.linearise(y)[1])]
+    return CycleBranch(
+        float(birth.y[-1]),
+        read_only(np.array([node.y[-1] for node in nodes])),
+        tuple(cycle_at(curve, node) for node in nodes),
+        tuple(CycleChange(kind, float(y[-1]), curve.period(y)) for kind, y in changes),
+        ending,
+    )
 
 
-def _changes(curve: Cycles, nodes: Sequence[Node]) -> Iterator[CycleChange]:
+def _changes(curve: Loops, nodes: Sequence[Node]) -> Iterator[tuple[str, Floats]]:
+    """The kind and the point of each crossing of the unit circle."""
     for first, second in pairwise(nodes):
-        before, after = (curve.margins(node.values) for node in (first, second))
-        for index in np.flatnonzero((first.signs * second.signs < 0) & (second.values.imag >= -1e-6)):
-            y, multiplier = between(first, second, before[index] / (before[index] - after[index])), second.values[index]
+        for index in np.flatnonzero((first.signs * second.signs < 0) & (second.values.imag >= -_REAL)):
+            multiplier = second.values[index]
             real_kind = "flip" if multiplier.real < 0 else "fold" if turns(first, second) else "branch"
-            yield CycleChange("neimark-sacker" if multiplier.imag > 1e-6 else real_kind, float(y[-1]), curve.period(y))
+            yield "neimark-sacker" if multiplier.imag > _REAL else real_kind, _crossing(curve, first, second, index)
+
+
+def _crossing(curve: Loops, first: Node, second: Node, index: int) -> Floats:
+    normal = unit((second.y - first.y) / first.scale)
+
+    def at(fraction: float) -> Node:
+        if fraction in (0, 1):
+            return second if fraction else first
+        guess = between(first, second, fraction)
+        node = settle(curve, guess, normal) or node_at(curve, guess, curve.linearise(guess)[1])
+        return node.matched(first.values + fraction * (second.values - first.values))
+
+    def margin(fraction: float) -> float:
+        return float(curve.margins(at(fraction).values[index]))
+
+    return at(brentq(margin, 0, 1, xtol=1e-7)).y if margin(0) * margin(1) < 0 else first.y

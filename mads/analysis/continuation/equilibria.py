@@ -74,6 +74,11 @@ class Equilibria(Curve):
         jacobian = self.family.jacobian(state[None], self.family.reals(self.values(y)[None]))[0][:, others]
         return jacobian[others] - jacobian[leaders]
 
+    def magnitude(self, y: Floats) -> float:
+        """The size of the terms in the Jacobian, which may cancel altogether where several eigenvalues vanish."""
+        alpha, _ = self.family.rates(self.family.reals(self.values(y)))
+        return float(max(np.abs(self.tangent_jacobian(y)).max(initial=0), alpha.max())) or self.system.rate
+
     def spectrum(self, y: Floats, jacobian: Floats | None = None, error: float = 1e-13) -> Spectrum:
         along = numerical_spectrum(self.tangent_jacobian(y), error, self.discrete)
         if self.present.all():

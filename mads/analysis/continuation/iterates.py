@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,9 @@ from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
 from mads.models.game import Floats
 from mads.models.model import Model
+
+if TYPE_CHECKING:
+    import pandas
 
 VALUES, TRANSIENT, SAMPLES = 600, 5000, 128
 MAX_STORED_VALUES = 50_000_000
@@ -55,6 +58,15 @@ class OrbitDiagram(Result):
         periods = [period or None for period in self.periods.tolist()]
         window = {"vary": [self.span.to_json()], "status": "sampled"}
         return {**self.provenance.to_json(), **window, **keys, "periods": periods}
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each recorded step at each value."""
+        import pandas
+
+        labels = [f"{agent.name}[{action}]" for agent in self.model.agents for action in agent.actions]
+        steps = self.transient + np.arange(self.state.flat.shape[1])
+        index = pandas.MultiIndex.from_product([self.values, steps], names=["value", "step"])
+        return pandas.DataFrame(self.state.flat.reshape(len(index), -1), index, labels)
 
     def blocks(self) -> list[Block]:
         rows = []

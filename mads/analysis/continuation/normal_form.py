@@ -28,7 +28,7 @@ class NormalForm(NamedTuple):
 def normal_form(crossing: Crossing) -> NormalForm:
     curve, critical = crossing.curve, crossing.eigenvalue
     jacobian, values = curve.tangent_jacobian(crossing.y), curve.spectrum(crossing.y).values
-    near = _SEPARATE * (np.abs(jacobian).max(initial=0) or 1.0)
+    near = _SEPARATE * curve.magnitude(crossing.y)
     multiplicity = max(1, int((np.abs(values - critical) <= near).sum()))
     if crossing.kind in ("fold", "branch"):
         return NormalForm(multiplicity)

@@ -1,10 +1,9 @@
 """Stability maps in two parameters: curves of bifurcations, and the fixed points of each region between them."""
 
-import time
 from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby, pairwise
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +25,9 @@ from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
 from mads.models.game import Floats
 from mads.models.model import Model
+
+if TYPE_CHECKING:
+    import pandas
 
 MAX_SIZE = 40
 _SLICES = (0.00731, 0.3417, 0.6683, 0.99377)  # fractions of a range, away from round values
@@ -63,6 +65,13 @@ class StabilityMap(Result):
         parts = {key: [part._asdict() for part in getattr(self, key)] for key in ("curves", "regions")}
         window = {"vary": [span.to_json() for span in self.spans], "status": "numerical", "undecided": self.undecided}
         return {**self.provenance.to_json(), **window, **parts}
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each point of each curve."""
+        import pandas
+
+        rows = [(number, curve.kind, *values) for number, curve in enumerate(self.curves) for values in curve.values]
+        return pandas.DataFrame(rows, columns=["curve", "kind", *(span.name for span in self.spans)])
 
     def blocks(self) -> list[Block]:
         header = [*(span.name for span in self.spans), "Fixed points", "Stable", "Count", "Area"]
@@ -107,7 +116,7 @@ class _Atlas:
 
     def __init__(self, window: Window, time_limit: float, seed: int) -> None:
         self.window, self.time_limit, self.seed = window, time_limit, seed
-        self.deadline = time.monotonic() + time_limit
+        self.deadline = 0.0  # set by the first slice
         self.paths: list[tuple[Boundary, Path]] = []
         self.notes: list[str] = []
 
@@ -115,7 +124,7 @@ class _Atlas:
         along, held = self.window.spans[axis], self.window.spans[1 - axis]
         model = self.window.model.with_parameters(**{held.name: held.at(fraction)})
         survey = Survey(Window(model, {along.name: (along.low, along.high)}), self.time_limit, self.seed, self.deadline)
-        survey.run(_SEARCHES)
+        self.deadline = survey.run(_SEARCHES).deadline
         for _, group in groupby(survey.crossings(), lambda c: (c.kind, f"{c.y[-1] - along.low:.6e}")):
             crossings = list(group)
             self._add(crossings, np.roll([crossings[0].y[-1], held.at(fraction)], axis), 1 - axis)

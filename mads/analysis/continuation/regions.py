@@ -20,7 +20,7 @@ _SPOT_CHECKS = 24
 
 
 class Region(NamedTuple):
-    """The fixed points were counted at `values`; `complete` says whether with proof. `share` is of the window's area."""
+    """The fixed points were counted at `values`; `complete` says whether with proof. `share` is of the area."""
 
     values: tuple[float, ...]
     fixed_points: int

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,9 @@ from mads.common.provenance import Provenance
 from mads.models.game import Floats
 from mads.models.model import Model
 
+if TYPE_CHECKING:
+    import pandas
+
 NAMES = {
     "fold": "fold",
     "branch": "branch point",
@@ -27,7 +30,7 @@ NAMES = {
     "flip": "flip",
     "neimark-sacker": "Neimark-Sacker point",
 }
-_CYCLE_CHANGES = NAMES | {"flip": "period doubling", "neimark-sacker": "torus"}
+CYCLE_CHANGES = NAMES | {"flip": "period doubling", "neimark-sacker": "torus"}
 _SHOWN_AGENTS = 3
 _SHOWN_IN_SUMMARY = 5
 
@@ -75,6 +78,7 @@ class Branch:
     log_state: ByAgent
     stability: tuple[str, ...]
     unstable_directions: NDArray[np.int64]
+    kinds: tuple[Kind | None, ...]
     closed: bool
 
     @cached_property
@@ -123,7 +127,7 @@ class BifurcationDiagram(Result):
     def summary(self) -> str:
         name, groups = self.span.name, self.groups()
         if len(groups) <= _SHOWN_IN_SUMMARY:
-            parts = [f"{counted(len(g), g[0].name)} at {name} = {self.value_text(g[0].value, 6)}" for g in groups]
+            parts = [f"{counted(len(g), g[0].name)} at {name} = {self.span.text(g[0].value, 6)}" for g in groups]
         else:
             parts = [counted(n, NAMES[kind]) for kind, n in Counter(p.kind for p in self.bifurcations).items()]
         branches = counted(len(self.branches), "branch", "branches")
@@ -137,17 +141,28 @@ class BifurcationDiagram(Result):
         )
         for end, reached in ((self.span.low, self.span.first), (self.span.high, self.span.last)):
             if end != reached:
-                text += f" The model degenerates at {self.span.name} = {end:g}, so branches stop at {reached:.8g}."
+                text += f" The equations change form at {self.span.name} = {end:g}, so branches stop at {reached:.8g}."
         return text
-
-    def value_text(self, value: float, digits: int = 9) -> str:
-        return "0" if abs(value) < 1e-9 * self.span.scale(value) else f"{value:.{digits}g}"
 
     def to_json(self) -> dict[str, Any]:
         parts = {key: [part.to_json() for part in getattr(self, key)] for key in ("branches", "bifurcations", "cycles")}
         searches = [{"value": value, "complete": complete} for value, complete in sorted(self.searches.items())]
         verdict = {"status": "numerical", "searches": searches, "undecided": self.undecided}
         return {**self.provenance.to_json(), "vary": [self.span.to_json()], **verdict, **parts}
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each point of each branch. `bifurcation` has the kind at a special point."""
+        import pandas
+
+        labels = [f"{agent.name}[{action}]" for agent in self.model.agents for action in agent.actions]
+        rows = [
+            (number, *point, *state)
+            for number, b in enumerate(self.branches)
+            for *point, state in zip(b.values, b.stability, b.unstable_directions, b.kinds, b.state.flat, strict=True)
+        ]
+        return pandas.DataFrame(
+            rows, None, ["branch", "value", "stability", "unstable_directions", "bifurcation", *labels]
+        )
 
     def blocks(self, most: int | None = None) -> list[Block]:
         blocks: list[Block] = [Paragraph(f"{self.summary()} {self.method()}")]
@@ -163,7 +178,7 @@ class BifurcationDiagram(Result):
         agents = self.model.agents[:_SHOWN_AGENTS]
         header = ["#", "Kind", self.span.name, *(f"{a.name} ({', '.join(a.actions)})" for a in agents), "Notes"]
         rows = [
-            [str(number), group[0].name, self.value_text(group[0].value)]
+            [str(number), group[0].name, self.span.text(group[0].value)]
             + [distribution_text(group[0].log_state[agent.name]) for agent in agents]
             + [_notes(group)]
             for number, group in enumerate(groups, 1)
@@ -173,16 +188,18 @@ class BifurcationDiagram(Result):
     def _cycles_table(self) -> Table:
         rows = [
             [
-                f"{branch.hopf:.6g} to {branch.values[-1]:.6g}",
-                f"{branch.cycles[0].period:.5g} to {branch.cycles[-1].period:.5g}",
-                branch.cycles[0].stability,
-                ", ".join(f"{_CYCLE_CHANGES[change.kind]} at {change.value:.4g}" for change in branch.changes),
+                f"{branch.origin:.6g} to {branch.values[-1]:.6g}",
+                " to ".join(dict.fromkeys(f"{branch.cycles[end].period:.5g}" for end in (0, -1))),
+                next((cycle.stability for cycle in branch.cycles if cycle.stability != "neutral"), "neutral"),
+                ", ".join(
+                    f"{CYCLE_CHANGES[change.kind]} at {self.span.text(change.value)}" for change in branch.changes
+                ),
                 ENDINGS[branch.ending],
             ]
             for branch in self.cycles
         ]
         header = [self.span.name, "Period", "At birth", "Changes", "End"]
-        return Table(header, rows, "Limit cycles, followed from Hopf points.")
+        return Table(header, rows, "Cycles, followed from where they are born.")
 
 
 def stretches(stability: Sequence[str]) -> list[str]:

@@ -1,112 +1,94 @@
-"""Limit cycles by multiple shooting, which finds unstable cycles as readily as stable ones.
-
-A point y holds the cycle's states at even times, as log-ratios to each agent's last action in use; then the logarithm
-of the period over a reference period; then the parameters.
-"""
+"""Limit cycles of flows by multiple shooting, which finds unstable cycles as readily as stable ones."""
 
 import numpy as np
 import scipy.linalg
 
-from mads.analysis.continuation.curve import Curve
-from mads.analysis.continuation.equilibria import ABSENT, Equilibria
+from mads.analysis.continuation.crossings import Crossing
+from mads.analysis.continuation.curve import Node
+from mads.analysis.continuation.equilibria import Equilibria
+from mads.analysis.continuation.loops import Birth, Loops
 from mads.analysis.fixed.stability import Spectrum
 from mads.models.game import Floats
 from mads.numeric.sensitivity import stretch, stretch_with_derivatives
 
 SEGMENTS = 8
-MAX_DIMENSION = 30
 INTEGRATION = 1e-11
-FIRST_AMPLITUDE = 0.04
 LONGEST_PERIOD = 20  # reference periods
 _SAMPLES = 32  # in each segment
 _DIFFERENCE = 1e-7
-_NEUTRAL = 1e-7
 
 
-class Cycles(Curve):
+class Cycles(Loops):
+    """The knots are even in time. After them y has the logarithm of the period over a reference period."""
+
     resolution = 1e-2
     tolerance = 1e-6
-    discrete = True
+    first_amplitude = 0.04
 
     def __init__(self, face: Equilibria, period: float) -> None:
-        super().__init__(face.window)
-        self.face, self.family, self.reference = face, face.family, period
-        lasts = face.used[np.searchsorted(face.owner, face.owner, side="right") - 1]
-        self.others, self.lasts = face.used[lasts != face.used], lasts[lasts != face.used]
-        self.dimension = len(self.others)
+        super().__init__(face, SEGMENTS)
+        self.reference = period
 
     def point(self, u: Floats, values: Floats) -> Floats:
         """y from the states [segment, N] of a cycle with the reference period."""
-        return np.concatenate([self._reduced(u).ravel(), [0], values])
+        return np.concatenate([self.reduced(u).ravel(), [0], values])
 
     def period(self, y: Floats) -> float:
         return float(self.reference * np.exp(y[-self.varied - 1]))
 
     def amplitude(self, y: Floats) -> float:
-        return float(np.ptp(self._knots(y), axis=0).max() / 2)
+        return float(np.ptp(self.knots(y), axis=0).max() / 2)
 
     def orbit(self, y: Floats) -> tuple[Floats, Floats]:
-        """Times over one period, and log x at each."""
-        kernel, starts = self.family.kernel(self.values(y)), self._starts(y)
+        kernel, starts = self.family.kernel(self.values(y)), self.starts(y)
         times = np.linspace(0, self.period(y), SEGMENTS * _SAMPLES + 1)
         u = np.vstack([starts[:1], *(stretch(kernel, start, times[1 : _SAMPLES + 1], INTEGRATION) for start in starts)])
-        return times, np.where(self.face.present, self.face.system.log_state(u), -np.inf)
+        return times, self.log_state(u)
+
+    def exponents(self, node: Node) -> Floats:
+        return np.append(SEGMENTS * np.log(np.abs(node.values)) / self.period(node.y), 0)
 
     def linearise(self, y: Floats) -> tuple[Floats, Floats]:
-        values, size, duration = self.values(y), self.dimension, self.period(y) / SEGMENTS
+        values, duration = self.values(y), self.period(y) / SEGMENTS
         shift = _DIFFERENCE * self.window.scale(values)
         kernel, twin = self.family.kernel(values), self.family.reals(values + shift)
         vectors = np.eye(len(self.face.present))[self.others]
-        runs = [stretch_with_derivatives(kernel, twin, u, vectors, duration, INTEGRATION) for u in self._starts(y)]
+        runs = [stretch_with_derivatives(kernel, twin, u, vectors, duration, INTEGRATION) for u in self.starts(y)]
         ends, twin_ends, images = (np.array(part) for part in zip(*runs, strict=True))
-        flows = self._reduced(self.family.field(ends, np.tile(kernel.reals, (SEGMENTS, 1))))
-        jacobian = np.zeros((SEGMENTS * size + 1, len(y)))
-        jacobian[:-1, : SEGMENTS * size] = scipy.linalg.block_diag(*self._reduced(images).swapaxes(1, 2))
-        jacobian[:-1, : SEGMENTS * size] -= np.roll(np.eye(SEGMENTS * size), size, axis=1)
-        jacobian[:-1, SEGMENTS * size] = duration * flows.ravel()
-        self.values(jacobian[:-1])[:] = self._reduced(twin_ends - ends).reshape(-1, 1) / shift
-        # The last row forbids a mere shift in time.
-        jacobian[-1, : SEGMENTS * size] = np.roll(flows, 1, axis=0).ravel() / (np.linalg.norm(flows) or 1)
-        return np.append(self._reduced(ends) - np.roll(self._knots(y), -1, axis=0), 0), jacobian
+        flows = self.reduced(self.family.field(ends, np.tile(kernel.reals, (SEGMENTS, 1))))
+        misses, in_knots = self.closure(y, ends, self.reduced(images).swapaxes(1, 2))
+        in_values = self.reduced(twin_ends - ends).reshape(-1, 1) / shift
+        no_time_shift = np.zeros(len(y))
+        no_time_shift[: len(misses)] = np.roll(flows, 1, axis=0).ravel() / (np.linalg.norm(flows) or 1)
+        jacobian = np.column_stack([in_knots, duration * flows.ravel(), in_values])
+        return np.append(misses, 0), np.vstack([jacobian, no_time_shift])
 
     def spectrum(self, y: Floats, jacobian: Floats, error: float) -> Spectrum:
         """The Floquet multipliers but the trivial one, each with its modulus taken to the power 1/SEGMENTS.
 
         The segments' matrices are never multiplied together, which would lose the small multipliers to rounding.
         """
-        size = self.dimension
-        across = [scipy.linalg.null_space(flow[None]) for flow in jacobian[-1, : SEGMENTS * size].reshape(-1, size)]
-        blocks = [jacobian[k * size : (k + 1) * size, k * size : (k + 1) * size] for k in range(SEGMENTS)]
-        blocks = [across[(k + 1) % SEGMENTS].T @ block @ across[k] for k, block in enumerate(blocks)]
-        roots = np.linalg.eigvals(np.roll(scipy.linalg.block_diag(*blocks), size - 1, axis=0))
+        across = [scipy.linalg.null_space(flow[None]) for flow in self.knots(jacobian[-1])]
+        parts = np.split(np.arange(SEGMENTS * self.dimension), SEGMENTS)
+        blocks = [across[(k + 1) % SEGMENTS].T @ jacobian[np.ix_(own, own)] @ across[k] for k, own in enumerate(parts)]
+        roots = np.linalg.eigvals(np.roll(scipy.linalg.block_diag(*blocks), self.dimension - 1, axis=0))
         # Each multiplier appears with all its roots. The principal ones are those nearest the positive axis.
-        roots = roots[np.argsort(np.abs(np.angle(roots) - 1e-7))[: size - 1]]
-        values = np.append(np.abs(roots) * np.exp(1j * SEGMENTS * np.angle(roots)), self._invasion_factors(y))
-        margins = self.margins(values)
-        return Spectrum(values, np.where(np.abs(margins) > _NEUTRAL, np.sign(margins), 0), "numerical", True)
+        roots = roots[np.argsort(np.abs(np.angle(roots) - 1e-7))[: self.dimension - 1]]
+        values = np.abs(roots) * np.exp(1j * SEGMENTS * np.angle(roots))
+        if not self.face.present.all():
+            kernel, starts = self.family.kernel(self.values(y)), self.starts(y)
+            ends = np.vstack([stretch(kernel, u, np.array([self.period(y) / SEGMENTS]), INTEGRATION) for u in starts])
+            values = np.append(values, self.invasion_factors(starts, ends))
+        return self.verdicts(values)
 
     def ending(self, y: Floats) -> str | None:
-        if self.amplitude(y) < 0.7 * FIRST_AMPLITUDE:
-            return "hopf"
         return "period" if self.period(y) > LONGEST_PERIOD * self.reference else super().ending(y)
 
-    def _invasion_factors(self, y: Floats) -> Floats:
-        """The factor by which each absent action grows in an average segment."""
-        if not (absent := ~self.face.present).any():
-            return np.empty(0)
-        kernel, starts = self.family.kernel(self.values(y)), self._starts(y)
-        duration = np.array([self.period(y) / SEGMENTS])
-        ends = np.vstack([stretch(kernel, start, duration, INTEGRATION) for start in starts])
-        growth = self.face.system.log_state(ends) - self.face.system.log_state(starts)
-        return np.exp(np.clip(growth.mean(axis=0)[absent], -300, 300))
 
-    def _knots(self, y: Floats) -> Floats:
-        return y[: SEGMENTS * self.dimension].reshape(SEGMENTS, -1)
-
-    def _starts(self, y: Floats) -> Floats:
-        u = np.tile(np.where(self.face.present, 0, ABSENT), (SEGMENTS, 1))
-        u[:, self.others] = self._knots(y)
-        return u
-
-    def _reduced(self, u: Floats) -> Floats:
-        return u[..., self.others] - u[..., self.lasts]
+def birth_at_hopf(hopf: Crossing, direction: np.ndarray) -> Birth:
+    """`direction` is the critical eigenvector, in the chart at the Hopf point."""
+    face, curve = hopf.curve, Cycles(hopf.curve, 2 * np.pi / hopf.eigenvalue.imag)
+    rest = np.tile(face.information(hopf.y), (SEGMENTS, 1))
+    circle = np.zeros_like(rest)
+    circle[:, face.chart(hopf.y)[0]] = np.outer(np.exp(2j * np.pi * np.arange(SEGMENTS) / SEGMENTS), direction).real
+    return Birth(curve, curve.point(rest, hopf.y[-1:]), curve.point(circle, np.zeros(1)))

@@ -17,7 +17,6 @@ from mads.analysis.continuation.stray import stray_solutions
 from mads.analysis.continuation.window import Span, Window
 from mads.analysis.fixed.search import fixed_points
 from mads.common import progress
-from mads.common.document import counted
 from mads.common.errors import InputError
 from mads.models.game import Floats
 
@@ -31,16 +30,22 @@ _GOLDEN = (5**0.5 - 1) / 2
 
 
 class Survey:
-    def __init__(self, window: Window, time_limit: float, seed: int, deadline: float | None = None) -> None:
+    def __init__(self, window: Window, time_limit: float, seed: int, deadline: float = 0.0) -> None:
         if not time_limit > 0:
             raise InputError(f"time_limit = {time_limit:g} leaves no time. Give a positive number of seconds.")
         self.window, self.span, self.seed = window, window.spans[0], seed
-        self.time_limit, self.deadline = time_limit, deadline or time.monotonic() + time_limit
+        self.time_limit, self._deadline = time_limit, deadline
         self.branches: list[tuple[Equilibria, Path, list[Crossing]]] = []
         self.searches: dict[float, bool] = {}  # whether each is proved complete
         self._faces: dict[bytes, Equilibria] = {}
         self._continua = 0
         self._cut_short = False
+
+    @property
+    def deadline(self) -> float:
+        """The clock starts when it is first read, which is after the first search has compiled its code."""
+        self._deadline = self._deadline or time.monotonic() + self.time_limit
+        return self._deadline
 
     def run(self, searches: int) -> "Survey":
         if not 3 <= searches <= MAX_SEARCHES:
@@ -48,9 +53,11 @@ class Survey:
         waiting = deque(_search_values(self.span, searches))
         with progress.task("Following branches", len(waiting)) as advanced:
             self._search(waiting.popleft())
-            interior = self._face(np.ones(self.window.model.game.size, bool))
-            for y in stray_solutions(interior, np.random.default_rng(self.seed)):
-                self._grow(interior, y)
+            # Random starts land anywhere on a continuum, and perfect memory makes those common.
+            if self.window.family.explores.any() and not self._continua and not self._is_late():
+                interior = self._face(np.ones(self.window.model.game.size, bool))
+                for y in stray_solutions(interior, np.random.default_rng(self.seed)):
+                    self._grow(interior, y)
             while waiting and not self._is_late():
                 self._search(waiting.popleft())
                 advanced(1)
@@ -70,13 +77,12 @@ class Survey:
             )
         if self._continua > len(self.searches) / 2:
             notes.append("The model has continua of fixed points. They are not followed; see `mads fixed-points`.")
-        if lost := sorted({f"{value:.6g}" for value in self._loose_ends()}, key=float):
-            places = f"{self.span.name} = {', '.join(lost[:6])}{', ...' if len(lost) > 6 else ''}"
-            notes.append(f"Continuation stopped early at {counted(len(lost), 'value')}: {places}.")
+        if lost := self._loose_ends():
+            notes.append(f"Continuation stopped early at {self.span.listed(lost)}.")
         return notes
 
     def _is_late(self) -> bool:
-        self._cut_short = time.monotonic() > self.deadline
+        self._cut_short = self.deadline < time.monotonic()
         return self._cut_short
 
     def _face(self, present: np.ndarray) -> Equilibria:
@@ -90,14 +96,14 @@ class Survey:
         self.searches[value] = found.complete
         self._continua += any(point.dimension for point in found)
         for point in found:
-            if not point.dimension and not self._is_late():
+            if not point.dimension:
                 present = np.isfinite(logs := point.log_state.flat)
                 self._grow(self._face(present), np.append(-logs[present], value))
 
     def _grow(self, curve: Equilibria, y: Floats) -> None:
         """Follow the branch through a solution, unless it is known."""
         known = [path for own, path, _ in self.branches if own is curve]
-        if curve.ending(y) or any(path.holds(y) for path in known):
+        if self._is_late() or curve.ending(y) or any(path.holds(y) for path in known):
             return
         start = settle(curve, y)
         if start is None or min(start.regularity, abs(start.tangent[-1])) < _IRREGULAR:

@@ -1,23 +1,25 @@
 """The ranges of the varied parameters, and the scale on which each changes the dynamics."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
+import sympy as sp
 
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance
-from mads.models.expressions import exact
+from mads.models.expressions import exact, symbol
 from mads.models.game import Floats
 from mads.models.model import Model
 from mads.numeric.family import Family
 
 Ranges: TypeAlias = Mapping[str, Sequence[Any]]  # (low, high) by name; numbers or expressions, as parameters take
 MAX_SIZE = 300  # actions in all
-NEAREST_TO_POLE = 1e-6  # of the range's width
+_NEAREST_TO_POLE = 1e-6
 _NARROWEST = 1e-9  # relative to the ends
 _ACCURACY = 1e-9
+_LISTED = 6
 _OFF_CENTRE = 0.5236068  # round values are the ones at which models degenerate
 
 
@@ -36,11 +38,11 @@ class Span:
 
     @property
     def first(self) -> float:
-        return self.low + (self.low in self.poles) * NEAREST_TO_POLE * self.width
+        return self.low + self._clearance(self.low)
 
     @property
     def last(self) -> float:
-        return self.high - (self.high in self.poles) * NEAREST_TO_POLE * self.width
+        return self.high - self._clearance(self.high)
 
     def at(self, fraction: Any) -> Any:
         return self.first + fraction * (self.last - self.first)
@@ -63,8 +65,19 @@ class Span:
         lengths = np.cumsum([0, *(np.diff(values) / self.scale((values[1:] + values[:-1]) / 2))])
         return np.interp(fractions * lengths[-1], lengths, values)
 
+    def text(self, value: float, digits: int = 9) -> str:
+        return "0" if abs(value) < _ACCURACY * self.scale(value) else f"{value:.{digits}g}"
+
+    def listed(self, values: Iterable[float]) -> str:
+        """The first few, as "alpha = 0.1, 0.2"."""
+        texts = list(dict.fromkeys(self.text(value, 6) for value in sorted(values)))
+        return f"{self.name} = {', '.join(texts[:_LISTED])}{', ...' * (len(texts) > _LISTED)}"
+
     def to_json(self) -> dict[str, Any]:
         return {"name": self.name, "low": self.low, "high": self.high, "followed": [self.first, self.last]}
+
+    def _clearance(self, end: float) -> float:
+        return _NEAREST_TO_POLE * min(self.width, max(1.0, abs(end))) if end in self.poles else 0.0
 
 
 def checked_span(model: Model, name: str, ends: Sequence[Any]) -> Span:
@@ -96,6 +109,8 @@ class Window:
         self.names = [span.name for span in spans]
         self.centre = np.array([span.at(_OFF_CENTRE) for span in spans])
         self.family = Family(self.model_at(self.centre), self.names)
+        for span in spans:
+            self._check_inside(span)
         self.spans = [replace(span, poles=self._poles(axis, span)) for axis, span in enumerate(spans)]
 
     def model_at(self, values: Sequence[float] | Floats) -> Model:
@@ -110,6 +125,19 @@ class Window:
     def provenance(self, seed: int, **tolerances: float) -> Provenance:
         """The varied parameters, and those defined by them, have no value."""
         return self.model.with_parameters(**dict.fromkeys(self.names)).provenance(seed, **tolerances)
+
+    def _check_inside(self, span: Span) -> None:
+        name = symbol(span.name)
+        others = {symbol(other): sp.Rational(value) for other, value in zip(self.names, self.centre, strict=True)}
+        for divisor in self.family.divisors:
+            polynomial = sp.numer(sp.together(divisor.xreplace(others | {name: name}))).as_poly(name)
+            if polynomial is None or not polynomial.domain.get_field().is_QQ or polynomial.degree() < 1:
+                continue
+            if inside := [root for root in map(float, polynomial.real_roots()) if span.low < root < span.high]:
+                raise InputError(
+                    f"At {span.name} = {inside[0]:g}, inside its range, a rate vanishes or a number is divided by "
+                    "zero. Take each side of that value by itself."
+                )
 
     def _poles(self, axis: int, span: Span) -> tuple[float, ...]:
         def reals(value: float) -> Floats:
