@@ -54,7 +54,7 @@ class Bridge(Result):
             f"loses stability at L = {side.threshold:.4g}" if side.threshold else "stays stable for every L"
             for side in self.sides.values()
         )
-        return f"As L = beta/alpha grows, uniform play {before} before learning. After learning it {after}."
+        return f"Let L = beta/alpha grow. Before learning, uniform play {before}; after learning it {after}."
 
     def _proof(self) -> str:
         proofs = [search.found.complete for side in self.sides.values() for search in side.searches]
@@ -172,7 +172,7 @@ def bridge(
     calm = 0.9 * min(map(calm_ratio, networks))
     with progress.stage("Following each strict attractor's stable point"):
         followed = [counterparts(each, min([calm, *(ratios or ())]) / 2) for each in landscapes]
-    latest = max((branch.onset for each in followed for _, branch in each), default=0)
+    latest = max([4 * max(map(calm_ratio, networks)), *(branch.onset for each in followed for _, branch in each)])
     chosen = ratios or _default_ratios(calm, latest)
     with progress.stage("Searching for all smooth fixed points"):
         before, after = (survey(*side, chosen, time_limit, seed) for side in zip(landscapes, followed, strict=True))

@@ -91,7 +91,22 @@ def test_the_bridge_of_a_coordinating_pair():
     assert (result.before.threshold, result.after.threshold) == pytest.approx((0.5, 1 / learned))
     table = result.to_pandas()[["ratio", "fixed_points", "stable", "strict"]]
     assert table.to_numpy().tolist() == [[0.3, 1, 1, 0], [3, 3, 2, 2], [0.3, 3, 2, 2], [3, 3, 2, 2]]
-    assert "loses stability at L = 0.5 before" in result.findings()[0]
+    assert "loses stability at L = 0.5; after" in result.findings()[0]
+
+
+@pytest.mark.parametrize("seed", [0, 3, 9])
+def test_onsets_agree_with_the_search_on_either_side(seed):
+    network = hopfield.from_weights(hopfield.random_games(6, seed=seed).weights, [0.1, 0, -0.2, 0, 0, 0.3])
+    branches = [follow_down(network, a.spins[0], 0.01) for a in hopfield.landscape(network).attractors]
+    onset = max(branch.onset for branch in branches)
+    below, above = (
+        mads.fixed_points(hopfield.as_model(network, beta=factor * onset), time_limit=600) for factor in (0.999, 1.001)
+    )
+    assert below.complete and above.complete
+    stable = [[mean_spins(point) for point in found if point.stability == "stable"] for found in (below, above)]
+    assert len(stable[0]) < len(stable[1]) == len(branches)
+    for branch in branches:
+        assert np.abs(stable[1] - branch.means_at(1.001 * onset)).max(axis=1).min() < 1e-8
 
 
 def test_branches_fill_in_what_a_hurried_search_misses():
