@@ -58,7 +58,8 @@ def solve(system: System, log_states: Floats, budget: Budget) -> list[Root]:
             if not len(log_states := log_states[residual > RESIDUAL]):
                 break
             log_states = _step(system, log_states)
-        found = np.concatenate(converged)
+        if not len(found := np.concatenate(converged)):
+            return []
         polished = _step(system, found)
         better = relative_residual(system, polished) < relative_residual(system, found)
         found[better] = polished[better]

@@ -127,10 +127,11 @@ class Describer:
         """A convex continuum, shown by a Nash equilibrium if it has one besides its corners."""
         assert self.rational_game is not None
         nash = continua.nash_corners(self.rational_game, corners, self.budget) if self.has_nash else None
-        # Continua of tensor games often cross at their centres, which then do not tell them apart.
-        state = continua.centre(corners if self.game.is_pairwise else np.vstack([corners[:1], corners]))
+        shown = corners
         if nash is not None and len(nash) and not (corners == continua.centre(nash)).all(axis=1).any():
-            state = continua.centre(nash)
+            shown = nash
+        # Continua of tensor games often cross at their centres, which then do not tell them apart.
+        state = continua.centre(shown if self.game.is_pairwise else np.vstack([shown[:1], shown]))
         return self.exact(
             state,
             dimension=continua.dimension(corners),

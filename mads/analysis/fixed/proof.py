@@ -17,6 +17,7 @@ from mads.numeric.enclosures.rounding import SLACK
 _MOST_UNDECIDED = 2000  # boxes; a degenerate point leaves fewer, and a continuum any number
 _STARTS_IN_BOXES = 40
 _LARGEST_GAIN = 1e9
+_QUICK_ADVANCES = 40
 _SAME_ROOT = 1e-7
 _INTERVALS = "interval arithmetic on the exact payoffs"
 
@@ -58,9 +59,9 @@ class FaceProof:
 
 
 def prove_if_regular(findings: Findings, face: Face) -> bool:
-    """Add the face's fixed points if the interval search decides every box, and otherwise add nothing."""
+    """Add the face's fixed points if the interval search soon decides every box, and otherwise add nothing."""
     proof, boxes = FaceProof(findings, face), []
-    while not proof.bisection.is_finished and not proof.bisection.undecided:
+    while not proof.bisection.is_finished and not proof.bisection.undecided and len(boxes) < _QUICK_ADVANCES:
         boxes.append(proof.advance())
     if proof.is_complete:
         findings.used(_INTERVALS)

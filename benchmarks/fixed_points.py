@@ -1,0 +1,67 @@
+"""Proved fixed points with their stability: warm CPU time, and the process's peak memory so far."""
+
+import resource
+import subprocess
+import sys
+import time
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+import mads
+
+
+def random_game(seed: int, sizes: tuple[int, ...], alpha: float) -> mads.Model:
+    """Standard normal payoffs, to four decimals. Each agent has one table against all the others."""
+    generator, names = np.random.default_rng(seed), "XYZ"[: len(sizes)]
+    payoffs = [
+        mads.Payoff(name, list(names.replace(name, "")), np.moveaxis(generator.normal(size=sizes).round(4), axis, 0))
+        for axis, name in enumerate(names)
+    ]
+    return mads.Model(list(map(mads.Agent, names, sizes)), payoffs, {"alpha": alpha})
+
+
+def measure(work: str, models: list[mads.Model], target: str) -> None:
+    seconds, results = [], []
+    for model in models:
+        started = time.process_time()
+        results.append(mads.fixed_points(model, time_limit=120))
+        seconds.append(time.process_time() - started)
+    spread = f"median {median(seconds):.3g} s, slowest {max(seconds):.3g} s" if seconds[1:] else f"{seconds[0]:.3g} s"
+    points = [point for found in results for point in found]
+    verdicts = sum(point.spectrum.status != "numerical" for point in points)
+    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    print(
+        f"| {work} | {spread}; {sum(found.complete for found in results)} of {len(results)} complete; "
+        f"{verdicts:,} of {len(points):,} verdicts proved; {megabytes:.0f} MB | {target} |",
+        flush=True,
+    )
+
+
+def whole_command() -> float:
+    started = time.perf_counter()
+    subprocess.run(
+        [Path(sys.executable).with_name("mads"), "fixed-points", "stag-hunt"], check=True, capture_output=True
+    )
+    return time.perf_counter() - started
+
+
+def main() -> None:
+    for name in ("stag-hunt", "task-servicing"):  # compiles the kernel, and loads the libraries
+        mads.fixed_points(mads.load(name))
+    print("| Work | Measured | Target |\n|---|---|---|")
+    measure("50 random 5×5 games, β/α = 100", [random_game(k, (5, 5), 0.01) for k in range(50)], "50 ms each, 1 GB")
+    measure("8×8 coordination, β/α = 100", [mads.load("coordination", actions=8, alpha=0.01)], "2 s, 1 GB")
+    measure("8 random 12×12 games, β/α = 100", [random_game(k, (12, 12), 0.01) for k in range(8)], "10 s each, 1 GB")
+    measure("20 random 3×3×3 games, β/α = 10", [random_game(k, (3, 3, 3), 0.1) for k in range(20)], "10 s each, 1 GB")
+    measure("A random 10×10 game, α = 0, all faces", [random_game(0, (10, 10), 0)], "")
+    measure("Three-agent rock-scissors-paper, α = 0", [mads.load("rock-scissors-paper-3", alpha=0)], "")
+    measure("600 agents serving 3 tasks, κ = 1", [mads.load("task-servicing", agents=600, kappa=1)], "")
+    measure("A lattice of 10,000 role players", [mads.load("lattice", agents=10_000)], "")
+    measure("A ring of 10,000 agents, α = 0.15", [mads.load("ring", agents=10_000, alpha=0.15)], "")
+    print(f"| `mads fixed-points stag-hunt`, wall time | {median(whole_command() for _ in range(3)):.2f} s | 2 s |")
+
+
+if __name__ == "__main__":
+    main()
