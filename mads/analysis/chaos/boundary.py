@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from mads.analysis.chaos.history import History
 from mads.analysis.chaos.motion import EXTINCT
 
-_BACK = 3.0  # an action with -log x below this is in play again
+_DIVE, _BACK = 10.0, 3.0  # -log x beyond which an action is out of play, and below which it is back
 _SIGNIFICANT = 4.0  # standard errors
 
 
@@ -38,8 +38,11 @@ class Approach:
 
     @property
     def is_heteroclinic(self) -> bool:
-        """Whether the lead keeps passing between actions that dive ever deeper into extinction."""
-        history = self.history
-        switches = np.diff(history.system.leaders(history.states), axis=0).any(axis=1).sum()
-        deepest = self.depths[history.overall(0.5, 1)][:, ~self.dying].max()
-        return bool(self.deepening > 1.5 and deepest > 1.5 * EXTINCT and switches >= 3)
+        """Whether the dives deepen, and two actions have come back from one only to dive much deeper.
+
+        An action that is slow to die deepens the dives as well, but does not come back.
+        """
+        so_far = np.maximum.accumulate(self.depths)
+        first_dive = np.where((so_far > _DIVE) & (self.depths < _BACK), so_far, np.inf).min(axis=0)
+        deeper = (so_far[-1] > 1.5 * np.maximum(first_dive, EXTINCT)) & ~self.dying
+        return bool(self.deepening > 1.5 and deeper.sum() >= 2)

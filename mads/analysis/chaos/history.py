@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from mads.analysis.chaos.motion import own_rates
 from mads.models.game import Floats
 from mads.numeric.system import System
 from mads.numeric.tangents import stretching
@@ -13,6 +14,8 @@ from mads.numeric.tangents import stretching
 _RECORDS, _FEWEST_RECORDS = 128, 32
 _MANY_ACTIONS = 10_000
 _BLOCK_COUNTS = (8, 32)
+_ROUNDING = 1e-15  # of an agent's own rate
+_MOST_EIGENVALUES = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,9 +88,21 @@ def record(
     times = np.concatenate([before, np.linspace(transient, transient + duration, records + 1)])
     times = np.unique(times.round() if system.game.discrete else times)
     first = int(np.searchsorted(times, transient))
-    if count:
+    if (rates := _rates_at_a_fixed_point(system, start)) is None:
         states, growth = stretching(system, start, count, times, tolerance, seed, advanced)
-    else:  # a corner, where nothing can move
-        states, growth = np.tile(start, (len(times), 1)), np.empty((len(times), 0))
+    else:
+        states, growth = np.tile(start, (len(times), 1)), np.outer(times, rates[:count])
     order = np.argsort(growth[first] - growth[-1], kind="stable")
     return History(system, times, states, growth[:, order], first, tolerance)
+
+
+def _rates_at_a_fixed_point(system: System, start: Floats) -> Floats | None:
+    """The exponents of a start that is a fixed point, as uniform play often is. Rounding would carry it off."""
+    if not system.game.dimension:
+        return np.empty(0)
+    if len(start) > _MOST_EIGENVALUES:
+        return None
+    if (np.abs(system.centred(system.field(start))) > _ROUNDING * own_rates(system)[system.owner]).any():
+        return None
+    values = np.linalg.eigvals(system.tangent_jacobian(start))
+    return -np.sort(-np.log(np.abs(1 + values) + 1e-300) if system.game.discrete else -values.real)
