@@ -25,7 +25,10 @@ Transient = Annotated[float, typer.Option(metavar="T0", help="How long to let th
 Outputs = Annotated[
     list[Path] | None,
     typer.Option(
-        "--output", "-o", help="Write a figure (.png, .svg, .pdf), a page (.html, .md, .tex) or a .csv. Repeatable."
+        "--output",
+        "-o",
+        metavar="FILE",
+        help="Write a figure (.png, .svg, .pdf), a page (.html, .md, .tex) or a .csv. Repeatable.",
     ),
 ]
 

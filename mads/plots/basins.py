@@ -1,5 +1,7 @@
 """Pictures of basins."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
@@ -59,7 +61,7 @@ def plot_basins(found: Basins, axes: Axes | None = None, resolution: int | None 
     if (labels == 0).any():
         handles.append(Patch(facecolor=tints[0], edgecolor=FAINT, label=f"unsettled, {found.unsettled.share:.1%}"))
     if axes is None:
-        panel.figure.legend(handles=handles, loc="outside right")
+        panel.figure.legend(handles=handles, loc="outside right center")
     return panel
 
 
@@ -90,7 +92,7 @@ def _grid(found: Basins, frame: Square | Triangle, pixels: int) -> np.ndarray:
 def _mark(axes: Axes, frame: Square | Triangle, found: Basins, number: int) -> None:
     kind, logs, _ = found.targets[number - 1]
     points = frame.project(found.end.flat[found.reached == number] if kind == "continuum" else np.exp(logs))
-    style = {"color": _colour(number), "clip_on": False, "zorder": 5}
+    style: dict[str, Any] = {"color": _colour(number), "clip_on": False, "zorder": 5}
     if kind == "continuum":
         axes.plot(*points.T, "o", markersize=3.5, rasterized=True, **style)
     elif kind == "cycle" and not found.model.game.discrete:

@@ -62,7 +62,7 @@ class Atlas:
     def examine(self, starts: Floats, labels: Labels, states: Floats, probes: int, until: float) -> Counter[str]:
         """Name what a few unlabelled orbits do in as long again. An attracting cycle is added, and labels its own."""
         names: dict[int, str] = {}
-        for row in np.flatnonzero(labels == 0):
+        for row in np.flatnonzero(labels == 0).tolist():
             if sum(labels[probed] == 0 for probed in names) >= probes:
                 break
             if labels[row] == 0:

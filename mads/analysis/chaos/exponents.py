@@ -101,8 +101,8 @@ class LyapunovSpectrum(Result):
         return pandas.DataFrame({"exponent": self.exponents, "error": self.errors})
 
     def to_json(self) -> dict[str, Any]:
-        keys = ("exponents", "errors", "chaotic", "behaviour", "reason", "period", "kaplan_yorke", "dimension")
-        keys += ("until", "transient", "start", "log_state")
+        keys = ["exponents", "errors", "chaotic", "behaviour", "reason", "period", "kaplan_yorke", "dimension"]
+        keys += ["until", "transient", "start", "log_state"]
         document = {key: getattr(self, key) for key in keys}
         check = self.sum_check
         return {**self.provenance.to_json(), "status": "numerical", **document, "sum_check": check and check.to_json()}

@@ -29,7 +29,7 @@ def recurrence(view: Survivors, start: Floats, turning_rate: float, longest: flo
     system = view.system
     interval = 1.0 if system.game.discrete else _ANGLE_PER_SAMPLE / max(turning_rate, 1 / longest)
     samples = min(longest / interval, max(_SAMPLES, longest / interval / 8), _MOST_VALUES / len(start))
-    times = interval * np.arange(int(samples) + 1)
+    times = np.linspace(0, interval * int(samples), int(samples) + 1)
     states = orbit(system, start, times, tolerance)
     extent = np.ptp(view(states), axis=0).max(initial=0)
     if not system.game.discrete:

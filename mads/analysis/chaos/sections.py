@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
@@ -19,9 +19,6 @@ from mads.models.game import Floats
 from mads.models.model import Model
 from mads.numeric.crossings import crossings
 from mads.numeric.orbits import orbit
-
-if TYPE_CHECKING:
-    import pandas
 
 MAX_VALUES = 20_000_000
 _INTERVAL = 0.25  # between samples, in units of the fastest time scale
@@ -53,11 +50,6 @@ class PoincareSection(Trajectory):
         span = f"From t = {self.transient:g} to {self.transient + self.until:g}"
         return f"{span}, the numerical orbit makes {counted(len(self), 'upward crossing')} of {self.plane}."
 
-    def to_pandas(self) -> "pandas.DataFrame":
-        import pandas
-
-        return pandas.DataFrame(self.columns())
-
     def to_json(self) -> dict[str, Any]:
         return {**super().to_json(), "plane": self.plane, "until": self.until, "transient": self.transient}
 
@@ -85,7 +77,7 @@ def poincare(
     >>> import mads
     >>> section = poincare(mads.load("matching-pennies", alpha=0), until=50, plane="X[H] = 1/2")
     >>> section.state["X"][:, 0].round(9)
-    array([0.5, 0.5, 0.5])
+    array([0.5, 0.5])
     """
     check_tolerance(tolerance)
     check_time(model, "until", until)
@@ -131,7 +123,8 @@ def _stretches(
     intervals, at_once = int(np.ceil(until * system.rate / _INTERVAL)), max(16, _VALUES_AT_ONCE // len(u))
     noise = _NOISE * min(tolerance, 1e-8) * np.abs(plane.weights).max()
     for first in range(0, intervals, at_once):
-        times = np.arange(first, min(first + at_once, intervals) + 1) * (until / intervals)
+        last = min(first + at_once, intervals)
+        times = np.linspace(until * first / intervals, until * last / intervals, last - first + 1)
         states = orbit(system, u, times - times[0], tolerance, advanced)
         yield crossings(system, times, states, level, tolerance, noise)
         u = states[-1]
