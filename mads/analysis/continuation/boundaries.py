@@ -1,5 +1,7 @@
 """Curves of bifurcations in two parameters: the equations of a fixed point, and more that make it critical."""
 
+from typing import Any
+
 import numpy as np
 
 from mads.analysis.continuation.crossings import Crossing
@@ -47,7 +49,7 @@ class Boundary(Curve):
             smallest = np.linalg.svd(matrices)[0][..., -self.lost_rank :]
             extra = (smallest @ smallest.swapaxes(1, 2) @ matrices).reshape(len(ys), -1)
         else:
-            extra = np.array([self._criticality(row) for row in ys])
+            extra = self._criticality(ys)
         slopes = (extra[1 : len(y) + 1] - extra[len(y) + 1 :]).T / (2 * steps)
         own = np.insert(jacobians[0], -self.varied, 0, axis=1) if self.rotates else jacobians[0]
         return np.append(residuals[0], extra[0]), np.vstack([own, slopes])
@@ -59,16 +61,15 @@ class Boundary(Curve):
                 return "real"  # the pair of eigenvalues has met on the real axis
         return self.face.ending(y)
 
-    def _frequency(self, eigenvalue: complex) -> float:
+    def _frequency(self, eigenvalues: Any) -> Any:
         """For a flow, relative to the first point's."""
-        return float(np.angle(eigenvalue)) if self.face.discrete else eigenvalue.imag / self.critical.imag
+        return np.angle(eigenvalues) if self.face.discrete else eigenvalues.imag / self.critical.imag
 
-    def _criticality(self, y: Floats) -> list[float]:
-        values, discrete = self.face.eigenvalues(y), self.face.discrete
+    def _criticality(self, ys: Floats) -> Floats:
+        values, discrete, frequencies = self.face.eigenvalues(ys), self.face.discrete, ys[:, -self.varied - 1]
         target = self.critical
         if self.rotates:
-            frequency = y[-self.varied - 1]
-            target = np.exp(1j * frequency) if discrete else 1j * frequency * self.critical.imag
-        nearest = values[np.abs(values - target).argmin()]
-        margin = float(self.face.margins(nearest)) / (1 if discrete else self.face.system.rate)
-        return [margin, self._frequency(nearest) - frequency] if self.rotates else [margin]
+            target = np.exp(1j * frequencies[0]) if discrete else 1j * frequencies[0] * self.critical.imag
+        nearest = values[np.arange(len(ys)), np.abs(values - target).argmin(axis=1)]
+        margins = self.face.margins(nearest) / (1 if discrete else self.face.system.rate)
+        return np.column_stack([margins, self._frequency(nearest) - frequencies] if self.rotates else [margins])

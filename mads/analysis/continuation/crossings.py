@@ -114,7 +114,7 @@ class _Step:
             return None
         fraction = start / (start - end) if fraction is None else fraction
         for _ in range(_CHORD_STEPS):
-            values = self.curve.eigenvalues(self._at(fraction))
+            values = self.curve.eigenvalues(self._at(fraction)[None])[0]
             value = values[np.abs(values - self._expected(fraction)[index]).argmin()]
             remainder = float(self.curve.margins(value)) / (start - end)
             if not 0 <= (fraction := fraction + remainder) <= 1:
@@ -142,5 +142,5 @@ class _Step:
         return bool((here < 0.2 * np.maximum(self.first.singular_values, self.second.singular_values)).any())
 
     def _admits_an_action(self) -> bool:
-        before, after = (self.curve.invasion_rates(node.y)[0] for node in (self.first, self.second))
+        before, after = self.curve.invasion_rates(np.array([self.first.y, self.second.y]))
         return bool(((before * after <= 0) & (before != after)).any())

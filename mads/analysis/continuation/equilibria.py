@@ -25,7 +25,7 @@ class Equilibria(Curve):
         self.system = self.family.system
         self.discrete = self.system.game.discrete
         self.used = np.flatnonzero(present)
-        self.owner = self.system.owner[present]
+        self.owner, self._absent_owner = self.system.owner[present], self.system.owner[~present]
         self._same_agent = (self.owner[:, None] == self.owner).astype(float)
         self._centring = np.eye(len(self.owner)) - self._same_agent / self._same_agent.sum(axis=1)
         self._rewards = np.where(self.system.reward_scale > 0, self.system.reward_scale, 1.0)
@@ -83,24 +83,25 @@ class Equilibria(Curve):
         along = numerical_spectrum(self.tangent_jacobian(y), error, self.discrete)
         if self.present.all():
             return along
-        rates, sizes = self.invasion_rates(y)
+        rates = self.invasion_rates(y[None])[0]
+        sizes = self._term_sizes(self.family.reals(self.values(y)))[self._absent_owner]
         signs = np.where(np.abs(rates) > error * sizes, np.sign(rates), 0).astype(int)
         return along.across_faces(np.minimum(rates, _FASTEST_INVASION) if self.discrete else rates, signs)
 
-    def eigenvalues(self, y: Floats) -> np.ndarray:
-        """The values of `spectrum`, in no order and without the cost of their verdicts."""
-        along, across = np.linalg.eigvals(self.tangent_jacobian(y)), self.invasion_rates(y)[0]
-        return (
-            np.append(1 + along, np.exp(np.minimum(across, _FASTEST_INVASION)))
-            if self.discrete
-            else np.append(along, across)
-        )
+    def eigenvalues(self, ys: Floats) -> np.ndarray:
+        """The values of `spectrum` for rows of neighbouring points, in no order and without verdicts."""
+        others, leaders = self.chart(ys[0])
+        jacobians = self.family.jacobian(self.information(ys), self.family.reals(self.values(ys)))[..., others]
+        along, across = np.linalg.eigvals(jacobians[:, others] - jacobians[:, leaders]), self.invasion_rates(ys)
+        if self.discrete:
+            along, across = 1 + along, np.exp(np.minimum(across, _FASTEST_INVASION))
+        return np.hstack([along, across])
 
-    def invasion_rates(self, y: Floats) -> tuple[Floats, Floats]:
-        """The growth rate of each absent action, and the size of the terms that make it up."""
-        u, reals = self.information(y), self.family.reals(self.values(y))
-        field, owner = self.family.field(u[None], reals[None])[0], self.system.owner[~self.present]
-        return field[self.system.leaders(u)[owner]] - field[~self.present], self._term_sizes(reals)[owner]
+    def invasion_rates(self, ys: Floats) -> Floats:
+        """The growth rate of each absent action, for rows of neighbouring points."""
+        u = self.information(ys)
+        field = self.family.field(u, self.family.reals(self.values(ys)))
+        return field[:, self.system.leaders(u[0])[self._absent_owner]] - field[:, ~self.present]
 
     def ending(self, y: Floats) -> str | None:
         droppable = y[: len(self.used)][~self.family.explores[self.owner]]

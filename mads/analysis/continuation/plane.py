@@ -144,8 +144,7 @@ class _Atlas:
             if start and len((path := trace(curve, start, self.deadline)).nodes) > 2:
                 self.paths.append((curve, path))
                 return
-        place = ", ".join(f"{name} = {value:.6g}" for name, value in zip(self.window.names, values, strict=True))
-        self.notes.append(f"The {NAMES[crossings[0].kind]} at {place} could not be followed.")
+        self.notes.append(f"The {NAMES[crossings[0].kind]} at {self.window.place(values)} could not be followed.")
 
 
 def _drawn(curve: Boundary, path: Path) -> BifurcationCurve:

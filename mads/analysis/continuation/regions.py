@@ -11,6 +11,7 @@ from mads.analysis.continuation.survey import SEARCH_SHARE
 from mads.analysis.continuation.window import Window
 from mads.analysis.fixed.search import fixed_points
 from mads.common import progress
+from mads.common.document import counted
 from mads.common.frozen import read_only
 from mads.models.game import Floats
 
@@ -54,8 +55,8 @@ def regions_between(
         spots = np.random.default_rng(seed).choice(np.argwhere(depth > 2 * _THINNEST), _SPOT_CHECKS)
         checks = [(counted_at(tuple(spot)), regions[labels[tuple(spot)]]) for spot in spots]
     notes = [
-        f"At ({', '.join(f'{value:.4g}' for value in spot.values)}) there are {spot.fixed_points} fixed points, "
-        f"{spot.stable} of them stable, unlike the rest of that region. A curve is missing there; narrow the ranges."
+        f"At {window.place(spot.values)} a search finds {counted(spot.fixed_points, 'fixed point')}, "
+        f"{spot.stable} stable, unlike the rest of that region. A curve is missing there; narrow the ranges."
         for spot, region in checks
         if spot[1:3] != region[1:3]
     ]

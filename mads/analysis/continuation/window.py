@@ -122,6 +122,9 @@ class Window:
     def holds(self, values: Floats) -> bool:
         return all(span.holds(value) for span, value in zip(self.spans, values, strict=True))
 
+    def place(self, values: Iterable[float]) -> str:
+        return ", ".join(span.listed([value]) for span, value in zip(self.spans, values, strict=True))
+
     def provenance(self, seed: int, **tolerances: float) -> Provenance:
         """The varied parameters, and those defined by them, have no value."""
         return self.model.with_parameters(**dict.fromkeys(self.names)).provenance(seed, **tolerances)
