@@ -159,6 +159,7 @@ def bridge(
     """
     ratios = None if ratios is None else sorted(set(map(float, ratios)))
     _check(network, ratios, time_limit)
+    settings: dict[str, Any]
     if network.original and not learning:
         networks, settings = (network.original, network), {"network": network.title}
     else:

@@ -44,8 +44,8 @@ def as_model(network: Network, *, alpha: Any = 1, beta: Any = 1) -> Model:
     # A model file needs a payoff, so an agent without links keeps even a field of zero.
     fields = [
         Payoff(name, [], table(bias)[0].tolist())
-        for name, bias, linked in zip(names, network.biases.tolist(), network.couplings.any(axis=1), strict=True)
-        if bias or not linked
+        for name, bias, row in zip(names, network.biases.tolist(), network.couplings, strict=True)
+        if bias or not row.any()
     ]
     agents = [Agent(name, ACTIONS) for name in names]
     return Model(agents, links + fields, {"alpha": alpha, "beta": beta}, network.title)

@@ -26,6 +26,8 @@ AGENTS = 16
 FAMILIES = {"±1": random_games, "Gaussian": gaussian}
 _CLASS_COUNTS = [1, 1, 2, 3, 7, 16, 54, 243]
 _WITHHELD_STRENGTH = 0.05
+# Percentiles have a long lower tail, which a few runs can miss. Their interval is then too narrow to judge by.
+_FEWEST_RUNS = 20
 
 
 class Check(NamedTuple):
@@ -74,15 +76,19 @@ def potential(survey: Survey) -> Check:
     return Check(name, "G = N(N-1)/2 - E", measured, bool(gap == 0 and uphill == 0), "exact")
 
 
+def _enough(result: Experiment) -> bool:
+    return len(result.outcome.runs) >= _FEWEST_RUNS
+
+
 def percentile(result: Experiment) -> Check:
     name = "Utility after learning lies at a high percentile of utility before"
-    holds = _agrees(result.percentile, PUBLISHED_PERCENTILE, sharp_within=10)
+    holds = _agrees(result.percentile, PUBLISHED_PERCENTILE, sharp_within=10) if _enough(result) else None
     return Check(name, str(PUBLISHED_PERCENTILE), result.percentile.text(), holds)
 
 
 def one_attractor(result: Experiment) -> Check:
     runs = result.outcome.runs
-    holds = estimate([run.pairs_left == 1 for run in runs]).exceeds(0.5)
+    holds = estimate([run.pairs_left == 1 for run in runs]).exceeds(0.5) if _enough(result) else None
     measured = f"in {result.outcome.single} of {len(runs)} runs"
     return Check("One attractor is left, with its mirror image", "in most runs", measured, holds)
 
@@ -93,7 +99,9 @@ def slower_is_better(result: Experiment) -> Check:
     measured = (
         f"{gain.text()} percentiles higher at rate {float(slow.schedule.rate):g} than {float(fast.schedule.rate):g}"
     )
-    return Check("Slower learning finds better optima", "a gain", measured, gain.exceeds(0))
+    return Check(
+        "Slower learning finds better optima", "a gain", measured, gain.exceeds(0) if _enough(result) else None
+    )
 
 
 def find_counterexample(seed: int) -> Landscape | None:

@@ -11,6 +11,7 @@ from hopfield.networks.generators import complete_games
 from hopfield.reporting.study_reports import study_document
 from hopfield.studies.classes import switching_classes
 from hopfield.studies.estimates import estimate
+from hopfield.studies.evidence import one_attractor, percentile
 from hopfield.studies.paper import mid_rank_percentile
 from mads.common.errors import InputError
 from mads.common.render.output import write_document
@@ -40,7 +41,7 @@ def test_the_experiment_does_not_depend_on_threads_or_on_its_extras(monkeypatch)
 
 
 def test_the_claims_get_their_known_verdicts(tmp_path):
-    result = hopfield.verify(seed=1, runs=8, networks=25)
+    result = hopfield.verify(seed=1, runs=4, networks=25)
     verdicts = {check.name: check.holds for check in result.checks}
     assert result.passed
     assert verdicts["The optimum has the largest basin"] is False
@@ -53,6 +54,13 @@ def test_the_claims_get_their_known_verdicts(tmp_path):
     assert largest.energy > best.energy
     write_document(study_document(result, "hopfield verify"), tmp_path / "claims.md")
     assert best.states[0] in (tmp_path / "claims.md").read_text()
+
+
+def test_few_runs_leave_the_percentile_undecided_and_enough_runs_confirm_it():
+    few, enough = hopfield.experiment(runs=4), hopfield.experiment(runs=20)
+    assert few.percentile.interval[0] > 95  # these four all miss the lower tail
+    assert [percentile(few).holds, one_attractor(few).holds] == [None, None]
+    assert [percentile(enough).holds, one_attractor(enough).holds] == [True, True]
 
 
 def test_class_counts_and_sizes():
