@@ -92,7 +92,7 @@ def _trial(model: Model, generator: np.random.Generator) -> _Trial | str:
     starts = [v for v in generator.uniform(-1, 1, (8, game.size)) if np.isfinite(learners.rewards(v)).all()]
     if not starts:
         return "The reward formulas are not finite at the random starts that were tried."
-    start = max(starts, key=lambda v: np.abs(system.centred(learners.rewards(v))).sum())
+    start = max(starts, key=lambda v: _least_pull(learners, v))
     expected = np.maximum.reduceat(np.abs(learners.rewards(start)), system.offsets[:-1])
     kicks = beta * np.hypot(learners.largest_payoff, expected)[system.owner]
     if not (kicks * (system.sizes[system.owner] > 1)).any():
@@ -104,12 +104,24 @@ def _trial(model: Model, generator: np.random.Generator) -> _Trial | str:
     return _Trial(learners, start, span, units, span * kicks / units, scope)
 
 
+def _drifts(learners: Learners, v: Floats) -> list[Floats]:
+    """dv/dt under the weighted and the printed rule."""
+    system, rewards = learners.system, learners.rewards(v)
+    alpha, beta = system.alpha[system.owner], system.beta[system.owner]
+    return [beta * weight * rewards - alpha * v for weight in (1, learners.probabilities(v))]
+
+
+def _least_pull(learners: Learners, v: Floats) -> float:
+    """A good start is one from which both mean fields move, and not by forgetting alone."""
+    system = learners.system
+    pulls = [system.beta[system.owner] * learners.rewards(v), *_drifts(learners, v)]
+    return float(np.abs(system.centred(np.array(pulls))).sum(axis=1).min())
+
+
 def _calm_span(learners: Learners, start: Floats, speeds: Floats, generator: np.random.Generator) -> float | None:
     """A time within which no reward changes by much, along either mean field or wherever noise may lead."""
-    system, rewards = learners.system, learners.rewards(start)
-    alpha, beta = system.alpha[system.owner], system.beta[system.owner]
-    drifts = [beta * weight * rewards - alpha * start for weight in (1, learners.probabilities(start))]
-    directions = [share * drift for drift in drifts for share in (0.25, 0.5, 1, 1.5)]
+    beta, rewards = learners.system.beta[learners.system.owner], learners.rewards(start)
+    directions = [share * drift for drift in _drifts(learners, start) for share in (0.25, 0.5, 1, 1.5)]
     directions += list(speeds * generator.uniform(-0.5, 0.5, (8, len(start))))
     for span in 0.5 / speeds.max() / 2.0 ** np.arange(16):
         changes = (beta * np.abs(learners.rewards(start + span * direction) - rewards) for direction in directions)
