@@ -25,7 +25,7 @@ Ranks: TypeAlias = tuple[tuple[int, int], tuple[int, int]]  # rows are the agent
 Gains: TypeAlias = tuple[int, int]  # of the first action over the second, against each action of the opponent
 LARGEST_GAIN = 50  # L; every game has reached its final number of fixed points long before
 CLASSES = {
-    "dominance": "Some agent has a dominant action. One stable fixed point at every L.",
+    "dominance": "Some agent has a dominant action. One stable fixed point throughout.",
     "cyclic": "Best replies chase each other, as in matching pennies. One stable focus at every L.",
     "fold": "Two strict equilibria. A second stable point and a saddle appear together, away from the first.",
     "pitchfork": "Two strict equilibria, which a symmetry of the flow swaps. The one stable point splits in three.",

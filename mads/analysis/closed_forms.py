@@ -8,7 +8,7 @@ import sympy as sp
 
 from mads.analysis.continuation.result import NAMES
 from mads.analysis.fixed.search import fixed_points
-from mads.common.document import Block, Bullets, Equations, Paragraph, Result, Section, Table, Text
+from mads.common.document import Block, Equations, Paragraph, Result, Section, Table, Text
 from mads.common.errors import InputError, suggest
 from mads.common.provenance import Provenance
 from mads.models.expressions import symbol, written
@@ -99,7 +99,7 @@ class StabilityConditions(Result):
         else:
             rows = [[[as_text(c.expression), " > 0"], text] for c, text in zip(point.conditions, verdicts, strict=True)]
             blocks.append(Table(["Condition", "At the model's values"], rows))
-        return blocks + _threshold_blocks(point, displayed)
+        return blocks + _threshold_blocks(point, displayed, self.model.is_numeric)
 
 
 def stability_conditions(
@@ -165,6 +165,7 @@ def _point_json(point: PointConditions) -> dict[str, Any]:
         "positive": list(map(str, point.positive)),
         "conditions": None if point.conditions is None else conditions,
         "parameter": point.parameter,
+        "solved": point.solved,
         "thresholds": [
             {"kind": t.kind, "equation": written(t.equation), **formula(t.expression), "value": t.value}
             for t in point.thresholds
@@ -183,21 +184,30 @@ def _sides(point: PointConditions, threshold: Threshold) -> tuple[sp.Expr, sp.Ex
 
 
 def _threshold_rows(point: PointConditions) -> list[str]:
-    sides = [_sides(point, threshold) for threshold in point.thresholds]
-    return [row for left, right in sides for row in typeset.equation(latex(left), right)]
+    rows = []
+    for threshold in point.thresholds:
+        left, right = _sides(point, threshold)
+        rows += typeset.equation(latex(left), right)
+        rows[-1] += rf" \quad \text{{({NAMES[threshold.kind].removesuffix(' point')})}}"
+    return rows
 
 
-def _threshold_blocks(point: PointConditions, displayed: bool) -> list[Block]:
+def _threshold_blocks(point: PointConditions, displayed: bool, is_numeric: bool) -> list[Block]:
     if not point.thresholds:
         return []
-    values = ["no crossing" if t.value is None else f"{point.parameter} = {t.value:.10g}" for t in point.thresholds]
+    name, nothing = as_text(symbol(str(point.parameter))), "no crossing" if point.solved and is_numeric else "unknown"
     if displayed:
-        items = [f"{NAMES[t.kind]}: {value}" for t, value in zip(point.thresholds, values, strict=True)]
-        closing = Paragraph("In order, with the other parameters at the model's values:")
-        opening = Paragraph(["As ", as_text(symbol(str(point.parameter))), " varies, it can bifurcate only where"])
-        return [opening, Equations(_threshold_rows(point)), closing, Bullets(items)]
+        opening = Paragraph(["As ", name, " varies, it can bifurcate only where"])
+        met = [[f"{NAMES[t.kind]} at ", name, f" = {t.value:.10g}"] for t in point.thresholds if t.value is not None]
+        outcome = [part for text in met for part in (", ", text)][1:] or nothing
+        closing = Paragraph(["With the other parameters at the model's values: ", outcome, "."])
+        return [opening, Equations(_threshold_rows(point)), closing]
     rows = [
-        [NAMES[t.kind], [as_text(_sides(point, t)[0]), " = ", as_text(_sides(point, t)[1])], value]
-        for t, value in zip(point.thresholds, values, strict=True)
+        [
+            NAMES[t.kind],
+            [as_text(_sides(point, t)[0]), " = ", as_text(_sides(point, t)[1])],
+            nothing if t.value is None else [name, f" = {t.value:.10g}"],
+        ]
+        for t in point.thresholds
     ]
-    return [Table(["Bifurcation", f"Threshold in {point.parameter}", "At the model's values"], rows)]
+    return [Table(["Bifurcation", ["Threshold in ", name], "At the model's values"], rows)]

@@ -1,5 +1,6 @@
 """What a report says about varied parameters, and the pages that single commands write."""
 
+from dataclasses import replace
 from typing import TypeAlias
 
 from mads.analysis.census import Census
@@ -47,7 +48,8 @@ def conditions_chapter(model: Model, vary: Ranges | None = None) -> Chapter | No
 def page(result: Shown, command: str) -> Document:
     section = _section(result)
     title = section.title if isinstance(result, Census) else f"{section.title}: {result.model.title}".removesuffix(": ")
-    return Document(title, [*section.blocks, reproduction(result.provenance, command)])
+    values = {name: "varied" if value is None else value for name, value in result.provenance.parameters.items()}
+    return Document(title, [*section.blocks, reproduction(replace(result.provenance, parameters=values), command)])
 
 
 def _section(result: Shown) -> Section:

@@ -110,7 +110,7 @@ class _Solver:
     def condition(self, expression: sp.Expr) -> Condition:
         """Without the factors that are known to be positive, unless it fails because a rate is zero."""
         parts = sp.Mul.make_args(expression)
-        kept = [part for part in parts if not part.xreplace(self.signed).is_positive]
+        kept = [part for part in parts if not _is_always_positive(part.xreplace(self.signed), list(self.plain))]
         short = sp.Mul(*(-1 if part.is_negative else self._by_rates(part) for part in kept))
         holds = _is_positive(expression, self.values)
         return Condition(short if holds == _is_positive(short, self.values) or holds is None else expression, holds)
@@ -125,14 +125,23 @@ class _Solver:
         if inequality.kind is None:
             return
         others = {other: value for other, value in self.values.items() if other != name}
-        for part in sp.Mul.make_args(sp.numer(inequality.expression)):
+        free = self.model.with_parameters(**{name.name: None}).substitutions
+        followers = {other: value for other, value in free.items() if value.has(name)}
+        factor = factor.xreplace(followers)
+        for part in sp.Mul.make_args(sp.numer(sp.factor(inequality.expression.xreplace(followers)))):
             equation = part.base if part.is_Pow and part.exp.is_Integer else part
             if not equation.has(name) or equation.xreplace(self.signed).is_positive:
                 continue
             for expression, root in self._roots(equation, name, others):
                 crosses = root is not None and self._crosses(factor.xreplace(others), name, root)
-                if crosses or expression is not None or root is None:
+                if crosses or (root is None if expression is None else self._is_allowed(name, expression)):
                     yield Threshold(inequality.kind, equation, expression, float(root) if crosses else None)
+
+    def _is_allowed(self, name: sp.Symbol, root: sp.Expr) -> bool:
+        """A map's alpha is at most 1."""
+        radicals = {power: sp.Dummy(positive=True) for power in root.atoms(sp.Pow) if power.exp == sp.S.Half}
+        is_too_large = (root.xreplace(radicals).xreplace(self.signed) - 1).is_positive
+        return not (self.discrete and name in self.model.game.alpha and is_too_large)
 
     def _roots(
         self, equation: sp.Expr, name: sp.Symbol, others: Mapping[sp.Symbol, sp.Expr]
@@ -164,6 +173,14 @@ class _Solver:
             margins = np.abs(roots) - 1 if self.discrete and variable == EIGENVALUE else roots.real
             sides.append(int((margins > 1e-12 * np.abs(roots).max()).sum()))
         return sides[0] != sides[1]
+
+
+def _is_always_positive(expression: sp.Expr, rates: Sequence[sp.Symbol]) -> bool:
+    """By its form, or as a quadratic in a rate that has no real root."""
+    quadratics = (p for rate in rates if (p := expression.as_poly(rate)) is not None and p.degree() == 2)
+    return bool(expression.is_positive) or any(
+        p.LC().is_positive and sp.factor(p.discriminant()).is_negative for p in quadratics
+    )
 
 
 def _terms_by(polynomial: sp.Expr, names: Sequence[sp.Symbol]) -> Iterator[sp.Expr]:

@@ -46,7 +46,8 @@ class OrbitDiagram(Result):
 
     def summary(self) -> str:
         periods = [str(period) for period in np.unique(self.periods) if period]
-        found = f"periods {', '.join(periods[:10])}{', ...' * (len(periods) > 10)}" if periods else "no period"
+        listed = ", ".join(periods[:10]) + ", ..." * (len(periods) > 10)
+        found = f"period{'s' * (len(periods) > 1)} {listed}" if periods else "no period"
         return (
             f"At {len(self.values):,} values of {self.span.name} from {self.span.low:g} to {self.span.high:g}, the "
             f"orbit from one start has {found} after {self.transient:,} steps, and does not repeat at "

@@ -17,12 +17,12 @@ _SEPARATE = 1e-5  # relative to the Jacobian
 
 
 class NormalForm(NamedTuple):
-    """`coefficient` is Re c in dz/dt = i omega z + c z |z|^2, or its like for a map, with `direction` of length 1."""
+    """`coefficient` is Re c in dz/dt = i omega z + c z |z|^2, or in z' = mu z (1 + c |z|^2) for a map."""
 
     multiplicity: int
     criticality: Criticality | None = None
     coefficient: float | None = None
-    direction: np.ndarray | None = None  # the critical eigenvector in the curve's chart
+    direction: np.ndarray | None = None  # the critical eigenvector in the curve's chart, of length 1; z runs along it
 
 
 def normal_form(crossing: Crossing) -> NormalForm:
@@ -65,4 +65,5 @@ def _cubic_terms(crossing: Crossing, jacobian: Floats, p: np.ndarray, q: np.ndar
     mean_shift = np.linalg.solve(-jacobian, along_q @ q.conj())
     second_harmonic = np.linalg.solve(overtone * np.eye(len(q)) - jacobian, along_q @ q)
     terms = np.array([curvature @ q, 2 * along_q @ mean_shift, along_q.conj() @ second_harmonic]) @ p
-    return (terms / critical if curve.discrete else terms).real / 2
+    # A flip's mode is real: z^3 has the coefficient 1/3! in Taylor's series, where z^2 conj(z) has 1/2!.
+    return (terms / critical if curve.discrete else terms).real / (6 if crossing.kind == "flip" else 2)

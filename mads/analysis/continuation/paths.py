@@ -11,6 +11,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.spatial import KDTree
 
 from mads.analysis.continuation.curve import Curve, Node, settle, unit
 from mads.models.game import Floats
@@ -22,11 +23,13 @@ _SHARPEST_TURN = 0.985  # a cosine
 _APPROACH = 0.7  # of the way to where an eigenvalue would reach the boundary
 _KINK = 1e-3  # of the resolution; a step this short may turn sharply, as at a corner of abs or max
 _SAME_POINT = 1e-6
+_NEAR = 1e-4
+_SUBDIVISION = np.arange(16)[:, None] / 16
 _ABRUPT = 1e-6
 
 
-def between(first: Node, second: Node, fraction: float) -> Floats:
-    """A point of the cubic that joins two nodes along their tangents."""
+def between(first: Node, second: Node, fraction: float | Floats) -> Floats:
+    """A point of the cubic that joins two nodes along their tangents; a row for each of a column of fractions."""
     chord = second.y - first.y
     length = np.linalg.norm(chord / first.scale)
     start, end = (length * unit(node.velocity / first.scale) * first.scale - chord for node in (first, second))
@@ -69,6 +72,16 @@ class Path:
     @cached_property
     def points(self) -> Floats:
         return np.array([node.y for node in self.nodes])
+
+    def skirts(self, ys: Floats) -> np.ndarray:
+        """Which rows lie very near the path. It is quick, but cannot tell a point of the path from a neighbour."""
+        pairs = zip(self.nodes, self.nodes[1:] or self.nodes, strict=False)
+        fine = np.vstack([between(*pair, _SUBDIVISION) for pair in pairs])
+        scale = self.curve.scale(ys)
+        nearest = KDTree(np.arcsinh(fine)).query(np.arcsinh(ys))[1].clip(1, len(fine) - 2)
+        along, offset = (fine[nearest + 1] - fine[nearest - 1]) / scale, (ys - fine[nearest]) / scale
+        reach = (along * offset).sum(axis=1) / np.maximum((along**2).sum(axis=1), 1e-300)
+        return np.linalg.norm(offset - reach.clip(-1, 1)[:, None] * along, axis=1) <= _NEAR
 
     def holds(self, y: Floats) -> bool:
         offsets = (self.points - y) / self.curve.scale(y)

@@ -55,9 +55,7 @@ class Survey:
             self._search(waiting.popleft())
             # Random starts land anywhere on a continuum, and perfect memory makes those common.
             if self.window.family.explores.any() and not self._continua and not self._is_late():
-                interior = self._face(np.ones(self.window.model.game.size, bool))
-                for y in stray_solutions(interior, np.random.default_rng(self.seed)):
-                    self._grow(interior, y)
+                self._gather_strays()
             while waiting and not self._is_late():
                 self._search(waiting.popleft())
                 advanced(1)
@@ -99,6 +97,16 @@ class Survey:
             if not point.dimension:
                 present = np.isfinite(logs := point.log_state.flat)
                 self._grow(self._face(present), np.append(-logs[present], value))
+
+    def _gather_strays(self) -> None:
+        interior = self._face(np.ones(self.window.model.game.size, bool))
+        ys, sifted = stray_solutions(interior, np.random.default_rng(self.seed)), 0
+        while len(ys):
+            self._grow(interior, ys[0])
+            ys = ys[1:]
+            for curve, path, _ in self.branches[sifted:]:
+                ys = ys[~path.skirts(ys)] if curve is interior else ys
+            sifted = len(self.branches)
 
     def _grow(self, curve: Equilibria, y: Floats) -> None:
         """Follow the branch through a solution, unless it is known."""

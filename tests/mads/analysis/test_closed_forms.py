@@ -1,0 +1,107 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import sympy as sp
+from hypothesis import assume, given
+from hypothesis import strategies as st
+
+from mads import InputError, load, stability_conditions
+from mads.analysis.checks import thresholds
+from mads.analysis.checks.check import Check, Skipped
+from mads.models.expressions import symbol
+from mads.symbolic.hurwitz import stability_inequalities
+
+alpha, beta, eps_x, eps_y = map(symbol, ("alpha", "beta", "eps_X", "eps_Y"))
+
+
+@given(st.lists(st.integers(-6, 12), min_size=1, max_size=5), st.booleans())
+def test_inequalities_hold_exactly_when_the_roots_are_stable(numbers, discrete):
+    coefficients = [sp.S.One, *(sp.Rational(number, 12 if discrete else 1) for number in numbers)]
+    roots = np.roots(np.array(coefficients, float))
+    margin = (np.abs(roots) - 1 if discrete else roots.real).max()
+    assume(abs(margin) > 1e-4)
+    assert all(test.expression > 0 for test in stability_inequalities(coefficients, discrete)) == (margin < 0)
+
+
+def test_pennies_with_separate_rates():
+    model = load("matching-pennies")
+    agents = [replace(agent, alpha=f"a{agent.name}", beta=f"b{agent.name}") for agent in model.agents]
+    model = replace(model, agents=agents, parameters={"eps_X": 1, "eps_Y": -1, "aX": 1, "aY": 2, "bX": 3, "bY": 4})
+    (condition,) = stability_conditions(model)[0].conditions
+    ax, ay, bx, by = map(symbol, ("aX", "aY", "bX", "bY"))
+    assert (sp.expand(condition.expression), condition.holds) == (ax * ay - bx * by * eps_x * eps_y, True)
+
+
+def test_pennies_map():
+    point = stability_conditions(load("pennies-map"), parameter="beta")[0]
+    (failed,) = (condition.expression for condition in point.conditions if not condition.holds)
+    assert sp.expand(failed - (1 - (1 - alpha) ** 2 + beta**2 * eps_x * eps_y)) == 0
+    assert len(stability_conditions(load("pennies-map"))[0].thresholds) == 3  # the other two have alpha > 1
+    crossed = [(t.kind, t.value) for t in point.thresholds if t.value]
+    assert crossed == [("neimark-sacker", pytest.approx(0.65**0.5))]
+
+
+def test_hopf_formula():
+    (threshold,) = stability_conditions(load("rock-scissors-paper"))[0].thresholds
+    square = beta**2 * (sp.sqrt(eps_x**2 + 3) * sp.sqrt(eps_y**2 + 3) + eps_x * eps_y - 3) / 18
+    assert sp.expand(threshold.expression**2 - square) == 0
+    assert (threshold.kind, threshold.value) == ("hopf", pytest.approx(0.021830640490750095))
+
+
+@pytest.mark.parametrize("actions", [2, 3, 5])
+def test_coordination(actions):
+    frame = stability_conditions(load("coordination", actions=actions)).to_pandas()
+    assert frame[["kind", "expression"]].values.tolist() == [["branch", beta / actions]]
+
+
+def test_parameters_defined_by_the_varied_one_follow_it():
+    model = load("coordination", beta="1 + alpha")
+    assert [t.value for t in stability_conditions(model)[0].thresholds] == [1]
+
+
+def test_conditions_that_cannot_fail_are_left_out():
+    conditions = stability_conditions(load("ring", agents=4))[0].conditions
+    drive = 2 * beta * symbol("eps")
+    assert {c.expression for c in conditions} == {3 * alpha - drive, 3 * alpha + drive}
+
+
+def test_flip_away_from_uniform_play():
+    found = stability_conditions(load("congestion-map"), at={"X": ["3/10", "7/10"]})
+    assert [(t.kind, t.expression) for t in found[0].thresholds] == [("flip", sp.Rational(200, 21))]
+
+
+def test_vertex_is_stable_while_it_is_a_strict_equilibrium():
+    found = stability_conditions(load("hawk-dove", alpha=0), at={"X": [1, 0], "Y": [0, 1]})
+    assert {c.expression for c in found[0].conditions} == {symbol("V"), symbol("C") - symbol("V")}
+
+
+def test_a_state_that_is_not_fixed_is_refused():
+    with pytest.raises(InputError, match="not a fixed point"):
+        stability_conditions(load("stag-hunt"), at={"X": ["1/2", "1/2"], "Y": ["1/2", "1/2"]})
+
+
+@pytest.mark.parametrize(
+    ("name", "vary", "count"),
+    [
+        ("rock-scissors-paper", None, 2),
+        ("rock-scissors-paper", {"eps_Y": (-1, 1)}, 3),
+        ("coordination", {"alpha": (0, 1)}, 2),
+        ("pennies-map", None, 2),
+        ("congestion-map", None, 2),
+    ],
+)
+def test_continuation_confirms_the_thresholds(name, vary, count):
+    assert [check.passed for check in thresholds.threshold_checks(load(name), vary)] == [True] * count
+
+
+def test_a_wrong_threshold_fails_its_check(monkeypatch):
+    wrong = stability_conditions(load("coordination", beta=1.00001))
+    monkeypatch.setattr(thresholds, "stability_conditions", lambda *_, **__: wrong)
+    check = next(thresholds.threshold_checks(load("coordination")))
+    assert isinstance(check, Check)
+    assert not check.passed
+
+
+def test_without_a_closed_form_the_check_is_skipped():
+    assert list(map(type, thresholds.threshold_checks(load("stag-hunt"), {"alpha": (0.1, 1)}))) == [Skipped]
