@@ -125,10 +125,7 @@ class _Solver:
         if inequality.kind is None:
             return
         others = {other: value for other, value in self.values.items() if other != name}
-        free = self.model.with_parameters(**{name.name: None}).substitutions
-        followers = {other: value for other, value in free.items() if value.has(name)}
-        factor = factor.xreplace(followers)
-        for part in sp.Mul.make_args(sp.numer(sp.factor(inequality.expression.xreplace(followers)))):
+        for part in sp.Mul.make_args(sp.numer(inequality.expression)):
             equation = part.base if part.is_Pow and part.exp.is_Integer else part
             if not equation.has(name) or equation.xreplace(self.signed).is_positive:
                 continue

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Iterator
+from typing import cast
 
 import numpy as np
 
 from mads.analysis.checks.check import Check, Skipped
 from mads.analysis.closed_forms import MAX_DIMENSION, stability_conditions
-from mads.analysis.continuation.crossings import Crossing, crossings_on
+from mads.analysis.continuation.crossings import crossings_on
 from mads.analysis.continuation.curve import settle
 from mads.analysis.continuation.diagram import LOCATION
 from mads.analysis.continuation.equilibria import Equilibria
-from mads.analysis.continuation.paths import trace
+from mads.analysis.continuation.paths import Path, trace
 from mads.analysis.continuation.result import NAMES
 from mads.analysis.continuation.window import Ranges, Window
 from mads.common.errors import InputError
@@ -26,9 +27,11 @@ def threshold_checks(model: Model, vary: Ranges | None = None) -> Iterator[Check
         return
     for name in vary or [None]:
         found = stability_conditions(model, parameter=name)
-        if name and not found.points:
+        # A face's conditions are for alpha = 0 alone, and say nothing of a range of alpha.
+        points = [point for point in found.points if name not in map(str, point.fixed)]
+        if name and not points:
             yield Skipped(f"Thresholds in {name}", f"No fixed point is known in closed form for every {name}.")
-        for point in found.points:
+        for point in points:
             place = found.place(point)
             if not point.solved:
                 yield Skipped(f"Thresholds of {place}", "They could not all be derived in closed form.")
@@ -51,11 +54,17 @@ def _around_thresholds(model: Model, point: PointConditions) -> Window | None:
 
 def _compare(window: Window, point: PointConditions, place: str) -> Iterator[Check | Skipped]:
     span = window.spans[0]
-    crossings = _crossings_through(window, point)
-    if crossings is None:
+    if (path := _path_through(window, point)) is None:
         yield Skipped(f"Thresholds of {place}", "The point is degenerate throughout, so it cannot be continued.")
         return
     predicted = sorted({(t.value, t.kind) for t in point.thresholds if t.value is not None and span.holds(t.value)})
+    # Eigenvalues that swap sides at once leave the conditions as they were, so no threshold need mark the place.
+    unstable = [(node.signs > 0).sum() for node in path.nodes]
+    crossings = [
+        c
+        for c in crossings_on(cast(Equilibria, path.curve), path)
+        if unstable[c.step] != unstable[c.step + 1] or any(np.isclose(c.y[-1], value) for value, _ in predicted)
+    ]
     for value, kind in predicted:
         measured = min((c.y[-1] for c in crossings if c.kind == kind), key=lambda v: abs(v - value), default=math.nan)
         yield Check(
@@ -74,10 +83,10 @@ def _compare(window: Window, point: PointConditions, place: str) -> Iterator[Che
     )
 
 
-def _crossings_through(window: Window, point: PointConditions) -> list[Crossing] | None:
+def _path_through(window: Window, point: PointConditions) -> Path | None:
     x = np.array(point.state, dtype=float)
     curve = Equilibria(window, x > 0)
     start = settle(curve, np.append(-np.log(x[x > 0]), window.centre))
     if start is None or start.regularity < 1e-8:
         return None
-    return crossings_on(curve, trace(curve, start, math.inf))
+    return trace(curve, start, math.inf)

@@ -95,6 +95,13 @@ def test_continuation_confirms_the_thresholds(name, vary, count):
     assert [check.passed for check in thresholds.threshold_checks(load(name), vary)] == [True] * count
 
 
+@pytest.mark.parametrize(
+    ("name", "vary"), [("hawk-dove", {"alpha": (0, 1)}), ("rock-scissors-paper", {"eps_Y": (-0.9, 0.9)})]
+)
+def test_perfect_memory_raises_no_false_alarm(name, vary):
+    assert {check.passed for check in thresholds.threshold_checks(load(name, alpha=0), vary)} == {True}
+
+
 def test_a_wrong_threshold_fails_its_check(monkeypatch):
     wrong = stability_conditions(load("coordination", beta=1.00001))
     monkeypatch.setattr(thresholds, "stability_conditions", lambda *_, **__: wrong)
