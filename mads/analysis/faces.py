@@ -39,7 +39,8 @@ class OnFace:
         """An agent's coordinates are rounded at the scale of its rarest action, which can drown a close contest."""
         system = self.system
         deepest = np.maximum.reduceat(depths, system.offsets[:-1], axis=-1)[:, system.owner]
-        if (system.totals(1.0 * (np.maximum(depths, 1) * _WIDEST_RANGE < deepest)) > 1).any():
+        drowned = np.maximum(depths, 1) * _WIDEST_RANGE < deepest
+        if (system.totals(drowned.astype(float)) > 1).any():
             raise ComputationError(
                 f"An action's probability falls to exp({-depths.max():.3g}), and beside it double precision cannot "
                 "tell the likelier actions apart. Give that action the probability 0 at the start, or stop earlier."

@@ -142,7 +142,7 @@ def checked_count(name: str, count: Any, most: int) -> int:
     """A whole number from 1 to `most`, which may be written as 1e3."""
     if not (isinstance(count, Real) and not count < 1 and count <= most and count == math.floor(count)):
         raise InputError(f"{name} = {excerpt(count)} is out of range. Use a whole number from 1 to {most:,}.")
-    return math.floor(count)
+    return round(float(count))
 
 
 def _check_range(name: str, value: Any, least: float, most: float) -> None:

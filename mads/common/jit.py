@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
+from threading import RLock
 from typing import Any, TypeVar, overload
 
 import numba
@@ -23,6 +24,7 @@ from mads.common.files import write_whole
 from mads.common.provenance import version
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_settings_lock = RLock()
 
 
 @cache
@@ -74,16 +76,17 @@ class _SealedEntries:
 
 @contextmanager
 def caching_in(folder: Path) -> Iterator[None]:
-    """Functions decorated inside this block cache here. The user's own numba code is not affected.
+    """Functions decorated inside this block, which one thread at a time enters, cache here. Other code is unaffected.
 
     Entries never expire, so the name of the folder or of the source file must hold a hash of the source.
     """
-    previous = numba.config.CACHE_DIR, caching.IndexDataCacheFile
-    numba.config.CACHE_DIR, caching.IndexDataCacheFile = str(folder), partial(_SealedEntries, folder)
-    try:
-        yield
-    finally:
-        numba.config.CACHE_DIR, caching.IndexDataCacheFile = previous
+    with _settings_lock:
+        previous = numba.config.CACHE_DIR, caching.IndexDataCacheFile
+        numba.config.CACHE_DIR, caching.IndexDataCacheFile = str(folder), partial(_SealedEntries, folder)
+        try:
+            yield
+        finally:
+            numba.config.CACHE_DIR, caching.IndexDataCacheFile = previous
 
 
 @cache

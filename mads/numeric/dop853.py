@@ -20,13 +20,18 @@ _ROUNDING = 4 * np.finfo(float).eps
 _INVISIBLE = 30.0  # an action this far behind the leader, in u, has no effect on a step's error estimate
 
 
-@compiled(inline="always")
+@compiled
 def _stage(u: Floats, slopes: Floats, stage: int, step: float, out: Floats) -> None:
+    """With the entries in the inner loop, which then runs in SIMD lanes."""
     for i in range(len(u)):
-        change = 0.0
-        for earlier in range(stage):
-            change += _WEIGHTS[stage, earlier] * slopes[earlier, i]
-        out[i] = u[i] + step * change
+        out[i] = _WEIGHTS[stage, 0] * slopes[0, i]
+    for earlier in range(1, stage):
+        weight = _WEIGHTS[stage, earlier]
+        if weight != 0:
+            for i in range(len(u)):
+                out[i] += weight * slopes[earlier, i]
+    for i in range(len(u)):
+        out[i] = u[i] + step * out[i]
 
 
 @compiled(inline="always")

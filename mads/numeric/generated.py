@@ -147,8 +147,10 @@ def _generator_fingerprint() -> bytes:
 
 def _module(shape: object, source: Callable[[], str]) -> ModuleType:
     name = "mads_generated_" + hashlib.sha256(_generator_fingerprint() + repr(shape).encode()).hexdigest()[:24]
-    if name not in sys.modules:
-        path = cache_folder() / "generated" / f"{name}.py"
+    path = cache_folder() / "generated" / f"{name}.py"
+    with caching_in(path.parent):  # which also keeps other threads from a module that is half run
+        if name in sys.modules:
+            return sys.modules[name]
         if _is_intact(path):
             _import(name, path)
         else:
@@ -175,8 +177,7 @@ def _import(name: str, path: Path) -> None:
     assert specification is not None
     module = sys.modules[name] = importlib.util.module_from_spec(specification)
     try:
-        with caching_in(path.parent):
-            exec(compile(path.read_bytes(), path, "exec"), vars(module))
+        exec(compile(path.read_bytes(), path, "exec"), vars(module))
     except BaseException:
         del sys.modules[name]
         raise

@@ -74,12 +74,14 @@ def _multiply(state: Floats, reals: Floats, integers: NDArray[np.int64], x: Floa
     size, count = integers[_SIZE], integers[_COUNT]
     jacobian = np.empty(size * size)
     call(integers[_JACOBIAN], state, reals, integers[_HEADER:], x, jacobian)
+    vectors, products = state[size:].reshape(size, count), out[size:].reshape(size, count)
+    products[:] = 0.0
     for i in range(size):
-        for column in range(count):
-            total = 0.0
-            for j in range(size):
-                total += jacobian[i * size + j] * state[size + j * count + column]
-            out[size + i * count + column] = total
+        for j in range(size):
+            entry = jacobian[i * size + j]
+            if entry != 0:  # most are zero in a network
+                for column in range(count):
+                    products[i, column] += entry * vectors[j, column]
 
 
 @compiled(inline="always")

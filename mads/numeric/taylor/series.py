@@ -74,7 +74,7 @@ class Learner:
         self.motion = Weighted(self.x, g)
         self.dw = [solution(own, i, True)[0] for i, own in enumerate(vectors)]
         changes = Weighted(self.x, self.dw)
-        self.dx = [partial(changes.product, i) for i in range(len(weights))]
+        self.dx: list[Series] = [partial(changes.product, i) for i in range(len(weights))]
 
     def _slope_of_x(self, action: int, order: int) -> Value:
         return self.motion.product(action, order)

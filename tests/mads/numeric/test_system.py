@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -54,6 +55,14 @@ def test_games_of_one_shape_share_their_code_but_not_their_numbers():
         assert first.kernel.field == second.kernel.field
         assert second.field(u) == pytest.approx(system_of(pair[1]).field(u))
         assert second.field(u) != pytest.approx(first.field(u))
+
+
+def test_threads_may_ask_for_new_code_together(monkeypatch, tmp_path):
+    monkeypatch.setattr(generated, "cache_folder", lambda: tmp_path)
+    model = mads.Model([mads.Agent("X", 2)], rewards=[mads.Reward("X", ["X[1]**5", "0"])])
+    with ThreadPoolExecutor(4) as pool:
+        fields = list(pool.map(lambda _: system_of(model, "generated").field(np.zeros(2)).tolist(), range(4)))
+    assert fields == [[-1 / 64, 1 / 64]] * 4
 
 
 def test_generated_source_that_is_cut_short_is_not_trusted(tmp_path):
