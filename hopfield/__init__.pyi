@@ -27,6 +27,15 @@ from .networks.network import Network as Network
 from .networks.network import from_weights as from_weights
 from .networks.payoffs import Game as Game
 from .networks.payoffs import game as game
+from .plots.reshaping import plot_course as plot_course
+from .plots.reshaping import plot_fates as plot_fates
+from .plots.reshaping import plot_flows as plot_flows
+from .plots.structure import plot_depths as plot_depths
+from .plots.structure import plot_disconnectivity as plot_disconnectivity
+from .plots.structure import plot_weights as plot_weights
+from .plots.surveys import plot_census as plot_census
+from .plots.surveys import plot_experiment as plot_experiment
+from .plots.surveys import plot_rates as plot_rates
 from .reporting.network_report import Report as Report
 from .reporting.network_report import report as report
 from .studies.claims import Verification as Verification

@@ -8,18 +8,19 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from hopfield.comparison.changes import Comparison
 from hopfield.comparison.course import Course
-from hopfield.comparison.flows import Flows
 from hopfield.landscapes.formats import share
 from hopfield.landscapes.results import Landscape
-from mads.common.figures import BLUE, FAINT, GREEN, GREY, INK, PALETTE, VERMILION
+from mads.common.errors import InputError
+from mads.common.figures import BLUE, FAINT, GREEN, GREY, INK, PALETTE, TEXT_WIDTH, VERMILION, panels
 
 FATE_BARS = 40
 _FATE_COLOURS = {"kept": BLUE, "lost": VERMILION, "created": GREEN, "undecided": GREY}
 _GAP = 0.06
 
 
-def fates(axes: Axes, comparison: Comparison) -> Axes:
+def plot_fates(comparison: Comparison, axes: Axes | None = None) -> Axes:
     """The largest attractors from best to worst, with their basins before (upward) and after (downward)."""
+    (axes,) = panels(axes, 1, 1, TEXT_WIDTH, 3.0)
     shown = comparison.largest_changes(FATE_BARS)
     for fate, colour in _FATE_COLOURS.items():
         if places := [k for k, change in enumerate(shown) if change.fate == fate]:
@@ -36,8 +37,11 @@ def fates(axes: Axes, comparison: Comparison) -> Axes:
     return axes
 
 
-def flow(axes: Axes, comparison: Comparison, flows: Flows) -> Axes:
+def plot_flows(comparison: Comparison, axes: Axes | None = None) -> Axes:
     """Bands from the basins before to the basins after, as wide as the probability that they carry."""
+    if (flows := comparison.flows) is None:
+        raise InputError("The comparison has no flows. Call compare(before, after, flows=True).")
+    (axes,) = panels(axes, 1, 1, TEXT_WIDTH, 3.6)
     mass = flows.mass
     left = _stack(axes, 0, mass.sum(axis=1), _group_names(comparison, comparison.before, flows.sources))
     right = _stack(axes, 1, mass.sum(axis=0), _group_names(comparison, comparison.after, flows.targets))
@@ -74,8 +78,9 @@ def _stack(axes: Axes, side: int, sizes: np.ndarray, names: list[str]) -> np.nda
     return tops
 
 
-def progression(axes: Sequence[Axes], course: Course) -> Sequence[Axes]:
+def plot_course(course: Course, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:
     """Four panels: the optimum's share, expected utility, basin entropy and attractors, as learning proceeds."""
+    axes = panels(axes, 2, 2, TEXT_WIDTH, 4.2)
     attractors, *others = np.array(course.measures, dtype=float).T
     titles = (
         "optimum's share" if course.judge.proved else "share of the best state seen",

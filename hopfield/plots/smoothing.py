@@ -8,13 +8,14 @@ from hopfield.bridging.crossing import Bridge
 from hopfield.bridging.sides import Side
 from hopfield.comparison.scores import Judge
 from hopfield.networks.network import Network
-from mads.common.figures import BLUE, FAINT, GREY, INK, VERMILION
+from mads.common.figures import BLUE, FAINT, GREY, INK, VERMILION, panels
 
 _MOST_VECTOR_POINTS = 500
 
 
-def branches(axes: Axes, side: Side, judge: Network) -> Axes:
+def plot_branches(side: Side, judge: Network, axes: Axes | None = None) -> Axes:
     """The expected energy, under the judge's weights, of each fixed point. The attractors stand at the right edge."""
+    (axes,) = panels(axes, 1, 1, 4.8, 3.6)
 
     def energies(means: np.ndarray) -> np.ndarray:
         return -((means @ judge.weights) * means).sum(axis=1) / 2 - means @ judge.fields
@@ -38,8 +39,9 @@ def branches(axes: Axes, side: Side, judge: Network) -> Axes:
     return _ratio_axis(axes, left, right)
 
 
-def stable_counts(axes: Axes, bridge: Bridge) -> Axes:
+def plot_stable_counts(bridge: Bridge, axes: Axes | None = None) -> Axes:
     """How many strict attractors have their stable point, and how many stable points each search found."""
+    (axes,) = panels(axes, 1, 1, 5.0, 3.0)
     left, right = _span(bridge.before)
     for (when, side), colour in zip(bridge.sides.items(), (BLUE, VERMILION), strict=True):
         corners = np.unique([left, *side.onsets.clip(left, right), right])

@@ -1,13 +1,14 @@
 """Weights, basins and barriers of one network."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from hopfield.comparison.scores import Judge
+from hopfield.comparison.changes import Comparison
 from hopfield.landscapes.flooding import Barriers
-from hopfield.landscapes.results import Landscape
-from mads.common.figures import BLUE, INK, VERMILION, label
+from mads.common.figures import BLUE, INK, TEXT_WIDTH, VERMILION, label, panels
 
 TREE_LEAVES = 60
 _MOST_NAMES = 24
@@ -15,8 +16,11 @@ _MOST_VECTOR_POINTS = 2000
 _SMALLEST_BASIN = 1e-12
 
 
-def weight_map(axes: Axes, weights: np.ndarray, names: tuple[str, ...], limit: float | None = None) -> Axes:
+def plot_weights(
+    weights: np.ndarray, axes: Axes | None = None, *, names: tuple[str, ...] = (), limit: float | None = None
+) -> Axes:
     """A heat map whose colours run from -`limit` to `limit`. Row i holds the weights that agent i puts on others."""
+    (axes,) = panels(axes, 1, 1, 3.4, 3.4)
     limit = limit or np.abs(weights).max() or 1
     axes.imshow(weights, cmap="RdBu_r", vmin=-limit, vmax=limit, interpolation="nearest")
     if len(names) <= _MOST_NAMES and names != tuple(map(str, range(len(names)))):
@@ -31,25 +35,24 @@ def weight_map(axes: Axes, weights: np.ndarray, names: tuple[str, ...], limit: f
     return axes
 
 
-def depth_against_basin(axes: Axes, judge: Judge, landscape: Landscape, after: bool = False) -> Axes:
-    """Each attractor's basin against its energy under the judge's weights."""
-    axes.plot(
-        judge.scores(landscape).energy,
-        landscape.basins.clip(_SMALLEST_BASIN),
-        "D" if after else "o",
-        color=VERMILION if after else BLUE,
-        fillstyle="none" if after else "full",
-        markersize=4.5,
-        alpha=1 if after else 0.6,
-        label="after learning" if after else "before",
-        rasterized=len(landscape.attractors) > _MOST_VECTOR_POINTS,
-    )
+def plot_depths(comparison: Comparison, axes: Axes | None = None) -> Axes:
+    """Each attractor's basin against its energy under the original weights, before and after."""
+    (axes,) = panels(axes, 1, 1, TEXT_WIDTH, 3.0)
+    looks: list[dict[str, Any]] = [
+        {"label": "before", "marker": "o", "color": BLUE, "alpha": 0.6},
+        {"label": "after learning", "marker": "D", "color": VERMILION, "fillstyle": "none"},
+    ]
+    for landscape, look in zip((comparison.before, comparison.after), looks, strict=True):
+        energies, many = comparison.judge.scores(landscape).energy, len(landscape.attractors) > _MOST_VECTOR_POINTS
+        axes.plot(energies, landscape.basins.clip(_SMALLEST_BASIN), ls="", markersize=4.5, rasterized=many, **look)
+    axes.legend()
     axes.set(xlabel="energy under the original weights", ylabel="basin", yscale="log")
     return axes
 
 
-def disconnectivity(axes: Axes, barriers: Barriers, marked: frozenset[str] = frozenset()) -> Axes:
+def plot_disconnectivity(barriers: Barriers, axes: Axes | None = None, *, marked: frozenset[str] = frozenset()) -> Axes:
     """The tree of the deepest minima: a branch ends at a minimum, and branches meet at their saddle."""
+    (axes,) = panels(axes, 1, 1, 4.8, 3.0)
     shown = barriers.minima[:TREE_LEAVES]
     # A pool goes by its deepest minimum, so the merges among the deepest minima make a whole tree.
     merges = [merge for merge in barriers.merges if merge.shallow < len(shown)]

@@ -6,9 +6,20 @@ from matplotlib.axes import Axes
 
 from hopfield.bridging.crossing import Bridge
 from hopfield.plots import smoothing
-from hopfield.reporting.pages import figure
-from mads.common.document import Block, Bullets, Document, Equations, Math, Paragraph, Section, Text, reproduction
-from mads.common.figures import TEXT_WIDTH
+from hopfield.reporting.pages import side_by_side
+from mads.common.document import (
+    Block,
+    Bullets,
+    Document,
+    Equations,
+    Figure,
+    Math,
+    Paragraph,
+    Section,
+    Text,
+    reproduction,
+)
+from mads.common.figures import figure_of
 
 _ROWS = 16
 
@@ -20,7 +31,7 @@ def bridge_document(result: Bridge, command: str) -> Document:
         "Lines count the strict attractors whose stable branch has begun. Dots count the stable points that a search "
         "found, which may include some that belong to no strict attractor."
     )
-    counts = figure("counts", lambda axes: smoothing.stable_counts(axes, result), caption, size=(5.0, 3.0))
+    counts = Figure("counts", figure_of(smoothing.plot_stable_counts, result), caption)
     attractors = [block for when in result.sides for block in result.attractors_table(when, _ROWS)]
     blocks = [
         Section("Findings", [Bullets(result.findings()), _branches(result)]),
@@ -36,7 +47,7 @@ def _branches(result: Bridge) -> Block:
     def draw(axes: Sequence[Axes]) -> None:
         axes[1].sharey(axes[0])
         for panel, (when, side) in zip(axes, result.sides.items(), strict=True):
-            smoothing.branches(panel, side, result.before.landscape.network.truth).set_title(f"{when} learning")
+            smoothing.plot_branches(side, result.before.landscape.network.truth, panel).set_title(f"{when} learning")
             panel.label_outer()
         entries = {name: mark for panel in axes for mark, name in zip(*panel.get_legend_handles_labels(), strict=True)}
         axes[0].figure.legend(entries.values(), entries, loc="outside lower center", ncols=5, columnspacing=1)
@@ -46,7 +57,7 @@ def _branches(result: Bridge) -> Block:
         "independent play at that point yields on average. Triangles mark the discrete attractors. Mirror images "
         "coincide."
     )
-    return figure("branches", draw, caption, grid=(1, 2), size=(TEXT_WIDTH, 3.6))
+    return side_by_side("branches", draw, caption, count=2, height=3.6)
 
 
 def _model(description: str) -> list[Block]:

@@ -1,26 +1,19 @@
 """What all reports share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
+from matplotlib.axes import Axes
+
 from mads.common.document import Figure, Text
-from mads.common.figures import TEXT_WIDTH, new_figure
+from mads.common.figures import TEXT_WIDTH, panels
 
 
-def figure(
-    name: str,
-    draw: Callable[[Any], object],
-    caption: Text,
-    *,
-    grid: tuple[int, int] = (1, 1),
-    size: tuple[float, float] = (TEXT_WIDTH, 3.0),
-) -> Figure:
-    """A figure whose `draw` receives its one axes, or a flat list of them."""
+def side_by_side(name: str, draw: Callable[[Sequence[Axes]], None], caption: Text, count: int, height: float) -> Figure:
+    """A figure as wide as the text, whose `draw` receives a row of axes."""
 
     def drawn() -> Any:
-        canvas = new_figure(*size)
-        axes = list(canvas.subplots(*grid, squeeze=False).flat)
-        draw(axes if len(axes) > 1 else axes[0])
-        return canvas
+        draw(row := panels(None, 1, count, TEXT_WIDTH, height))
+        return row[0].figure
 
     return Figure(name, drawn, caption)

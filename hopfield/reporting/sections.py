@@ -12,25 +12,24 @@ from hopfield.landscapes.formats import ROWS, first_rows
 from hopfield.networks.network import Network
 from hopfield.networks.states import as_patterns
 from hopfield.plots import reshaping, structure
-from hopfield.reporting.pages import figure
-from mads.common.document import Block, Equations, Math, Paragraph, Section, Text
-from mads.common.figures import TEXT_WIDTH
+from hopfield.reporting.pages import side_by_side
+from mads.common.document import Block, Equations, Figure, Math, Paragraph, Section, Text
+from mads.common.figures import figure_of
 
 _ROWS = 16
 
 
 def changes(comparison: Comparison) -> Section:
     blocks: list[Block] = []
-    if flows := comparison.flows:
+    if comparison.flows:
         caption = (
             "Where each basin went. A band is the probability that one random start ends on its left before learning "
             "and on its right after. Where the dynamics have mirror symmetry, an attractor and its mirror image count "
             "as one. Energies are under the original weights."
         )
-        size = TEXT_WIDTH, 3.6
-        blocks.append(figure("flows", lambda axes: reshaping.flow(axes, comparison, flows), caption, size=size))
+        blocks.append(Figure("flows", figure_of(reshaping.plot_flows, comparison), caption))
     caption = f"The attractors with the largest basins (up to {reshaping.FATE_BARS}), from best to worst."
-    blocks.append(figure("fates", lambda axes: reshaping.fates(axes, comparison), caption))
+    blocks.append(Figure("fates", figure_of(reshaping.plot_fates, comparison), caption))
     return Section("What changed", [*blocks, *comparison.changes_table(_ROWS)])
 
 
@@ -42,7 +41,7 @@ def learning(course: Course) -> Section:
         matrices = {"before": before, "learned change": after - before, "perceived after": after}
         limit = max(np.abs(matrix).max() for matrix in matrices.values())
         for panel, (title, matrix) in zip(axes, matrices.items(), strict=True):
-            structure.weight_map(panel, matrix, run.network.names, limit).set_title(title)
+            structure.plot_weights(matrix, panel, names=run.network.names, limit=limit).set_title(title)
             panel.label_outer()
         axes[0].figure.colorbar(axes[0].images[0], ax=axes, shrink=0.7, label="weight")
 
@@ -51,19 +50,17 @@ def learning(course: Course) -> Section:
         "Learning",
         [
             Paragraph(run.summary() + chance),
-            figure(
+            Figure(
                 "course",
-                lambda axes: reshaping.progression(axes, course),
+                figure_of(reshaping.plot_course, course),
                 "The landscape as learning proceeds, scored with the original weights.",
-                grid=(2, 2),
-                size=(TEXT_WIDTH, 4.0),
             ),
-            figure(
+            side_by_side(
                 "weights",
                 weights,
                 "The weights before and after learning. A row holds those that its agent puts on the others.",
-                grid=(1, 3),
-                size=(TEXT_WIDTH, 2.4),
+                count=3,
+                height=2.4,
             ),
         ],
     )
@@ -72,20 +69,22 @@ def learning(course: Course) -> Section:
 def shape(comparison: Comparison, trees: Sequence[Barriers]) -> Section:
     judge = comparison.judge
 
-    def depths(axes: Axes) -> None:
-        structure.depth_against_basin(axes, judge, comparison.before)
-        structure.depth_against_basin(axes, judge, comparison.after, after=True).legend()
-
     def both_trees(axes: Sequence[Axes]) -> None:
         for panel, tree, title in zip(axes, trees, ("before", "after learning"), strict=True):
             states = np.array([minimum.state for minimum in tree.minima[: structure.TREE_LEAVES]])
             optimal = judge.network.levels(as_patterns(states.tolist(), judge.network.size)) == judge.level
-            structure.disconnectivity(panel, tree, frozenset(states[optimal])).set_title(title)
+            structure.plot_disconnectivity(tree, panel, marked=frozenset(states[optimal])).set_title(title)
         axes[1].set_ylabel("perceived energy")
 
     blocks: list[Block] = []
     if comparison.changes:
-        blocks.append(figure("depth", depths, "Depth against basin size. Mirror images coincide."))
+        blocks.append(
+            Figure(
+                "depth",
+                figure_of(structure.plot_depths, comparison),
+                "Depth against basin size. Mirror images coincide.",
+            )
+        )
     if not trees:
         reason = "Barriers are left out: they need symmetric weights, and room for all states."
         return Section("Depth and barriers", [*blocks, Paragraph(reason)])
@@ -93,7 +92,7 @@ def shape(comparison: Comparison, trees: Sequence[Barriers]) -> Section:
         f"Disconnectivity graphs of the deepest minima (up to {structure.TREE_LEAVES}). Branches meet at the lowest "
         "energy at which single flips join them. Stars mark global optima of the original weights."
     )
-    blocks.append(figure("barriers", both_trees, caption, grid=(1, 2), size=(TEXT_WIDTH, 3.3)))
+    blocks.append(side_by_side("barriers", both_trees, caption, count=2, height=3.3))
     return Section("Depth and barriers", blocks)
 
 

@@ -1,12 +1,11 @@
 """Documents for the experiment, the tests of its claims, and the census."""
 
 from hopfield.plots import surveys
-from hopfield.reporting.pages import figure
 from hopfield.studies.claims import Verification
 from hopfield.studies.classes import Census
 from hopfield.studies.paper import Experiment
 from mads.common.document import Block, Document, Figure, Paragraph, Section, reproduction
-from mads.common.figures import TEXT_WIDTH
+from mads.common.figures import figure_of
 
 _SOURCE = Paragraph(
     "The experiment is that of Davies, Watson, Mills, Buckley and Noble, “If You Can't Be With the One You Love, Love "
@@ -28,7 +27,7 @@ def study_document(result: Experiment | Verification | Census, command: str) -> 
 
 def _sweep_figure(result: Experiment) -> Figure:
     caption = "The percentile against the learning rate, with its 95% interval, at the same total change of weights."
-    return figure("rates", lambda axes: surveys.rate_sweep(axes, result), caption, size=(4.8, 3.0))
+    return Figure("rates", figure_of(surveys.plot_rates, result), caption)
 
 
 def _experiment(result: Experiment) -> list[Block]:
@@ -36,7 +35,7 @@ def _experiment(result: Experiment) -> list[Block]:
         "The first network's true total utility before learning (blue), during it (green) and after it (red). "
         "Panels (a) and (c) show how ten relaxations begin."
     )
-    panels = figure("panels", lambda a: surveys.four_panels(a, result), caption, grid=(2, 2), size=(TEXT_WIDTH, 5.0))
+    panels = Figure("panels", figure_of(surveys.plot_experiment, result), caption)
     blocks: list[Block] = [Section("Findings", [Paragraph(result.summary()), panels, _SOURCE])]
     if result.readings:
         blocks.append(Section("Readings of the text", [result.readings_table()]))
@@ -52,5 +51,5 @@ def _verification(result: Verification) -> list[Block]:
 
 def _census(result: Census) -> list[Block]:
     caption = "One disc for each class, larger for larger classes. Learning helps those above the line."
-    shares = figure("shares", lambda axes: surveys.class_shares(axes, result), caption, size=(3.8, 3.6))
+    shares = Figure("shares", figure_of(surveys.plot_census, result), caption)
     return [Section("Findings", [Paragraph(result.summary()), shares]), Section("The classes", [result.table()])]

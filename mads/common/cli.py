@@ -1,5 +1,6 @@
 """What the two commands do alike: options, output and exit statuses."""
 
+import io
 import json
 import math
 import shlex
@@ -55,6 +56,8 @@ def new_app(name: str, summary: str) -> typer.Typer:
 
 def run(app: typer.Typer) -> None:
     """Run a command, and turn its failures into a message and an exit status."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack the letters of a user's names
     try:
         app()
     except (InputError, ComputationError, MemoryError) as error:

@@ -2,11 +2,13 @@
 
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
 
@@ -63,3 +65,18 @@ def image(draw: Callable[[], Figure], kind: str) -> bytes:
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         draw().savefig(buffer, format=kind, metadata=_NO_DATES[kind])
     return buffer.getvalue()
+
+
+def panels(axes: Axes | Sequence[Axes] | None, rows: int, columns: int, width: float, height: float) -> list[Axes]:
+    """The caller's axes, or new ones in a figure of this size in inches."""
+    if axes is None:
+        return list(new_figure(width, height).subplots(rows, columns, squeeze=False, sharex=rows > 1).flat)
+    given = list(np.ravel(np.array(axes, dtype=object)))
+    if len(given) != rows * columns:
+        raise ValueError(f"This figure needs {rows * columns} axes, and {len(given)} were given.")
+    return given
+
+
+def figure_of(plot: Callable[..., Any], *arguments: Any, **options: Any) -> Callable[[], Any]:
+    """What a document's `Figure` needs, from a plot function that returns one axes or several."""
+    return lambda: np.ravel(np.array(plot(*arguments, **options), dtype=object))[0].figure

@@ -30,8 +30,8 @@ def eigenvalues(points: FixedPoints, axes: Axes | None = None) -> Axes:
         if max(panel.dataLim.width, panel.dataLim.height) < _FAR:
             panel.set_aspect("equal", adjustable="datalim")
         else:
-            panel.set_xscale("symlog")
-            panel.set_yscale("symlog")
+            panel.set_xscale("symlog" if panel.dataLim.width >= _FAR else "linear")
+            panel.set_yscale("symlog" if panel.dataLim.height >= _FAR else "linear")
     else:
         panel.axvline(0, color=GREY, linewidth=0.7, zorder=1)
         low, high = min(panel.dataLim.x0, 0), max(panel.dataLim.x1, 0)
