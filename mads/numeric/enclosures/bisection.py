@@ -17,6 +17,7 @@ from mads.numeric.enclosures.workspace import Workspace, inner, workspace
 _WORTH_PROVING = 1e-8  # curvatures; about the square of a width
 _TOO_SMALL_TO_SPLIT = 1e-15
 _SPLIT = 0.487  # not a half, where symmetric games have solutions
+_LONGEST_STEP = 4.5  # in log x; an action that much rarer is as good as out of use
 _WORK_PER_CALL = 2e7
 _WAITING, _UNDECIDED = range(2)
 
@@ -87,7 +88,7 @@ def examine(
         box = stack[counts[_WAITING]]
         if not _narrow(equations, box, work):
             continue
-        worst, curvature = _most_curved(equations, box, work.x)
+        worst, curvature = _choose_split(equations, box, work.x)
         # Giving up sooner as undecided boxes mount keeps a degenerate point or a continuum from taking all the time.
         hopeless = curvature < _TOO_SMALL_TO_SPLIT * (1 + counts[_UNDECIDED] / 16) ** 4
         small = hopeless or curvature < _WORTH_PROVING
@@ -102,7 +103,9 @@ def examine(
             upper = stack[counts[_WAITING] + 1]
             _copy(box, upper)
             step = _SPLIT * (box[1, worst] - box[0, worst])
-            box[1, worst] = upper[0, worst] = box[1, worst] - (np.log1p(step) if equations.logarithmic[worst] else step)
+            box[1, worst] = upper[0, worst] = box[1, worst] - (
+                min(np.log1p(step), _LONGEST_STEP) if equations.logarithmic[worst] else step
+            )
             counts[_WAITING] += 2
     return leaves
 
@@ -125,15 +128,23 @@ def _narrow(equations: Equations, box: Floats, work: Workspace) -> bool:
 
 
 @inner
-def _most_curved(equations: Equations, box: Floats, x: Floats) -> tuple[int, float]:
-    """The unknown that a line fits worst, and about how badly."""
-    worst, largest = 0, 0.0
-    for i in range(box.shape[1]):
-        square = (box[1, i] - box[0, i]) ** 2
-        curvature = square / (8 + square) * (x[1, i] if equations.logarithmic[i] else 1.0)
-        if curvature > largest:
-            worst, largest = i, curvature
-    return worst, largest
+def _choose_split(equations: Equations, box: Floats, x: Floats) -> tuple[int, float]:
+    """The unknown to split, and about how badly a line fits the worst one.
+
+    Boxes are excluded soonest by first settling which actions are in use, one agent at a time. So the choice favours
+    wide ranges of log x, and the agent about whom most is known.
+    """
+    chosen, best, curvature = 0, 0.0, 0.0
+    for agent in range(len(equations.offsets) - 1):
+        first, last, unknown = equations.offsets[agent], equations.offsets[agent + 1], 0.1
+        for i in range(first, last):
+            unknown += x[1, i] - x[0, i]
+        for i in range(first, last):
+            square, height = (box[1, i] - box[0, i]) ** 2, x[1, i] if equations.logarithmic[i] else 1.0
+            curvature = max(curvature, height * square / (8 + square))
+            if (score := height * square / (5000 + square) / unknown) > best:
+                chosen, best = i, score
+    return chosen, curvature
 
 
 @inner

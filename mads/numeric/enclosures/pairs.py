@@ -7,6 +7,8 @@ from mads.numeric.enclosures.equations import AGENT, COLUMNS, FIRST_ENTRY, OPPON
 from mads.numeric.enclosures.rounding import SLACK, down, narrow_to_probabilities, up
 from mads.numeric.enclosures.workspace import Workspace, inner
 
+_MINOR = 0.1  # of the likeliest action's probability; comparing two actions below that seldom pays
+
 
 @inner
 def narrow_by_pairs(equations: Equations, box: Floats, work: Workspace) -> bool:
@@ -15,10 +17,13 @@ def narrow_by_pairs(equations: Equations, box: Floats, work: Workspace) -> bool:
     for agent in range(len(equations.offsets) - 1):
         first, size = equations.offsets[agent], equations.offsets[agent + 1] - equations.offsets[agent]
         logarithmic = equations.logarithmic[first]
+        minor = 0.0
+        for i in range(first, first + size):
+            minor = max(minor, _MINOR * x[1, i])
         for i in range(size):
-            leads[i, i] = 0.0
             for j in range(size):
-                if i != j:
+                leads[i, j] = 0.0 if i == j else np.inf
+                if i != j and max(x[1, first + i], x[1, first + j]) >= minor:
                     needed = down(box[0, first + i] - box[1, first + j]) if logarithmic else 0.0
                     leads[i, j] = _lead(equations, agent, i, j, needed, x, work.reals)
                     if leads[i, j] < needed:
