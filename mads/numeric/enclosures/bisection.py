@@ -136,13 +136,16 @@ def _choose_split(equations: Equations, box: Floats, x: Floats) -> tuple[int, fl
     """
     chosen, best, curvature = 0, 0.0, 0.0
     for agent in range(len(equations.offsets) - 1):
-        first, last, unknown = equations.offsets[agent], equations.offsets[agent + 1], 0.1
+        first, last = equations.offsets[agent], equations.offsets[agent + 1]
+        doubt = 0.1
         for i in range(first, last):
-            unknown += x[1, i] - x[0, i]
+            doubt += x[1, i] - x[0, i]
         for i in range(first, last):
-            square, height = (box[1, i] - box[0, i]) ** 2, x[1, i] if equations.logarithmic[i] else 1.0
+            square = (box[1, i] - box[0, i]) ** 2
+            height = x[1, i] if equations.logarithmic[i] else 1.0
             curvature = max(curvature, height * square / (8 + square))
-            if (score := height * square / (5000 + square) / unknown) > best:
+            score = height * square / (5000 + square) / doubt
+            if score > best:
                 chosen, best = i, score
     return chosen, curvature
 
