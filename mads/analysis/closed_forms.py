@@ -95,7 +95,8 @@ class StabilityConditions(Result):
         verdicts = [_VERDICTS[condition.holds] for condition in point.conditions]
         if displayed:
             summary = f"At the model's values, in order: {', '.join(verdicts)}."
-            blocks += [Equations(_condition_rows(point)), Paragraph(summary)][: 1 + all(verdicts)]
+            blocks.append(Equations(_condition_rows(point)))
+            blocks += [Paragraph(summary)] if all(verdicts) else []
         else:
             rows = [[[as_text(c.expression), " > 0"], text] for c, text in zip(point.conditions, verdicts, strict=True)]
             blocks.append(Table(["Condition", "At the model's values"], rows))

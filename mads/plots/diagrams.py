@@ -43,7 +43,8 @@ def plot_bifurcations(
     By default the probability shown is the one that varies most. Labels are numbered as in the diagram's table.
     """
     (axes,) = panels(axes, 1, 1, TEXT_WIDTH, 3.8)
-    states = [part.state.flat for part in (*diagram.branches, *(c for b in diagram.cycles for c in b.cycles))]
+    states = [branch.state.flat for branch in diagram.branches]
+    states += [branch.cycles[-1].state.flat for branch in diagram.cycles]
     entry = _frame(axes, diagram.model, diagram.span, states, agent, action)
     if diagram.span.low > 0 and diagram.span.high >= 100 * diagram.span.low:
         axes.set_xscale("log")

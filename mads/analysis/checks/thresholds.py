@@ -28,7 +28,7 @@ def threshold_checks(model: Model, vary: Ranges | None = None) -> Iterator[Check
     for name in vary or [None]:
         found = stability_conditions(model, parameter=name)
         # A face's conditions are for alpha = 0 alone, and say nothing of a range of alpha.
-        points = [point for point in found.points if name not in map(str, point.fixed)]
+        points = [point for point in found.points if name not in {fixed.name for fixed in point.fixed}]
         if name and not points:
             yield Skipped(f"Thresholds in {name}", f"No fixed point is known in closed form for every {name}.")
         for point in points:

@@ -71,7 +71,9 @@ class LimitCycles(Result):
             [str(number), f"{cycle.period:.10g}", ", ".join(f"{e:.7g}" for e in cycle.floquet_exponents), str(count)]
             for number, (cycle, count) in enumerate(zip(self.cycles, self.reached, strict=True), 1)
         ]
-        return [opening, Table(["#", "Period", "Floquet exponents", "Starts"], rows, align="rrlr")][: 1 + bool(rows)]
+        return (
+            [opening, Table(["#", "Period", "Floquet exponents", "Starts"], rows, align="rrlr")] if rows else [opening]
+        )
 
 
 def limit_cycles(model: Model, *, starts: int = STARTS, until: float | None = None, seed: int = 0) -> LimitCycles:

@@ -100,7 +100,7 @@ class _Step:
         """Eigenvalues that cross in opposite directions at once leave that number as it was."""
         flipped = np.flatnonzero(self.first.signs * self.second.signs < 0)
         if len(set(self.first.signs[flipped])) == 2:
-            yield from filter(None, map(self._zero_of, flipped))
+            yield from filter(None, map(self._zero_of, flipped.tolist()))
 
     def _polished(self, fraction: float, value: complex) -> tuple[float, complex]:
         """A count changes only once an eigenvalue has cleared its rounding error, which a slow one does late."""

@@ -27,6 +27,7 @@ _REAL = 1e-6  # the largest imaginary part of a real multiplier
 ENDINGS = {
     "range": "leaves the range",
     "merged": "shrinks away again",
+    "homoclinic": "nears a homoclinic orbit",
     "period": f"period has grown {LONGEST_PERIOD}-fold",
     "closed": "closes",
     "stalled": "continuation stalled",
@@ -145,7 +146,7 @@ def _branch(birth: Birth, nodes: list[Node], changes: Sequence[tuple[str, Floats
 def _changes(curve: Loops, nodes: Sequence[Node]) -> Iterator[tuple[str, Floats]]:
     """The kind and the point of each crossing of the unit circle."""
     for first, second in pairwise(nodes):
-        for index in np.flatnonzero((first.signs * second.signs < 0) & (second.values.imag >= -_REAL)):
+        for index in np.flatnonzero((first.signs * second.signs < 0) & (second.values.imag >= -_REAL)).tolist():
             multiplier = second.values[index]
             real_kind = "flip" if multiplier.real < 0 else "fold" if turns(first, second) else "branch"
             yield "neimark-sacker" if multiplier.imag > _REAL else real_kind, _crossing(curve, first, second, index)

@@ -110,4 +110,6 @@ def _follow_cycles(
     branches, omitted["the first small cycle was not found"] = cycle_branches(births, deadline)
     span = window.spans[0]
     notes = [f"No cycle was followed from {span.listed(values)}: {why}." for why, values in omitted.items() if values]
+    if stopped := [branch.origin for branch in branches if branch.ending in ("stalled", "steps", "time")]:
+        notes.append(f"The cycles born at {span.listed(stopped)} were not followed to their end.")
     return branches, notes

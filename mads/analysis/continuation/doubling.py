@@ -31,7 +31,7 @@ class PeriodicOrbits(Loops):
 
     def orbit(self, y: Floats) -> tuple[Floats, Floats]:
         steps = np.arange(self.segments + 1)
-        return steps, self.log_state(self.starts(y)[steps % self.segments])
+        return steps.astype(float), self.log_state(self.starts(y)[steps % self.segments])
 
     def exponents(self, node: Node) -> Floats:
         return np.log(np.abs(node.values))

@@ -86,8 +86,10 @@ class Path:
     def holds(self, y: Floats) -> bool:
         offsets = (self.points - y) / self.curve.scale(y)
         distances, chords = np.linalg.norm(offsets, axis=1), np.linalg.norm(np.diff(offsets, axis=0), axis=1)
-        near = np.flatnonzero(distances[:-1] + distances[1:] <= 1.1 * chords)
-        return distances.min() <= _SAME_POINT or any(passes(self.curve, *self.nodes[i : i + 2], y) for i in near)
+        near = np.flatnonzero(distances[:-1] + distances[1:] <= 1.1 * chords).tolist()
+        return distances.min() <= _SAME_POINT or any(
+            passes(self.curve, self.nodes[i], self.nodes[i + 1], y) for i in near
+        )
 
 
 def trace(curve: Curve, start: Node, deadline: float) -> Path:

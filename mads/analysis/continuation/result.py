@@ -32,6 +32,7 @@ NAMES = {
 }
 CYCLE_CHANGES = NAMES | {"flip": "period doubling", "neimark-sacker": "torus"}
 _SHOWN_AGENTS = 3
+_SHOWN_CHANGES = 4
 _SHOWN_IN_SUMMARY = 5
 
 
@@ -185,15 +186,17 @@ class BifurcationDiagram(Result):
         ]
         return Table(header, rows, f"The first {len(rows)} of {total}." if len(rows) < total else "", "rlr")
 
+    def _changes_text(self, branch: CycleBranch) -> str:
+        shown = [f"{CYCLE_CHANGES[c.kind]} at {self.span.text(c.value)}" for c in branch.changes[:_SHOWN_CHANGES]]
+        return ", ".join(shown) + f", and {len(branch.changes) - len(shown)} more" * (len(branch.changes) > len(shown))
+
     def _cycles_table(self) -> Table:
         rows = [
             [
                 f"{branch.origin:.6g} to {branch.values[-1]:.6g}",
                 " to ".join(dict.fromkeys(f"{branch.cycles[end].period:.5g}" for end in (0, -1))),
                 next((cycle.stability for cycle in branch.cycles if cycle.stability != "neutral"), "neutral"),
-                ", ".join(
-                    f"{CYCLE_CHANGES[change.kind]} at {self.span.text(change.value)}" for change in branch.changes
-                ),
+                self._changes_text(branch),
                 ENDINGS[branch.ending],
             ]
             for branch in self.cycles

@@ -16,6 +16,8 @@ INTEGRATION = 1e-11
 LONGEST_PERIOD = 20  # reference periods
 _SAMPLES = 32  # in each segment
 _DIFFERENCE = 1e-7
+_SECTOR = 0.1  # the angle of its middle
+_SLOWEST = 1e-3  # of the greatest speed
 
 
 class Cycles(Loops):
@@ -72,8 +74,9 @@ class Cycles(Loops):
         parts = np.split(np.arange(SEGMENTS * self.dimension), SEGMENTS)
         blocks = [across[(k + 1) % SEGMENTS].T @ jacobian[np.ix_(own, own)] @ across[k] for k, own in enumerate(parts)]
         roots = np.linalg.eigvals(np.roll(scipy.linalg.block_diag(*blocks), self.dimension - 1, axis=0))
-        # Each multiplier appears with all its roots. The principal ones are those nearest the positive axis.
-        roots = roots[np.argsort(np.abs(np.angle(roots) - 1e-7))[: self.dimension - 1]]
+        # Each multiplier appears with all its roots, so any sector that holds their share has one of each. Real
+        # multipliers would have roots on the edges of a sector about the real axis.
+        roots = roots[np.argsort(np.abs(np.angle(roots) - _SECTOR))[: self.dimension - 1]]
         values = np.abs(roots) * np.exp(1j * SEGMENTS * np.angle(roots))
         if not self.face.present.all():
             kernel, starts = self.family.kernel(self.values(y)), self.starts(y)
@@ -82,7 +85,12 @@ class Cycles(Loops):
         return self.verdicts(values)
 
     def ending(self, y: Floats) -> str | None:
-        return "period" if self.period(y) > LONGEST_PERIOD * self.reference else super().ending(y)
+        if (growth := self.period(y) / self.reference) > 2:
+            # Nearer to a homoclinic orbit, the cycles' values and bifurcations differ by less than their errors.
+            speeds = np.abs(np.diff(self.orbit(y)[1][:, self.face.used], axis=0)).max(axis=1)
+            if speeds.min() < _SLOWEST * speeds.max():
+                return "homoclinic"
+        return "period" if growth > LONGEST_PERIOD else super().ending(y)
 
 
 def birth_at_hopf(hopf: Crossing, direction: np.ndarray) -> Birth:

@@ -148,6 +148,6 @@ class Survey:
 
 def _search_values(span: Span, count: int) -> list[float]:
     """Both ends, and values spread both evenly and by scale. Any first few of them span the range."""
-    fractions = np.arange(1, count - 1) * _GOLDEN % 1
+    fractions = (np.arange(1, count - 1) * _GOLDEN % 1).astype(float)
     inner = np.where(np.arange(len(fractions)) % 2, span.graded(fractions), span.at(fractions)).tolist()
     return [*inner[:1], span.first, span.last, *inner[1:]]

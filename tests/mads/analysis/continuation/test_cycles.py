@@ -74,6 +74,12 @@ def test_subcritical_hopf_point_sheds_an_unstable_cycle_that_folds():
     assert branch.changes[0].value == pytest.approx(branch.values.max(), abs=1e-5)
 
 
+def test_branch_stops_before_a_homoclinic_orbit_turns_it_to_noise():
+    model = mads.one_population([[4, 2, -4, -2], [-3, -3, 4, 5], [-1, -3, 4, -4], [-4, -2, -1, -2]], alpha=1)
+    (branch,) = bifurcations(model, {"beta": (1.1, 1.3)}, searches=3).cycles
+    assert (branch.ending, branch.changes) == ("homoclinic", ())
+
+
 @pytest.mark.parametrize(("cubic", "criticality"), [(0, "supercritical"), (1, "subcritical"), ("1/3", "undecided")])
 def test_flip_coefficient(cubic, criticality):
     """With the spin m = tanh(t/2), t' = t - beta (m + c m^3). At beta = 4 that is -t - (c/2 - 1/6) t^3."""
