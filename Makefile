@@ -18,7 +18,7 @@ lint: .venv/installed-test
 	$(BIN)/lint-imports
 
 gallery: .venv/installed
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(MAKE) -C reports --always-make
+	$(BIN)/python reports/build.py
 
 benchmarks: .venv/installed-benchmarks
 	for script in benchmarks/[a-z]*.py; do $(BIN)/python $$script || exit 1; done
@@ -31,5 +31,5 @@ $(BIN)/pip:
 	touch $@
 
 .venv/installed-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[$*]"
+	$(BIN)/pip install --quiet --prefer-binary --editable ".[$*]"
 	touch $@

@@ -92,10 +92,10 @@ def _save(run: "Learning", output: Path) -> None:
         run.to_csv(output)
         return
     from mads.common.figures import image
-    from mads.plots.learners import learning_curves
+    from mads.plots.learners import plot_learning
 
     def figure() -> Any:
-        return learning_curves(run)[0].figure
+        return plot_learning(run)[0].figure
 
     write_whole(output, image(figure, suffix[1:]))
 

@@ -1,5 +1,7 @@
 """What the two commands do alike: options, output and exit statuses."""
 
+import atexit
+import gc
 import io
 import json
 import math
@@ -56,6 +58,9 @@ def new_app(name: str, summary: str) -> typer.Typer:
 
 def run(app: typer.Typer) -> None:
     """Run a command, and turn its failures into a message and an exit status."""
+    # Loading sympy and numba makes millions of lasting objects, which the collector would scan again and again.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack the letters of a user's names
     try:

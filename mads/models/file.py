@@ -86,7 +86,11 @@ def model_text(model: Model) -> str:
     tables = [{"agent": p.agent, "against": p.against, "table": _plain(p.table.tolist())} for p in model.payoffs]
     formulas = [{"agent": reward.agent, "formulas": _plain(reward.formulas)} for reward in model.rewards]
     sections = {"payoffs": tables, "rewards": formulas, "tasks": list(map(_task_keys, model.tasks))}
-    text = tomli_w.dumps(content | {key: value for key, value in sections.items() if value})
+    # One at a time, or tomli_w would put short sections on one long line.
+    repeated = (
+        tomli_w.dumps({key: keys}).replace(f"[{key}]", f"[[{key}]]", 1) for key in sections for keys in sections[key]
+    )
+    text = "\n".join([tomli_w.dumps(content), *repeated])
     # tomli_w gives each entry a line of its own; a table reads better with a line for each row.
     return re.sub(
         r"\[\n((?: +[^\[\] ][^\n]*,\n)+) *\]", lambda row: "[" + re.sub(r",\n +", ", ", row[1].strip())[:-1] + "]", text

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from matplotlib.axes import Axes
 
-from mads.common.figures import FAINT, INK, label, new_figure
+from mads.common.figures import FAINT, INK, label, new_figure, panels  # noqa: F401
 from mads.models.game import Floats
 from mads.models.model import Model
 
@@ -107,13 +107,3 @@ def frames(model: Model) -> Sequence[Frame]:
 
 def chance(model: Model, agent: int, action: int = 0) -> str:
     return label(f"P({model.agents[agent].name} plays {model.agents[agent].actions[action]})")
-
-
-def panels(axes: Axes | Sequence[Axes] | None, rows: int, columns: int, width: float, height: float) -> list[Axes]:
-    """The caller's axes, or new ones in a figure of this size in inches."""
-    if axes is None:
-        return list(new_figure(width, height).subplots(rows, columns, squeeze=False, sharex=rows > 1).flat)
-    given = list(np.ravel(np.array(axes, dtype=object)))
-    if len(given) != rows * columns:
-        raise ValueError(f"This figure needs {rows * columns} axes, and {len(given)} were given.")
-    return given

@@ -10,16 +10,16 @@ from mads.analysis.coordination.summary import Measures
 from mads.analysis.learners import Learning
 from mads.common.figures import INK, TEXT_WIDTH, label
 from mads.plots.frames import panels
-from mads.plots.series import time_series
+from mads.plots.series import plot_time_series
 
 _BAND: dict[str, Any] = {"linewidth": 3, "alpha": 0.25}
 _MOST_GROUPS = 6
 _MOST_TIMES = 2000  # more would fill the panel with ink
 
 
-def learning_curves(run: Learning, axes: Axes | Sequence[Axes] | None = None) -> list[Axes]:
+def plot_learning(run: Learning, axes: Axes | Sequence[Axes] | None = None) -> list[Axes]:
     """The learners' probabilities against time, over the mean field of their rule."""
-    drawn = time_series(run, axes)
+    drawn = plot_time_series(run, axes)
     for agent, panel in zip(run.model.agents, drawn, strict=False):
         columns = dict(zip(map(label, agent.actions), run.mean_field.state[agent.name].T, strict=True))
         for line in list(panel.lines):
@@ -34,7 +34,7 @@ def learning_curves(run: Learning, axes: Axes | Sequence[Axes] | None = None) ->
     return drawn
 
 
-def dispersion_series(measures: Measures, axes: Axes | None = None) -> Axes:
+def plot_dispersion(measures: Measures, axes: Axes | None = None) -> Axes:
     """Each group's dispersion over the last 2000 recorded times, and its mean over all of them."""
     (panel,) = panels(axes, 1, 1, TEXT_WIDTH, 2.2)
     for group in measures.groups[:_MOST_GROUPS]:

@@ -32,7 +32,7 @@ def has_portrait(model: Model) -> bool:
     return bool(frames(model)) or model.game.sizes == (2,)
 
 
-def phase_portrait(
+def plot_portrait(
     model: Model,
     points: FixedPoints | None = None,
     orbits: Sequence[Trajectory] = (),
@@ -43,7 +43,7 @@ def phase_portrait(
     A flow in the plane also gets streamlines. One agent with two actions gets the graph of its flow or map.
     """
     if not has_portrait(model):
-        raise InputError("A phase portrait needs two or three actions an agent, and few agents. Use time_series.")
+        raise InputError("A phase portrait needs two or three actions an agent, and few agents. Use plot_time_series.")
     pictures = frames(model)
     count = len(pictures) or 1
     side = min(3.6, TEXT_WIDTH / count)

@@ -13,7 +13,7 @@ from mads.plots.frames import panels
 MAX_PANELS = 4
 
 
-def time_series(
+def plot_time_series(
     orbit: Trajectory, axes: Axes | Sequence[Axes] | None = None, *, logarithmic: bool = False
 ) -> list[Axes]:
     """A panel for each of the first four agents, with the ten actions that it plays most."""
@@ -42,7 +42,7 @@ def time_series(
     return drawn
 
 
-def space_time(orbit: Trajectory, axes: Axes | None = None, *, action: int = 0) -> Axes:
+def plot_space_time(orbit: Trajectory, axes: Axes | None = None, *, action: int = 0) -> Axes:
     """The probability of one action, by its position, for every agent against time."""
     (panel,) = panels(axes, 1, 1, TEXT_WIDTH, 2.8)
     game = orbit.model.game

@@ -11,7 +11,7 @@ from mads.models.game import Floats
 from mads.plots.frames import panels
 
 
-def service_bars(result: Service, axes: Axes | None = None) -> Axes:
+def plot_service(result: Service, axes: Axes | None = None) -> Axes:
     """Achieved against desired service by task, with the wasted part set off."""
     (panel,) = panels(axes, 1, 1, TEXT_WIDTH, 2.4)
     places, useful = np.arange(len(result.desired)), np.minimum(result.achieved, result.desired)
@@ -27,7 +27,7 @@ def service_bars(result: Service, axes: Axes | None = None) -> Axes:
     return panel
 
 
-def reward_structures(
+def plot_reward_structures(
     gains: Floats, desired: Floats, achieved: Mapping[str, Floats], axes: Sequence[Axes] | None = None
 ) -> list[Axes]:
     """Missing and wasted service against beta/alpha. `achieved` has an array [gain, task] for each structure."""

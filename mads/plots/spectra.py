@@ -13,7 +13,7 @@ _FAR = 12  # beyond it, linear axes would shrink the unit circle to a dot
 _STABLE_SHADE = "#EEF3F7"
 
 
-def eigenvalues(points: FixedPoints, axes: Axes | None = None) -> Axes:
+def plot_eigenvalues(points: FixedPoints, axes: Axes | None = None) -> Axes:
     """The first six different spectra, labelled by the fixed points' numbers. The stable region is shaded."""
     (panel,) = panels(axes, 1, 1, 5.6, 2.8)
     groups: dict[bytes, list[int]] = {}

@@ -9,9 +9,9 @@ from mads.analysis.states import distribution_text
 from mads.common.document import Block, Figure, Paragraph, Section, Strong, Table, Text, counted
 from mads.models.expressions import exact
 from mads.models.printing import width
-from mads.plots.portraits import has_portrait, phase_portrait
-from mads.plots.series import MAX_PANELS, space_time, time_series
-from mads.plots.spectra import eigenvalues
+from mads.plots.portraits import has_portrait, plot_portrait
+from mads.plots.series import MAX_PANELS, plot_space_time, plot_time_series
+from mads.plots.spectra import plot_eigenvalues
 from mads.reporting.chapter import Chapter, figure_of
 from mads.symbolic.derivation import Derivation
 from mads.symbolic.derived_text import at_values, linearisation_blocks, roots_math
@@ -76,7 +76,7 @@ def _spectra(points: FixedPoints) -> list[Block]:
     caption = "Spectra on the tangent space, numbered as in the table. The shaded region is stable."
     return [
         Table(["#", "Unstable directions", "Values"], rows, align="rr"),
-        Figure("eigenvalues", figure_of(eigenvalues, points), caption),
+        Figure("eigenvalues", figure_of(plot_eigenvalues, points), caption),
     ]
 
 
@@ -106,15 +106,17 @@ def orbit_chapter(short: Trajectory, long: Trajectory, points: FixedPoints | Non
             caption = "The map, with the diagonal." if model.game.discrete else "The flow on the line."
         elif model.game.dimension > 2:
             caption += " The picture is a projection, so the orbit may seem to cross itself."
-        blocks.append(Figure("portrait", figure_of(phase_portrait, model, points, [long]), caption))
+        blocks.append(Figure("portrait", figure_of(plot_portrait, model, points, [long]), caption))
     if len(model.agents) > MAX_PANELS:
-        blocks.append(Figure("space-time", figure_of(space_time, short), "Every agent's first action along the orbit."))
+        blocks.append(
+            Figure("space-time", figure_of(plot_space_time, short), "Every agent's first action along the orbit.")
+        )
     blocks.append(
-        Figure("time-series", figure_of(time_series, short), "The probability of each action along the orbit.")
+        Figure("time-series", figure_of(plot_time_series, short), "The probability of each action along the orbit.")
     )
     if np.nan_to_num(short.log_state.flat, neginf=0).min() < _NEAR_A_FACE:
         caption = "The same orbit on a logarithmic scale, which shows the actions that are nearly extinct."
-        blocks.append(Figure("log-series", figure_of(time_series, short, logarithmic=True), caption))
+        blocks.append(Figure("log-series", figure_of(plot_time_series, short, logarithmic=True), caption))
     return Chapter([], Section("Orbits", blocks))
 
 

@@ -28,9 +28,9 @@ def coordination_chapter(orbit: Trajectory, transient: float | None = None) -> C
         return Chapter([], Section(_TITLE, [Paragraph(f"Nothing was measured. {error}")]))
 
     def draw() -> Any:
-        from mads.plots.learners import dispersion_series
+        from mads.plots.learners import plot_dispersion
 
-        return dispersion_series(found).figure
+        return plot_dispersion(found).figure
 
     blocks: list[Block] = [*found.blocks(), Bullets([[Strong(name), " ", text] for name, text in _MEANINGS.items()])]
     if any(group.series.std() > _NEGLIGIBLE for group in found.groups):

@@ -8,7 +8,7 @@ from mads.analysis.service import Theory, service, theory_of, with_structure
 from mads.common.document import Block, Equations, Figure, Math, Paragraph, Section, Table, Text
 from mads.models.game import Floats
 from mads.models.model import Model
-from mads.plots.service import reward_structures, service_bars
+from mads.plots.service import plot_reward_structures, plot_service
 from mads.reporting.chapter import Chapter, figure_of
 
 _KAPPAS = (0, 1, 4)
@@ -17,7 +17,7 @@ _MAX_COMPARED_SIZE = 60  # actions, where each point of the comparison needs a s
 
 def service_chapter(model: Model, seed: int) -> Chapter:
     measured, theory = service(model, seed=seed), theory_of(model)
-    blocks = [*measured.blocks(), Figure("service", figure_of(service_bars, measured), "Achieved and desired service.")]
+    blocks = [*measured.blocks(), Figure("service", figure_of(plot_service, measured), "Achieved and desired service.")]
     if theory is not None:
         blocks += _theory_blocks(model, theory)
     if theory is not None or model.game.size <= _MAX_COMPARED_SIZE:
@@ -32,7 +32,7 @@ def service_chapter(model: Model, seed: int) -> Chapter:
         ]
         achieved = _structures(model, theory, gains, seed)
         blocks.append(
-            Figure("reward-structures", figure_of(reward_structures, gains, measured.desired, achieved), caption)
+            Figure("reward-structures", figure_of(plot_reward_structures, gains, measured.desired, achieved), caption)
         )
     return Chapter([measured.summary()], Section("Task servicing", blocks))
 

@@ -8,7 +8,7 @@ from mads import Agent, InputError, Model, Payoff, Reward
 from mads.analysis.checks import stochastic
 from mads.analysis.checks.check import Check, Skipped
 from mads.numeric.rounds import Learners
-from mads.plots.learners import learning_curves
+from mads.plots.learners import plot_learning
 
 FLOW_REST, PRINTED_REST = [0.3482, 0.0777, 0.5741], [0.3374, 0.2304, 0.4322]
 HANDS = mads.load("rock-scissors-paper")
@@ -95,7 +95,7 @@ def test_the_command_says_what_it_compared(command):
 
 def test_the_figure_lays_each_action_over_its_mean_field():
     run = mads.learn(HANDS, 2, rule="printed")
-    lines = learning_curves(run)[1].lines
+    lines = plot_learning(run)[1].lines
     assert lines[0].get_color() == lines[3].get_color()
     assert np.array_equal(lines[0].get_ydata(), run.state["Y"][:, 0])
     assert np.array_equal(lines[3].get_ydata(), run.mean_field.state["Y"][:, 0])
