@@ -43,7 +43,8 @@ def plot_bifurcations(
     By default the probability shown is the one that varies most. Labels are numbered as in the diagram's table.
     """
     (axes,) = panels(axes, 1, 1, TEXT_WIDTH, 3.8)
-    states = [branch.state.flat for branch in diagram.branches]
+    eventful = [branch for branch in diagram.branches if "fold" in branch.kinds] or diagram.branches
+    states = [branch.state.flat for branch in eventful]
     states += [branch.cycles[-1].state.flat for branch in diagram.cycles]
     entry = _frame(axes, diagram.model, diagram.span, states, agent, action)
     if diagram.span.low > 0 and diagram.span.high >= 100 * diagram.span.low:
@@ -186,7 +187,10 @@ def _mark(axes: Axes, diagram: BifurcationDiagram, entry: int) -> None:
         values = np.full(len(heights), group[0].value)
         style = {"markersize": 4.5, "markeredgecolor": "white", "markeredgewidth": 0.5, "zorder": 4, "clip_on": False}
         axes.plot(values, heights, marker, color=colour, label=NAMES[kind], **style)  # type: ignore[arg-type]
+        # The label goes on the side with fewer branches.
+        before, after = (len(diagram.stability_at(values[0] + k * diagram.span.width)) for k in (-1e-6, 1e-6))
+        side, align = (-4, "right") if after > before else (4, "left")
         for height in heights[: _MOST_LABELS // len(groups)]:
-            place, offset = (values[0], height), (4, -10 if height > 0.93 else 4)
-            text = axes.annotate(f"{initials}{number}", place, offset, textcoords="offset points", fontsize=8)
+            place, offset = (values[0], height), (side, -10 if height > 0.93 else 4)
+            text = axes.annotate(f"{initials}{number}", place, offset, textcoords="offset points", ha=align, size=8)
             text.set_path_effects([withStroke(linewidth=2.5, foreground="white")])
