@@ -1,0 +1,58 @@
+from dataclasses import replace
+
+import pytest
+
+import mads
+from mads.analysis.checks import flow
+from mads.analysis.checks.check import Check
+from mads.symbolic import dynamics
+
+PENNIES = mads.load("matching-pennies")
+
+
+def verdicts(checks):
+    return {check.name: check.passed for check in checks if isinstance(check, Check)}
+
+
+def test_right_predictions_pass_and_wrong_ones_fail():
+    right = ["growth_rate = -alpha", "frequency = beta*sqrt(-eps_X*eps_Y)", "divergence = -2*alpha"]
+    right += ["X[H] = 1/2", "fixed_points = 1", "stable_points = 1"]
+    wrong = ["growth_rate = alpha", "frequency = 1.001*sqrt(-eps_X*eps_Y)", "divergence = -alpha"]
+    wrong += ["X[H] = 0.5001", "fixed_points = 3", "constant = log(X[H]*X[T])"]
+    result = mads.verify(PENNIES, right + wrong)
+    assert [name for name, passed in verdicts(result.checks).items() if not passed] == wrong
+    assert not result.passed
+    assert result.to_pandas()["passed"].sum() == len(result.checks) - len(wrong)
+
+
+def test_a_users_invariant_is_followed_along_an_orbit():
+    invariant = "constant = log(X[H]*X[T])/eps_X - log(Y[H]*Y[T])/eps_Y"
+    assert mads.verify(PENNIES.with_parameters(alpha=0), [invariant]).passed
+
+
+def test_a_wrong_invariant_fails():
+    derivation = mads.derive(PENNIES)
+    (weights,) = derivation.invariants.weights
+    vars(derivation)["invariants"] = replace(derivation.invariants, weights=((2 * weights[0], *weights[1:]),))
+    assert [name for name, passed in verdicts(flow.checks(derivation, 0)).items() if not passed] == [
+        "Conserved quantity K"
+    ]
+
+
+def test_a_wrong_simplex_form_fails(monkeypatch):
+    right = dynamics.exploration
+    monkeypatch.setattr(dynamics, "exploration", lambda game, x: [-term for term in right(game, x)])
+    assert not verdicts(flow.checks(mads.derive(mads.load("matching-pennies")), 0))["Simplex against information space"]
+
+
+def test_a_measurement_that_is_no_number_fails():
+    assert not Check("", 0, float("nan"), 1, "").passed
+
+
+@pytest.mark.parametrize(
+    ("prediction", "message"),
+    [("growth_rate", "no '='"), ("growthrate = 1", "growth_rate"), ("X[Q] = 1", "no action 'Q'"), ("1 = 1", "nothing")],
+)
+def test_a_malformed_prediction_is_refused(prediction, message):
+    with pytest.raises(mads.InputError, match=message):
+        mads.verify(PENNIES, [prediction])

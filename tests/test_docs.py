@@ -1,0 +1,76 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import shlex
+from pathlib import Path
+
+import nbformat
+import pytest
+import typer
+from nbclient import NotebookClient
+
+import hopfield
+import mads
+
+ROOT = Path(__file__).parents[1]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "reports" / "README.md"])
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+def assert_examples_hold(examples):
+    output = []
+    assert doctest.DocTestRunner(optionflags=FLAGS).run(examples, out=output.append, clear_globs=False).failed == 0, output
+
+
+@each_page
+def test_examples_run_in_order(page, command):
+    names = {}
+    for language, text in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S):
+        if language == "console":
+            for line in re.findall(r"^\$ ((?:mads|hopfield) .*)", text.replace("\\\n", " "), re.M):
+                done = command(*shlex.split(line, comments=True))
+                assert done.status == 0, f"{line}\n{done.err}"
+        elif language == "pycon":
+            assert_examples_hold(examples := doctest.DocTestParser().get_doctest(text, names, page.name, None, 0))
+            names = examples.globs
+        elif language == "toml" and re.search(r"\[\[(payoffs|rewards|tasks|networks)\]\]", text):
+            Path("example.toml").write_text(text, encoding="utf-8")
+            assert command("mads", "show", "example.toml").err == ""
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("package", [mads, hopfield], ids=lambda package: package.__name__)
+def test_the_reference_names_every_command_and_function(package):
+    reference, name = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8"), package.__name__
+    commands = typer.main.get_command(importlib.import_module(f"{name}.cli").app).commands
+    functions = [export for export in package.__all__ if callable(getattr(package, export)) and export.islower()]
+    assert [command for command in commands if f"`{name} {command}`" not in reference] == []
+    assert [function for function in functions if f"`{function}`" not in reference] == []
+
+
+@pytest.mark.parametrize("package", [mads, hopfield], ids=lambda package: package.__name__)
+def test_examples_in_docstrings(package):
+    for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+        for examples in doctest.DocTestFinder().find(importlib.import_module(module.name)):
+            assert_examples_hold(examples)
+
+
+@pytest.mark.parametrize("name", ["mads", "hopfield"])
+def test_the_notebooks_run_and_show_tables_and_figures(name, tmp_path):
+    notebook = nbformat.read(ROOT / "docs" / "notebooks" / f"{name}.ipynb", as_version=4)
+    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
+    shown = {kind for cell in notebook.cells for output in cell.get("outputs", ()) for kind in output.get("data", ())}
+    assert {"text/html", "image/png"} <= shown
