@@ -61,7 +61,7 @@ class Rewards:
     def values(self, x: Floats) -> Floats:
         rewards = np.zeros(x.shape)
         for stack in self._stacks:
-            np.add.at(rewards, (slice(None), stack.indices[0].ravel()), stack.contracted(x, [0]))
+            np.add.at(rewards.T, stack.indices[0].ravel(), stack.contracted(x, [0]).T)
         if self.ridges:
             values = self.ridges.values(x)
             if np.isnan(values).any():  # such as x log x on a face, which has a limit
@@ -72,7 +72,7 @@ class Rewards:
     def dense_gradients(self, x: Floats) -> Floats:
         """[state, N, N]."""
         gradients = np.zeros((len(x), self.size, self.size))
-        np.add.at(gradients, (slice(None), *self._places), self._table_slopes(x))
+        np.add.at(gradients.transpose(1, 2, 0), self._places, self._table_slopes(x).T)
         if self.ridges:
             left, right = self._dense_factors
             gradients += (left * self.ridges.slopes(x)[:, None, :]) @ right

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 from math import lcm
+from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -27,7 +28,8 @@ def search_face(findings: Findings, face: Face) -> None:
         if findings.describer.tables and proof.prove_if_regular(findings, face):
             return
         simplices = Simplices(game.sizes, findings.budget)
-        rewards = game.rewards(np.fromiter(simplices.x, dtype=object))
+        state: Any = np.fromiter(simplices.x, dtype=object)  # numpy would take each polynomial for a sequence
+        rewards = game.rewards(state)
         differences = [
             reward - rewards[part][0]
             for part, beta in zip(game.slices, game.beta, strict=True)

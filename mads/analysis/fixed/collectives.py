@@ -63,8 +63,8 @@ def solve_if_unique(findings: Findings) -> bool:
 
 
 def find_one(findings: Findings) -> None:
-    findings.leave_open(findings.describer.obstacle)
-    findings.used("Newton's method from uniform play")
+    """With alpha > 0 there is at least one."""
+    findings.used("continuation from uniform play")
     if findings.describer.system.alpha.all() and (point := _located(findings)):
         findings.add([point])
 

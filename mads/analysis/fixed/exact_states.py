@@ -71,4 +71,4 @@ def _rests_at_uniform_play(game: Game) -> bool:
             tables[id(term.table)] = term.table
             received[term.agent].append(id(term.table))
     means = cache(lambda key: tables[key].reshape(len(tables[key]), -1).sum(axis=1) / tables[key][:1].size)
-    return all(len(set(sum(map(means, keys)))) == 1 for keys in set(map(tuple, received.values())))
+    return all(len(set(np.sum(list(map(means, keys)), axis=0))) == 1 for keys in set(map(tuple, received.values())))

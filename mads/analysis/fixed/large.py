@@ -14,6 +14,7 @@ from mads.numeric.sparse import FaceSystem
 
 _CORRECTIONS = 30
 _MAX_STAGES = 200
+_LEAST_STEP = 0.02  # relative; needing less is the sign of a fold
 _DENSE_SOLVE = 300  # unknowns
 _LEADING = 6  # eigenvalues
 _TOLERANCES = (0.3, 1e-2, 1e-4, 1e-10)  # the eigenvalues of a long ring lie too close together for the last
@@ -25,7 +26,8 @@ def locate(system: FaceSystem, budget: Budget) -> Root | None:
     for _ in range(_MAX_STAGES):
         share = min(1.0, reached + step)
         if (corrected := _corrected(system, u, share, budget)) is None:
-            step /= 4
+            if (step := step / 4) < _LEAST_STEP * reached:
+                break
         elif share < 1:
             u, reached, step = corrected, share, 2 * step
         else:
@@ -52,7 +54,7 @@ def leading_spectrum(system: FaceSystem, log_state: Floats, budget: Budget) -> S
     values = values if discrete else values - shift
     margins = np.abs(values) - 1 if discrete else values.real
     signs = (margins > doubt).astype(int) - (margins < -doubt)
-    return Spectrum(values, signs, "numerical", discrete, omitted=len(rest) - len(values))
+    return Spectrum(values.astype(complex), signs, "numerical", discrete, omitted=len(rest) - len(values))
 
 
 def _corrected(system: FaceSystem, u: Floats, share: float, budget: Budget) -> Floats | None:

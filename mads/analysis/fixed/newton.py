@@ -17,6 +17,7 @@ _ITERATIONS = 40
 _BATCH_ENTRIES = 250_000  # of all the Jacobians in a batch
 _MAX_LISTED_STARTS = 15_000
 _MAX_ROUNDS = 12
+_QUICK_SIZE = 120  # actions; beyond this a round takes seconds
 _SINGULAR = 1e-10
 _LEAST_LOG = np.log(1e-9)  # below this, an action of an agent with alpha = 0 is on its way to a smaller face
 _MAX_PIECES = 12
@@ -38,7 +39,8 @@ def search(system: System, starts: Floats, budget: Budget, seed: int, everywhere
     with budget.share(0.5):
         first = system.log_state(-np.vstack([np.zeros(system.game.size), starts]))
         roots = distinct(system, solve(system, first, budget), budget)
-        for number in range(_MAX_ROUNDS if everywhere else 0):
+        rounds = _MAX_ROUNDS if system.game.size <= _QUICK_SIZE else 1
+        for number in range(rounds if everywhere else 0):
             known = len(roots)
             for batch in _round_of_starts(system, generator, number):
                 roots = distinct(system, [*roots, *solve(system, batch, budget)], budget)
@@ -124,7 +126,7 @@ def _matrices(system: System, log_states: Floats) -> Floats:
     return jacobians - (system.owner[:, None] == system.owner) * np.exp(log_states)[..., None, :]
 
 
-def _solved(matrices: Floats, right: Floats) -> Floats:
+def _solved(matrices: Floats, right: Floats) -> np.ndarray:
     try:
         return np.linalg.solve(matrices, right)
     except np.linalg.LinAlgError:  # one start sits exactly on a bifurcation

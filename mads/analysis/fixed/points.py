@@ -158,7 +158,7 @@ class Describer:
         rows = zip(*enclose_eigenvalues(jacobians, discrete), advantages.middle, advantages.radius, strict=True)
         for values, signs, error, gains, doubt in rows:
             certain = (gains > doubt).astype(int) - (gains < -doubt)
-            if np.isfinite(error) and certain[matters].all():
+            if np.isfinite(error) and (certain * self.system.beta[self.system.owner])[matters].all():
                 spectrum = Spectrum(values + discrete, signs, "proved", discrete, float(error))
                 yield self._across_faces(spectrum, absent, gains, certain)
             else:
@@ -176,7 +176,8 @@ class Describer:
             spectrum = leading_spectrum(system, logs[~absent], self.budget)
         if not absent.any() and not self.has_nash:
             return spectrum, None
-        rewards = self.rewards.values(x[None])[0]
+        # A formula such as log x has a limit, but no value, on a face.
+        rewards = np.nan_to_num(self.rewards.values(np.maximum(x, 1e-300)[None])[0], posinf=1e300, neginf=-1e300)
         advantages = rewards - self.system.totals(x * rewards)
         doubt = (error + 100 * newton.RESIDUAL) * system.reward_scale[self.system.owner]
         signs = (advantages > doubt).astype(int) - (advantages < -doubt)

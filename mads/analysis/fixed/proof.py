@@ -60,7 +60,8 @@ class FaceProof:
 
 def prove_if_regular(findings: Findings, face: Face) -> bool:
     """Add the face's fixed points if the interval search soon decides every box, and otherwise add nothing."""
-    proof, boxes = FaceProof(findings, face), []
+    proof = FaceProof(findings, face)
+    boxes: list[Floats] = []
     while not proof.bisection.is_finished and not proof.bisection.undecided and len(boxes) < _QUICK_ADVANCES:
         boxes.append(proof.advance())
     if proof.is_complete:

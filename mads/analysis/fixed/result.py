@@ -151,7 +151,8 @@ class FixedPoints(Result):
 
     def findings(self) -> list[str]:
         """The summary with a word on whether the list is whole; then, at alpha = 0, the Nash equilibria."""
-        proof = "It is proved that none is missing." if self.complete else "Others may exist."
+        doubt = "Others may exist." if len(self) else "That does not show that there is none."
+        proof = "It is proved that none is missing." if self.complete else doubt
         return [f"{self.summary()} {proof}", *wording.equilibria(self)]
 
     def to_pandas(self) -> "pandas.DataFrame":

@@ -86,9 +86,13 @@ def _search_interior(findings: Findings) -> None:
             if collectives.solve_by_parts(findings, search_part) or collectives.solve_if_unique(findings):
                 return
             if game.size > MAX_DENSE_SIZE:
+                findings.leave_open(findings.describer.obstacle)
+            else:
+                proof.search_face(findings, game.interior)
+            if not findings.points:
                 collectives.find_one(findings)
-                return
-        proof.search_face(findings, game.interior)
+        else:
+            proof.search_face(findings, game.interior)
 
 
 def _search_faces(findings: Findings, has_faces: list[bool]) -> None:

@@ -89,7 +89,7 @@ class Couplings:
     def _centred_gradient(self) -> Enclosed:
         """G with each table's row and column means taken off, which leaves what acts on the tangent space."""
         offsets = np.array(self.game.offsets)
-        parts = [(np.zeros(0), np.zeros(0), np.zeros(0, int), np.zeros(0, int))]
+        parts: list[tuple[np.ndarray, ...]] = [(np.zeros(0), np.zeros(0), np.zeros(0, int), np.zeros(0, int))]
         additions = sum(len(agents) for _, agents in self.groups)
         repeats = additions - len({tuple(pair) for _, agents in self.groups for pair in agents.tolist()})
         for table, agents in self.groups:
@@ -97,8 +97,8 @@ class Couplings:
             centred -= centred.mean(axis=1, keepdims=True)
             error = 4 * (sum(table.shape) + repeats + 8) * EPSILON * np.abs(table).max() + TINY
             first, second = offsets[agents[self.responds[agents[:, 1]]]].T[:, :, None, None]
-            rows, columns = np.indices(table.shape)
-            parts.append(tuple(map(np.ravel, np.broadcast_arrays(centred, error, first + rows, second + columns))))
+            own, other = np.indices(table.shape)
+            parts.append(tuple(map(np.ravel, np.broadcast_arrays(centred, error, first + own, second + other))))
         middle, radius, rows, columns = map(np.concatenate, zip(*parts, strict=True))
         return Enclosed(*(csr_array((v, (rows, columns)), shape=(self.game.size,) * 2) for v in (middle, radius)))
 

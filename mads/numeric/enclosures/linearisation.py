@@ -1,5 +1,7 @@
 """Bounds on the Jacobian and on each action's advantage, over boxes of states."""
 
+from itertools import chain
+
 import numpy as np
 
 from mads.models.game import Floats
@@ -41,11 +43,11 @@ def _rewards_and_gradients(tables: ScaledTables, ends: Floats) -> tuple[Enclosed
     operations = 8
     for (agent, *against), table in tables.tables.items():
         state = len(against) + 1
-        whole = [np.ones(len(x)), [state], np.minimum(table, 0), list(range(state))]
-        factors = [(x[:, game.slices[opponent]], [state, axis]) for axis, opponent in enumerate(against, 1)]
-        rewards[:, game.slices[agent]] += np.einsum(*whole, *sum(factors, ()), [state, 0])
+        whole: list = [np.ones(len(x)), [state], np.minimum(table, 0), list(range(state))]
+        factors: list = [(x[:, game.slices[opponent]], [state, axis]) for axis, opponent in enumerate(against, 1)]
+        rewards[:, game.slices[agent]] += np.einsum(*whole, *chain(*factors), [state, 0])
         for axis, opponent in enumerate(against, 1):
-            others = sum(factors[: axis - 1] + factors[axis:], ())
+            others = chain(*factors[: axis - 1], *factors[axis:])
             gradients[:, game.slices[agent], game.slices[opponent]] += np.einsum(*whole, *others, [state, 0, axis])
         operations += table[0].size + 2 * state
     slack = operations * EPSILON

@@ -7,8 +7,10 @@ import pytest
 
 import mads
 from mads import Agent, Model, Payoff, Reward
-from mads.analysis.fixed import budget, findings
+from mads.analysis.fixed import budget, findings, newton
 from mads.models.catalogue import BUILT_IN
+from mads.numeric.sparse import Rewards
+from mads.numeric.system import System
 
 STAG_HUNT = [[4, 0], [3, 2]]
 
@@ -125,6 +127,16 @@ def test_a_search_that_runs_out_of_time_says_so(monkeypatch, name, settings, tic
     found = mads.fixed_points(mads.load(name, **settings), time_limit=ticks)
     assert not found.complete and "time limit" in found.undecided[-1]
     assert next(clock) < ticks + 15
+
+
+def test_newton_may_find_nothing():
+    game = mads.load("prisoners-dilemma", alpha=0).evaluated
+    assert newton.solve(Rewards(System(game)).on(game.interior), np.log([[0.5] * 4]), budget.Budget(np.inf)) == []
+
+
+def test_a_reward_that_is_infinite_on_a_face():
+    found = mads.fixed_points(Model([Agent("X", 2)], rewards=[Reward("X", ["-log(X[1])", "-log(X[2])"])]))
+    assert [(point.interior, point.stability) for point in found] == [(True, "stable"), *[(False, "unstable")] * 2]
 
 
 def test_a_full_list_is_not_complete(monkeypatch):
