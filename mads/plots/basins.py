@@ -11,11 +11,11 @@ from mads.analysis.basins.result import Basins
 from mads.analysis.basins.sampling import reached_from
 from mads.analysis.chaos.effort import cost
 from mads.common.errors import InputError
-from mads.common.figures import FAINT, INK, PALETTE
+from mads.common.figures import FAINT, INK, PALETTE, panels
 from mads.models.game import Floats
 from mads.models.model import Model
 from mads.numeric.system import System
-from mads.plots.frames import Square, Triangle, panels
+from mads.plots.frames import Square, Triangle
 
 _COLOURS = PALETTE[:6] + PALETTE[7:8] + PALETTE[9:]
 _MANY = "#FFFFFF"  # all attractors beyond the colours

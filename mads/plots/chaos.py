@@ -9,10 +9,9 @@ from mads.analysis.chaos.exponents import LyapunovSpectrum
 from mads.analysis.chaos.published import PUBLISHED, ChaosTable
 from mads.analysis.chaos.sections import PoincareSection, probability_labels
 from mads.common.errors import InputError, suggest
-from mads.common.figures import BLUE, GREY, SKY, TEXT_WIDTH, VERMILION, label
+from mads.common.figures import BLUE, GREY, SKY, TEXT_WIDTH, VERMILION, label, panels
 from mads.models.game import Floats
 from mads.models.model import Model
-from mads.plots.frames import panels
 
 _MOST_CURVES = 8
 _RASTER_ABOVE = 2000  # points

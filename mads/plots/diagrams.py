@@ -15,11 +15,11 @@ from mads.analysis.continuation.iterates import OrbitDiagram
 from mads.analysis.continuation.result import CYCLE_CHANGES, NAMES, BifurcationDiagram, stretches
 from mads.analysis.continuation.window import Span
 from mads.common.errors import InputError, suggest
-from mads.common.figures import BLUE, GREEN, GREY, INK, ORANGE, PALETTE, PURPLE, TEXT_WIDTH, VERMILION, label
+from mads.common.figures import BLUE, GREEN, GREY, INK, ORANGE, PALETTE, PURPLE, TEXT_WIDTH, VERMILION, label, panels
 from mads.models.game import Floats
 from mads.models.model import Model
 from mads.models.printing import name_latex
-from mads.plots.frames import chance, panels
+from mads.plots.frames import chance
 
 # Each kind's initials, marker and colour.
 KINDS = {

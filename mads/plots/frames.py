@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from matplotlib.axes import Axes
 
-from mads.common.figures import FAINT, INK, label, new_figure, panels  # noqa: F401
+from mads.common.figures import FAINT, INK, label
 from mads.models.game import Floats
 from mads.models.model import Model
 

@@ -8,8 +8,7 @@ from matplotlib.lines import Line2D
 
 from mads.analysis.coordination.summary import Measures
 from mads.analysis.learners import Learning
-from mads.common.figures import INK, TEXT_WIDTH, label
-from mads.plots.frames import panels
+from mads.common.figures import INK, TEXT_WIDTH, label, panels
 from mads.plots.series import plot_time_series
 
 _BAND: dict[str, Any] = {"linewidth": 3, "alpha": 0.25}

@@ -11,11 +11,11 @@ from scipy.spatial import ConvexHull
 from mads.analysis.fixed.result import FixedPoint, FixedPoints
 from mads.analysis.simulation import Trajectory
 from mads.common.errors import InputError
-from mads.common.figures import BLUE, FAINT, GREY, INK, ORANGE, TEXT_WIDTH, VERMILION
+from mads.common.figures import BLUE, FAINT, GREY, INK, ORANGE, TEXT_WIDTH, VERMILION, panels
 from mads.models.game import Floats
 from mads.models.model import Model
 from mads.numeric.system import System
-from mads.plots.frames import Frame, Square, Triangle, chance, frames, panels
+from mads.plots.frames import Frame, Square, Triangle, chance, frames
 
 _MARKERS: dict[str, dict[str, Any]] = {
     "unstable": {"marker": "o", "markerfacecolor": "white"},

@@ -7,8 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from mads.analysis.simulation import Trajectory
-from mads.common.figures import PALETTE, TEXT_WIDTH, label
-from mads.plots.frames import panels
+from mads.common.figures import PALETTE, TEXT_WIDTH, label, panels
 
 MAX_PANELS = 4
 

@@ -6,9 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from mads.analysis.service import Service
-from mads.common.figures import BLUE, INK, PALETTE, TEXT_WIDTH, VERMILION, label
+from mads.common.figures import BLUE, INK, PALETTE, TEXT_WIDTH, VERMILION, label, panels
 from mads.models.game import Floats
-from mads.plots.frames import panels
 
 
 def plot_service(result: Service, axes: Axes | None = None) -> Axes:

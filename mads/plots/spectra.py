@@ -5,8 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Circle
 
 from mads.analysis.fixed.result import FixedPoints
-from mads.common.figures import GREY, PALETTE
-from mads.plots.frames import panels
+from mads.common.figures import GREY, PALETTE, panels
 
 _SHAPES = "osD^v<"
 _FAR = 12  # beyond it, linear axes would shrink the unit circle to a dot

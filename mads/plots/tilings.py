@@ -10,9 +10,8 @@ from matplotlib.patches import Patch, Rectangle
 from mads.analysis.census import Census, ranks_text
 from mads.analysis.continuation.plane import StabilityMap
 from mads.analysis.continuation.result import NAMES
-from mads.common.figures import GREEN, GREY, SKY, TEXT_WIDTH, VERMILION
+from mads.common.figures import GREEN, GREY, SKY, TEXT_WIDTH, VERMILION, panels
 from mads.plots.diagrams import KINDS, parameter_label
-from mads.plots.frames import panels
 
 _FAMILIES = {"dominance": (GREY, 0.15), "cyclic": (GREEN, 0.35), "fold": (VERMILION, 0.45), "pitchfork": (SKY, 0.6)}
 _SMALLEST_LABELLED = 0.008  # share of the area

@@ -8,10 +8,11 @@ from mads.analysis.basins.sampling import MAX_SIZE, PROBES, STARTS, basins, hori
 from mads.analysis.chaos.effort import cheap_vectors, cost, rounded, time_unit
 from mads.analysis.fixed.result import FixedPoints
 from mads.common.document import Block, Figure, Paragraph, Section, counted
+from mads.common.figures import figure_of
 from mads.models.model import Model
 from mads.numeric.system import System
 from mads.plots.basins import has_picture, plot_basins, plot_shares, resolution_for
-from mads.reporting.chapter import Chapter, figure_of
+from mads.reporting.chapter import Chapter
 
 _SECONDS, _PICTURE_SECONDS = 1.2, 0.7  # nominal
 _FEWEST_STARTS = 100

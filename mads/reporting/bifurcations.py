@@ -14,10 +14,11 @@ from mads.analysis.continuation.survey import TIME_LIMIT
 from mads.analysis.continuation.window import Ranges
 from mads.common import progress
 from mads.common.document import Block, Document, Figure, Section, reproduction
+from mads.common.figures import figure_of
 from mads.models.model import Model
 from mads.plots.diagrams import plot_bifurcations, plot_cycles, plot_orbit_diagram
 from mads.plots.tilings import plot_census, plot_stability_map
-from mads.reporting.chapter import Chapter, figure_of
+from mads.reporting.chapter import Chapter
 
 Shown: TypeAlias = BifurcationDiagram | StabilityMap | OrbitDiagram | LimitCycles | Census | StabilityConditions
 _LISTED = 30  # bifurcations

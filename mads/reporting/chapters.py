@@ -7,12 +7,13 @@ from mads.analysis.fixed.result import FixedPoint, FixedPoints, complex_text
 from mads.analysis.simulation import Trajectory
 from mads.analysis.states import distribution_text
 from mads.common.document import Block, Figure, Paragraph, Section, Strong, Table, Text, counted
+from mads.common.figures import figure_of
 from mads.models.expressions import exact
 from mads.models.printing import width
 from mads.plots.portraits import has_portrait, plot_portrait
 from mads.plots.series import MAX_PANELS, plot_space_time, plot_time_series
 from mads.plots.spectra import plot_eigenvalues
-from mads.reporting.chapter import Chapter, figure_of
+from mads.reporting.chapter import Chapter
 from mads.symbolic.derivation import Derivation
 from mads.symbolic.derived_text import at_values, linearisation_blocks, roots_math
 from mads.symbolic.linearisation import linearise

@@ -13,9 +13,10 @@ from mads.analysis.faces import OnFace
 from mads.analysis.fixed.result import FixedPoints
 from mads.analysis.simulation import TOLERANCE, Trajectory
 from mads.common.document import Block, Figure, Paragraph, Section
+from mads.common.figures import figure_of
 from mads.models.game import Floats
 from mads.plots.chaos import plot_exponents, plot_section
-from mads.reporting.chapter import Chapter, figure_of
+from mads.reporting.chapter import Chapter
 
 _TITLE = "Long-run behaviour"
 _SECONDS = 1.0  # nominal

@@ -7,9 +7,8 @@ from mads.analysis.chaos.published import ChaosTable
 from mads.analysis.chaos.sections import section_from
 from mads.analysis.simulation import TOLERANCE
 from mads.common.document import Block, Figure, Paragraph
-from mads.common.figures import TEXT_WIDTH, new_figure
+from mads.common.figures import TEXT_WIDTH, figure_of, new_figure
 from mads.plots.chaos import plot_chaos_table, plot_section
-from mads.reporting.chapter import figure_of
 
 _PLANE, _SHOWN = "X[P] - X[R] + Y[P] - Y[R] = 0", ("X[R]", "Y[P]")
 _SECTION_STARTS, _SECTION_TIME = (1, 2, 3, 4, 5, 8, 12, 16, 20, 24), 15_000

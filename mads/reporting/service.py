@@ -6,10 +6,11 @@ import numpy as np
 
 from mads.analysis.service import Theory, service, theory_of, with_structure
 from mads.common.document import Block, Equations, Figure, Math, Paragraph, Section, Table, Text
+from mads.common.figures import figure_of
 from mads.models.game import Floats
 from mads.models.model import Model
 from mads.plots.service import plot_reward_structures, plot_service
-from mads.reporting.chapter import Chapter, figure_of
+from mads.reporting.chapter import Chapter
 
 _KAPPAS = (0, 1, 4)
 _MAX_COMPARED_SIZE = 60  # actions, where each point of the comparison needs a search
