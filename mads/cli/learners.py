@@ -1,18 +1,15 @@
 """`mads learn` and `mads measures`."""
 
 from enum import StrEnum
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
+import mads
 from mads.cli import options
+from mads.cli.outputs import Outputs, check_outputs, write_outputs
 from mads.common import progress
-from mads.common.cli import AsJson, Seed, note, show
-from mads.common.files import check_output, write_whole
-
-if TYPE_CHECKING:
-    from mads.analysis.learners import Learning
+from mads.common.cli import AsJson, Seed, show
 
 
 class Rule(StrEnum):
@@ -33,17 +30,14 @@ def learn(
     starts: options.Starts = None,
     samples: Annotated[int | None, typer.Option(help="How many times to record. [default: 1001]")] = None,
     tolerance: options.Tolerance = 1e-10,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write a .csv file, or draw a figure.")] = None,
+    outputs: Outputs = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Run agents who sample actions and learn."""
-    from mads.analysis import learners
-
-    if output:
-        check_output(output, (".csv", ".pdf", ".svg", ".png"))
+    check_outputs(outputs)
     with progress.shown():
-        run = learners.learn(
+        run = mads.learn(
             options.load(source, settings),
             until,
             rounds=rounds,
@@ -53,9 +47,7 @@ def learn(
             start=options.starts(starts),
             seed=seed,
         )
-    if output:
-        _save(run, output)
-        note(f"Wrote {output}")
+    write_outputs(outputs, run)
     show(run, as_json)
 
 
@@ -75,29 +67,15 @@ def measures(
 ) -> None:
     """Measure how an orbit's agents coordinate."""
     from mads.analysis.coordination import summary
-    from mads.analysis.simulation import simulate
 
     with progress.shown():
         model = options.load(source, settings)
         for name in agents or ():
             model.locate(name, "--agent")  # a mistyped name must not cost a long orbit
         times = summary.measuring_times(model, until, transient, samples)
-        orbit = simulate(model, times=times, tolerance=tolerance, start=options.starts(starts), seed=seed)
+        orbit = mads.simulate(model, times=times, tolerance=tolerance, start=options.starts(starts), seed=seed)
         result = summary.measures(orbit, agents=agents)
     show(result, as_json)
-
-
-def _save(run: "Learning", output: Path) -> None:
-    if (suffix := output.suffix.lower()) == ".csv":
-        run.to_csv(output)
-        return
-    from mads.common.figures import image
-    from mads.plots.learners import plot_learning
-
-    def figure() -> Any:
-        return plot_learning(run)[0].figure
-
-    write_whole(output, image(figure, suffix[1:]))
 
 
 COMMANDS = (learn, measures)

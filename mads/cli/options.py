@@ -2,7 +2,9 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
 import typer
@@ -50,6 +52,7 @@ def with_model_arguments(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def extended(source: str, second: str | None, second_rows: Any, **others: Any) -> None:
+        _keep_inputs([source, second or ""], others.values())
         if second is None and second_rows is None:
             return command(source, **others)
         model = mads.load_matrices(source, second, second_rows=second_rows)
@@ -64,6 +67,15 @@ def with_model_arguments(command: Callable[..., None]) -> Callable[..., None]:
     vars(extended)["__signature__"] = signature.replace(parameters=list(parameters.values()))
     extended.__annotations__ = command.__annotations__ | _MODEL_ARGUMENTS
     return extended
+
+
+def _keep_inputs(inputs: list[str], arguments: Iterable[Any]) -> None:
+    """Every other path that a command takes is one that it writes."""
+    read = {os.path.realpath(name) for name in inputs}
+    for argument in arguments:
+        for path in argument if isinstance(argument, list) else [argument]:
+            if isinstance(path, Path) and os.path.realpath(path) in read:
+                raise InputError(f"{path} is the input, and writing to it would lose it. Choose another name.")
 
 
 def _echo_payoffs(model: "Model") -> None:
@@ -89,5 +101,5 @@ def load(source: Source, settings: list[str] | None) -> "Model":
     return mads.load(source, **values) if isinstance(source, str) else source.with_parameters(**values)
 
 
-def starts(texts: list[str] | None) -> dict[str, list[str]]:
-    return {name: entries.split(",") for name, entries in assignments(texts, "--start", "X=0.2,0.8").items()}
+def starts(texts: list[str] | None, option: str = "--start") -> dict[str, list[str]]:
+    return {name: entries.split(",") for name, entries in assignments(texts, option, "X=0.2,0.8").items()}

@@ -1,15 +1,14 @@
 """`mads simulate`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import mads
 from mads.cli import options
+from mads.cli.outputs import Outputs, check_outputs, write_outputs
 from mads.common import progress
-from mads.common.cli import AsJson, Seed, note, show
-from mads.common.files import check_output
+from mads.common.cli import AsJson, Seed, show
 
 
 def simulate(
@@ -21,21 +20,18 @@ def simulate(
         int | None, typer.Option(help="How many times to record. [default: 1001; fewer if large]")
     ] = None,
     tolerance: options.Tolerance = 1e-10,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Write the orbit to this .csv file.")] = None,
+    outputs: Outputs = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Follow one orbit."""
-    if output:
-        check_output(output, (".csv",))
+    check_outputs(outputs)
     with progress.shown():
         model = options.load(source, settings)
         orbit = mads.simulate(
             model, until, tolerance=tolerance, samples=samples, start=options.starts(starts), seed=seed
         )
-    if output:
-        orbit.to_csv(output)
-        note(f"Wrote {output}")
+    write_outputs(outputs, orbit)
     show(orbit, as_json)
 
 

@@ -138,10 +138,15 @@ def reproduction(provenance: Provenance, command: str, *more: Block) -> Section:
     """The last section of every report."""
     settings = {**provenance.parameters, **{f"tolerance ({name})": v for name, v in provenance.tolerances.items()}}
     rows = [("mads-hopfield", version())]
-    rows += [(name, f"{value:.12g}" if isinstance(value, float) else str(value)) for name, value in settings.items()]
+    rows += [(name, _setting(value)) for name, value in settings.items()]
     if provenance.seed is not None:
         rows.append(("seed", str(provenance.seed)))
     return Section("How to reproduce this", [Listing(command), Table(["Setting", "Value"], rows), *more])
+
+
+def _setting(value: Any) -> str:
+    """A parameter that is varied, or left a symbol, has no value."""
+    return "free" if value is None else f"{value:.12g}" if isinstance(value, float) else str(value)
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

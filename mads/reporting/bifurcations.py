@@ -1,6 +1,5 @@
-"""What a report says about varied parameters, and the pages that single commands write."""
+"""What a report says about varied parameters."""
 
-from dataclasses import replace
 from typing import TypeAlias
 
 from mads.analysis.census import Census
@@ -13,7 +12,7 @@ from mads.analysis.continuation.result import BifurcationDiagram
 from mads.analysis.continuation.survey import TIME_LIMIT
 from mads.analysis.continuation.window import Ranges
 from mads.common import progress
-from mads.common.document import Block, Document, Figure, Section, reproduction
+from mads.common.document import Block, Figure, Section
 from mads.common.figures import figure_of
 from mads.models.model import Model
 from mads.plots.diagrams import plot_bifurcations, plot_cycles, plot_orbit_diagram
@@ -30,10 +29,10 @@ def bifurcation_chapter(model: Model, vary: Ranges, *, time_limit: float = TIME_
     with progress.stage("Following bifurcations"):
         analysis = bifurcations if len(vary) == 1 else stability_map
         result = analysis(model, vary, time_limit=time_limit, seed=seed)
-        blocks = _section(result).blocks
+        blocks = bifurcation_section(result).blocks
         if len(vary) == 1 and model.game.discrete and model.game.size <= _MOST_ITERATED:
             orbits = orbit_diagram(model, vary, seed=seed)
-            blocks = [*blocks, Section("Orbit diagram", _section(orbits).blocks[:2])]
+            blocks = [*blocks, Section("Orbit diagram", bifurcation_section(orbits).blocks[:2])]
     return Chapter([result.summary(), *result.undecided[:1]], Section("Bifurcations", blocks))
 
 
@@ -43,17 +42,12 @@ def conditions_chapter(model: Model, vary: Ranges | None = None) -> Chapter | No
         return None
     with progress.stage("Deriving stability conditions"):
         found = stability_conditions(model, parameter=next(iter(vary or ()), None))
-    return Chapter([], _section(found)) if any(point.conditions is not None for point in found.points) else None
+    return (
+        Chapter([], bifurcation_section(found)) if any(point.conditions is not None for point in found.points) else None
+    )
 
 
-def page(result: Shown, command: str) -> Document:
-    section = _section(result)
-    title = section.title if isinstance(result, Census) else f"{section.title}: {result.model.title}".removesuffix(": ")
-    values = {name: "varied" if value is None else value for name, value in result.provenance.parameters.items()}
-    return Document(title, [*section.blocks, reproduction(replace(result.provenance, parameters=values), command)])
-
-
-def _section(result: Shown) -> Section:
+def bifurcation_section(result: Shown) -> Section:
     match result:
         case StabilityConditions():
             return Section("Stability conditions", result.blocks(displayed=True))

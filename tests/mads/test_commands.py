@@ -126,3 +126,19 @@ def test_the_command_line_loads_no_science_until_it_runs(package):
     code = f"import sys, {package}.cli; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert {"sympy", "numba", "numpy", "matplotlib"}.isdisjoint(loaded)
+
+
+def test_an_output_never_replaces_the_input(command):
+    Path("a.csv").write_text("1,0\n0,1\n")
+    done = command("mads", "simulate", "a.csv", "--second", "same", "--until", 1, "-o", "./a.csv")
+    assert (done.status, Path("a.csv").read_text()) == (2, "1,0\n0,1\n")
+
+
+@pytest.mark.parametrize(
+    "line", ["simulate stag-hunt --until 5", "learn stag-hunt --until 1", "bifurcations stag-hunt --vary alpha=0.3:1"]
+)
+def test_one_result_as_a_page_a_figure_and_a_table(command, line):
+    assert command("mads", *line.split(), "-o", "a.html", "-o", "a.svg", "-o", "a.csv").status == 0
+    assert ": Stag hunt</h1>" in Path("a.html").read_text()
+    assert "<svg" in Path("a.svg").read_text()
+    assert "X[Stag]" in Path("a.csv").read_text().splitlines()[0]

@@ -1,0 +1,40 @@
+"""One result with its figure, as the commands write it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from mads.analysis.basins.result import Basins
+from mads.analysis.chaos.exponents import LyapunovSpectrum
+from mads.analysis.chaos.published import ChaosTable
+from mads.analysis.chaos.sections import PoincareSection
+from mads.analysis.learners import Learning
+from mads.analysis.simulation import Trajectory
+from mads.common.document import Figure, Section
+from mads.common.figures import figure_of
+from mads.plots.learners import plot_learning
+from mads.plots.series import MAX_PANELS, plot_space_time, plot_time_series
+from mads.reporting.basins import basins_figure
+from mads.reporting.bifurcations import bifurcation_section
+from mads.reporting.long_run import section_figure, spectrum_blocks
+from mads.reporting.published import table_blocks
+
+
+def section_of(result: Any, *, show: Sequence[str] = (), resolution: int | None = None) -> Section:
+    """`show` chooses the axes of a Poincaré section, and `resolution` the pixels of a picture of basins."""
+    match result:
+        case Learning():
+            figure = Figure("learners", figure_of(plot_learning, result), "The sampling agents, and their mean field.")
+            return Section("Sampling agents", [figure, *result.blocks()])
+        case Trajectory():
+            plot = plot_time_series if len(result.model.agents) <= MAX_PANELS else plot_space_time
+            figure = Figure("orbit", figure_of(plot, result), "Probabilities along the orbit.")
+            return Section("An orbit", [figure, *result.blocks()])
+        case LyapunovSpectrum():
+            return Section("Lyapunov exponents", spectrum_blocks(result))
+        case PoincareSection():
+            return Section("Poincaré section", [section_figure(result, show), *result.blocks()[1:]])
+        case Basins():
+            return Section("Basins", [*result.blocks(), basins_figure(result, resolution)])
+        case ChaosTable():
+            return Section("Chaos in learning rock-paper-scissors", table_blocks(result))
+    return bifurcation_section(result)
