@@ -4,6 +4,7 @@
     python benchmarks/orbits.py
 
 The game is rock-scissors-paper with tie rewards 0.5 and -0.5 and no memory loss, which conserves the sum of log x.
+So do the other pairs of opposite tie rewards, which heyoka takes as runtime parameters.
 Each solver goes down a common ladder of tolerances until that sum drifts by 1e-10 at most. All work in log-ratios, and
 compilation is left out. Times are the best of several interleaved runs: CPU time, or wall time where threads count.
 """
@@ -22,9 +23,9 @@ from scipy.special import log_softmax
 import mads
 
 MODEL = mads.load("rock-scissors-paper", eps_Y=-0.5, alpha=0)
-TABLES = [np.array([[tie, 1, -1], [-1, tie, 1], [1, -1, tie]]) for tie in (0.5, -0.5)]
 START = np.array([[0.05, 0.35, 0.6], [0.1, 0.2, 0.7]])
 STARTS = np.random.default_rng(0).dirichlet(np.ones(3), size=(2048, 2))
+TIES = np.linspace(-1, 1, 2048)
 TIMES = np.linspace(0, 1e4, 1001)
 LADDER = 10.0 ** np.arange(-8, -15.1, -0.25)
 DRIFT, ENSEMBLE_TIME, QR_INTERVAL = 1e-10, 100.0, 50.0
@@ -39,12 +40,17 @@ def logs(w):
     return log_softmax(padded, axis=-1).reshape(-1, 6)
 
 
-def equations(w, exp):
+def relative_tables(own_tie=0.5, other_tie=-0.5):
+    """Each agent's first two rows, less its third."""
+    return [[[tie - 1, 2.0, -1 - tie], [-2.0, tie + 1, 1 - tie]] for tie in (own_tie, other_tie)]
+
+
+def equations(w, exp, *ties):
     """The field in log-ratios, for any kind of symbol, with one division an agent."""
     slopes = []
-    for table, (first, second) in zip(TABLES, (w[2:], w[:2]), strict=True):
+    for table, (first, second) in zip(relative_tables(*ties), (w[2:], w[:2]), strict=True):
         a, b = exp(first), exp(second)
-        slopes += [(p * a + q * b + r) / (a + b + 1.0) for p, q, r in (table[:2] - table[2]).tolist()]
+        slopes += [(p * a + q * b + r) / (a + b + 1.0) for p, q, r in table]
     return slopes
 
 
@@ -62,8 +68,13 @@ def mads_ensemble(tolerance, threads=1):
     return lambda: mads.ensemble(MODEL, starts, ENSEMBLE_TIME, tolerance=tolerance, threads=threads).log_state.flat
 
 
+def mads_parameters(tolerance):
+    options = {"parameters": {"eps_X": TIES, "eps_Y": -TIES}, "tolerance": tolerance, "threads": 1}
+    return lambda: mads.ensemble(MODEL, until=ENSEMBLE_TIME, **options).log_state.flat
+
+
 def scipy_orbit(tolerance):
-    a, b = (table[:2] - table[2] for table in TABLES)
+    a, b = np.array(relative_tables())
     numerators = np.block([[np.zeros((2, 2)), a[:, :2]], [b[:, :2], np.zeros((2, 2))]])
     constants, totals = np.concatenate([a[:, 2], b[:, 2]]), np.kron([[0, 1], [1, 0]], np.ones((2, 2)))
 
@@ -106,11 +117,11 @@ def jitcode_run(tolerance, spectrum=False):
     return job
 
 
-def heyoka_system():
+def heyoka_system(parameters=0):
     import heyoka
 
     w = heyoka.make_vars("a", "b", "c", "d")
-    return heyoka, list(zip(w, equations(w, heyoka.exp), strict=True))
+    return heyoka, list(zip(w, equations(w, heyoka.exp, *(heyoka.par[k] for k in range(parameters))), strict=True))
 
 
 def heyoka_orbit(tolerance):
@@ -151,6 +162,24 @@ def heyoka_ensemble(tolerance, widths=1):
         for first in range(0, len(w), lanes):
             solver.set_time(0.0)
             state[:] = w[first : first + lanes].T
+            solver.propagate_until(ENSEMBLE_TIME)
+            w[first : first + lanes] = state.T
+        return logs(w)
+
+    return job
+
+
+def heyoka_parameters(tolerance, widths=1):
+    heyoka, system = heyoka_system(parameters=2)
+    lanes = widths * heyoka.recommended_simd_size()
+    solver = heyoka.taylor_adaptive_batch(system, np.zeros((4, lanes)), tol=tolerance, fast_math=True)
+
+    def job():
+        w, start, ties = np.empty((len(TIES), 4)), ratios(START)[:, None], np.array([TIES, -TIES])
+        state, parameters = solver.state, solver.pars
+        for first in range(0, len(w), lanes):
+            solver.set_time(0.0)
+            state[:], parameters[:] = start, ties[:, first : first + lanes]
             solver.propagate_until(ENSEMBLE_TIME)
             w[first : first + lanes] = state.T
         return logs(w)
@@ -208,6 +237,8 @@ def main():
     tolerance = compare("2048 starts to t = 100, on one thread", STARTS, mads_ensemble, rivals)
     one, two = best_times([mads_ensemble(tolerance, threads) for threads in (1, 2)], time.perf_counter)
     print(f"| 2048 starts on two threads | {1e3 * two:.1f} ms: **{one / two:.2f}x** as fast as on one | 1.7x |")
+    rivals = [(f"heyoka (batch mode, {k} x SIMD width)", partial(heyoka_parameters, widths=k), "") for k in (1, 2)]
+    compare("2048 pairs of tie rewards to t = 100, on one thread", START, mads_parameters, rivals)
 
 
 if __name__ == "__main__":

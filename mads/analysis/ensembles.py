@@ -1,6 +1,7 @@
-"""Where many starts end."""
+"""Where many orbits end, each with its own start or parameters."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -15,10 +16,12 @@ from mads.analysis.states import ByAgent, distribution_text, log_start, random_l
 from mads.common import progress
 from mads.common.document import Block, Paragraph, Result, Table, counted
 from mads.common.errors import InputError, excerpt
+from mads.common.frozen import FrozenMapping, read_only
 from mads.common.provenance import Provenance
 from mads.models.game import Floats
 from mads.models.model import Model
 from mads.numeric.batches import end_states
+from mads.numeric.variants import Variants
 
 if TYPE_CHECKING:
     import pandas
@@ -30,12 +33,16 @@ _SHOWN_ROWS, _SHOWN_AGENTS = 10, 4
 
 @dataclass(frozen=True, eq=False)
 class Ensemble(Result):
-    """`start[name]`, and `state[name]` and `log_state[name]` at the time `until`, are arrays [start, action]."""
+    """`start[name]`, and `state[name]` and `log_state[name]` at the time `until`, are arrays [orbit, action].
+
+    `varied[name]` is an array [orbit] for each parameter that was given values.
+    """
 
     model: Model
     until: float
     log_state: ByAgent
     start: ByAgent
+    varied: Mapping[str, Floats]
     provenance: Provenance
 
     @cached_property
@@ -46,32 +53,35 @@ class Ensemble(Result):
         return len(self.start.flat)
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """A row for each orbit: its start as `start X[R]`, and its end as `X[R]` and `log X[R]`."""
+        """A row for each orbit: its parameters, its start as `start X[R]`, and its end as `X[R]` and `log X[R]`."""
         import pandas
 
         ends = state_columns(self.model, self.log_state.flat)
         starts = {f"start {label}": column for label, column in zip(ends, self.start.flat.T, strict=False)}
-        return pandas.DataFrame(starts | ends)
+        return pandas.DataFrame({**self.varied, **starts, **ends})
 
     def to_json(self) -> dict[str, Any]:
-        states = {"start": self.start, "state": self.state, "log_state": self.log_state}
-        return {**self.provenance.to_json(), "status": "numerical", "until": self.until, **states}
+        orbits = {"varied": self.varied, "start": self.start, "state": self.state, "log_state": self.log_state}
+        return {**self.provenance.to_json(), "status": "numerical", "until": self.until, **orbits}
 
     def blocks(self) -> list[Block]:
         agents, shown = self.model.agents[:_SHOWN_AGENTS], range(min(len(self), _SHOWN_ROWS))
-        rows = [[str(i), *(distribution_text(self.log_state[a.name][i]) for a in agents)] for i in shown]
+        columns = [[f"{values[i]:.6g}" for i in shown] for values in self.varied.values()]
+        columns += [[distribution_text(self.log_state[agent.name][i]) for i in shown] for agent in agents]
+        names = ["Orbit", *self.varied, *(f"{agent.name} ({', '.join(agent.actions)})" for agent in agents)]
         part = f" The first {len(shown)} are shown." if len(shown) < len(self) else ""
         return [
             Paragraph(f"The states of {counted(len(self), 'numerical orbit')} at t = {self.until:g}.{part}"),
-            Table(["Start", *(f"{agent.name} ({', '.join(agent.actions)})" for agent in agents)], rows, align="r"),
+            Table(names, list(zip(map(str, shown), *columns, strict=True)), align="r"),
         ]
 
 
 def ensemble(
     model: Model,
-    starts: Mapping[str, ArrayLike] | int,
-    until: float,
+    starts: Mapping[str, ArrayLike] | int | None = None,
+    until: float | None = None,
     *,
+    parameters: Mapping[str, ArrayLike] | None = None,
     tolerance: float = TOLERANCE,
     seed: int = 0,
     threads: int | None = None,
@@ -80,41 +90,60 @@ def ensemble(
 
     `starts` maps agents' names to arrays [start, action], or is a number of uniformly random starts. A single
     distribution serves every start, and an agent that is left out starts as it does in `simulate`.
+    `parameters` maps names to arrays with a value for each orbit. A single value, or a single start, serves all.
 
     >>> import mads
     >>> starts = {"X": [[0.9, 0.1], [0.1, 0.9]], "Y": [0.6, 0.4]}
     >>> ensemble(mads.load("stag-hunt", alpha=0), starts, until=50).state["Y"].round()
     array([[1., 0.],
            [0., 1.]])
+    >>> ensemble(mads.load("single-agent"), until=50, parameters={"alpha": [0, 1]}).state["X"].round(3)
+    array([[0.   , 0.   , 1.   ],
+           [0.348, 0.078, 0.574]])
     """
     check_tolerance(tolerance)
+    if until is None:
+        raise InputError("The final time is missing. Give it, as in until=100.")
     check_time(model, "until", until)
     if threads is not None:
         threads = checked_count("threads", threads, _MAX_THREADS)
-    logs = _given_starts(model, starts, seed) if isinstance(starts, Mapping) else random_starts(model, starts, seed)
+    values = _checked_parameters({} if parameters is None else parameters)
+    given = _given_starts(model, {} if starts is None else starts, seed)
+    count = _checked_number(model, _common_length([*given.items(), *values.items()]))
+    varied = FrozenMapping({name: read_only(np.repeat(own, count // len(own))) for name, own in values.items()})
+    variants = Variants(model, varied) if varied else None
+    logs = np.empty((count, model.game.size))
+    if len(given) < len(model.agents):
+        models = map(variants.at, range(count if variants.moves_start else 1)) if variants else [model]
+        logs[:] = [log_start(own, seed) for own in models]
+    for name, rows in given.items():
+        logs[:, model.game.slices[model.position(name)]] = rows
     with progress.task("Following the orbits", len(logs)) as advanced:
-        ends = follow_all(model, logs, until, tolerance, threads, advanced)
-    provenance = model.provenance(seed, integration=tolerance)
-    return Ensemble(model, float(until), ByAgent(model, ends), ByAgent(model, np.exp(logs)), provenance)
+        ends = _follow_all(model, variants, logs, until, tolerance, threads, advanced) if until else logs
+    provenance = (variants or model).provenance(seed, integration=tolerance)
+    return Ensemble(model, float(until), ByAgent(model, ends), ByAgent(model, np.exp(logs)), varied, provenance)
 
 
-def follow_all(
+def _follow_all(
     model: Model,
+    variants: Variants | None,
     logs: Floats,
     until: float,
     tolerance: float,
-    threads: int | None = None,
-    advanced: Callable[[float], None] = lambda _: None,
+    threads: int | None,
+    advanced: Callable[[float], None],
 ) -> Floats:
-    """log x at the time `until`, from each start log x in `logs` [start, N]. Starts may lie on different faces."""
-    ends, present = logs.copy(), np.isfinite(logs)
-    if until == 0:
-        return ends
-    faces = np.zeros(len(logs), int) if present.all() else np.unique(present, axis=0, return_inverse=True)[1].ravel()
+    """log x at the time `until`, from each start log x in `logs` [orbit, N]. Starts may lie on different faces."""
+    ends, present, faces = np.empty_like(logs), np.isfinite(logs), np.zeros(len(logs), int)
+    if not present.all():
+        kinds = np.hstack([present, variants.resets]) if variants else present
+        faces = np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
     for number in range(faces.max() + 1):
         rows = np.flatnonzero(faces == number)
-        face = OnFace(model, logs[rows[0]])
-        ends[rows] = face.log_state(end_states(face.system, face.u(logs[rows]), until, tolerance, threads, advanced))
+        face = OnFace(variants.at(rows[0]) if variants else model, logs[rows[0]])
+        for some, reals in variants.reals(model.game.face_of(face.present), rows) if variants else [(rows, None)]:
+            u = end_states(face.system, face.u(logs[some]), until, tolerance, threads, advanced, reals)
+            ends[some] = face.log_state(u)
     return ends
 
 
@@ -128,22 +157,37 @@ def _checked_number(model: Model, starts: Any) -> int:
     return checked_count("The number of starts", starts, MAX_STORED_VALUES // (4 * model.game.size))
 
 
-def _given_starts(model: Model, starts: Mapping[str, ArrayLike], seed: int) -> Floats:
-    given = {name: _checked(model, name, rows) for name, rows in starts.items()}
-    counts = {len(rows) for rows in given.values()} - {1} or {1}
-    if len(counts) > 1:
-        sizes = ", ".join(f"'{name}' has {len(rows):,}" for name, rows in given.items())
-        raise InputError(f"The agents have different numbers of starts: {excerpt(sizes)}. Give each as many, or one.")
-    logs = np.empty((_checked_number(model, counts.pop()), model.game.size))
-    if len(given) < len(model.agents):
-        logs[:] = log_start(model, seed)
+def _given_starts(model: Model, starts: Any, seed: int) -> Mapping[str, Floats]:
+    """log x, as [start, action] by agent."""
+    if not isinstance(starts, Mapping):
+        return ByAgent(model, random_starts(model, starts, seed))
     with np.errstate(divide="ignore"):
-        for name, rows in given.items():
-            logs[:, model.game.slices[model.position(name)]] = np.log(rows)
-    return logs
+        return {name: np.log(_checked_starts(model, name, rows)) for name, rows in starts.items()}
 
 
-def _checked(model: Model, name: str, given: ArrayLike) -> Floats:
+def _common_length(arrays: Sequence[tuple[str, Floats]]) -> int:
+    examples = {len(rows): name for name, rows in reversed(arrays) if len(rows) != 1}
+    if len(examples) > 1:
+        listed = ", ".join(f"'{name}' has {length:,}" for length, name in reversed(examples.items()))
+        raise InputError(f"The numbers of starts or values differ: {excerpt(listed)}. Give each as many, or one.")
+    return next(iter(examples), 1)
+
+
+def _checked_parameters(parameters: Any) -> dict[str, Floats]:
+    if not (isinstance(parameters, Mapping) and all(isinstance(name, str) for name in parameters)):
+        raise InputError(f"parameters = {excerpt(parameters)}: give arrays by name, as {{'alpha': [0.1, 0.2]}}.")
+    return {name: _checked_values(name, values) for name, values in parameters.items()}
+
+
+def _checked_values(name: str, given: ArrayLike) -> Floats:
+    with suppress(TypeError, ValueError, OverflowError):
+        values = np.atleast_1d(np.asarray(given))
+        if values.ndim == 1 and values.size and values.dtype.kind in "iufO":
+            return values.astype(float)
+    raise InputError(f"The values of '{name}' are {excerpt(given)}. Give a flat array of numbers, one for each orbit.")
+
+
+def _checked_starts(model: Model, name: str, given: ArrayLike) -> Floats:
     place, size = f"The starts of '{name}'", model.game.sizes[model.position(name)]
     try:
         rows = np.atleast_2d(np.asarray(given, dtype=float))

@@ -9,7 +9,7 @@ from scipy.integrate import DOP853
 
 from mads.common.jit import compiled
 from mads.models.game import Floats
-from mads.numeric.kernel import Kernel, field_at
+from mads.numeric.kernel import Kernel, field_at, kernel_of_row
 
 _STAGES = 12
 # Row s combines the slopes before it: 12 stages, the end of the step, and three more stages for the dense output.
@@ -128,11 +128,11 @@ def advance(
 
 
 @compiled
-def advance_rows(kernel: Kernel, states: Floats, clocks: Floats, tolerance: float, budget: int) -> None:
+def advance_rows(kernel: Kernel, states: Floats, clocks: Floats, reals: Floats, tolerance: float, budget: int) -> None:
     """`advance` for each row, whose clock is (time, end, next step). A breakdown leaves the time NaN."""
     out = np.empty((1, states.shape[1]))
     for row in range(len(states)):
-        clock = clocks[row]
+        clock, own = clocks[row], kernel_of_row(kernel, reals, row)
         if clock[0] < clock[1]:
-            time, clock[2], _ = advance(kernel, states[row], clock[0], clock[2], clock[1:2], out, tolerance, budget)
+            time, clock[2], _ = advance(own, states[row], clock[0], clock[2], clock[1:2], out, tolerance, budget)
             clock[0] = time if clock[2] > 0 else np.nan

@@ -59,6 +59,12 @@ def jacobian_at(kernel: Kernel, u: Floats, x: Floats, out: Floats) -> None:
     call(kernel.jacobian, u, kernel.reals, kernel.integers, x, out)
 
 
+@compiled(inline="always")
+def kernel_of_row(kernel: Kernel, reals: Floats, row: int) -> Kernel:
+    """`reals` has a row for each orbit, or one for all."""
+    return Kernel(kernel.field, kernel.jacobian, reals[row % len(reals)], kernel.integers, kernel.offsets)
+
+
 @compiled
 def call_on_rows(address: int, kernel: Kernel, states: Floats, out: Floats) -> None:
     x = np.empty(states.shape[1])

@@ -9,8 +9,9 @@ from mads.common.errors import ComputationError
 from mads.models.game import Floats
 from mads.numeric.system import System
 
-# Moves the rows of (states, clocks) for a short while. A row of clocks is (time, end, next step).
-Spell: TypeAlias = Callable[[Floats, Floats], None]
+# Moves the rows of (states, clocks, numbers) for a short while. One row of the model's numbers can serve all. A row of
+# clocks is (time, end, pace), where the pace is DOP853's next step, or the factor by which `Taylor` stretches time.
+Spell: TypeAlias = Callable[[Floats, Floats, Floats], None]
 _WORK_PER_SPELL = 4_000_000  # table entries visited; about a tenth of a second
 
 

@@ -17,6 +17,7 @@ MAX_OPERATIONS = 12_000  # in a step; they compile in about two seconds
 _MAX_SIZE = 100
 _OPERATIONS_PER_SPELL = 200_000_000
 _VECTOR_WIDTH = 4
+_STILL = 1e-30  # a rate at which nothing moves in any time allowed
 
 
 def applies(system: System, vectors: int = 0) -> bool:
@@ -42,16 +43,28 @@ class Taylor:
         last = system.offsets[1:][system.owner] - 1
         self._free = self._interleaved(np.flatnonzero(last != np.arange(len(last))))
         self._last = last[self._free]
-        tables = list(zip(system.game.terms, system.tables, strict=True))
-        if packed:
-            tables.sort(key=lambda pair: pair[0].agent)
-        gains = [system.beta[term.agent] * (table[:-1] - table[-1]).ravel() for term, table in tables]
-        rates = np.concatenate([-system.alpha[system.sizes > 1], self._interleaved(np.concatenate([[], *gains]))])
-        tolerances = np.repeat([tolerance, min(1e-3, 1e3 * tolerance)], self.lanes)
-        self.numbers = np.concatenate([1 / tolerances, rates / self.speed])
+        self._precisions = 1 / np.repeat([tolerance, min(1e-3, 1e3 * tolerance)], self.lanes)
+        self.numbers = np.concatenate([self._precisions, self._rates(system.reals[None])[0] / self.speed])
+
+    def for_rows(self, reals: Floats) -> tuple[Floats, Floats]:
+        """`numbers` and `speed` for each row of a kernel's numbers."""
+        rates = self._rates(reals)
+        speeds = np.ldexp(1.0, np.frexp(abs(rates).max(axis=1, initial=_STILL))[1])
+        return np.hstack([np.tile(self._precisions, (len(reals), 1)), rates / speeds[:, None]]), speeds
+
+    def _rates(self, reals: Floats) -> Floats:
+        """The shape's own numbers, for each row of a kernel's."""
+        game, rows = self.system.game, len(reals)
+        ends = np.cumsum([len(game.sizes)] * 2 + [term.table.size for term in game.terms])
+        alpha, beta, *tables = np.split(reals, ends[:-1], axis=1)
+        pairs, gains = list(zip(game.terms, tables, strict=True)), [np.empty((rows, 0))]
+        for term, flat in sorted(pairs, key=lambda pair: pair[0].agent) if self.lanes > 1 else pairs:
+            table = flat.reshape(rows, len(term.table), -1)
+            gains.append(beta[:, [term.agent]] * (table[:, :-1] - table[:, -1:]).reshape(rows, -1))
+        return np.hstack([-alpha[:, self.system.sizes > 1], self._interleaved(np.hstack(gains))])
 
     def _interleaved(self, by_agent: np.ndarray) -> np.ndarray:
-        return by_agent.reshape(self.lanes, -1).T.ravel()
+        return by_agent[..., np.arange(by_agent.shape[-1]).reshape(self.lanes, -1).T.ravel()]
 
     def w(self, u: Floats) -> Floats:
         return np.ascontiguousarray(u[..., self._last] - u[..., self._free])
@@ -77,12 +90,12 @@ class Taylor:
 
     def spell(self) -> Spell:
         """For rows of w, with clocks in the system's time."""
-        address, numbers = step_address(Plan(self.shape, LANES, LANES)), np.repeat(self.numbers, LANES)
+        address = step_address(Plan(self.shape, LANES, LANES))
 
-        def advance(states: Floats, clocks: Floats) -> None:
-            clocks *= self.speed
-            advance_lanes(address, states, numbers, clocks, self.budget)
-            clocks /= self.speed
+        def advance(states: Floats, clocks: Floats, numbers: Floats) -> None:
+            clocks[:, :2] *= clocks[:, 2:]
+            advance_lanes(address, states, np.ascontiguousarray(numbers), clocks, self.budget)
+            clocks[:, :2] /= clocks[:, 2:]
 
         return advance
 

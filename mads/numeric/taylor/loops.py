@@ -43,9 +43,12 @@ def record_orbit(
 
 @compiled
 def advance_lanes(address: int, states: Floats, numbers: Floats, clocks: Floats, budget: int) -> None:
-    """Move each row from the time `clocks[row, 0]` to `clocks[row, 1]`. A lane that is done takes the next row."""
+    """Move each row from the time `clocks[row, 0]` to `clocks[row, 1]`. A lane that is done takes the next row.
+
+    `numbers` has a row for each state, or one for all.
+    """
     w, clock, before = np.zeros((states.shape[1], LANES)), np.zeros((2, LANES)), np.zeros(LANES)
-    rows, waiting = np.full(LANES, -1), 0
+    in_lanes, rows, waiting = np.zeros((numbers.shape[1], LANES)), np.full(LANES, -1), 0
     while True:
         busy = False
         for lane in range(LANES):
@@ -58,13 +61,15 @@ def advance_lanes(address: int, states: Floats, numbers: Floats, clocks: Floats,
                 if clocks[waiting, 0] < clocks[waiting, 1]:
                     for i in range(len(w)):
                         w[i, lane] = states[waiting, i]
+                    for i, number in enumerate(numbers[waiting % len(numbers)]):
+                        in_lanes[i, lane] = number
                     clock[0, lane], clock[1, lane], rows[lane] = clocks[waiting, 0], clocks[waiting, 1], waiting
                 waiting += 1
             before[lane] = clock[0, lane]
             busy |= rows[lane] >= 0
         if not busy:
             return
-        _step(address, w, numbers, clock, before)
+        _step(address, w, in_lanes, clock, before)
         budget -= 1
 
 
