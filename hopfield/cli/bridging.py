@@ -18,6 +18,8 @@ from hopfield.cli.options import (
 )
 from mads.common import progress
 from mads.common.cli import AsJson, Figures, Seed, command_line, print_json, show
+from mads.common.errors import InputError
+from mads.common.sweeps.options import given
 
 
 def bridge(
@@ -38,10 +40,9 @@ def bridge(
     """Set smooth learning's fixed points beside the attractors."""
     check_report_output(output, figures)
     loaded = read(network)
-    learning = {"reading": reading, "rate": rate, "relaxations": relaxations}
-    given = {name: value for name, value in learning.items() if value is not None}
+    learning = given(reading=reading, rate=rate, relaxations=relaxations)
     with progress.shown():
-        result = hopfield.bridge(loaded, ratios=ratio, time_limit=time_limit, seed=seed, **given)
+        result = hopfield.bridge(loaded, ratios=ratio, time_limit=time_limit, seed=seed, **learning)
     if output:
         from hopfield.reporting.bridge_report import bridge_document
 
@@ -52,15 +53,22 @@ def bridge(
 def model(
     network: NetworkFile,
     output: Annotated[Path, typer.Option("--output", "-o", help="The .toml model file to write.")],
-    alpha: Annotated[str, typer.Option(metavar="A", help="The agents' memory loss.")] = "1",
-    beta: Annotated[str, typer.Option(metavar="B", help="The agents' adaptation sensitivity.")] = "1",
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Set alpha or beta, which are otherwise 1.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Save a network as a model for the mads command."""
     check_network_output(output, network)
+    parameters = {}
+    for setting in settings or ():
+        name, _, value = (part.strip() for part in setting.partition("="))
+        if name not in ("alpha", "beta") or not value:
+            raise InputError(f"--set {setting} sets neither alpha nor beta. Write it as --set beta=2.")
+        parameters[name] = value
     loaded = read(network)
-    hopfield.save_model(loaded, output, alpha=alpha, beta=beta)
+    hopfield.save_model(loaded, output, **parameters)
     if as_json:
-        print_json(hopfield.as_model(loaded, alpha=alpha, beta=beta).to_json())
+        print_json(hopfield.as_model(loaded, **parameters).to_json())
     else:
         typer.echo(f"Wrote {output}: {loaded.describe()}. Try: mads fixed-points {output}")

@@ -12,6 +12,7 @@ from hopfield.cli.options import check_network_output
 from mads.common.cli import AsJson, Seed, print_json
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance, version
+from mads.common.sweeps.options import given
 
 
 class Kind(StrEnum):
@@ -21,9 +22,6 @@ class Kind(StrEnum):
     sparse = "sparse"
     modular = "modular"
     hebbian = "hebbian"
-
-
-_OWNERS = {"degree": Kind.sparse, "modules": Kind.modular, "coupling": Kind.modular, "memories": Kind.hebbian}
 
 
 def generate(
@@ -49,13 +47,20 @@ def generate(
     as_json: AsJson = False,
 ) -> None:
     """Make a random network, or one that stores patterns."""
+    from hopfield.networks.generators import KINDS
+
     check_network_output(output)
-    given = {"degree": degree, "modules": modules, "coupling": coupling, "memories": memories}
-    options = {name: value for name, value in given.items() if value is not None}
-    for name in options:
-        if _OWNERS[name] != kind:
-            raise InputError(f"--{name} applies to {_OWNERS[name]} networks, not to {kind}. Leave it out.")
-    network = _storing(pattern, kind, agents, options) if pattern else _random(kind, agents, seed, options)
+    make, own = KINDS[kind]
+    options = given(degree=degree, modules=modules, coupling=coupling, memories=memories)
+    if strays := [name for name in options if name not in own]:
+        owner = next(other for other, (_, names) in KINDS.items() if strays[0] in names)
+        raise InputError(f"--{strays[0]} applies to {owner} networks, not to {kind}. Leave it out.")
+    if pattern:
+        network = _storing(pattern, kind, agents, options)
+    elif agents is None:
+        raise InputError("The size is missing. Give it, as in --agents 16.")
+    else:
+        network = make(agents, seed=seed, **options)
     settings = {"kind": kind.value, "agents": network.size, **options}
     hopfield.save(replace(network, made_by={"version": version(), **settings, "seed": seed}), output)
     if as_json:
@@ -68,12 +73,3 @@ def _storing(patterns: list[str], kind: Kind, agents: int | None, options: dict[
     if kind != Kind.hebbian or options or agents not in (None, len(patterns[0])):
         raise InputError("--pattern fixes a hebbian network by itself. Use it without --agents and --memories.")
     return hopfield.hebbian(patterns)
-
-
-def _random(kind: Kind, agents: int | None, seed: int, options: dict[str, Any]) -> "hopfield.Network":
-    if agents is None:
-        raise InputError("The size is missing. Give it, as in --agents 16.")
-    if kind in (Kind.games, Kind.asymmetric):
-        return hopfield.random_games(agents, seed=seed, symmetric=kind == Kind.games)
-    make = hopfield.random_memories if kind == Kind.hebbian else getattr(hopfield, kind)
-    return make(agents, seed=seed, **options)

@@ -8,6 +8,7 @@ import typer
 from hopfield.cli.options import Probability, Rate, Relaxations, Samples, Steps, read
 from mads.common import progress
 from mads.common.cli import AsJson, Seed, note, show
+from mads.common.errors import InputError, suggest
 from mads.common.sweeps.options import Outputs, Plot, Scheduler, Vary, Workers, axes, given
 
 _NETWORK = "A network file, or a kind of random network: games, asymmetric, gaussian, sparse, modular or hebbian."
@@ -42,9 +43,12 @@ def sweep(
 
     Vary seed, or any option of the network or the analysis. To resume an interrupted sweep, repeat the command.
     """
-    from hopfield.studies import cells, sweeping
+    from hopfield.networks.generators import KINDS
+    from hopfield.studies import sweeping
 
-    subject = network if network in cells.KINDS else read(Path(network))
+    if network not in KINDS and not Path(network).suffix:
+        raise InputError(f"{network!r} is neither a network file nor a kind of network. {suggest(network, KINDS)}")
+    subject = network if network in KINDS else read(Path(network))
     with progress.shown():
         result = sweeping.sweep(
             subject,

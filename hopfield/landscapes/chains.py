@@ -37,15 +37,15 @@ def _bytes_per_state(network: Network, rule: Rule) -> int:
     return moves.bytes_per_state(_simplest(network, rule)) + moves.BYTES_PER_MOVE * expected_moves
 
 
-def check_room(networks: Sequence[Network], rule: Rule, halved: bool) -> None:
+def check_room(networks: Sequence[Network], rule: Rule, halved: bool, remedy: str = moves.SAMPLE_INSTEAD) -> None:
     """Refuse chains, for networks of one size, that would not fit in memory together."""
     size = networks[0].size
     job = f"Following all 2^{size} states of {size} agents"
     needed = 2 ** (size - halved) * sum(_bytes_per_state(network, rule) for network in networks)
-    require_memory(needed, job, moves.SAMPLE_INSTEAD)
+    require_memory(needed, job, remedy)
     # Component numbers are 32-bit, and need a few values to spare.
     if size > (most := MAX_EXACT_AGENTS - any(not descends(network, rule) for network in networks)):
-        raise InputError(f"{job} is beyond the limit of {most} agents. {moves.SAMPLE_INSTEAD}")
+        raise InputError(f"{job} is beyond the limit of {most} agents. {remedy}")
 
 
 def chain_of(network: Network, rule: Rule, halved: bool) -> Chain:

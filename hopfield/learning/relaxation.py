@@ -14,6 +14,8 @@ from hopfield.networks.numbers import LARGEST_TOTAL
 from mads.common.errors import InputError
 from mads.common.jit import compiled
 
+_WORK_AT_ONCE, _LONGEST_WAIT = 2**24, 2**21
+
 
 @compiled
 def _reinforce(columns: np.ndarray, spins: np.ndarray, fields: np.ndarray, agent: int, by: int, mutual: bool) -> None:
@@ -32,31 +34,40 @@ def _relax(
     columns: np.ndarray,
     biases: np.ndarray,
     ends: np.ndarray,
+    left: int,
     moving: tuple[int, int],
     learning: tuple[float, int, bool, bool],
     stream: np.random.Generator,
-) -> None:
-    """Fill each row of `ends` with the last state of a relaxation. Only the updates that teach are drawn singly."""
+) -> tuple[int, int]:
+    """Fill each row of `ends` with the last state of a relaxation. Only the updates that teach are drawn singly.
+
+    Pauses for Ctrl-C, and returns the rows finished and the updates left in the next. The first row has `left`.
+    """
     (updates, ties), (probability, increment, both_ends, at_end) = moving, learning
-    size = len(biases)
+    size, work = len(biases), 0
     fields = np.empty(size, np.int64)
-    for spins in ends:
-        for agent in range(size):
+    for row, spins in enumerate(ends):
+        for agent in range(size if left == updates else 0):
             spins[agent] = 2 * (stream.random() < 0.5) - 1
         set_fields(columns, biases, spins, fields)
-        left = updates
         while left > 0:
+            if work > _WORK_AT_ONCE and left < updates:
+                return row, left
             wait = stream.standard_exponential() / -np.log1p(-probability) if probability > 0 else np.inf
-            quiet = int(min(wait, left))
+            # Waiting has no memory, so a long wait can be cut short and drawn again.
+            span = min(left, _LONGEST_WAIT)
+            quiet = int(min(wait, span))
             update_at_random(columns, spins, fields, ties, quiet, stream)
-            left -= quiet + 1
-            if left >= 0:
-                agent = int(stream.random() * size)
+            left, work = left - quiet, work + quiet + size
+            if quiet < span:
+                left, agent = left - 1, int(stream.random() * size)
                 if switches(spins[agent], fields[agent], ties, stream):
                     flip(columns, spins, fields, agent)
                 _reinforce(columns, spins, fields, agent, increment, both_ends)
         for agent in range(size if at_end else 0):
             _reinforce(columns, spins, fields, agent, increment, not at_end)
+        left = updates
+    return len(ends), left
 
 
 def shared_unit(network: Network, step: Fraction, growth: float) -> tuple[Fraction, int, int]:
@@ -97,14 +108,18 @@ class Learner:
     @property
     def batch(self) -> int:
         """How many relaxations take a moment at worst."""
-        return max(1, 10**8 // (self._moving[0] * 4 + self._start.size**2))
+        updates, size = self._moving[0], self._start.size
+        return max(1, int(10**8 / (updates * (4 + self._schedule.probability * size) + size**2)))
 
     def relax(self, count: int, learning: bool) -> np.ndarray:
         """The end states [relaxation, agent] of `count` relaxations."""
         details = self._schedule.details
         lessons = self._schedule.probability * learning, self._increment, details.both_ends, details.at_end and learning
         ends = np.empty((count, self._start.size), np.int8)
-        _relax(self._columns, self._biases, ends, self._moving, lessons, self._stream)
+        done, left = 0, self._moving[0]
+        while done < count:
+            rows, left = _relax(self._columns, self._biases, ends[done:], left, self._moving, lessons, self._stream)
+            done += rows
         return ends
 
     def trace(self, updates: np.ndarray) -> np.ndarray:

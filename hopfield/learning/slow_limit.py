@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from hopfield.landscapes.chains import chain_of, is_halved
+from hopfield.landscapes.chains import chain_of, check_room, is_halved
 from hopfield.landscapes.rules import Rule
 from hopfield.learning.relaxation import shared_unit
 from hopfield.networks.network import Network
@@ -19,7 +19,9 @@ CORRELATION_STEPS = 10**6
 def resting_states(network: Network, ties: str) -> tuple[np.ndarray, np.ndarray]:
     """The fixed points [attractor, agent] under random updates, and their exact basins."""
     rule = Rule(ties=ties)
-    chain = chain_of(network, rule, is_halved(network, rule))
+    halved = is_halved(network, rule)
+    check_room([network], rule, halved, "The slow limit needs them all, so use the default reading instead.")
+    chain = chain_of(network, rule, halved)
     if len(chain.members) >= len(chain.offsets):
         raise ComputationError(
             "The slow limit needs every attractor to be a fixed point, and this network has a cycle or a plateau. "

@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from decimal import Decimal, localcontext
 from fractions import Fraction
@@ -155,10 +155,13 @@ def _lossless_rows(network: Network) -> list[list[Any]]:
     """The weights with the fields as a last row: plain numbers if they read back exactly, and otherwise quoted."""
     multiples = np.vstack([network.couplings, network.biases])
     floats = in_units(multiples, network.unit)
-    grid = on_grid(floats.ravel())
-    factor = network.unit / grid.unit
-    if factor.denominator == 1 and (grid.multiples == multiples.ravel().astype(object) * factor.numerator).all():
-        return (grid.multiples.reshape(multiples.shape) if grid.unit == 1 else floats).tolist()
+    # A longer unit is no float, and would give 3e30 as 3.0000000000000003e30.
+    if max(network.unit.as_integer_ratio()) < 2**53:
+        with suppress(InputError):  # as floats, the weights may range too widely
+            grid = on_grid(floats.ravel())
+            factor, rest = divmod(network.unit, grid.unit)
+            if not (rest or grid.rounded) and (grid.multiples == multiples.ravel().astype(object) * factor).all():
+                return (grid.multiples.reshape(multiples.shape) if grid.unit == 1 else floats).tolist()
     return [[_exact_text(k * network.unit) for k in row] for row in multiples.tolist()]
 
 

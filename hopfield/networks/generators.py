@@ -1,7 +1,8 @@
 """Seeded random networks, and Hebbian storage of patterns."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -97,3 +98,14 @@ def complete_games(code: int, agents: int) -> Network:
     if agents > 1:
         signs[np.triu_indices(agents, 1)] = decode(code, agents * (agents - 1) // 2)[0]
     return _from_upper_triangle(signs, "")
+
+
+# Each kind of random network, with the options that it has beside `agents`.
+KINDS: dict[str, tuple[Callable[..., Network], tuple[str, ...]]] = {
+    "games": (random_games, ()),
+    "asymmetric": (partial(random_games, symmetric=False), ()),
+    "gaussian": (gaussian, ()),
+    "sparse": (sparse, ("degree",)),
+    "modular": (modular, ("modules", "coupling")),
+    "hebbian": (random_memories, ("memories",)),
+}

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hopfield.networks.numbers import as_numbers, in_units, on_grid
+from hopfield.networks.numbers import as_numbers, in_units, mended_symmetry, on_grid
 from hopfield.networks.states import State, as_patterns, as_spins
 from mads.common.document import Table
 from mads.common.errors import InputError
@@ -188,10 +188,10 @@ def from_weights(
     if matrix.diagonal().any():
         notes.append("The diagonal is ignored: an agent's weight on itself pays the same for both of its actions.")
         np.fill_diagonal(matrix, 0)
-    multiples, unit, rounded = on_grid(np.concatenate([matrix.ravel(), vector]))
+    multiples, unit, rounded = on_grid(np.concatenate([mended_symmetry(matrix).ravel(), vector]))
     if rounded:
         notes.append(
-            f"Weights and fields are rounded to multiples of {float(unit):.0e}; results hold for those values."
+            f"Weights and fields are rounded to multiples of {float(unit):.3g}; results hold for those values."
         )
     couplings, biases = multiples[:-size].reshape(size, size), multiples[-size:]
     return Network(

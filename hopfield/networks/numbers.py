@@ -13,7 +13,9 @@ LARGEST_TOTAL = 2**59
 # Rounded weights stay well below it, which leaves them room to grow by learning.
 _ROUNDED_TOTAL = 2**55
 _LARGEST_DENOMINATOR = 10**6
-_FLOAT_NOISE = 2 * np.finfo(float).eps
+_LARGEST_MULTIPLE = 1000
+_FLOAT_NOISE, _SINGLE_NOISE = 2 * np.finfo(float).eps, 2 * float(np.finfo(np.float32).eps)
+_PRODUCT_NOISE = 1e-14
 
 
 class Grid(NamedTuple):
@@ -29,8 +31,7 @@ def as_numbers(values: Any, what: str) -> np.ndarray:
         if array.dtype.kind in "UO":
             array = np.frompyfunc(_as_fraction, 1, 1)(np.asarray(values, dtype=object))
         elif array.dtype.kind in "biuf":
-            # A float32 0.1 means 0.1, not the 0.10000000149 that widening it gives.
-            array = (array.astype(str) if array.dtype in (np.float16, np.float32) else array).astype(float)
+            array = _widened(array) if array.dtype.kind == "f" and array.itemsize < 8 else array.astype(float)
         else:
             raise TypeError(f"they are of type {array.dtype}")
         size = np.abs(np.asarray(array, dtype=float))
@@ -49,6 +50,23 @@ def as_numbers(values: Any, what: str) -> np.ndarray:
     return np.asarray(array)
 
 
+def _widened(short: np.ndarray) -> np.ndarray:
+    """A float32 0.1 means 0.1, not 0.10000000149, and its 3/7 is three times its 1/7."""
+    decimals = short.astype(str).astype(float)
+    multiples = _small_multiples(decimals, _SINGLE_NOISE) if np.isfinite(decimals).all() else None
+    return decimals if multiples is None else multiples * np.abs(decimals).max() / np.abs(multiples).max()
+
+
+def _small_multiples(numbers: np.ndarray, noise: float) -> np.ndarray | None:
+    """The whole numbers that `numbers` were before they were all scaled by one factor, if they were small."""
+    sizes = np.unique(np.abs(numbers[numbers != 0]))
+    if not 0 < len(sizes) <= _LARGEST_MULTIPLE:
+        return None
+    scaled = np.outer(np.arange(1, _LARGEST_MULTIPLE + 1), sizes / sizes[-1])
+    fits = (np.abs(scaled - np.rint(scaled)) <= noise * scaled).all(axis=1)
+    return np.rint(numbers / sizes[-1] * (fits.argmax() + 1)) if fits.any() else None
+
+
 def _as_fraction(value: Any) -> Fraction:
     text = str(value)
     # Fraction would expand an exponent of any size.
@@ -61,17 +79,21 @@ def on_grid(numbers: np.ndarray) -> Grid:
     """Write the output of `as_numbers` as int64 multiples of a common unit.
 
     Fractions are kept exactly. Floats that lie within rounding noise of multiples of 1/D, for one D up to a million,
-    are those multiples. Other floats are decimals, to at most 15 significant digits of the largest.
+    are those multiples. Other floats are decimals, rounded to 15 significant digits of the largest where they must be.
     """
     if numbers.dtype == object:
-        exact = [_as_fraction(number) for number in numbers]
-        denominator = math.lcm(*{number.denominator for number in exact})
-        multiples = [number.numerator * (denominator // number.denominator) for number in exact]
-        common = math.gcd(*multiples) or 1
-        if sum(map(abs, multiples)) // common < LARGEST_TOTAL:
-            return Grid(np.array([k // common for k in multiples], dtype=np.int64), Fraction(common, denominator))
-        numbers = numbers.astype(float)
+        return _as_exact(numbers, LARGEST_TOTAL) or on_grid(numbers.astype(float))._replace(rounded=True)
     return _as_simple_fractions(numbers) or _as_decimals(numbers)
+
+
+def _as_exact(numbers: np.ndarray, largest_total: int) -> Grid | None:
+    exact = [_as_fraction(number) for number in numbers]
+    denominator = math.lcm(*{number.denominator for number in exact})
+    multiples = [number.numerator * (denominator // number.denominator) for number in exact]
+    common = math.gcd(*multiples) or 1
+    if sum(map(abs, multiples)) // common >= largest_total:
+        return None
+    return Grid(np.array([k // common for k in multiples], dtype=np.int64), Fraction(common, denominator))
 
 
 def _as_simple_fractions(numbers: np.ndarray) -> Grid | None:
@@ -96,14 +118,34 @@ def _as_decimals(numbers: np.ndarray) -> Grid:
     unit = Fraction(10) ** -places
     scaled = numbers * float(1 / unit)
     multiples = np.rint(scaled)
-    if (lost := (multiples == 0) & (numbers != 0)).any():
+    if (np.abs(scaled - multiples) <= _FLOAT_NOISE * np.abs(scaled)).all():
+        return Grid(multiples.astype(np.int64), unit)
+    lost = (multiples == 0) & (numbers != 0)
+    if _look_typed(numbers) and (exact := _as_exact(numbers, LARGEST_TOTAL if lost.any() else _ROUNDED_TOTAL)):
+        return exact
+    if lost.any():
         raise InputError(
             f"The weights range from {size[lost].min():.3g} to {size.max():.3g}, too widely to add exactly. "
             f"Round them to multiples of {float(unit):.0e}, for example with numpy.round(weights, {places})."
         )
-    return Grid(
-        multiples.astype(np.int64), unit, bool((np.abs(scaled - multiples) > _FLOAT_NOISE * np.abs(scaled)).any())
-    )
+    # Rounding x, 2x and 3x one by one would break their ties, so round x alone.
+    if (whole := _small_multiples(numbers, _FLOAT_NOISE)) is not None:
+        step = round(np.abs(scaled).max() / np.abs(whole).max())
+        return Grid(whole.astype(np.int64) * step, unit, rounded=True)
+    return Grid(multiples.astype(np.int64), unit, rounded=True)
+
+
+def _look_typed(numbers: np.ndarray) -> bool:
+    """Whether 15 digits spell each float, which is rare for the results of arithmetic."""
+    return all(float(f"{number:.15g}") == number for number in numbers)
+
+
+def mended_symmetry(matrix: np.ndarray) -> np.ndarray:
+    """The symmetric part of floats that differ from it only by noise, as those of `numpy.corrcoef` do."""
+    if matrix.dtype == object or _look_typed(matrix[matrix != matrix.T]):
+        return matrix
+    noisy = np.abs(matrix - matrix.T).max() <= _PRODUCT_NOISE * np.abs(matrix).max()
+    return (matrix + matrix.T) / 2 if noisy else matrix
 
 
 def in_units(multiples: np.ndarray, unit: Fraction) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Networks from tables: a weight matrix or a weighted edge list."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
@@ -33,11 +34,11 @@ def is_edge_list(sheet: Sheet) -> bool:
     if not all(len(pair) == 2 and all(map(str.isdecimal, pair)) and pair[0] != pair[1] for pair in pairs):
         return False
     if len(rows) != 3:
-        # A numbered header makes a fourth row of a 3 x 3 matrix, but then its zeros are off the diagonal.
-        return len(rows) > 3 and not (counts_up(rows[0].cells) and _has_zero_diagonal(rows[1:]))
+        # A numbered header makes a fourth row of a 3 x 3 matrix, but then the matrix shows below it.
+        return len(rows) > 3 and not (counts_up(rows[0].cells) and _looks_like_matrix([row.cells for row in rows[1:]]))
     if header and header.cells[2:3] and header.cells[2].lower() in _WEIGHTS:
         return True
-    if _has_zero_diagonal(rows) or all(rows[i].cells[j] == rows[j].cells[i] for i, j in ((0, 1), (0, 2), (1, 2))):
+    if _looks_like_matrix([row.cells for row in rows]):
         return False
     raise InputError(
         f"{sheet.source} could be a 3 x 3 matrix or a list of three links. "
@@ -45,8 +46,12 @@ def is_edge_list(sheet: Sheet) -> bool:
     )
 
 
-def _has_zero_diagonal(rows: Sequence[Row]) -> bool:
-    return len(rows) == 3 and all(len(row.cells) == 3 and not row.cells[k].strip("0.,") for k, row in enumerate(rows))
+def _looks_like_matrix(cells: Sequence[tuple[str, ...]]) -> bool:
+    """Whether cells make a square with nothing on its diagonal, or one too large to be symmetric by chance."""
+    if any(len(row) != len(cells) for row in cells):
+        return False
+    hollow = all(re.fullmatch(r"[-+0.,]*(e[-+0]*)?", row[k].lower()) for k, row in enumerate(cells))
+    return hollow or (len(cells) > 2 and list(cells) == list(zip(*cells, strict=True)))
 
 
 def _split_header(sheet: Sheet) -> tuple[Row | None, Sequence[Row]]:
@@ -101,7 +106,7 @@ def _labelled_network(weights: np.ndarray, down: Labels, across: Labels, source:
 
 
 def _without_numbering(table: LabelledTable) -> LabelledTable:
-    """Take a first row or column of 0, 1, 2, ... as labels, where that leaves a square with an empty diagonal."""
+    """Take a first row or column of 0, 1, 2, ... as labels, where that leaves a plausible matrix."""
     cells = table.cells
     top, side = cells[0], tuple(row[0] for row in cells)
     if len(side) == len(top) + 1 and not table.column_labels and counts_up(top):
@@ -112,8 +117,7 @@ def _without_numbering(table: LabelledTable) -> LabelledTable:
         trimmed = LabelledTable(tuple(row[1:] for row in cells), table.lines, labels or side, labels)
     else:
         return table
-    hollow = not any(_as_float(row[k] or "0") for k, row in enumerate(trimmed.cells))
-    return trimmed if hollow and len(trimmed.cells) > 1 else table
+    return trimmed if len(trimmed.cells) > 1 and _looks_like_matrix(trimmed.cells) else table
 
 
 def read_edge_list(sheet: Sheet) -> Network:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 from hopfield.comparison.changes import compare
@@ -10,19 +9,10 @@ from hopfield.comparison.scores import depth_correlation, judge_by
 from hopfield.landscapes.basins import landscape
 from hopfield.landscapes.local_minima import minima
 from hopfield.learning.habituation import INCREMENTS, learn
-from hopfield.networks import generators
+from hopfield.networks.generators import KINDS
 from hopfield.networks.network import Network
 from mads.common.sweeps.job import Quantities
 
-# Each kind of random network, with the options that it has beside `agents`.
-KINDS: dict[str, tuple[Callable[..., Network], tuple[str, ...]]] = {
-    "games": (generators.random_games, ()),
-    "asymmetric": (partial(generators.random_games, symmetric=False), ()),
-    "gaussian": (generators.gaussian, ()),
-    "sparse": (generators.sparse, ("degree",)),
-    "modular": (generators.modular, ("modules", "coupling")),
-    "hebbian": (generators.random_memories, ("memories",)),
-}
 _BASINS = {"update": "random", "ties": "stay", "samples": None}
 _SCHEDULE = {"reading": "both-ends", "increments": INCREMENTS} | dict.fromkeys(
     ("rate", "relaxations", "steps", "probability")

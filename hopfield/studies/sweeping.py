@@ -6,8 +6,9 @@ from typing import Any
 
 from hopfield.landscapes.absorption import TOLERANCE
 from hopfield.networks.files import load
+from hopfield.networks.generators import KINDS
 from hopfield.networks.network import Network
-from hopfield.studies.cells import ANALYSES, KINDS, Cells
+from hopfield.studies.cells import ANALYSES, Cells
 from mads.common.errors import InputError, suggest
 from mads.common.provenance import Provenance
 from mads.common.sweeps import engine

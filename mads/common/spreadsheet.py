@@ -102,7 +102,8 @@ def split_sheet(text: str, source: str) -> Sheet:
         raise InputError(f"{source} holds no numbers: it is empty, or all text. Save the table as CSV.")
     width = Counter(len(row.cells) for row in reversed(data)).most_common(1)[0][0]
     first = next(row for row in data if not _is_caption(row, width))
-    above = [_uncomment(row) for row in rows if row.line < first.line]
+    above = [row for row in rows if row.line < first.line]
+    above = [row for row in above if not _is_comment(row)] + _commented_header(above, width)
     header = [row for row in above[-1:] if _could_head(row, first, width)]
     # Under a header, a row of the same length without numbers is a damaged first row. Keep it, to be refused.
     while header and len(header) < len(above) and len(above[-len(header) - 1].cells) == len(header[0].cells) == width:
@@ -139,12 +140,14 @@ def _is_comment(row: Row) -> bool:
     return row.cells[0] == "#" or row.cells[0].startswith("# ") or (row.cells[0][:1] == "#" and len(row.cells) == 1)
 
 
-def _uncomment(row: Row) -> Row:
-    """numpy.savetxt writes its header as a comment."""
-    if not _is_comment(row):
-        return row
+def _commented_header(above: list[Row], width: int) -> list[Row]:
+    """numpy.savetxt writes its header as a comment. It may name the columns, or be a remark such as "run 3"."""
+    if not above or not _is_comment(row := above[-1]):
+        return []
     first = row.cells[0].lstrip("# ")
-    return Row(row.line, ((first,) if first else ()) + row.cells[1:])
+    cells = ((first,) if first else ()) + row.cells[1:]
+    names_columns = width - 1 <= len(cells) <= width and (counts_up(cells) or not any(map(is_number, cells)))
+    return [Row(row.line, cells)] * names_columns
 
 
 def _is_caption(row: Row, width: int) -> bool:

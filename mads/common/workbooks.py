@@ -24,6 +24,8 @@ def workbook_text(path: Path) -> str:
             for sheet in book.worksheets:
                 sheet.reset_dimensions()  # formatting alone can claim a million rows
                 sheets[sheet.title] = list(sheet.values)
+    except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise
         raise InputError(f"Cannot read {path} as a workbook ({error}). Save it again as .xlsx or .csv.") from None
     filled = {title: rows for title, rows in sheets.items() if any(is_number(str(c)) for row in rows for c in row)}

@@ -36,7 +36,7 @@ def run(command):
         ("generate modular --agents 6 --modules 2 -o m.toml", "weights", "6 agents"),
         ("experiment --agents 12 --runs 1 --relaxations 50", "percentile", "literal"),
         ("census --agents 4", "classes", "3 classes"),
-        ("model glass.toml -o model.toml --beta 1/3", "payoffs", "mads fixed-points model.toml"),
+        ("model glass.toml -o model.toml --set beta=1/3", "payoffs", "mads fixed-points model.toml"),
     ],
 )
 def test_commands_print_a_table_or_one_json_document(run, line, key, shown):
@@ -61,7 +61,10 @@ def test_learning_then_comparing_scores_with_the_first_weights(run):
         ("learn glass.toml -o glass.toml", "overwritten"),
         ("generate games --agents 5 --degree 2 -o x.toml", "applies to sparse"),
         ("model glass.toml -o glass.toml", "overwritten"),
-        ("model glass.toml -o x.toml --alpha -1", "negative"),
+        ("model glass.toml -o x.toml --set alpha=-1", "negative"),
+        ("model glass.toml -o x.toml --set gamma=1", "neither alpha nor beta"),
+        ("landscape missing.xlsx", "Check the path"),
+        ("sweep gausian --vary seed=0:2", "gaussian"),
         ("bridge glass.toml --ratio -1 -o x.html", "ratio"),
         ("generate gaussian -o x.toml", "--agents"),
         ("experiment --reading slow-limit", "no reading"),
@@ -146,3 +149,9 @@ def test_only_the_bridge_loads_sympy():
 def test_the_command_starts_without_the_heavy_libraries():
     code = "import sys, hopfield.cli; print({'numpy', 'numba', 'sympy', 'matplotlib'} & sys.modules.keys())"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "set()\n"
+
+
+def test_a_slow_limit_that_is_too_large_names_a_remedy_that_exists(run):
+    run("generate games --agents 60 -o large.toml")
+    status, _, messages = run("learn large.toml --reading slow-limit -o learned.toml")
+    assert (status, "default reading" in messages, "--samples" in messages) == (2, True, False)

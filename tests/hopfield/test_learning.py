@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import hopfield
+from hopfield.learning import relaxation
 from hopfield.learning.schedule import READINGS, schedule_for
 from mads.common.errors import ComputationError, InputError
 from tests.hopfield.oracle import Oracle, random_case
@@ -96,3 +97,13 @@ def test_the_slow_limit_refuses_cycles():
 def test_bad_settings_are_refused(options, words):
     with pytest.raises(InputError, match=words):
         hopfield.learn(FERROMAGNET, **options)
+
+
+def test_a_long_relaxation_pauses_for_ctrl_c_and_loses_no_lesson(monkeypatch):
+    kernel, pauses = relaxation._relax, []
+    monkeypatch.setattr(relaxation, "_relax", lambda *given: pauses.append(kernel(*given)) or pauses[-1])
+    # The fields hold every agent at +, from its first turn on.
+    network = hopfield.from_weights(np.zeros((10, 10)), np.full(10, 10**9))
+    learned = hopfield.learn(network, rate=1, probability=1, steps=300_000, relaxations=1).network
+    assert [rows for rows, _ in pauses] == [0, 1]
+    assert learned.weights.sum() == pytest.approx(3_000_000 * 18, abs=2000)

@@ -1,3 +1,4 @@
+import tomllib
 from fractions import Fraction
 from pathlib import Path
 
@@ -200,7 +201,7 @@ def test_a_file_of_format_1_opens(read):
 
 def test_a_network_learned_by_the_first_release_opens():
     """The file is never regenerated: later releases must read it as it is."""
-    network = hopfield.load(Path(__file__).parent / "data" / "learned-format-1.toml")
+    network = hopfield.load(Path(__file__).parents[1] / "stored" / "network-format-1.toml")
     assert network.original == hopfield.from_weights(WEIGHTS, [0, 0.1, 0, 0], names=["a", "b", "ü", "d"])
     assert (network.names, network.fields.tolist()) == (network.original.names, [0, 0.1, 0, 0])
     assert (network.couplings[0] * network.unit).tolist() == [0, *map(Fraction, ("1.664", "-1.1394", "0.164"))]
@@ -218,3 +219,57 @@ def test_generators_are_seeded_and_have_their_structure():
     assert np.abs(hopfield.sparse(200, degree=6).weights).sum() / 200 == pytest.approx(6, abs=0.7)
     assert np.abs(hopfield.modular(4, modules=2, coupling=0.3).weights[0]).tolist() == [0, 1, 0.3, 0.3]
     assert (hopfield.hebbian(["++-", "+++"]).weights[0] == [0, 2 / 3, 0]).all()
+
+
+@pytest.mark.parametrize("dtype", ["f8", "f4", ">f4"])
+@pytest.mark.parametrize("divisor", [7, 10, np.pi, np.sqrt(13), 1e-20 * np.e])
+def test_scaling_whole_weights_keeps_their_ties(dtype, divisor):
+    whole = np.array([[0, 1, 2, -3], [1, 0, 5, 4], [2, 5, 0, 7], [-3, 4, 7, 0]])
+    network = hopfield.load((whole / divisor).astype(dtype))
+    assert network.couplings.tolist() == whole.tolist()
+    assert network.weights == pytest.approx(whole / divisor, rel=1e-6)
+
+
+def test_noise_does_not_make_computed_weights_asymmetric():
+    weights = np.corrcoef(np.random.default_rng(0).normal(size=(40, 60)))
+    assert (weights != weights.T).any()
+    assert hopfield.load(weights).symmetric
+    assert not hopfield.load(weights + np.triu(weights) * 1e-12).symmetric
+    assert not hopfield.load([[0, 1e9, 1e-6], [1e9, 0, 0], [2e-6, 0, 0]]).symmetric
+
+
+@pytest.mark.parametrize(("huge", "tiny"), [("1e9", "1e-6"), ("1e9", "1.5e-5"), ("1e16", "1"), ("3e30", "1e30")])
+def test_huge_and_tiny_decimals_stay_exact_and_are_saved_as_such(read, tmp_path, huge, tiny):
+    network = read(f"0,{huge}\n{tiny},0")
+    assert [k * network.unit for k in network.couplings.sum(axis=1).tolist()] == [Fraction(huge), Fraction(tiny)]
+    assert not network.notes
+    hopfield.save(network, tmp_path / "saved.toml")
+    saved = tomllib.loads((tmp_path / "saved.toml").read_text(), parse_float=Fraction)["weights"]
+    assert (Fraction(saved[0][1]), Fraction(saved[1][0])) == (Fraction(huge), Fraction(tiny))
+
+
+def test_weights_too_far_apart_for_floats_can_be_saved(tmp_path):
+    network = hopfield.load([[0, "1000000000.000001"], ["0.000001", 0]])
+    hopfield.save(network, tmp_path / "saved.toml")
+    assert hopfield.load(tmp_path / "saved.toml") == network
+
+
+def test_quoted_numbers_are_not_rounded_in_silence():
+    assert "rounded" in hopfield.load([[0, "1.00000000000000000001"], [1, 0]]).notes[0]
+
+
+@pytest.mark.parametrize("remark", ["weights of run 3", "the weights of my network", "made by my script\na b c d"])
+def test_a_remark_from_savetxt_is_not_a_row(tmp_path, remark):
+    np.savetxt(tmp_path / "w.txt", WEIGHTS, header=remark)
+    assert hopfield.load(tmp_path / "w.txt").weights.tolist() == WEIGHTS
+
+
+@pytest.mark.parametrize("without", ["index", "header"])
+def test_a_numbered_symmetric_matrix_may_have_a_diagonal(read, without):
+    frame = pd.DataFrame([[3, 1, 0], [1, 3, 2], [0, 2, 3]])
+    assert read(frame.to_csv(**{without: False})).weights.tolist() == [[0, 1, 0], [1, 0, 2], [0, 2, 0]]
+
+
+def test_two_rows_of_a_larger_matrix_are_not_a_numbered_one(read):
+    with pytest.raises(InputError, match="not square"):
+        read("0,1,0\n1,0,1")
