@@ -68,9 +68,9 @@ def image(draw: Callable[[], Figure], kind: str) -> bytes:
 
 
 def panels(axes: Axes | Sequence[Axes] | None, rows: int, columns: int, width: float, height: float) -> list[Axes]:
-    """The caller's axes, or new ones in a figure of this size in inches."""
+    """The caller's axes, or new ones in a figure of this size in inches. A single column shares its x axis."""
     if axes is None:
-        return list(new_figure(width, height).subplots(rows, columns, squeeze=False, sharex=rows > 1).flat)
+        return list(new_figure(width, height).subplots(rows, columns, squeeze=False, sharex=columns == 1).flat)
     given = list(np.ravel(np.array(axes, dtype=object)))
     if len(given) != rows * columns:
         raise ValueError(f"This figure needs {rows * columns} axes, and {len(given)} were given.")

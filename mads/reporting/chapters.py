@@ -31,7 +31,9 @@ def equations_chapter(derivation: Derivation, expanded: bool) -> Chapter:
         forms = [roots_math(roots) for roots in uniform.roots]
         if len(forms) <= 4 and max(width(form.latex) for form in forms) < 200:
             noun = "multipliers" if derivation.model.game.discrete else "eigenvalues"
-            listed = [[" and " if k == len(forms) - 1 else ", ", form][not k :] for k, form in enumerate(forms)]
+            repeats = [f" (×{roots.multiplicity})" * (roots.multiplicity > 1) for roots in uniform.roots]
+            joints = ["", *[", "] * (len(forms) - 2), " and "]
+            listed: list[Text] = [list(parts) for parts in zip(joints, forms, repeats, strict=False)]
             findings.append(
                 [
                     "Uniform play is a fixed point",

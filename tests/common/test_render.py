@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from mads.common import files
 from mads.common.document import Bullets, Code, Document, Equations, Figure, Listing, Paragraph, Section, Strong, Table
 from mads.common.errors import InputError
+from mads.common.figures import panels
 from mads.common.render.output import write_document
 from mads.common.render.terminal import to_string
 
@@ -57,3 +58,10 @@ def test_unusable_files_are_refused_with_the_cause(tmp_path):
         files.read_text(tmp_path / "latin.toml")
     with pytest.raises(InputError, match="Cannot write"):
         files.write_whole(tmp_path / "latin.toml" / "below.txt", "")
+
+
+def test_only_panels_in_one_column_share_their_x_axis():
+    for columns, shared in (1, (0, 9)), (2, (0, 1)):
+        first, *_, last = panels(None, 2, columns, 4, 4)
+        first.set_xlim(0, 9)
+        assert last.get_xlim() == shared
