@@ -20,8 +20,7 @@ class OnFace:
         self.present = np.isfinite(logs)
         if game.discrete:  # a map that forgets everything at each step is the one case in which an action comes back
             self.present |= np.repeat([alpha == 1 for alpha in game.alpha], game.sizes)
-        self.is_interior = bool(self.present.all())
-        self.system = System(game if self.is_interior else game.restrict(game.face_of(self.present)))
+        self.system = System(game if self.present.all() else game.restrict(game.face_of(self.present)))
 
     def u(self, logs: Floats) -> Floats:
         return np.nan_to_num(-logs[..., self.present], posinf=_UNDERFLOW)

@@ -54,12 +54,6 @@ def field_at(kernel: Kernel, u: Floats, x: Floats, out: Floats) -> None:
 
 
 @compiled(inline="always")
-def jacobian_at(kernel: Kernel, u: Floats, x: Floats, out: Floats) -> None:
-    """Fills `out` [N, N]. It ignores what `out` held."""
-    call(kernel.jacobian, u, kernel.reals, kernel.integers, x, out)
-
-
-@compiled(inline="always")
 def kernel_of_row(kernel: Kernel, reals: Floats, row: int) -> Kernel:
     """`reals` has a row for each orbit, or one for all."""
     return Kernel(kernel.field, kernel.jacobian, reals[row % len(reals)], kernel.integers, kernel.offsets)

@@ -13,16 +13,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.integrate import solve_ivp
 
 from mads.common.errors import ComputationError
 from mads.common.jit import compiled
 from mads.models.game import Floats, Game
-from mads.numeric.arrays import rewards_at
+from mads.numeric.arrays import Integers, rewards_at
 from mads.numeric.system import System
 
-Integers = NDArray[np.int64]
 _WORK_PER_SPELL = 10_000_000  # about a tenth of a second
 
 

@@ -90,18 +90,20 @@ class Variants:
             yield some, reals
 
     def _doubtful(self, rows: Rows) -> Rows:
+        """Those of the rows that a model might refuse, or in which a map might forget everything."""
         game = self._first.game
         tables = {id(term.table): term.table.flat for term in game.terms}.values()
         rewards = (formula.rewards for formula in game.formulas)
         entries = list(filter(self._moves, dict.fromkeys(chain(sorted(self._moving, key=str), *tables, *rewards))))
-        found = []
+        rates = set(filter(self._moves, {*game.alpha, *game.beta}))
+        losses, found = rates.intersection(game.alpha if game.discrete else ()), []
         for some, rounded in self._in_turns(rows, len(entries)):
             for entry in entries:
                 rounded(entry)
-            for rate in {*game.alpha, *game.beta}:
+            for rate in rates:
                 value = rounded.accurate(rounded(rate)).value
                 rounded.doubt_unless((value == 0) | (value > 2 * SMALLEST_RATE))
-            for alpha in set(game.alpha) if game.discrete else ():
+            for alpha in losses:
                 rounded.doubt_unless(rounded(alpha).value < 1 - 2 * ACCURACY)
             found.append(some[rounded.doubtful])
         return np.concatenate(found)

@@ -63,6 +63,10 @@ def test_formula_rewards():
     check_against_single_orbits(formula_model(c="2*d", d=1), {"d": [-1, 0, 2.5], "alpha": [0, 0.5, 0.1]})
 
 
+def test_formula_rewards_on_a_face_that_drops_a_parameter():
+    check_against_single_orbits(formula_model(), {"c": [1, 2], "beta": [0.5, 2]}, {"Y": [0, 1]})
+
+
 def test_a_large_model():
     check_against_single_orbits(mads.load("ring", agents=40), {"eps": [-0.5, 0, 0.3], "beta": [1, 2, 0.5]})
 
@@ -103,7 +107,8 @@ def test_plain_values_build_no_model_each(monkeypatch):
     monkeypatch.setattr(Model, "with_parameters", lambda model, **values: built.append(1) or build(model, **values))
     ties, rates = np.meshgrid(np.linspace(-1, 1, 9), [0, 0.1, 1])
     mads.ensemble(HANDS, until=1, parameters={"eps_X": ties.ravel(), "alpha": rates.ravel()})
-    assert len(built) == 1
+    mads.ensemble(replace(lone_agent("a", alpha=1), time="discrete"), until=1, parameters={"a": [1, 2, 3]})
+    assert len(built) == 2
 
 
 @pytest.mark.parametrize(
