@@ -12,6 +12,7 @@ from hopfield.landscapes.machine import spans
 from hopfield.learning.relaxation import Learner
 from hopfield.learning.schedule import SLOW_LIMIT, Schedule, check_count, schedule_for
 from hopfield.learning.slow_limit import slow_course
+from hopfield.learning.units import with_room
 from hopfield.networks.frames import data_frame
 from hopfield.networks.generators import random_stream
 from hopfield.networks.network import Network
@@ -105,10 +106,12 @@ def learn(
     slow = reading == SLOW_LIMIT
     length = increments if slow else schedule.relaxations
     marks = sorted({length * stage**2 // stages**2 for stage in range(stages + 1)})
-    course = _slowly(network, schedule, marks) if slow else _by_chance(network, schedule, marks, seed)
+    start, unit = with_room(network, schedule.step, schedule.growth(network.size))
+    course = _slowly(start, schedule, marks) if slow else _by_chance(start, schedule, marks, seed)
     utilities, kept = zip(*course, strict=True)
     settings = {"network": network.title, **schedule.settings(), **({"increments": increments} if slow else {})}
-    provenance = Provenance(settings, seed=None if slow else seed)
+    tolerances = {"rounding of perceived weights": float(unit)} if unit else {}
+    provenance = Provenance(settings, tolerances, None if slow else seed)
     record = {"version": provenance.to_json()["version"], **settings, **({} if slow else {"seed": seed})}
     learned = replace(kept[-1], title=f"{network.truth.title or 'Network'} after learning", made_by=record)
     counts = tuple(mark * schedule.relaxations // length for mark in marks)

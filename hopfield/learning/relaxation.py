@@ -1,17 +1,14 @@
 """Relaxations from random states, during which agents may learn."""
 
-import math
 from dataclasses import replace
-from fractions import Fraction
 
 import numpy as np
 
 from hopfield.landscapes.agents import flip, set_fields, switches, update_at_random
 from hopfield.landscapes.rules import TIES
 from hopfield.learning.schedule import Schedule
+from hopfield.learning.units import shared_unit
 from hopfield.networks.network import Network
-from hopfield.networks.numbers import LARGEST_TOTAL
-from mads.common.errors import InputError
 from mads.common.jit import compiled
 
 _WORK_AT_ONCE, _LONGEST_WAIT = 2**24, 2**21
@@ -70,32 +67,12 @@ def _relax(
     return len(ends), left
 
 
-def shared_unit(network: Network, step: Fraction, growth: float) -> tuple[Fraction, int, int]:
-    """A unit that measures both the weights and a learning step, and the network's unit and the step in it.
-
-    `growth` bounds the summed change of all weights.
-    """
-    unit = Fraction(
-        math.gcd(network.unit.numerator, step.numerator), math.lcm(network.unit.denominator, step.denominator)
-    )
-    total = int(np.abs(network.couplings).sum() + np.abs(network.biases).sum()) * network.unit
-    if (total + network.unit + step + Fraction(growth)) / unit >= LARGEST_TOTAL:
-        raise InputError(
-            "The learned weights would need more than 17 digits, too many to add exactly. "
-            "Round the weights and the rate to fewer digits, or learn less."
-        )
-    return unit, int(network.unit / unit), int(step / unit)
-
-
 class Learner:
     """A network whose perceived weights change as it relaxes."""
 
     def __init__(self, network: Network, schedule: Schedule, stream: np.random.Generator) -> None:
         self._start, self._schedule, self._stream = network, schedule, stream
-        step = schedule.rate * schedule.details.boost
-        # Twice the expected drift and a hundred lessons more: chance does not get that far.
-        reach = 2 * schedule.drift(network.size) * schedule.relaxations + 100 * float(step)
-        self._unit, factor, self._increment = shared_unit(network, step, reach * network.size**2)
+        self._unit, factor, self._increment = shared_unit(network, schedule.step, schedule.growth(network.size))
         self._columns, self._biases = np.ascontiguousarray(network.couplings.T * factor), network.biases * factor
         self._moving = schedule.updates(network.size), TIES.index(schedule.ties)
 

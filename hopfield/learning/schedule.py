@@ -59,6 +59,15 @@ class Schedule:
         lessons = self.updates(agents) * self.probability * (1 + self.details.both_ends) / agents + self.details.at_end
         return lessons * self.details.boost * float(self.rate)
 
+    @property
+    def step(self) -> Fraction:
+        """A weight's change in one lesson."""
+        return self.rate * self.details.boost
+
+    def growth(self, agents: int) -> float:
+        """A bound on all weights' summed change. Chance does not reach twice the drift and a hundred lessons more."""
+        return (2 * self.drift(agents) * self.relaxations + 100 * float(self.step)) * agents**2
+
     def settings(self) -> dict[str, Any]:
         return {**vars(self), "rate": float(self.rate)}
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from hopfield.landscapes.chains import chain_of, check_room, is_halved
 from hopfield.landscapes.rules import Rule
-from hopfield.learning.relaxation import shared_unit
+from hopfield.learning.units import shared_unit
 from hopfield.networks.network import Network
 from hopfield.networks.states import decode
 from mads.common.errors import ComputationError

@@ -13,7 +13,7 @@ LARGEST_TOTAL = 2**59
 # Rounded weights stay well below it, which leaves them room to grow by learning.
 _ROUNDED_TOTAL = 2**55
 _LARGEST_DENOMINATOR = 10**6
-_LARGEST_MULTIPLE = 1000
+LARGEST_MULTIPLE = 1000
 _FLOAT_NOISE, _SINGLE_NOISE = 2 * np.finfo(float).eps, 2 * float(np.finfo(np.float32).eps)
 _PRODUCT_NOISE = 1e-14
 
@@ -60,9 +60,9 @@ def _widened(short: np.ndarray) -> np.ndarray:
 def _small_multiples(numbers: np.ndarray, noise: float) -> np.ndarray | None:
     """The whole numbers that `numbers` were before they were all scaled by one factor, if they were small."""
     sizes = np.unique(np.abs(numbers[numbers != 0]))
-    if not 0 < len(sizes) <= _LARGEST_MULTIPLE:
+    if not 0 < len(sizes) <= LARGEST_MULTIPLE:
         return None
-    scaled = np.outer(np.arange(1, _LARGEST_MULTIPLE + 1), sizes / sizes[-1])
+    scaled = np.outer(np.arange(1, LARGEST_MULTIPLE + 1), sizes / sizes[-1])
     fits = (np.abs(scaled - np.rint(scaled)) <= noise * scaled).all(axis=1)
     return np.rint(numbers / sizes[-1] * (fits.argmax() + 1)) if fits.any() else None
 

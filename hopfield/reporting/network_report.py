@@ -35,7 +35,8 @@ class Report(Result):
     def provenance(self) -> Provenance:
         landscapes, learning = self.comparison.before.provenance, self.course.learning.provenance
         seed = landscapes.seed if learning.seed is None else learning.seed
-        return Provenance({**landscapes.parameters, **learning.parameters}, self.comparison.provenance.tolerances, seed)
+        tolerances = {**self.comparison.provenance.tolerances, **learning.tolerances}
+        return Provenance({**landscapes.parameters, **learning.parameters}, tolerances, seed)
 
     def __repr__(self) -> str:
         return f"<Report on {self.comparison.before.network!r}>"

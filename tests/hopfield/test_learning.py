@@ -107,3 +107,15 @@ def test_a_long_relaxation_pauses_for_ctrl_c_and_loses_no_lesson(monkeypatch):
     learned = hopfield.learn(network, rate=1, probability=1, steps=300_000, relaxations=1).network
     assert [rows for rows, _ in pauses] == [0, 1]
     assert learned.weights.sum() == pytest.approx(3_000_000 * 18, abs=2000)
+
+
+@pytest.mark.parametrize("options", [{"reading": "every-update"}, {"rate": 0.5}])
+def test_weights_with_all_their_digits_can_learn_far(options):
+    weights = np.random.default_rng(0).normal(size=(8, 8))
+    network = hopfield.load(weights + weights.T)
+    run = hopfield.learn(network, **options)
+    assert run.network.original == network
+    assert 0 < run.provenance.tolerances["rounding of perceived weights"] < 1e-9
+    lessons = (run.network.weights - network.weights) / float(run.schedule.step)
+    assert lessons == pytest.approx(lessons.round(), abs=1e-6)
+    assert np.abs(lessons).max() > 100
