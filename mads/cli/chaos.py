@@ -35,6 +35,7 @@ def lyapunov(
         result = mads.lyapunov(model, until, transient, tolerance=tolerance, count=count, start=start, seed=seed)
     write_outputs(outputs, result)
     show(result, as_json)
+    raise typer.Exit(result.sum_check is not None and not result.sum_check.passed)
 
 
 def poincare(

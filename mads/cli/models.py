@@ -40,8 +40,7 @@ def init(
 ) -> None:
     """Write a commented model file to start from."""
     check_output(path, (".toml",))
-    if path.exists():
-        raise InputError(f"{path} exists already. Choose another name, or delete it first.")
+    _keep_model_file(path)
     write_whole(path, resources.files("mads.models").joinpath("template.toml").read_bytes())
     report_written(path, as_json)
 
@@ -60,8 +59,14 @@ def export(
     as_json: AsJson = False,
 ) -> None:
     """Write a model as a model file, for Gambit, or as a Python function for scipy."""
+    _keep_model_file(output)
     mads.export(options.load(source, settings), output)
     report_written(output, as_json)
+
+
+def _keep_model_file(path: Path) -> None:
+    if path.suffix.lower() == ".toml" and path.exists():
+        raise InputError(f"{path} exists already. Choose another name, or delete it first.")
 
 
 def report_written(path: Path, as_json: bool) -> None:

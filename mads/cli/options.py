@@ -52,7 +52,7 @@ def with_model_arguments(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def extended(source: str, second: str | None, second_rows: Any, **others: Any) -> None:
-        _keep_inputs([source, second or ""], others.values())
+        _keep_inputs(source, second, others.values())
         if second is None and second_rows is None:
             return command(source, **others)
         model = mads.load_matrices(source, second, second_rows=second_rows)
@@ -69,13 +69,18 @@ def with_model_arguments(command: Callable[..., None]) -> Callable[..., None]:
     return extended
 
 
-def _keep_inputs(inputs: list[str], arguments: Iterable[Any]) -> None:
+def _keep_inputs(source: str, second: str | None, arguments: Iterable[Any]) -> None:
     """Every other path that a command takes is one that it writes."""
-    read = {os.path.realpath(name) for name in inputs}
-    for argument in arguments:
-        for path in argument if isinstance(argument, list) else [argument]:
-            if isinstance(path, Path) and os.path.realpath(path) in read:
-                raise InputError(f"{path} is the input, and writing to it would lose it. Choose another name.")
+    listed = (item for argument in arguments for item in (argument if isinstance(argument, list) else [argument]))
+    replaced = [path for path in listed if isinstance(path, Path) and os.path.lexists(path)]
+    read = [Path(name) for name in (source, second) if name]
+    if replaced and source.lower().endswith(".toml"):
+        from mads.models.file import files_read_by
+
+        read += files_read_by(Path(source))
+    for path in replaced:
+        if os.path.realpath(path) in map(os.path.realpath, read):
+            raise InputError(f"{path} is an input, and writing to it would lose it. Choose another name.")
 
 
 def _echo_payoffs(model: "Model") -> None:

@@ -93,7 +93,7 @@ def verify(
         ),
     ] = None,
     at: Annotated[int, typer.Option(metavar="N", help="The fixed point that your predictions speak of.")] = 1,
-    tolerance: Annotated[float, typer.Option(help="How closely your predictions must hold.")] = 1e-6,
+    tolerance: Annotated[float, typer.Option(help="The relative error allowed in your predictions.")] = 1e-6,
     vary: Vary = None,
     seed: Seed = 0,
     as_json: AsJson = False,

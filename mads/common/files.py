@@ -47,6 +47,9 @@ def check_output(path: Path, suffixes: tuple[str, ...]) -> None:
         raise InputError(f"Cannot tell the format of {path}. End the name in {' or '.join(suffixes)}.")
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file.")
+    for folder in path.parents:
+        if folder.is_file():
+            raise InputError(f"Cannot write {path}: {folder} is a file and not a folder. Choose another place.")
 
 
 def write_whole(path: Path, content: str | bytes) -> None:

@@ -1,12 +1,13 @@
 """Short ways to build common kinds of model in Python."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import sympy as sp
 
 from mads.common.errors import InputError
 from mads.models.game import Exacts
+from mads.models.labelled import Labels, as_matrix
 from mads.models.model import Model
 from mads.models.parameters import DEFAULTS
 from mads.models.parts import Agent, Payoff, exact_table
@@ -28,26 +29,35 @@ def two_agents(
 
     The rows of `first` are the first agent's actions. Say what the rows of `second` are: the second agent's "own"
     actions, as in model files, or its "opponent"'s, as in nashpy and most textbooks. A square game cannot tell.
+    The labels of data frames name the actions, and are matched between the two.
 
     >>> two_agents([[4, 0], [3, 2]], [[4, 3], [0, 2]], second_rows="opponent", alpha=0.2).payoffs[1].table.tolist()
     [[4, 0], [3, 2]]
     """
     if second_rows not in ("own", "opponent"):
         raise InputError(f"second_rows is {second_rows!r}. Use own or opponent: whose actions the matrix's rows are.")
-    a, b = exact_table(first, 2, "The first matrix"), exact_table(second, 2, "The second matrix")
+    a, b = as_matrix(first, "The first matrix"), as_matrix(second, "The second matrix")
+    if actions:
+        a = a.aligned(*map(_named, actions))
+    b = (b if second_rows == "own" else b.transposed()).aligned(a.columns, a.rows)
+    if actions:
+        b = b.aligned(*map(_named, actions[::-1]))
+    labelled = [a.rows or b.columns or len(a.table), a.columns or b.rows or a.table.shape[1]]
     x, y = names
     return Model(
-        [Agent(name, labels) for name, labels in zip(names, actions or a.shape, strict=True)],
-        [Payoff(x, y, a), Payoff(y, x, b if second_rows == "own" else b.T)],
-        with_symbols(parameters, a, b),
+        [Agent(name, labels) for name, labels in zip(names, actions or labelled, strict=True)],
+        [Payoff(x, y, a.table), Payoff(y, x, b.table)],
+        with_symbols(parameters, a.table, b.table),
         title,
     )
 
 
 def one_population(table: Any, *, actions: Sequence[str] | None = None, title: str = "", **parameters: Any) -> Model:
     """One agent, X, that plays itself: the replicator equation of a single population."""
-    a = exact_table(table, 2, "The matrix")
-    return Model([Agent("X", actions or len(a))], [Payoff("X", "X", a)], with_symbols(parameters, a), title)
+    given = as_matrix(table, "The matrix")
+    labels = _named(actions) or given.rows or given.columns
+    a = given.aligned(labels, labels).table
+    return Model([Agent("X", labels or len(a))], [Payoff("X", "X", a)], with_symbols(parameters, a), title)
 
 
 def symbolic_game(rows: int, columns: int) -> Model:
@@ -62,6 +72,10 @@ def symbolic_game(rows: int, columns: int) -> Model:
     return Model(
         agents, [Payoff("X", "Y", a), Payoff("Y", "X", b)], with_symbols(rates, a, b), f"A {rows} × {columns} game"
     )
+
+
+def _named(actions: int | Sequence[str] | None) -> Labels:
+    return tuple(map(str, actions)) if isinstance(actions, Iterable) else None
 
 
 def with_symbols(parameters: dict[str, Any], *tables: Exacts) -> dict[str, Any]:

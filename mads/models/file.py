@@ -78,6 +78,15 @@ def read_model(path: Path, settings: dict[str, Any]) -> Model:
     return model.with_parameters(**settings)
 
 
+def files_read_by(path: Path) -> list[Path]:
+    """The edge lists that a model file names."""
+    networks = read_toml(path).get("networks")
+    named = (
+        [network.get("edges") for network in networks if isinstance(network, dict)] if type(networks) is list else []
+    )
+    return [path.parent / name for name in named if isinstance(name, str)]
+
+
 def model_text(model: Model) -> str:
     """The text of a model file that reads back as this model."""
     content: dict[str, Any] = {"format": FORMAT_VERSION, "title": model.title, "time": model.time}

@@ -3,7 +3,7 @@
 import os
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from mads.common.files import read_text
 from mads.common.spreadsheet import counts_up, labelled_table, split_sheet
 from mads.common.workbooks import workbook_text
 from mads.models.builders import SecondRows, one_population, two_agents
-from mads.models.game import Exacts
+from mads.models.labelled import Matrix, as_matrix
 from mads.models.model import Model
 from mads.models.parts import MAX_TABLE_ENTRIES, exact_table
 
@@ -21,16 +21,6 @@ NO_SECOND = (
     "One matrix does not say what the other side gets. Add --second with a second matrix, or with same (a symmetric "
     "game), zero-sum, or self (one population). In Python, call load_matrices(first, second)."
 )
-Labels = tuple[str, ...] | None
-
-
-class _Matrix(NamedTuple):
-    table: Exacts
-    rows: Labels = None
-    columns: Labels = None
-
-    def transposed(self) -> "_Matrix":
-        return _Matrix(self.table.T, self.columns, self.rows)
 
 
 def is_matrix(source: str) -> bool:
@@ -59,10 +49,13 @@ def load_matrices(
     a, title = _read(str(first)), Path(first).stem if Path(first).suffix.lower() in SUFFIXES else ""
     if second is None:
         raise InputError(NO_SECOND)
-    if second in ("same", "self"):
-        a = b = _aligned(a, a.rows, a.rows or a.columns, str(first))
+    if second == "self":
+        return one_population(a, title=title).with_parameters(**parameters)
+    if second == "same":
+        a = b = a.aligned(a.rows, a.rows or a.columns)
+        second_rows = "own"
     elif second == "zero-sum":
-        b = a._replace(table=-a.table).transposed()
+        b, second_rows = a._replace(table=-a.table), "opponent"
     elif second_rows is None:
         raise InputError(
             "Say whose actions the rows of the second matrix are. --second-rows own: the second agent's. --second-rows "
@@ -70,45 +63,22 @@ def load_matrices(
         )
     else:
         b = _read(str(second))
-        b = _aligned(b if second_rows == "own" else b.transposed(), a.columns, a.rows, str(second))
-    if second == "self":
-        model = one_population(a.table, actions=a.rows or a.columns, title=title)
-    else:
-        actions = [a.rows or b.columns or len(a.table), a.columns or b.rows or a.table.shape[1]]
-        model = two_agents(a.table, b.table, second_rows="own", actions=actions, title=title)
-    return model.with_parameters(**parameters)
+    return two_agents(a, b, second_rows=second_rows, title=title).with_parameters(**parameters)
 
 
-def _aligned(matrix: _Matrix, rows: Labels, columns: Labels, source: str) -> _Matrix:
-    """The matrix in the order of these labels, where both sides have labels."""
-    order = []
-    for own, wanted, size in zip((matrix.rows, matrix.columns), (rows, columns), matrix.table.shape, strict=True):
-        if own and wanted and sorted(own) != sorted(wanted):
-            raise InputError(
-                f"{source} has the actions {', '.join(own)} where {', '.join(wanted)} belong. "
-                "Check the labels, --second and --second-rows."
-            )
-        order.append([own.index(label) for label in wanted] if own and wanted else list(range(size)))
-    return _Matrix(
-        matrix.table[np.ix_(*order)],
-        matrix.rows and (rows or matrix.rows),
-        matrix.columns and (columns or matrix.columns),
-    )
-
-
-def _read(source: str) -> _Matrix:
+def _read(source: str) -> Matrix:
     path = Path(source)
     if (suffix := path.suffix.lower()) == ".npy":
-        return _Matrix(exact_table(_array(path), 2, source))
+        return as_matrix(_array(path), source)
     if suffix in SUFFIXES:
         return _from_sheet(workbook_text(path) if suffix == ".xlsx" else read_text(path), source)
     if not is_matrix(source):
         raise InputError(f"'{source}' is no matrix. Give a .csv, .xlsx or .npy file, or rows such as \"3, 0; 5, 1\".")
     rows = [row.strip() for row in re.split(r";|\]\s*,?\s*\[", source.strip("[] ")) if row.strip()]
-    return _Matrix(exact_table([row.split("," if "," in row else None) for row in rows], 2, f"The matrix {source}"))
+    return as_matrix([row.split("," if "," in row else None) for row in rows], f"The matrix {source}")
 
 
-def _from_sheet(text: str, source: str) -> _Matrix:
+def _from_sheet(text: str, source: str) -> Matrix:
     sheet = split_sheet(text, source)
     found = labelled_table(sheet)
     if sheet.delimiter != ";" and all("," in row.cells[-1] for row in sheet.rows[-len(found.cells) :]):
@@ -128,7 +98,7 @@ def _from_sheet(text: str, source: str) -> _Matrix:
     for labels in (found.row_labels, found.column_labels):
         if labels and labels[-1].lower() in ("total", "totals", "sum"):
             raise InputError(f"{source}: '{labels[-1]}' looks like a sum and not an action. Delete or rename it.")
-    return _Matrix(exact_table(found.cells, 2, source), found.row_labels, found.column_labels)
+    return Matrix(exact_table(found.cells, 2, source), source, found.row_labels, found.column_labels)
 
 
 def _array(path: Path) -> np.ndarray:

@@ -161,9 +161,20 @@ class _Checked(np.ndarray):
     """Marks a table whose entries are exact and read-only, so that payoffs can share it."""
 
 
+def frame_labels(table: Any) -> list[tuple[str, ...] | None]:
+    """For each axis of a pandas object its labels, or None if they are the default 0, 1, 2, ..."""
+    axes = table.axes if hasattr(table, "iloc") else ()
+    return [None if list(axis) == list(range(len(axis))) else tuple(map(str, axis)) for axis in axes]
+
+
 def exact_table(table: Any, axes: int, place: str) -> Exacts:
     if isinstance(table, _Checked) and table.ndim == axes and not table.flags.writeable:
         return table
+    if any(frame_labels(table)):
+        raise InputError(
+            f"{place}: a data frame's labels would be ignored here. Put it in the actions' order and pass "
+            ".to_numpy(), or use two_agents or one_population, which read the labels."
+        )
     if axes > MAX_AXES:
         raise InputError(f"{place}: a table has at most {MAX_AXES} axes. Use pairwise tables or reward formulas.")
     if isinstance(table, sp.MatrixBase) and axes == 1 and 1 in table.shape:

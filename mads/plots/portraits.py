@@ -106,7 +106,8 @@ def _draw_orbit(axes: Axes, path: Floats, discrete: bool) -> None:
 
 def _velocity(system: System, states: Floats) -> Floats:
     change = system.field(-np.log(states))
-    return states * (system.totals(states * change) - change)
+    with np.errstate(invalid="ignore"):  # where a formula is undefined, the picture has a gap
+        return states * (system.totals(states * change) - change)
 
 
 def _draw_streamlines(axes: Axes, frame: Square | Triangle, system: System) -> None:

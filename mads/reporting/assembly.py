@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from mads.analysis.chaos.effort import rounded, time_unit
 from mads.analysis.checks import verification
 from mads.analysis.checks.verification import Verification
 from mads.analysis.continuation.window import Ranges, Window
@@ -165,7 +166,7 @@ def _orbits(
     if until is not None:
         return (chosen := run(until, _LONGER)), chosen
     discrete = model.game.discrete
-    short = run(_STEPS if discrete else _rounded(_SPAN / System(model.evaluated).rate))
+    short = run(_STEPS if discrete else rounded(_SPAN * time_unit(System(model.evaluated))))
     if model.game.size > 1000:
         return short, short
     long = run(_LONGER * short.times[-1], _LONGER)
@@ -173,17 +174,13 @@ def _orbits(
     settled = long.times[moving[-1] + 1] if len(moving) else long.times[-1]
     if settled > 0.7 * long.times[-1] or (settled > short.times[-1] and _turns(long) > 60):
         return short, long
-    return (whole := run(max(10, round(1.4 * settled)) if discrete else _rounded(1.4 * settled))), whole
+    return (whole := run(max(10, round(1.4 * settled)) if discrete else rounded(1.4 * settled))), whole
 
 
 def _turns(orbit: Trajectory) -> int:
     """How often the busiest probability changes direction; a time series with too many turns is a blur."""
     changes = np.diff(orbit.state.flat, axis=0)
     return int((changes[1:] * changes[:-1] < -1e-12).sum(axis=0).max())
-
-
-def _rounded(time: float) -> float:
-    return float(f"{time:.1g}")
 
 
 def _model_listing(model: Model) -> list[Block]:

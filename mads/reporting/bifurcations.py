@@ -52,7 +52,8 @@ def bifurcation_section(result: Shown) -> Section:
         case StabilityConditions():
             return Section("Stability conditions", result.blocks(displayed=True))
         case BifurcationDiagram():
-            caption = "Stable branches are solid and unstable ones dashed. Labels are numbered as in the table."
+            caption = "Stable branches are solid and unstable ones dashed."
+            caption += " Labels are numbered as in the table." * bool(result.bifurcations)
             if result.cycles and result.model.game.discrete:
                 caption += " Cycles of period 4 or more are shown only where they are stable."
             elif result.cycles:

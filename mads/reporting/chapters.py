@@ -76,7 +76,7 @@ def _spectra(points: FixedPoints) -> list[Block]:
     rows = [
         [str(k), str(p.unstable_directions), listed(p)] for k, p in enumerate(points.fixed_points[:_TABLED_SPECTRA], 1)
     ]
-    caption = "Spectra on the tangent space, numbered as in the table. The shaded region is stable."
+    caption = "Up to six different spectra on the tangent space, numbered as in the table. The shaded region is stable."
     return [
         Table(["#", "Unstable directions", "Values"], rows, align="rr"),
         Figure("eigenvalues", figure_of(plot_eigenvalues, points), caption),
@@ -109,6 +109,7 @@ def orbit_chapter(short: Trajectory, long: Trajectory, points: FixedPoints | Non
             caption = "The map, with the diagonal." if model.game.discrete else "The flow on the line."
         elif model.game.dimension > 2:
             caption += " The picture is a projection, so the orbit may seem to cross itself."
+            caption += " Only the agents with three actions are drawn." * (len(set(model.game.sizes)) > 1)
         blocks.append(Figure("portrait", figure_of(plot_portrait, model, points, [long]), caption))
     if len(model.agents) > MAX_PANELS:
         blocks.append(

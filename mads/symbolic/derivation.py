@@ -86,7 +86,7 @@ class Derivation(Result):
                 raise InputError(f"The state of '{name}' is no distribution. Give exact probabilities that sum to 1.")
         if (found := linearisation.linearise(self.model, flat)) is None:
             place = "This state" if state else "Uniform play"
-            raise InputError(f"{place} is not an exact fixed point. Pass the exact_state of one from fixed_points().")
+            raise InputError(f"{place} is not an exact fixed point with smooth rewards. See `fixed_points`.")
         return found
 
     @cached_property
@@ -137,7 +137,9 @@ class Derivation(Result):
             self.check_expandable()
             blocks.append(Section("Component by component", derived_text.expanded_blocks(notation)))
         if self.is_expandable:
-            at_uniform: list[Block] = [Paragraph("Uniform play is not a fixed point.")]
+            is_kink = linearisation.on_a_kink(self.model, self.model.game.uniform_play)
+            reason = "lies on a kink of the rewards, so it has no linearisation" if is_kink else "is not a fixed point"
+            at_uniform: list[Block] = [Paragraph(f"Uniform play {reason}.")]
             if self.at_uniform_play:
                 at_uniform = derived_text.linearisation_blocks(notation, self.at_uniform_play, "Uniform play")
             blocks.append(Section("Linearisation at uniform play", at_uniform))

@@ -46,12 +46,24 @@ def invariants(model: Model) -> Invariants:
     for game, fixed in general:
         weights = bounded(_null_space, game, calls=CALLS // 2)
         if weights and _stays_a_basis(sp.Matrix(weights).xreplace(model.substitutions), len(at_values)):
-            return Invariants(weights, fixed)
-    return Invariants(at_values, special.fixed)
+            return Invariants(_independent(weights, model), fixed)
+    return Invariants(_independent(at_values, model), special.fixed)
 
 
 def conserved_quantity(weights: Weights, x: Sequence[sp.Expr]) -> sp.Expr:
     return dynamics.dot(weights, [sp.log(own) for own in x])
+
+
+def _independent(basis: tuple[Weights, ...], model: Model) -> tuple[Weights, ...]:
+    """An agent who stands still conserves all its log x_i, but one is a function of the others."""
+    x = [1 / sp.Integer(prime) for prime in sp.sieve[1 : model.game.size + 1]]  # a state with no special relations
+    gradients = [
+        [weights[i] / x[i] - weights[part.stop - 1] / x[part.stop - 1] for weights in basis]
+        for part in model.game.slices
+        for i in range(part.start, part.stop - 1)
+    ]
+    pivots = DomainMatrix.from_Matrix(sp.Matrix(gradients).xreplace(model.substitutions), field=True).rref()[1]
+    return tuple(basis[column] for column in pivots)
 
 
 def _stays_a_basis(weights: sp.Matrix, dimension: int) -> bool:

@@ -59,9 +59,11 @@ class Linearisation:
 def linearise(model: Model, state: Sequence[sp.Expr] | None = None) -> Linearisation | None:
     """At a flat exact state, by default uniform play, with as many parameters free as leave it a fixed point.
 
-    None if it cannot be shown to be one.
+    None if it cannot be shown to be one, or if the rewards have a kink there.
     """
     x = tuple(model.game.uniform_play if state is None else state)
+    if on_a_kink(model, x):
+        return None
     for game, fixed in cases(model):
         if bounded(is_fixed_point, game, x):
             jacobian = tangent_jacobian(game, x)
@@ -69,6 +71,17 @@ def linearise(model: Model, state: Sequence[sp.Expr] | None = None) -> Linearisa
             roots = [found for factor, count in factors or () for found in bounded(_roots, factor, count) or ()]
             return Linearisation(x, fixed, jacobian, factors, tuple(roots), _across_faces(game, x))
     return None
+
+
+def on_a_kink(model: Model, state: Sequence[sp.Expr]) -> bool:
+    """Whether an abs, min or max in the rewards changes sides at this state, for the model's values."""
+    at_state = dict(zip(model.game.state_symbols, state, strict=True))
+    rewards = {reward for formula in model.game.formulas for reward in formula.rewards}
+    for kink in set().union(*(r.xreplace(model.substitutions).atoms(sp.Abs, sp.Min, sp.Max) for r in rewards)):
+        sides = [side.xreplace(at_state) for side in kink.args]
+        if sides == [0] or (len(sides) > 1 and sides.count(kink.func(*sides)) > 1):
+            return True
+    return False
 
 
 def is_fixed_point(game: Game, state: Sequence[sp.Expr]) -> bool:

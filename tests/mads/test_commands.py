@@ -142,3 +142,17 @@ def test_one_result_as_a_page_a_figure_and_a_table(command, line):
     assert ": Stag hunt</h1>" in Path("a.html").read_text()
     assert "<svg" in Path("a.svg").read_text()
     assert "X[Stag]" in Path("a.csv").read_text().splitlines()[0]
+
+
+def test_edge_lists_and_model_files_are_not_written_over(command):
+    Path("e.csv").write_text(edges := "source,target\na,b\n")
+    Path("net.toml").write_text(model := '[[networks]]\nedges = "e.csv"\nactions = 2\ntable = [[1, 0], [0, 1]]')
+    assert command("mads", "simulate", "net.toml", "--until", 1, "-o", "e.csv").status == 2
+    assert command("mads", "export", "stag-hunt", "-o", "net.toml").status == 2
+    assert (Path("e.csv").read_text(), Path("net.toml").read_text()) == (edges, model)
+
+
+def test_tiny_payoffs_need_no_options(command):
+    game = ["1e-30 0; 0 1e-30", "--second", "same"]
+    assert command("mads", "lyapunov", *game, "--json").json["sum_check"]["passed"]
+    assert mads.report(mads.load_matrices(game[0], "same")).verification.passed

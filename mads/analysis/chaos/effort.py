@@ -5,12 +5,13 @@ from mads.numeric.taylor import integrator as taylor
 
 # Seconds for each table entry and unit of time: of one orbit in an ensemble, and of each tangent vector.
 _FAST, _GENERAL = (2e-9, 1e-8), (3e-8, 7e-8)
+_LONGEST_UNIT = 1e9  # keeps default run lengths within the limit on time
 _FEW_VECTORS, _MOST_VECTORS = 4, 12
 
 
 def time_unit(system: System) -> float:
     """The time in which the state can change much. For a map it is at least one step."""
-    return 1 / (min(1.0, system.rate) if system.game.discrete else system.rate)
+    return min(_LONGEST_UNIT, 1 / (min(1.0, system.rate) if system.game.discrete else system.rate))
 
 
 def cost(system: System, vectors: int = 0) -> float:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 FULL_SPECTRUM_UP_TO = 24  # dimensions
 LEADING = 3
+_ROUNDING = 1e-13  # in the logarithm of a volume
 _MAX_VECTOR_ENTRIES = 2_000_000
 
 
@@ -85,7 +86,7 @@ class LyapunovSpectrum(Result):
         history = self.history
         if history.known_sum is None or not history.is_full:
             return None
-        allowed = max(1e-6, 100 * history.tolerance) * history.system.rate
+        allowed = max(1e-6, 100 * history.tolerance) * history.system.rate + _ROUNDING / self.until
         method = "The Lyapunov exponents add up to the divergence in information space, -sum of alpha (n - 1)."
         return Check("Sum of the Lyapunov exponents", history.known_sum, float(self.exponents.sum()), allowed, method)
 

@@ -164,6 +164,8 @@ def volume(system: System, logs: Floats) -> Check | Skipped:
         predicted, source = -(system.alpha * (system.sizes - 1)).sum() + 0.0, "minus the sum of alpha (n - 1)"
     # The trace of a formula with a kink jumps, which limits the quadrature.
     tolerance = (1e-3 if game.formulas else 1e-7) * system.rate * game.dimension
+    if not game.has_self_play and tolerance > abs(predicted) / 10 > 0:
+        return Skipped(name, "Memory loss is too slow beside the payoffs for its effect to be measured.")
     return Check(
         name,
         predicted,

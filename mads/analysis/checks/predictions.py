@@ -18,7 +18,8 @@ from mads.models.model import Model
 from mads.models.parameters import value_of
 from mads.numeric.system import System
 
-TOLERANCE = 1e-6  # times the larger of 1 and the prediction
+TOLERANCE = 1e-6  # relative to the prediction, or absolute if that is 0
+_DRIFT = 1e-9  # of a conserved quantity along an orbit
 QUANTITIES = ("growth_rate", "frequency", "divergence", "fixed_points", "stable_points", "constant")
 
 
@@ -59,14 +60,18 @@ def check(
     quantity, floor = prediction.quantity, 0.0
     if quantity == "constant":
         predicted, measured, method = _along_orbit(model, prediction.expression, seed)
-    elif not isinstance(quantity, str):
+        return Check(prediction.text, predicted, measured, max(_DRIFT, tolerance * abs(predicted)), method)
+    if not isinstance(quantity, str):
         logs = _point(points, at).log_state.flat
         predicted, measured = (_function(model, side)(logs) for side in (prediction.expression, quantity))
         method = f"Both sides at fixed point {at}."
     else:
         predicted = float(prediction.expression)
         measured, floor, method = _measure(model, quantity, points, at, seed)
-    return Check(prediction.text, predicted, measured, max(floor, tolerance * max(1, abs(predicted))), method)
+    found = Check(prediction.text, predicted, measured, max(floor, tolerance * (abs(predicted) or 1)), method)
+    if found.passed and floor > abs(predicted) / 2 > 0:
+        raise ComputationError(f"'{prediction.text}' cannot be tested: the measurement is only good to {floor:.1g}.")
+    return found
 
 
 def _point(points: FixedPoints | None, at: int) -> FixedPoint:

@@ -81,7 +81,7 @@ def verify(
     """Derive the predictions that apply to a model, and test each numerically.
 
     `predict` adds your own, such as "growth_rate = -alpha" or "X[1] = 1/2". They speak of fixed point number `at`, and
-    hold within `tolerance` x max(1, prediction). `vary` gives ranges in which closed-form thresholds are
+    hold within the relative `tolerance`. `vary` gives ranges in which closed-form thresholds are
     tested against continuation.
 
     >>> import mads
@@ -109,7 +109,7 @@ def collect(
     return Verification(
         tuple(item for item in found if isinstance(item, Check)),
         tuple(item for item in found if isinstance(item, Skipped)),
-        derivation.model.provenance(seed, checks=flow.TIGHT),
+        derivation.model.provenance(seed, integration_in_checks=flow.TIGHT),
     )
 
 

@@ -5,7 +5,7 @@ future are then merged into causal states. All three measures are those of this 
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -33,8 +33,9 @@ class Complexity(Result):
     """In bits, and the entropy rate in bits a symbol. All are None where the sequence is too short to tell.
 
     `error` is the standard error of the entropy rate. `order` is the length of the past that the fit looks at, and
-    `states` the number of causal states. If that order still grows with the length, the process may remember more than
-    the fit: the entropy rate then errs high, the excess entropy low, and the statistical complexity is None.
+    `states` the number of causal states. If that order still grows with the length, or longer words predict better, the
+    process may remember more than the fit: the entropy rate then errs high, the excess entropy low, and the
+    statistical complexity is None.
     """
 
     length: int
@@ -97,7 +98,8 @@ def complexity(symbols: str | Sequence[Any] | NDArray[Any]) -> Complexity:
     rate = float(surprises.mean())
     error = float(np.std([block.mean() for block in np.array_split(surprises, _BLOCKS)], ddof=1) / _BLOCKS**0.5)
     excess = max(float(entropy(visits / len(following))) - order * rate, 0.0)
-    if rate and _best_order(sequence[: len(sequence) // _BLOCKS])[0] < order:
+    still_growing = _best_order(sequence[: len(sequence) // _BLOCKS])[0] < order
+    if rate and (still_growing or _longer_words_predict_better(sequence, rate)):
         return Complexity(len(sequence), rate, error, excess, order=order)
     successors = np.full(counts.shape, -1)
     successors[words[:-2], following[:-1]] = words[1:-1]
@@ -106,23 +108,39 @@ def complexity(symbols: str | Sequence[Any] | NDArray[Any]) -> Complexity:
     return Complexity(len(sequence), rate, error, min(excess, stored), stored, order, int(np.count_nonzero(states)))
 
 
-def _best_order(sequence: Labels) -> tuple[int, Labels]:
-    """The order, and a label for the word of that length at each position."""
-    size, price = len(sequence), math.log2(len(sequence)) / 2
-    words = np.zeros(size + 1, dtype=np.intp)
-    least, best = math.inf, (0, words)
-    for order in range(min(MAX_ORDER, size // 2) + 1):
+def _fits(sequence: Labels) -> Iterator[tuple[Labels, float, int]]:
+    """For each order from 0: a label for the word at each position, the entropy rate, and the transitions seen."""
+    words = np.zeros(len(sequence) + 1, dtype=np.intp)
+    for order in range(min(MAX_ORDER, len(sequence) // 2) + 1):
         _, longer, counts = np.unique(
             words[:-1] * MAX_SYMBOLS + sequence[order:], return_inverse=True, return_counts=True
         )
         rate = float(entropy(counts / len(longer)) - entropy(np.bincount(words[:-1]) / len(longer)))
-        # Every word that occurs has its price. Otherwise long words, each seen once, would predict perfectly for free.
-        if (cost := size * rate + price * len(counts)) < least - 1e-6:
-            least, best = cost, (order, words)
-        if price * len(counts) >= least - 1e-6:
-            break
+        yield words, rate, len(counts)
         words = longer
+
+
+def _best_order(sequence: Labels) -> tuple[int, Labels]:
+    """The order, and a label for the word of that length at each position."""
+    size, price = len(sequence), math.log2(len(sequence)) / 2
+    least, best = math.inf, (0, sequence)
+    for order, (words, rate, transitions) in enumerate(_fits(sequence)):
+        # Every word that occurs has its price. Otherwise long words, each seen once, would predict perfectly for free.
+        if (cost := size * rate + price * transitions) < least - 1e-6:
+            least, best = cost, (order, words)
+        if price * transitions >= least - 1e-6:
+            break
     return best
+
+
+def _longer_words_predict_better(sequence: Labels, fitted_rate: float) -> bool:
+    """A likelihood-ratio test. On a torus, long words settle nearly every symbol but cost too much to be chosen."""
+    for _, rate, transitions in _fits(sequence):
+        if _OCCURRENCES * transitions > len(sequence):
+            break
+        if 2 * math.log(2) * len(sequence) * (fitted_rate - rate) > transitions + 6 * math.sqrt(2 * transitions) + 20:
+            return True
+    return False
 
 
 def _longer_cycle(sequence: Labels, order: int) -> bool:

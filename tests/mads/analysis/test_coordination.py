@@ -141,3 +141,10 @@ def test_the_chapter_states_and_draws_what_it_measured(cycle):
     assert "share 0.027 bits of information, and their phase locking is 0.995" in chapter.findings[0]
     (figure,) = figures_in([chapter.section])
     assert figure.draw().axes[0].lines[0].get_ydata() == pytest.approx(mads.dispersion(cycle)[1000:])
+
+
+def test_a_torus_gets_no_decided_entropy_rate():
+    orbit = mads.simulate(mads.load("pennies-map"), times=np.arange(1000, 11_001))
+    found = mads.measures(orbit).sequences["X"]
+    assert found.statistical_complexity is None
+    assert found.cells()[1].startswith("≤")

@@ -56,3 +56,15 @@ def test_a_measurement_that_is_no_number_fails():
 def test_a_malformed_prediction_is_refused(prediction, message):
     with pytest.raises(mads.InputError, match=message):
         mads.verify(PENNIES, [prediction])
+
+
+def test_small_predictions_are_held_to_their_own_scale():
+    hunt = mads.load("stag-hunt", alpha=0.05)
+    checks = mads.verify(hunt, ["X[Hare] = 4e-7", "X[Hare] = exp(-20)"]).checks
+    assert [check.passed for check in checks[:2]] == [False, True]
+
+
+@pytest.mark.parametrize("alpha", [0, 0.1])
+def test_a_measurement_too_coarse_to_tell_passes_nothing(alpha):
+    with pytest.raises(mads.ComputationError, match="cannot be"):
+        mads.verify(mads.load_matrices("1e7 0; 0 1e7", "same", alpha=alpha), ["divergence = 0.2"])

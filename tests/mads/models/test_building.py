@@ -1,5 +1,6 @@
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 import sympy as sp
 
@@ -105,6 +106,7 @@ def test_models_are_immutable():
         ("stag-hunt", {"alpah": 1}, "no parameter 'alpah'.*alpha"),
         ("ring", {"agents": 10**9}, "out of range"),
         ("ring", {"agents": 2.5}, "whole number"),
+        ("ring", {"closed": 7}, "0 or 1"),
         ("pennies-map", {"alpha": 2}, "exceeds 1"),
         ("missing.toml", {}, "Cannot read"),
     ],
@@ -112,3 +114,13 @@ def test_models_are_immutable():
 def test_loading_refuses_with_a_remedy(name, settings, message):
     with pytest.raises(mads.InputError, match=message):
         mads.load(name, **settings)
+
+
+def test_data_frames_are_matched_by_their_labels():
+    first = pd.DataFrame([[4, 0], [3, 2]], index=["S", "H"], columns=["S", "H"])
+    second = first.loc[["H", "S"], ["H", "S"]]
+    model = mads.two_agents(first, second, second_rows="own")
+    assert (model.agents[1].actions, model.payoffs[1].table.tolist()) == (("S", "H"), [[4, 0], [3, 2]])
+    assert mads.one_population(first[["H", "S"]], actions=["H", "S"]).payoffs[0].table.tolist() == [[2, 3], [0, 4]]
+    with pytest.raises(mads.InputError, match="labels would be ignored"):
+        Payoff("X", "Y", first)

@@ -170,3 +170,14 @@ def test_the_exported_module_stands_alone(time, oracle, tmp_path):
     tangent = np.array([1, -1, 0, 2, -2]) * 1e-6
     change = module["information_form"](0, u + tangent) - module["information_form"](0, u - tangent)
     assert 2 * module["information_jacobian"](0, u) @ tangent == pytest.approx(change, abs=1e-13)
+
+
+@pytest.mark.parametrize("formula", ["-abs(X[a] - 1/2)", "max(X[a] - c, 0)"])
+def test_a_kink_has_no_linearisation(formula):
+    model = Model([Agent("X", ["a", "b"])], [], {"c": 0.5}, rewards=[Reward("X", [formula, 0])])
+    assert mads.derive(model).at_uniform_play is None
+    assert "lies on a kink" in mads.derive(model).latex()
+
+
+def test_agents_who_stand_still_conserve_one_quantity_for_each_dimension():
+    assert len(mads.derive(mads.load("stag-hunt", beta=0)).conserved_quantities) == 2
