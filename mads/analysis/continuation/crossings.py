@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 from scipy.optimize import minimize_scalar
 
+from mads.analysis.continuation import corners
 from mads.analysis.continuation.curve import Node
 from mads.analysis.continuation.equilibria import Equilibria
 from mads.analysis.continuation.paths import Path, between, changes_stability, turns
@@ -137,6 +138,8 @@ class _Step:
 
     def _loses_rank(self, fraction: float) -> bool:
         """Where branches meet the Jacobian loses rank even with the parameter's column, which at a fold it keeps."""
+        if np.linalg.norm((self.second.y - self.first.y) / self.first.scale) < 2 * corners.WIDTH:
+            return False  # at a corner the singular values jump
         y = self._at(fraction)
         here = np.linalg.svd(self.curve.linearise(y)[1] * self.curve.scale(y), compute_uv=False)
         return bool((here < 0.2 * np.maximum(self.first.singular_values, self.second.singular_values)).any())

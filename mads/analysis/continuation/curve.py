@@ -22,6 +22,7 @@ class Curve:
     resolution = 1e-4  # the longest step within which stability may change
     tolerance = 1e-11
     discrete = False  # whether `spectrum` gives multipliers
+    may_have_corners = False
 
     def __init__(self, window: Window) -> None:
         self.window = window

@@ -12,7 +12,7 @@ from mads.models.game import Floats
 
 ABSENT = 1e5  # as w, it makes a probability of exactly zero
 _VANISHING = -np.log(1e-6)  # an agent with alpha = 0 that plays an action this rarely is about to drop it
-_DIFFERENCE = 1e-5
+_DIFFERENCE, _DIFFERENCE_AT_CORNERS = 1e-5, 1e-9
 _FASTEST_INVASION = 5.0  # only the sign of a larger growth rate matters, and its multiplier could overflow
 
 
@@ -24,12 +24,13 @@ class Equilibria(Curve):
         self.family, self.present = window.family, present
         self.system = self.family.system
         self.discrete = self.system.game.discrete
+        self.may_have_corners = bool(self.system.game.formulas)
         self.used = np.flatnonzero(present)
         self.owner, self._absent_owner = self.system.owner[present], self.system.owner[~present]
         self._same_agent = (self.owner[:, None] == self.owner).astype(float)
         self._centring = np.eye(len(self.owner)) - self._same_agent / self._same_agent.sum(axis=1)
         self._rewards = np.where(self.system.reward_scale > 0, self.system.reward_scale, 1.0)
-        self._shifts = _DIFFERENCE * np.vstack([np.zeros(self.varied), np.eye(self.varied), -np.eye(self.varied)])
+        self._shifts = np.vstack([np.zeros(self.varied), np.eye(self.varied), -np.eye(self.varied)])
 
     def information(self, ys: Floats) -> Floats:
         """u for all the game's actions."""
@@ -44,14 +45,16 @@ class Equilibria(Curve):
         residuals, jacobians = self.linearise_rows(y[None])
         return residuals[0], jacobians[0]
 
-    def linearise_rows(self, ys: Floats) -> tuple[Floats, Floats]:
+    def linearise_rows(self, ys: Floats, difference: float = _DIFFERENCE) -> tuple[Floats, Floats]:
         u, values = self.information(ys), self.values(ys)
-        shifted = values[:, None] + self._shifts * self.window.scale(values)[:, None]
+        shifted = values[:, None] + difference * self._shifts * self.window.scale(values)[:, None]
         reals = self.family.reals(shifted.reshape(-1, self.varied))
         central = reals[:: len(self._shifts)]
         with np.errstate(all="ignore"):
             fields = self.family.field(np.repeat(u, len(self._shifts), axis=0), reals)[:, self.used]
             fields = fields.reshape(len(ys), len(self._shifts), -1)
+            if self.may_have_corners and difference > _DIFFERENCE_AT_CORNERS and len(ys) == 1 and _bends(fields[0]):
+                return self.linearise_rows(ys, _DIFFERENCE_AT_CORNERS)
             widths = (shifted[:, 1 : self.varied + 1] - shifted[:, self.varied + 1 :]).sum(axis=2)
             slopes = (fields[:, 1 : self.varied + 1] - fields[:, self.varied + 1 :]) / widths[..., None]
             jacobians = self.family.jacobian(u, central)[:, self.used[:, None], self.used]
@@ -80,11 +83,13 @@ class Equilibria(Curve):
         return float(max(np.abs(self.tangent_jacobian(y)).max(initial=0), alpha.max())) or self.system.rate
 
     def spectrum(self, y: Floats, jacobian: Floats | None = None, error: float = 1e-13) -> Spectrum:
-        along = numerical_spectrum(self.tangent_jacobian(y), error, self.discrete)
+        reals = self.family.reals(self.values(y))
+        forgetting = float(self.family.rates(reals)[0].max())
+        along = numerical_spectrum(self.tangent_jacobian(y), error, forgetting, self.discrete)
         if self.present.all():
             return along
         rates = self.invasion_rates(y[None])[0]
-        sizes = self._term_sizes(self.family.reals(self.values(y)))[self._absent_owner]
+        sizes = self._term_sizes(reals)[self._absent_owner]
         signs = np.where(np.abs(rates) > error * sizes, np.sign(rates), 0).astype(int)
         return along.across_faces(np.minimum(rates, _FASTEST_INVASION) if self.discrete else rates, signs)
 
@@ -111,3 +116,9 @@ class Equilibria(Curve):
         alpha, beta = self.family.rates(reals)
         sizes = np.abs(alpha) + np.abs(beta) * self._rewards
         return np.where(sizes > 0, sizes, 1.0)
+
+
+def _bends(fields: Floats) -> bool:
+    """Whether a corner lies between the rows, which are at the centre, a step up in each parameter, and a step down."""
+    ups, downs = np.split(fields[1:] - fields[0], 2)
+    return bool(np.abs(ups + downs).max() > 1e-3 * np.abs(ups - downs).max() + 1e-13 * (1 + np.abs(fields).max()))

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.spatial import KDTree
 
+from mads.analysis.continuation.corners import distance_to_corner, round_corner
 from mads.analysis.continuation.curve import Curve, Node, settle, unit
 from mads.models.game import Floats
 
@@ -108,10 +109,12 @@ def follow(curve: Curve, start: Node, deadline: float, most: int = MAX_STEPS) ->
         here = nodes[-1]
         step = max(curve.resolution, min(step, _clear_distance(curve, here, drift)))
         step = min(step, _longest_step(curve, here))
-        while (there := _advance(curve, here, step, drift)) is None:
+        while (arc := _arc(curve, here, step, drift)) is None:
             step /= 2
             if step < 0.1 * _KINK * curve.resolution:
                 return nodes, "stalled"
+        nodes += arc[:-1]
+        here, there = nodes[-1], arc[-1]
         if len(nodes) > 2 and there.tangent @ start.tangent > 0 and passes(curve, here, there, start.y):
             return [*nodes, start.matched(there.values)], "closed"
         nodes.append(there)
@@ -151,6 +154,22 @@ def _clear_distance(curve: Curve, node: Node, drift: np.ndarray) -> float:
     return _APPROACH * float((-margins[closing] / speeds[closing]).min(initial=np.inf))
 
 
+def _arc(curve: Curve, here: Node, step: float, drift: np.ndarray) -> list[Node] | None:
+    """The next node, or those round a corner at which something happens. None if the step must be shorter."""
+    there = _advance(curve, here, step, drift)
+    is_suspect = curve.may_have_corners and step <= curve.resolution and (there is None or _is_eventful(here, there))
+    if is_suspect and (distance := distance_to_corner(curve, here, 1.5 * step)):
+        if step > _KINK * curve.resolution:
+            return None
+        if nodes := round_corner(curve, here, distance):
+            return nodes
+    return [there] if there else None
+
+
+def _is_eventful(here: Node, there: Node) -> bool:
+    return changes_stability(here, there) or (len(here.values) > 0 and turns(here, there))
+
+
 def _advance(curve: Curve, here: Node, step: float, drift: np.ndarray) -> Node | None:
     guess = here.y + step * here.velocity
     there = settle(curve, guess, here.tangent, here.velocity)
@@ -162,8 +181,7 @@ def _advance(curve: Curve, here: Node, step: float, drift: np.ndarray) -> Node |
         return there if correction <= 20 * step else None
     is_smooth = correction <= 0.15 * step and unit(there.velocity / here.scale) @ here.tangent >= _SHARPEST_TURN
     is_regular = there.regularity >= 0.1 * here.regularity  # a node right at a branch point has no reliable tangent
-    is_eventful = changes_stability(here, there) or (len(here.values) and turns(here, there))
-    return there if is_smooth and is_regular and (step <= curve.resolution or not is_eventful) else None
+    return there if is_smooth and is_regular and (step <= curve.resolution or not _is_eventful(here, there)) else None
 
 
 def _with_held_signs(curve: Curve, here: Node, there: Node) -> Node:

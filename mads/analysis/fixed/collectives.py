@@ -1,7 +1,9 @@
 """Fixed points of larger models with alpha > 0, from their structure."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -12,6 +14,8 @@ from mads.analysis.fixed.parts import Parts
 from mads.analysis.fixed.result import FixedPoint
 from mads.analysis.fixed.uniqueness import Couplings
 from mads.models.model import Model
+
+_QUICK_SIZE, _QUICK_ENTRIES = 24, 300  # up to here a search soon finds a first point
 
 
 def solve_by_parts(findings: Findings, search: Callable[[Model], Findings]) -> bool:
@@ -62,11 +66,28 @@ def solve_if_unique(findings: Findings) -> bool:
     return True
 
 
-def find_one(findings: Findings) -> None:
-    """With alpha > 0 there is at least one."""
-    findings.used("continuation from uniform play")
-    if findings.describer.system.alpha.all() and (point := _located(findings)):
-        findings.add([point])
+@contextmanager
+def at_least_one(findings: Findings) -> Iterator[None]:
+    """With alpha > 0 there is a fixed point. If the search inside finds none, continuation does."""
+
+    @cache
+    def spare() -> FixedPoint | None:
+        with findings.budget.share(0.8):
+            return _located(findings)
+        return None
+
+    game, exists = findings.describer.game, findings.describer.system.alpha.all()
+    if exists and (game.size > _QUICK_SIZE or game.table_entries > _QUICK_ENTRIES):
+        spare()  # beforehand, as the search may take all the time
+    try:
+        yield
+    finally:
+        if exists and not findings.points:
+            findings.used("continuation from uniform play")
+            if point := spare():
+                findings.add([point])
+            else:
+                findings.leave_open("A fixed point exists, but none was located. A longer --time-limit may help.")
 
 
 def _located(findings: Findings) -> FixedPoint | None:

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 import numpy as np
+from scipy.linalg import lstsq
 from scipy.sparse.linalg import ArpackError, LinearOperator, eigs, lgmres
 
 from mads.analysis.fixed.budget import Budget
+from mads.analysis.fixed.logit_path import LogitPath
 from mads.analysis.fixed.newton import RESIDUAL, Root, relative_residual
 from mads.analysis.fixed.stability import Spectrum
 from mads.models.game import Floats
@@ -22,18 +24,12 @@ _TOLERANCES = (0.3, 1e-2, 1e-4, 1e-10)  # the eigenvalues of a long ring lie too
 
 def locate(system: FaceSystem, budget: Budget) -> Root | None:
     """A fixed point for alpha > 0, followed from uniform play as all rewards grow from nothing to their full size."""
-    u, reached, step = np.zeros(system.game.size), 0.0, 1.0
-    for _ in range(_MAX_STAGES):
-        share = min(1.0, reached + step)
-        if (corrected := _corrected(system, u, share, budget)) is None:
-            if (step := step / 4) < _LEAST_STEP * reached:
-                break
-        elif share < 1:
-            u, reached, step = corrected, share, 2 * step
-        else:
-            logs = system.log_state(corrected)
-            return Root(logs, 1e-10 * (1 + np.abs(logs))) if relative_residual(system, logs) <= RESIDUAL else None
-    return None
+    u = _in_stages(system, budget)
+    if u is None and (near := LogitPath(system, budget).end()) is not None:
+        u = _corrected(system, near, 1, budget)
+    if u is None or not relative_residual(system, logs := system.log_state(u)) <= RESIDUAL:
+        return None
+    return Root(logs, 1e-10 * (1 + np.abs(logs)))
 
 
 def leading_spectrum(system: FaceSystem, log_state: Floats, budget: Budget) -> Spectrum:
@@ -55,6 +51,21 @@ def leading_spectrum(system: FaceSystem, log_state: Floats, budget: Budget) -> S
     margins = np.abs(values) - 1 if discrete else values.real
     signs = (margins > doubt).astype(int) - (margins < -doubt)
     return Spectrum(values.astype(complex), signs, "numerical", discrete, omitted=len(rest) - len(values))
+
+
+def _in_stages(system: FaceSystem, budget: Budget) -> Floats | None:
+    """Far quicker than following the path, but a fold stops it."""
+    u, reached, step = np.zeros(system.game.size), 0.0, 1.0
+    for _ in range(_MAX_STAGES):
+        share = min(1.0, reached + step)
+        if (corrected := _corrected(system, u, share, budget)) is None:
+            if (step := step / 4) < _LEAST_STEP * reached:
+                break
+        elif share < 1:
+            u, reached, step = corrected, share, 2 * step
+        else:
+            return corrected
+    return None
 
 
 def _corrected(system: FaceSystem, u: Floats, share: float, budget: Budget) -> Floats | None:
@@ -83,12 +94,13 @@ def _corrected(system: FaceSystem, u: Floats, share: float, budget: Budget) -> F
 def _newton_step(system: FaceSystem, u: Floats, residual: Floats, share: float, budget: Budget) -> Floats:
     rest, product = system.tangent_product(u)
     alpha = system.alpha[system.owner[rest]]
-    operator = _operator(lambda vector: (1 - share) * vector - share * product(vector) / alpha, len(rest), budget)
     right = (residual - residual[system.leaders(u)[system.owner]])[rest]
     change = np.zeros(len(u))
     if len(rest) <= _DENSE_SOLVE:
-        change[rest] = np.linalg.lstsq(np.nan_to_num(operator @ np.eye(len(rest))), np.nan_to_num(right))[0]
+        matrix = (1 - share) * np.eye(len(rest)) - share * system.tangent_jacobian(u) / alpha[:, None]
+        change[rest] = lstsq(np.nan_to_num(matrix), np.nan_to_num(right), lapack_driver="gelsy")[0]
     else:
+        operator = _operator(lambda vector: (1 - share) * vector - share * product(vector) / alpha, len(rest), budget)
         change[rest] = lgmres(operator, right, rtol=1e-6, maxiter=30)[0]
     return change
 

@@ -67,7 +67,10 @@ class Describer:
             )
         if self.game.formulas:
             return "The interval search needs rewards that are tables, or polynomials of low degree."
-        return f"The interval search needs payoffs, times beta/alpha, that differ by less than {LARGEST_ENTRY:g}."
+        return (
+            f"The interval search needs payoffs, times beta/alpha, that differ by less than {LARGEST_ENTRY:g}, "
+            "and rates that are written as 0 if they are zero."
+        )
 
     @property
     def _is_large(self) -> bool:
@@ -168,8 +171,12 @@ class Describer:
         absent, x, system = np.isinf(logs), np.exp(logs), self.system_on(face)
         error = 4 * min(float((errors * x[~absent]).max()), _LARGEST_STATE_ERROR)
         if system.game.size <= MAX_DENSE_SIZE:
+            # An action's column of the Jacobian has terms of this size, and they move with its logarithm.
+            columns = (system.beta * system.reward_scale).max() * (x * (1 - x))[~absent]
+            terms = float(max(columns.max(), system.alpha.max()))
+            moved = 4 * float((columns * np.minimum(errors, _LARGEST_STATE_ERROR)).max()) / (terms or 1)
             jacobian = system.tangent_jacobian(-logs[~absent])
-            spectrum = numerical_spectrum(jacobian, error, self.game.discrete, self.budget)
+            spectrum = numerical_spectrum(jacobian, max(error, moved), terms, self.game.discrete, self.budget)
         else:
             from mads.analysis.fixed.large import leading_spectrum
 

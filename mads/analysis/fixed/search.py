@@ -77,22 +77,21 @@ def _search(model: Model, has_faces: list[bool], budget: Budget, seed: int) -> F
 def _search_interior(findings: Findings) -> None:
     game = findings.describer.game
     with progress.task("Searching for fixed points"):
-        if game.size > _SMALL or game.formulas:
-            from mads.analysis.fixed import collectives  # loads scipy.sparse
+        if game.size <= _SMALL and not game.formulas:
+            proof.search_face(findings, game.interior)
+            return
+        from mads.analysis.fixed import collectives  # loads scipy.sparse
 
-            def search_part(part: Model) -> Findings:
-                return _search(part, [False] * len(part.agents), findings.budget, findings.seed)
+        def search_part(part: Model) -> Findings:
+            return _search(part, [False] * len(part.agents), findings.budget, findings.seed)
 
-            if collectives.solve_by_parts(findings, search_part) or collectives.solve_if_unique(findings):
-                return
+        if collectives.solve_by_parts(findings, search_part) or collectives.solve_if_unique(findings):
+            return
+        with collectives.at_least_one(findings):
             if game.size > MAX_DENSE_SIZE:
                 findings.leave_open(findings.describer.obstacle)
             else:
                 proof.search_face(findings, game.interior)
-            if not findings.points:
-                collectives.find_one(findings)
-        else:
-            proof.search_face(findings, game.interior)
 
 
 def _search_faces(findings: Findings, has_faces: list[bool]) -> None:

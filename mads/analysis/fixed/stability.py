@@ -89,9 +89,12 @@ class Spectrum:
         return replace(self, values=np.append(self.values, values), signs=np.append(self.signs, signs))
 
 
-def numerical_spectrum(jacobian: Floats, error: float, discrete: bool, budget: Budget | None = None) -> Spectrum:
-    """The spectrum of a field's Jacobian whose entries are known to the relative `error`.
+def numerical_spectrum(
+    jacobian: Floats, error: float, terms: float, discrete: bool, budget: Budget | None = None
+) -> Spectrum:
+    """The spectrum of a field's Jacobian that is known to `error` times its norm, or times the size of its `terms`.
 
+    The terms matter at a degenerate point, where they may cancel altogether.
     An eigenvalue gets a sign only if no matrix that near has it on the boundary.
     """
     import scipy.linalg  # slow to load, and not needed where every verdict is proved
@@ -100,7 +103,7 @@ def numerical_spectrum(jacobian: Floats, error: float, discrete: bool, budget: B
     if not size:
         return Spectrum(np.empty(0, complex), np.empty(0, int), "numerical", discrete)
     rates, left, right = scipy.linalg.eig(jacobian, left=True)
-    nearness = (error + 32 * size * np.finfo(float).eps) * np.linalg.norm(jacobian, np.inf)
+    nearness = (error + 32 * size * np.finfo(float).eps) * max(float(np.linalg.norm(jacobian, np.inf)), terms)
     margins = (2 * rates.real + np.abs(rates) ** 2) / (1 + np.abs(1 + rates)) if discrete else rates.real
     signs = np.where(np.abs(margins) > nearness, np.sign(margins), 0).astype(int)
     # First-order sensitivity clears most. It is too gloomy for repeated eigenvalues, so those get the direct test.

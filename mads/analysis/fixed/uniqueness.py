@@ -44,7 +44,8 @@ class Couplings:
         for key, table in tables.items():
             budget.check()
             self.groups.append((nearest_floats(table), np.array(axes[key])))
-        self.is_usable = all(np.isfinite(part).all() for part in (alpha, self.gains, *(t for t, _ in self.groups)))
+        numbers = (alpha, self.gains, *(table for table, _ in self.groups))
+        self.is_usable = (alpha > TINY).all() and all(np.isfinite(part).all() for part in numbers)
 
     def is_contraction(self) -> bool:
         influence = diags_array(self.gains / 4) @ self._spreads()

@@ -49,7 +49,11 @@ class ScaledTables:
 
     @property
     def are_in_range(self) -> bool:
-        return all(np.abs(table).max() <= LARGEST_ENTRY for table in self.tables.values())
+        """A rate such as (1 + sqrt(2))^2 - 3 - 2 sqrt(2) is zero without being written so, and is out of range too."""
+        rates = zip(self.speeds, self.game.beta, strict=True)
+        return all(speed > TINY or beta == 0 for speed, beta in rates) and all(
+            np.abs(table).max() <= LARGEST_ENTRY for table in self.tables.values()
+        )
 
     def on(self, face: Face) -> tuple[Equations, Floats]:
         """The equations on a face, and a box [2, unknown] that holds all their solutions."""

@@ -8,7 +8,7 @@ import pytest
 
 import mads
 from mads import Agent, Model, Payoff
-from mads.analysis.fixed import search
+from mads.analysis.fixed import logit_path, search
 from mads.analysis.fixed.budget import Budget
 from mads.analysis.fixed.uniqueness import Couplings
 from mads.models.collectives import chain_edges
@@ -106,3 +106,13 @@ def test_a_split_model_agrees_with_the_whole(monkeypatch, time):
         assert np.abs(ours.log_state.flat - theirs.log_state.flat).max() <= ours.error + theirs.error
         assert ours.eigenvalues == pytest.approx(theirs.eigenvalues, abs=1e-6)
         assert ours.unstable_directions == theirs.unstable_directions
+
+
+@pytest.mark.parametrize("dense", [600, 0])
+def test_a_model_beyond_the_search_gets_a_point_past_the_folds_of_the_logit_path(monkeypatch, dense):
+    model = oracle.tensor_game(2, (4, 4, 4), alpha=1, beta=100)
+    monkeypatch.setattr(logit_path, "_DENSE", dense)
+    monkeypatch.setattr(search, "MAX_DENSE_SIZE", 0)
+    (point,) = found = mads.fixed_points(model, time_limit=np.inf)
+    root, _ = oracle.in_high_precision(model, point.log_state.flat)
+    assert not found.complete and point.log_state.flat == pytest.approx(root.astype(float), abs=1e-8)

@@ -73,3 +73,23 @@ def test_the_proof_is_for_the_exact_payoffs_and_not_for_their_floats():
     table = [["10**20 + 1", "10**20"], ["10**20", "10**20 + 1"]]
     found = mads.fixed_points(mads.two_agents(table, table, second_rows="own", alpha=0.2))
     assert found.complete and len(found) == 3
+
+
+@pytest.mark.parametrize(
+    ("rewards", "alpha", "place"),
+    [
+        (["pi*X[1]", "pi*X[2]", "pi*X[3]"], "pi/3", 1 / 3),
+        (["9/2*(X[1] - 2/3) + log(2)", "0"], 1, 2 / 3),
+        (["1000**2/999*(X[1] - 999/1000) + log(999)", "0"], 1, 0.999),
+        (["(X[1] - sqrt(2)/2)**2", "0"], 0, 0.5**0.5),
+    ],
+)
+def test_a_jacobian_that_vanishes_altogether_gives_no_verdict(rewards, alpha, place):
+    agents = [mads.Agent("X", len(rewards), alpha=alpha)]
+    found = mads.fixed_points(mads.Model(agents, rewards=[mads.Reward("X", rewards)]))
+    assert [point.stability for point in found if abs(point.state["X"][0] - place) < 1e-4] == ["neutral"]
+
+
+def test_a_rate_that_is_zero_in_disguise_hides_no_continuum():
+    found = mads.fixed_points(mads.one_population([[1, 0], [0, 1]], beta="(1 + sqrt(2))**2 - 3 - 2*sqrt(2)"))
+    assert not found.complete or any(point.dimension for point in found)

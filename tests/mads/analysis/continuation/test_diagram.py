@@ -8,7 +8,7 @@ from scipy.optimize import brentq, minimize_scalar
 from scipy.special import expit, softmax
 
 import mads
-from mads import Agent, InputError, Model, Payoff, bifurcations, load
+from mads import Agent, InputError, Model, Payoff, Reward, bifurcations, load
 
 
 def game(first, second=None, **parameters):
@@ -182,3 +182,18 @@ def test_data_frame_marks_the_fold():
 def test_bad_requests(model, vary, message):
     with pytest.raises(InputError, match=message):
         bifurcations(model, vary)
+
+
+@pytest.mark.parametrize(
+    ("reward", "ends", "value"),
+    [
+        ("p + 3*abs(X[1] - 0.6)", (0, 0.1), np.log(1.5) / 10),
+        ("p + 0.4*(X[1] - 0.6) + 0.05*max(X[1] - 0.6, 0)", (0.04, 0.1), np.log(1.5) / 10),
+        ("log(1.5)/10 + 3*abs(X[1] - p)", (0.5, 0.7), 0.6),
+    ],
+)
+def test_fold_at_a_corner(reward, ends, value):
+    model = Model([Agent("X", 2)], parameters={"p": 0, "alpha": 0.1}, rewards=[Reward("X", [reward, "0"])])
+    found = bifurcations(model, {"p": ends}, searches=3)
+    assert [(point.kind, point.value) for point in found.bifurcations] == [("fold", pytest.approx(value, abs=1e-9))]
+    assert not found.undecided
