@@ -1,5 +1,6 @@
 """Reading files with clear errors, and writing them whole or not at all."""
 
+import tempfile
 import tomllib
 import unicodedata
 import uuid
@@ -45,11 +46,12 @@ def check_output(path: Path, suffixes: tuple[str, ...]) -> None:
     """Refuse an unusable output path before any time is spent on its content."""
     if path.suffix.lower() not in suffixes:
         raise InputError(f"Cannot tell the format of {path}. End the name in {' or '.join(suffixes)}.")
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Give the name of a file.")
-    for folder in path.parents:
-        if folder.is_file():
-            raise InputError(f"Cannot write {path}: {folder} is a file and not a folder. Choose another place.")
+    try:
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Give the name of a file.")
+        tempfile.TemporaryFile(dir=next(folder for folder in path.parents if folder.exists())).close()
+    except OSError as error:
+        raise _unwritable(path, error) from None
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
@@ -63,7 +65,11 @@ def write_whole(path: Path, content: str | bytes) -> None:
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from None
+        raise _unwritable(path, error) from None
+
+
+def _unwritable(path: Path, error: OSError) -> InputError:
+    return InputError(f"Cannot write {path}: {error.strerror}. Choose another place.")
 
 
 def csv_text(text: str) -> str:

@@ -58,6 +58,9 @@ def test_unusable_files_are_refused_with_the_cause(tmp_path):
         files.read_text(tmp_path / "latin.toml")
     with pytest.raises(InputError, match="Cannot write"):
         files.write_whole(tmp_path / "latin.toml" / "below.txt", "")
+    for name in ("latin.toml/below.md", "x" * 300 + ".md"):
+        with pytest.raises(InputError, match="Cannot write"):
+            files.check_output(tmp_path / name, (".md",))
 
 
 def test_only_panels_in_one_column_share_their_x_axis():
