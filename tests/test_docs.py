@@ -23,7 +23,8 @@ each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.rel
 
 def assert_examples_hold(examples):
     output = []
-    assert doctest.DocTestRunner(optionflags=FLAGS).run(examples, out=output.append, clear_globs=False).failed == 0, output
+    results = doctest.DocTestRunner(optionflags=FLAGS).run(examples, out=output.append, clear_globs=False)
+    assert results.failed == 0, "".join(output)
 
 
 @each_page
