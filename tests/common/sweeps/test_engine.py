@@ -130,7 +130,7 @@ def test_a_finished_file_is_used_but_a_slice_of_it_is_not(tmp_path):
     [
         ({"output": "out.txt"}, "End the name in"),
         ({"output": "mine.csv"}, "would be lost"),
-        ({"output": "mine.csv/out.nc"}, "Cannot keep progress"),
+        ({"output": "mine.csv/out.nc"}, "Cannot write"),
         ({"plot": "square"}, "no figure"),
         ({"workers": 0}, "out of range"),
         ({"workers": 2, "scheduler": ""}, "either workers or a scheduler"),
