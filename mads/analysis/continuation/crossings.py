@@ -1,11 +1,10 @@
 """Where along a path stability changes, and in what way."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
-from scipy.optimize import minimize_scalar
+from scipy.optimize import brentq, minimize_scalar
 
 from mads.analysis.continuation import corners
 from mads.analysis.continuation.curve import Node
@@ -17,6 +16,8 @@ from mads.models.game import Floats
 Kind: TypeAlias = Literal["fold", "branch", "hopf", "flip", "neimark-sacker"]
 _BISECTIONS = 26
 _CHORD_STEPS = 6
+_LONGEST_BLUR = 0.02  # over which a cubic still is the curve
+_VAGUE_ERROR, _VAGUE_VALUE, _VAGUE_STATE = 1e-9, 1e-3, 2e-2
 _WEAKEST_ROTATION = 1e-6  # relative; rounding alone splits a double real eigenvalue by 1e-8
 _SAME_VALUE, _SAME_STATE = 1e-7, 2e-4  # at a fold, the state goes as the square root of the value
 
@@ -31,30 +32,53 @@ class Crossing(NamedTuple):
     step: int
     fraction: float
     doubt: float  # it ranks the branches that pass through one point by how well they locate it
+    is_vague: bool  # whether rounding hides the signs here, so that it may be an echo of a neighbour
 
     def coincides(self, other: "Crossing") -> bool:
-        kinds = {self.kind, other.kind}
-        if (len(kinds) > 1 and kinds != {"fold", "branch"}) or self.curve is not other.curve:
+        if self.curve is not other.curve:
             return False
         gaps = np.abs(self.y - other.y) / self.curve.scale(self.y)
-        return bool(gaps[-1] <= _SAME_VALUE and gaps.max() <= _SAME_STATE)
+        if (self.is_vague or other.is_vague) and gaps[-1] <= _VAGUE_VALUE and gaps.max() <= _VAGUE_STATE:
+            return abs(self.eigenvalue - other.eigenvalue) <= _VAGUE_STATE * self.curve.magnitude(self.y)
+        kinds = {self.kind, other.kind}
+        is_alike = len(kinds) == 1 or kinds == {"fold", "branch"}
+        return bool(is_alike and gaps[-1] <= _SAME_VALUE and gaps.max() <= _SAME_STATE)
 
 
 def distinct(crossings: list[Crossing]) -> list[Crossing]:
     """One for each bifurcation, as seen from the branch that locates it best, in ascending order."""
     kept: list[Crossing] = []
-    for crossing in sorted(crossings, key=lambda c: (c.kind == "fold", c.doubt)):
-        if not any(abs(crossing.y[-1] - c.y[-1]) < 1e-6 * (1 + abs(c.y[-1])) and crossing.coincides(c) for c in kept):
+    for crossing in sorted(crossings, key=lambda c: (c.is_vague, c.kind == "fold", c.doubt)):
+        if not any(abs(crossing.y[-1] - c.y[-1]) < 1e-3 * (1 + abs(c.y[-1])) and crossing.coincides(c) for c in kept):
             kept.append(crossing)
     return sorted(kept, key=lambda crossing: crossing.y[-1])
 
 
 def crossings_on(curve: Equilibria, path: Path) -> list[Crossing]:
-    found = []
-    for number, (first, second) in enumerate(pairwise(path.nodes)):
+    found, number = [], 0
+    while number + 1 < len(path.nodes):
+        length = _blur_length(path.nodes, number)
+        first, second = path.nodes[number], path.nodes[number + (length or 1)]
         if changes_stability(first, second) or turns(first, second):
-            found += distinct(list(_Step(curve, first, second, number).crossings()))
+            step, spanned = _Step(curve, first, second, number), path.nodes[number : number + length + 1]
+            found += distinct(list(step.blurred_crossings(spanned) if length else step.crossings()))
+        number += length or 1
     return [crossing for crossing in found if curve.ending(crossing.y) is None]
+
+
+def _blur_length(nodes: Sequence[Node], number: int) -> int:
+    """How many steps lead to the next node that is as sure of its signs, if several do and stability changes; else 0.
+
+    A repeated eigenvalue with too few eigenvectors is so sensitive that its sign is unknown for several steps.
+    """
+    first = nodes[number]
+    for end in range(number + 1, len(nodes)):
+        if np.abs(((last := nodes[end]).y - first.y) / first.scale).max() > _LONGEST_BLUR:
+            break
+        if last.unsure <= first.unsure:
+            changes = (first.signs > 0).sum() != (last.signs > 0).sum() and not turns(first, last)
+            return end - number if changes and end > number + 1 else 0
+    return 0
 
 
 class _Step:
@@ -62,18 +86,31 @@ class _Step:
 
     def __init__(self, curve: Equilibria, first: Node, second: Node, number: int) -> None:
         self.curve, self.first, self.second, self.number = curve, first, second, number
-        self.turns = turns(first, second)
+        self.turns, self._error = turns(first, second), max(first.error, second.error)
+        self._flipped = (first.signs > 0) != (second.signs > 0)
 
     def crossings(self) -> Iterator[Crossing]:
         before, after = (int((node.signs > 0).sum()) for node in (self.first, self.second))
         for fraction, value in (*self._net_changes(0, before, 1, after, _BISECTIONS), *self._opposite_changes()):
             if kind := self._kind(fraction, value):
-                yield self._crossing(kind, fraction, value, max(self.first.error, self.second.error))
+                yield self._crossing(kind, fraction, value, self._error)
         if self.turns:
             direction = np.sign(self.first.tangent[-1])
             fraction = minimize_scalar(lambda at: -direction * (self._at(at)[-1] - self.first.y[-1]), bounds=(0, 1)).x
             kind = "branch" if self._loses_rank(fraction) else "fold"
             yield self._crossing(kind, fraction, float(self.curve.discrete), np.inf)
+
+    def blurred_crossings(self, nodes: Sequence[Node]) -> Iterator[Crossing]:
+        """For a step that spans all these nodes. As it does not turn, a real eigenvalue is no fold."""
+        distances = np.linalg.norm([(node.y - self.first.y) / self.first.scale for node in nodes], axis=1)
+        for index in np.flatnonzero(self._flipped).tolist():
+            nearest = np.abs(self.first.values - self.first.values[index]).argsort()
+            unsure = np.isin(range(len(nearest)), nearest[: max(node.unsure for node in nodes)])
+            if zero := self._zero_of_cluster(index, unsure) or self._zero_of_cluster(index, self._flipped):
+                misfit = float(np.abs(self.curve.linearise(self._at(zero[0]))[0]).max())
+                crossing = self._crossing(self._oscillation(*zero) or "branch", *zero, misfit)
+                steps, part = divmod(np.interp(zero[0] * distances[-1], distances, range(len(nodes))), 1)
+                yield crossing._replace(step=self.number + int(steps), fraction=float(part), is_vague=True)
 
     def _at(self, fraction: float) -> Floats:
         return between(self.first, self.second, fraction)
@@ -83,7 +120,8 @@ class _Step:
 
     def _crossing(self, kind: Kind, fraction: float, value: complex, doubt: float) -> Crossing:
         upper = complex(value.real, abs(value.imag) if kind in ("hopf", "neimark-sacker") else 0)
-        return Crossing(kind, self.curve, self._at(fraction), upper, self.number, fraction, doubt)
+        is_vague = self._error > _VAGUE_ERROR and bool(self.first.unsure or self.second.unsure)
+        return Crossing(kind, self.curve, self._at(fraction), upper, self.number, fraction, doubt, is_vague)
 
     def _net_changes(self, low: float, below: int, high: float, above: int, depth: int) -> list[tuple[float, complex]]:
         """Bisection on the number of unstable directions, which is indifferent to repeated eigenvalues."""
@@ -106,7 +144,7 @@ class _Step:
     def _polished(self, fraction: float, value: complex) -> tuple[float, complex]:
         """A count changes only once an eigenvalue has cleared its rounding error, which a slow one does late."""
         index = int(np.abs(self._expected(fraction) - value).argmin())
-        return self._zero_of(index, fraction) or (fraction, value)
+        return self._zero_of(index, fraction) or self._zero_of_cluster(index, self._flipped) or (fraction, value)
 
     def _zero_of(self, index: int, fraction: float | None = None) -> tuple[float, complex] | None:
         """Where one eigenvalue lies on the boundary, by the chord method, if it moves evenly enough for that."""
@@ -124,14 +162,33 @@ class _Step:
                 return fraction, value
         return None
 
+    def _zero_of_cluster(self, index: int, among: np.ndarray) -> tuple[float, complex] | None:
+        """The same for the mean of those near it, which is well conditioned even where they are not."""
+        before, after = self.first.values, self.second.values
+        cluster = among & (np.abs(before - before[index]) <= 4 * abs(after[index] - before[index]))
+
+        def mean(fraction: float) -> complex:
+            values = self.curve.eigenvalues(self._at(fraction)[None])[0]
+            return values[np.abs(values - self._expected(fraction)[cluster].mean()).argsort()[: cluster.sum()]].mean()
+
+        def margin(fraction: float) -> float:
+            return float(self.curve.margins(np.asarray(mean(fraction))))
+
+        if not cluster.any() or margin(0) * margin(1) >= 0:
+            return None
+        return (fraction := brentq(margin, 0, 1, xtol=1e-9)), mean(fraction)
+
     def _expected(self, fraction: float) -> np.ndarray:
         return self.first.values + fraction * (self.second.values - self.first.values)
 
-    def _kind(self, fraction: float, value: complex) -> Kind | None:
+    def _oscillation(self, fraction: float, value: complex) -> Kind | None:
         if abs(value.imag) > _WEAKEST_ROTATION * self.curve.magnitude(self._at(fraction)):
             return "neimark-sacker" if self.curve.discrete else "hopf"
-        if self.curve.discrete and value.real < 0:
-            return "flip"
+        return "flip" if self.curve.discrete and value.real < 0 else None
+
+    def _kind(self, fraction: float, value: complex) -> Kind | None:
+        if kind := self._oscillation(fraction, value):
+            return kind
         if self._loses_rank(fraction) or self._admits_an_action():
             return "branch"
         return "fold" if self.turns else None

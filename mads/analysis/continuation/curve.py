@@ -64,6 +64,7 @@ class Node:
     singular_values: Floats  # of the Jacobian, descending; the last vanishes where branches meet
     values: NDArray[np.complex128]
     signs: NDArray[np.int64]
+    unsure: int = 0  # how many eigenvalues are within their error of the boundary, whatever signs they are lent
 
     @property
     def velocity(self) -> Floats:
@@ -125,7 +126,7 @@ def node_at(curve: Curve, y: Floats, jacobian: Floats, heading: Floats | None = 
         projection = free @ (heading / scale) @ free
         tangent = unit(projection) if projection.any() else tangent
     spectrum = curve.spectrum(y, jacobian, _error(singular_values))
-    return Node(y, scale, tangent, singular_values, spectrum.values, spectrum.signs)
+    return Node(y, scale, tangent, singular_values, spectrum.values, spectrum.signs, int((spectrum.signs == 0).sum()))
 
 
 def _error(singular_values: Floats) -> float:

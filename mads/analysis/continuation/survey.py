@@ -26,6 +26,7 @@ TIME_LIMIT = 120.0
 _BESIDE = 1e-3  # the distance of a search from a branch point, in units of the parameter's scale
 _IRREGULAR = 1e-8  # a seed more singular than this lies on a branch point or a continuum
 SEARCH_SHARE = 1 / 20  # of the time limit, for any one search
+_ROUNDING = 1e-14
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -75,6 +76,8 @@ class Survey:
             )
         if self._continua > len(self.searches) / 2:
             notes.append("The model has continua of fixed points. They are not followed; see `mads fixed-points`.")
+        if vague := [c.y[-1] for c in self.crossings() if c.is_vague and c.doubt > _ROUNDING]:
+            notes.append(f"Rounding leaves the kind and the last digits in doubt at {self.span.listed(vague)}.")
         if lost := self._loose_ends():
             notes.append(f"Continuation stopped early at {self.span.listed(lost)}.")
         return notes

@@ -197,3 +197,17 @@ def test_fold_at_a_corner(reward, ends, value):
     found = bifurcations(model, {"p": ends}, searches=3)
     assert [(point.kind, point.value) for point in found.bifurcations] == [("fold", pytest.approx(value, abs=1e-9))]
     assert not found.undecided
+
+
+@pytest.mark.parametrize(
+    ("model", "value"),
+    [
+        (game([[0, 0, 1], [-1, 1, 1], [0, -1, 2]], alpha=0.2), 0.6),
+        (mads.one_population([[0, -2, 2], [1, 1, -2], [0, -1, 1]], alpha=0.5), 1.5),
+    ],
+)
+def test_double_eigenvalue_with_one_eigenvector(model, value):
+    """On the tangent space each table is a Jordan block for the eigenvalue 1, so uniform play turns at 3 alpha."""
+    found = diagram(model, beta=(0.95 * value, 1.15 * value))
+    assert [(point.kind, point.value) for point in found.bifurcations] == [("branch", pytest.approx(value, abs=1e-7))]
+    assert found.undecided or found.bifurcations[0].value == pytest.approx(value, abs=1e-8)
