@@ -11,6 +11,7 @@ from numbers import Integral, Rational, Real
 from typing import Any
 
 import sympy as sp
+from sympy.core.evalf import PrecisionExhausted
 from sympy.printing.str import StrPrinter
 
 from mads.common.errors import InputError, excerpt
@@ -144,13 +145,21 @@ def _checked(expression: sp.Expr) -> sp.Expr:
         too_large = False
     elif next(islice(sp.preorder_traversal(expression), MAX_CONSTANT_NODES, None), None) is not None:
         raise InputError(f"a constant has more than {MAX_CONSTANT_NODES} parts. Give it as a decimal.")
-    elif not (value := expression.evalf(15)).is_real:
+    elif not (value := _decimal_value(expression)).is_real:
         raise InputError(f"{excerpt(expression)} is not a real number. Check the signs under roots and logarithms.")
     else:
         too_large = abs(value) > MAX_MAGNITUDE
     if too_large:
         raise InputError(f"a number exceeds the limit of {MAX_MAGNITUDE:g}. Rescale it.")
     return expression
+
+
+def _decimal_value(constant: sp.Expr) -> sp.Expr:
+    try:
+        return constant.evalf(15, maxn=1000, strict=True)
+    except PrecisionExhausted:
+        # Its sign would be anyone's guess, and a rate of exactly 0 changes the analysis.
+        raise InputError(f"{excerpt(constant)} cannot be told from 0. If it is zero, write 0.") from None
 
 
 def _apply(function: Callable[..., sp.Expr], *arguments: sp.Expr) -> sp.Expr:

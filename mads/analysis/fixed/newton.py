@@ -130,7 +130,7 @@ def _solved(matrices: Floats, right: Floats) -> np.ndarray:
     try:
         return np.linalg.solve(matrices, right)
     except np.linalg.LinAlgError:  # one start sits exactly on a bifurcation
-        return np.linalg.solve(matrices - _ROUNDING * np.eye(matrices.shape[-1]), right)
+        return np.linalg.pinv(matrices) @ right
 
 
 def _step(system: System, log_states: Floats) -> Floats:

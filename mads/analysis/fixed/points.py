@@ -9,7 +9,7 @@ import numpy as np
 import sympy as sp
 from flint import fmpq
 
-from mads.analysis.fixed import continua, exact_states, newton
+from mads.analysis.fixed import continua, exact_states, newton, nonsmooth
 from mads.analysis.fixed.budget import Budget
 from mads.analysis.fixed.result import FixedPoint
 from mads.analysis.fixed.stability import Spectrum, exact_spectrum, numerical_spectrum
@@ -67,10 +67,7 @@ class Describer:
             )
         if self.game.formulas:
             return "The interval search needs rewards that are tables, or polynomials of low degree."
-        return (
-            f"The interval search needs payoffs, times beta/alpha, that differ by less than {LARGEST_ENTRY:g}, "
-            "and rates that are written as 0 if they are zero."
-        )
+        return f"The interval search needs payoffs, times beta/alpha, that differ by less than {LARGEST_ENTRY:g}."
 
     @property
     def _is_large(self) -> bool:
@@ -84,6 +81,12 @@ class Describer:
 
     def system_on(self, face: Face) -> "FaceSystem":
         return self.rewards.on(face)
+
+    def is_at_rest(self, point: FixedPoint) -> bool:
+        """Whether a fixed point of its own face is one of the whole model."""
+        if point.interior or not self.game.formulas:
+            return True
+        return not nonsmooth.is_pushed_off_face(self.rewards, point.state.flat)
 
     def proved(self, face: Face, boxes: Floats) -> Iterator[FixedPoint]:
         """The points in boxes [box, 2, action] of log x that hold one fixed point each."""
@@ -175,17 +178,19 @@ class Describer:
             columns = (system.beta * system.reward_scale).max() * (x * (1 - x))[~absent]
             terms = float(max(columns.max(), system.alpha.max()))
             moved = 4 * float((columns * np.minimum(errors, _LARGEST_STATE_ERROR)).max()) / (terms or 1)
-            jacobian = system.tangent_jacobian(-logs[~absent])
-            spectrum = numerical_spectrum(jacobian, max(error, moved), terms, self.game.discrete, self.budget)
+            u, discrete = -logs[~absent], self.game.discrete
+            spectrum = (nonsmooth.spectrum_at_kink(system, u, terms) if self.game.formulas else None) or (
+                numerical_spectrum(system.tangent_jacobian(u), max(error, moved), terms, discrete, self.budget)
+            )
         else:
             from mads.analysis.fixed.large import leading_spectrum
 
             spectrum = leading_spectrum(system, logs[~absent], self.budget)
         if not absent.any() and not self.has_nash:
             return spectrum, None
-        # A formula such as log x has a limit, but no value, on a face.
-        rewards = np.nan_to_num(self.rewards.values(np.maximum(x, 1e-300)[None])[0], posinf=1e300, neginf=-1e300)
+        rewards = nonsmooth.limiting_rewards(self.rewards, x)
         advantages = rewards - self.system.totals(x * rewards)
+        advantages = np.where(np.abs(advantages) > 1e299, np.copysign(np.inf, advantages), advantages)
         doubt = (error + 100 * newton.RESIDUAL) * system.reward_scale[self.system.owner]
         signs = (advantages > doubt).astype(int) - (advantages < -doubt)
         return self._across_faces(spectrum, absent, advantages, signs)
@@ -195,7 +200,7 @@ class Describer:
         if absent.any():
             owner = self.system.owner[absent]
             explores, beta = self.system.alpha[owner] > 0, self.system.beta[owner]
-            rates = np.where(explores, np.inf, beta * advantages[absent])
+            rates = np.where(explores, np.inf, beta * np.where(beta > 0, advantages[absent], 0))
             spectrum = spectrum.across_faces(rates, np.where(explores, 1, signs[absent] * (beta > 0)))
         return spectrum, bool((signs <= 0).all()) if self.has_nash else None
 

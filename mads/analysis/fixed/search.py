@@ -46,7 +46,8 @@ def fixed_points(model: Model, *, faces: bool = False, time_limit: float = TIME_
         undecided[_SHOWN_DOUBTS - 1 : -1] = [f"There are {len(undecided) - _SHOWN_DOUBTS:,} more such doubts."]
     method = f"Method: {listed(list(findings.methods))}." if findings.methods else ""
     provenance = model.provenance(seed, residual=RESIDUAL)
-    return FixedPoints(model, tuple(findings.points), not undecided, method, tuple(undecided), provenance)
+    points = tuple(filter(findings.describer.is_at_rest, findings.points))
+    return FixedPoints(model, points, not undecided, method, tuple(undecided), provenance)
 
 
 def _refuse_too_many_faces(sizes: tuple[int, ...], has_faces: list[bool]) -> None:

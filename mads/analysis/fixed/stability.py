@@ -22,7 +22,8 @@ class Spectrum:
     `signs` has 1 for growth, -1 for decay, and 0 on the boundary or, unless the status is exact, too near it to tell.
     A direction in which an agent with alpha > 0 leaves a face grows without bound, and has the value inf.
     Each true value within the face is within `error` of a listed one, where that is known. A large model lists only its
-    leading values, and counts the others in `omitted`.
+    leading values, and counts the others in `omitted`. On a kink of the rewards, `smooth` is false and the values are
+    those of one side.
     """
 
     values: NDArray[np.complex128]
@@ -31,6 +32,7 @@ class Spectrum:
     discrete: bool = False
     error: float | None = None
     omitted: int = 0
+    smooth: bool = True
 
     def __post_init__(self) -> None:
         values, signs = np.asarray(self.values, dtype=complex), np.asarray(self.signs, dtype=np.int64)
@@ -51,6 +53,8 @@ class Spectrum:
     def index(self) -> int | None:
         """The sign of det(-J), where J is the Jacobian of the field; None where that may be zero."""
         rates = self.values - self.discrete
+        if not self.smooth:
+            return None
         if self.omitted:
             return 1 if self.stability == "stable" else None
         if ((self.signs == 0) & (np.abs(rates) <= _WEAKEST_ROTATION * np.abs(rates).max(initial=1e-300))).any():
@@ -63,6 +67,8 @@ class Spectrum:
         turning = np.abs(self.values.imag) > _WEAKEST_ROTATION * np.abs(self.values)
         if self.omitted:
             return f"{self.stability.replace('neutral', 'undecided')} point"
+        if not self.smooth and not dimension:
+            return f"{self.stability.replace('neutral', 'undecided')} point on a kink"
         if dimension:
             if grows:
                 return "saddle continuum" if decays else "repelling continuum"

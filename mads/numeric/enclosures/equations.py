@@ -49,7 +49,7 @@ class ScaledTables:
 
     @property
     def are_in_range(self) -> bool:
-        """A rate such as (1 + sqrt(2))^2 - 3 - 2 sqrt(2) is zero without being written so, and is out of range too."""
+        """A rate whose terms cancel so far that its enclosure reaches 0 is out of range too."""
         rates = zip(self.speeds, self.game.beta, strict=True)
         return all(speed > TINY or beta == 0 for speed, beta in rates) and all(
             np.abs(table).max() <= LARGEST_ENTRY for table in self.tables.values()

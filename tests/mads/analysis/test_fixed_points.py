@@ -137,6 +137,21 @@ def test_newton_may_find_nothing():
 def test_a_reward_that_is_infinite_on_a_face():
     found = mads.fixed_points(Model([Agent("X", 2)], rewards=[Reward("X", ["-log(X[1])", "-log(X[2])"])]))
     assert [(point.interior, point.stability) for point in found] == [(True, "stable"), *[(False, "unstable")] * 2]
+    assert found[1].eigenvalues.real.tolist() == [np.inf]
+
+
+def test_a_face_that_a_reward_pushes_off_at_once_holds_no_fixed_point():
+    model = Model([Agent("X", 2)], rewards=[Reward("X", ["1/X[1]", "2/X[2]"])])  # dx/dt = 1 - 3x
+    assert [point.state["X"][0] for point in mads.fixed_points(model)] == pytest.approx([1 / 3])
+    assert mads.bifurcations(model, {"alpha": (0, 1)}).bifurcations == ()
+
+
+@pytest.mark.parametrize(("steepness", "stability", "slope"), [(1, "unstable", 0.15), (0.2, "stable", -0.05)])
+def test_a_point_on_a_kink_is_judged_by_its_less_stable_side(steepness, stability, slope):
+    model = Model([Agent("X", 2)], [], {"alpha": 0.1}, rewards=[Reward("X", [f"-{steepness}*abs(X[1] - 1/2)", 0])])
+    (point,) = [point for point in mads.fixed_points(model) if point.state["X"][0] == pytest.approx(0.5)]
+    assert (point.stability, point.eigenvalues[0]) == (stability, pytest.approx(slope))
+    assert mads.verify(model).passed
 
 
 def test_a_full_list_is_not_complete(monkeypatch):

@@ -90,6 +90,7 @@ def test_a_jacobian_that_vanishes_altogether_gives_no_verdict(rewards, alpha, pl
     assert [point.stability for point in found if abs(point.state["X"][0] - place) < 1e-4] == ["neutral"]
 
 
-def test_a_rate_that_is_zero_in_disguise_hides_no_continuum():
-    found = mads.fixed_points(mads.one_population([[1, 0], [0, 1]], beta="(1 + sqrt(2))**2 - 3 - 2*sqrt(2)"))
-    assert not found.complete or any(point.dimension for point in found)
+@pytest.mark.parametrize("rate", ["(1 + sqrt(2))**2 - 3 - 2*sqrt(2)", "log(6) - log(2) - log(3)"])
+def test_a_rate_that_is_zero_in_disguise_is_refused(rate):
+    with pytest.raises(mads.InputError, match="cannot be told from 0"):
+        mads.one_population([[1, 0], [0, 1]], beta=rate)
