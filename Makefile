@@ -21,7 +21,7 @@ gallery: .venv/installed
 	$(BIN)/python reports/build.py
 
 benchmarks: .venv/installed-benchmarks
-	for script in benchmarks/[a-z]*.py; do $(BIN)/python $$script || exit 1; done
+	for script in benchmarks/*.py; do $(BIN)/python $$script || exit 1; done
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

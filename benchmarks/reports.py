@@ -28,7 +28,8 @@ def run(folder: Path, *arguments: str) -> tuple[float, float]:
 def main(folder: Path) -> None:
     def row(work: str, target: str, *arguments: str, repeats: int = 1) -> None:
         seconds, megabytes = sorted(run(folder, *arguments) for _ in range(repeats))[repeats // 2]
-        print(f"| {work} | {seconds:.2f} s, {megabytes:.0f} MB | {target} |", flush=True)
+        memory = f", {megabytes:.0f} MB" if "GB" in target else ""
+        print(f"| {work} | {seconds:.2f} s{memory} | {target} |", flush=True)
 
     tables = np.random.default_rng(0).normal(size=(2, 10, 10)).round(3)
     mads.export(mads.two_agents(*tables, second_rows="own"), folder / "ten.toml")

@@ -91,7 +91,9 @@ def _jacobians(system: System, logs: Floats) -> Iterator[Check | Skipped]:
     if _is_small(game) and game.dimension and not game.discrete:
         x = np.exp(logs)
         derived = _lambdified(game, lambda shifted: dynamics.jacobian(shifted, "simplex"))(x)
-        measured = _differences(_simplex_form(system), x, 1e-5 * np.sqrt(x))
+        form = _simplex_form(system)
+        fine, coarse = (_differences(form, x, step * np.sqrt(x)) for step in (1e-5, 2e-5))
+        measured = (4 * fine - coarse) / 3  # Richardson's step, for formulas that bend sharply
         yield Check("Jacobian, simplex", 0, np.abs(derived - measured).max() / system.rate, 1e-6, method)
 
 

@@ -68,3 +68,9 @@ def test_small_predictions_are_held_to_their_own_scale():
 def test_a_measurement_too_coarse_to_tell_passes_nothing(alpha):
     with pytest.raises(mads.ComputationError, match="cannot be"):
         mads.verify(mads.load_matrices("1e7 0; 0 1e7", "same", alpha=alpha), ["divergence = 0.2"])
+
+
+def test_a_sharply_bent_formula_raises_no_false_alarm():
+    rewards = [mads.Reward("X", ["1/(X[a] - 1/2)", "sqrt(X[b] - 0.3)"])]
+    model = mads.Model([mads.Agent("X", ["a", "b"])], [], {"alpha": 0.1}, rewards=rewards)
+    assert verdicts(flow.checks(mads.derive(model), 0))["Jacobian, simplex"]
