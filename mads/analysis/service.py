@@ -49,9 +49,10 @@ class Service(Result):
         return float(np.maximum(self.desired - self.achieved, 0).sum())
 
     def summary(self) -> str:
+        unmet, wasted = round(self.unmet, 8), round(self.wasted, 8)  # less is the integrator's noise
         return (
-            f"{self.method}, {self.unmet:.3g} of the {self.desired.sum():.4g} units of service that the tasks need are "
-            f"missing, and {self.wasted:.3g} are wasted on tasks that have enough (numerical)."
+            f"{self.method}, {unmet:.3g} of the {self.desired.sum():.4g} units of service that the tasks need are "
+            f"missing, and {wasted:.3g} are wasted on tasks that have enough (numerical)."
         )
 
     def to_json(self) -> dict[str, Any]:

@@ -149,7 +149,7 @@ def role_playing() -> Model:
     return Model(agents, payoffs, parameters, "Role playing")
 
 
-def lattice(agents: int = 12, closed: int = 1) -> Model:
+def lattice(agents: int = 8, closed: int = 1) -> Model:
     """A ring (closed = 0: an open chain) of agents who play matching pennies with each neighbour, in separate roles."""
     left, right = pennies_table("eps_L"), pennies_table("eps_R")
     title = f"A lattice of {agents:,} role players"

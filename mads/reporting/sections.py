@@ -25,14 +25,14 @@ def section_of(result: Any, *, show: Sequence[str] = (), resolution: int | None 
         case Learning():
             figure = Figure("learners", figure_of(plot_learning, result), "The sampling agents, and their mean field.")
             return Section("Sampling agents", [figure, *result.blocks()])
-        case Trajectory():
+        case PoincareSection():
+            return Section("Poincaré section", [section_figure(result, show), *result.blocks()[1:]])
+        case Trajectory():  # after its subclasses
             plot = plot_time_series if len(result.model.agents) <= MAX_PANELS else plot_space_time
             figure = Figure("orbit", figure_of(plot, result), "Probabilities along the orbit.")
             return Section("An orbit", [figure, *result.blocks()])
         case LyapunovSpectrum():
             return Section("Lyapunov exponents", spectrum_blocks(result))
-        case PoincareSection():
-            return Section("Poincaré section", [section_figure(result, show), *result.blocks()[1:]])
         case Basins():
             return Section("Basins", [*result.blocks(), basins_figure(result, resolution)])
         case ChaosTable():

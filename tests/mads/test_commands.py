@@ -156,3 +156,9 @@ def test_tiny_payoffs_need_no_options(command):
     game = ["1e-30 0; 0 1e-30", "--second", "same"]
     assert command("mads", "lyapunov", *game, "--json").json["sum_check"]["passed"]
     assert mads.report(mads.load_matrices(game[0], "same")).verification.passed
+
+
+@pytest.mark.parametrize("name", ["rock-scissors-paper", "stag-hunt"])
+def test_a_sections_page_shows_the_section_even_if_it_is_empty(command, name):
+    assert command("mads", "poincare", name, "--until", 200, "-o", "a.md").status == 0
+    assert [path.name for path in Path("a-figures").iterdir()] == ["section.svg"]
