@@ -20,7 +20,7 @@ from mads.models import parameters as parameter_rules
 from mads.models.expressions import exact, written
 from mads.models.game import Exacts, Formula, Game, Term, probability
 from mads.models.parts import MAX_TABLE_ENTRIES, Agent, Payoff, Reward, Task
-from mads.models.tasks import task_formulas
+from mads.models.tasks import task_deficits, task_formulas
 
 if TYPE_CHECKING:
     import pandas
@@ -91,7 +91,8 @@ class Model(Result):
             alpha=tuple(agent.alpha for agent in self.agents),
             beta=tuple(agent.beta for agent in self.agents),
             terms=tuple(self._term(payoff, expanded) for payoff in self.payoffs),
-            formulas=self._formulas() + task_formulas(self.agents, self.tasks),
+            formulas=self.reward_formulas()
+            + task_formulas(self.agents, self.tasks, task_deficits(self.agents, self.tasks)),
             discrete=self.time == "discrete",
         )
 
@@ -147,6 +148,19 @@ class Model(Result):
                 choices = enumerate(self.agents[position].role_choices(role), self._offsets[position])
                 replacements[name] = sp.Add(*(probability(i) for i, choice in choices if actions[choice] == label))
         return expression.xreplace(replacements)
+
+    def reward_formulas(self) -> tuple[Formula, ...]:
+        """The `rewards` by position."""
+        places = {formula: reward.place for reward in self.rewards for formula in reward.formulas}
+        by_position = cache(lambda formula: self.in_state_symbols(formula, places[formula]))
+        formulas = []
+        for reward in self.rewards:
+            position, role = self.locate(reward.agent, reward.place)
+            if len(reward.formulas) != (count := len(self.actions_of(reward.agent))):
+                raise InputError(f"{reward.place}: {len(reward.formulas)} formulas for {count} actions. Give one each.")
+            choices = self.agents[position].role_choices(role)
+            formulas.append(Formula(position, tuple(by_position(reward.formulas[choice]) for choice in choices)))
+        return tuple(formulas)
 
     def exact_start(self, agent: Agent, given: Sequence[Any] | None = None) -> tuple[sp.Expr, ...] | None:
         """An agent's start, or the one given in its place, as checked exact numbers."""
@@ -237,18 +251,6 @@ class Model(Result):
                 raise InputError(f"{payoff.place}: the roles make over {MAX_TABLE_ENTRIES:,} entries. Use fewer roles.")
             expanded[key] = np.asarray(payoff.table[np.ix_(*choices)])
         return Term(axes[0][0], tuple(position for position, _ in axes[1:]), expanded[key])
-
-    def _formulas(self) -> tuple[Formula, ...]:
-        places = {formula: reward.place for reward in self.rewards for formula in reward.formulas}
-        by_position = cache(lambda formula: self.in_state_symbols(formula, places[formula]))
-        formulas = []
-        for reward in self.rewards:
-            position, role = self.locate(reward.agent, reward.place)
-            if len(reward.formulas) != (count := len(self.actions_of(reward.agent))):
-                raise InputError(f"{reward.place}: {len(reward.formulas)} formulas for {count} actions. Give one each.")
-            choices = self.agents[position].role_choices(role)
-            formulas.append(Formula(position, tuple(by_position(reward.formulas[choice]) for choice in choices)))
-        return tuple(formulas)
 
     def _check_values(self) -> None:
         for place, entry in self._entries():

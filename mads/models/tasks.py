@@ -26,18 +26,23 @@ def servers(agents: Sequence[Agent], task: Task) -> dict[int, sp.Expr]:
     return {index: supply[action] for index, (name, action) in entries if name in members and action in supply}
 
 
-def task_formulas(agents: Sequence[Agent], tasks: Sequence[Task]) -> tuple[Formula, ...]:
-    if not tasks:
-        return ()
+def task_deficits(agents: Sequence[Agent], tasks: Sequence[Task]) -> list[sp.Expr]:
     served = [servers(agents, task) for task in tasks]
     if (count := sum(map(len, served))) > MAX_SERVERS:
         raise InputError(
             f"The tasks are served by {count:,} actions, and the limit is {MAX_SERVERS:,}. Use fewer agents."
         )
-    deficits = [
+    return [
         task.rate - sp.Add(*(amount * probability(i) for i, amount in by.items()))
         for task, by in zip(tasks, served, strict=True)
     ]
+
+
+def task_formulas(agents: Sequence[Agent], tasks: Sequence[Task], deficits: Sequence[sp.Expr]) -> tuple[Formula, ...]:
+    """`deficits` are those of `task_deficits`, or symbols that stand for them in print."""
+    if not tasks:
+        return ()
+    served = [servers(agents, task) for task in tasks]
     pay = [
         deficit + task.kappa * sp.Max(deficit, 0, evaluate=False) for task, deficit in zip(tasks, deficits, strict=True)
     ]

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from mads.common.document import Block, Equations, Math, Paragraph, Text
 from mads.models.game import Exacts
 from mads.models.model import Model
 from mads.models.parts import Payoff
+from mads.models.tasks import task_deficits, task_formulas
 from mads.symbolic import typeset
 from mads.symbolic.effort import bounded
 from mads.symbolic.notation import Notation
@@ -95,29 +97,30 @@ class _RewardText:
         """The reward formulas, once for all agents that share them."""
         if not self.model.game.formulas:
             return []
-        totals: dict[int, tuple[sp.Expr, ...]] = {}
-        for formula in self.model.game.formulas:
-            earlier = totals.get(formula.agent)
-            totals[formula.agent] = tuple(map(sp.Add, earlier, formula.rewards)) if earlier else formula.rewards
+        agents, tasks = self.model.agents, self.model.tasks
+        deficits = [sp.Symbol(f"d_{{{number}}}", real=True) for number in range(1, len(tasks) + 1)]
+        sums: dict[int, tuple[sp.Expr, ...]] = {}
+        for formula in self.model.reward_formulas() + task_formulas(agents, tasks, deficits):
+            earlier = sums.get(formula.agent)
+            sums[formula.agent] = tuple(map(sp.Add, earlier, formula.rewards)) if earlier else formula.rewards
         sharers = defaultdict(list)
-        for agent, rewards in totals.items():
+        for agent, rewards in sums.items():
             sharers[rewards].append(agent)
         lefts = [
-            f"f^{{{self._group_label(agents, number)}}}_{{{index}}}"
-            for number, agents in enumerate(sharers.values(), 1)
-            for index in self.notation.action_indices(agents[0])
+            f"f^{{{self._group_label(members, number)}}}_{{{index}}}"
+            for number, members in enumerate(sharers.values(), 1)
+            for index in self.notation.action_indices(members[0])
         ]
-        shortened, definitions = self._abbreviated([reward for shared in sharers for reward in shared])
-        if len(lefts) > _MAX_PRINTED_FORMULAS or any(
-            len(reward.free_symbols) > _MAX_FORMULA_SIZE for reward in shortened
-        ):
+        rights, totals = self._with_totals([*chain(*sharers), *task_deficits(agents, tasks)])
+        if len(lefts) > _MAX_PRINTED_FORMULAS or any(len(right.free_symbols) > _MAX_FORMULA_SIZE for right in rights):
             self.remarks["formulas"] = ["The formulas ", Math(r"\mathbf{f}"), " are too long to print; see the model."]
             return []
-        names = self.notation.names | {name: name.name for name in definitions}
-        rows = [
-            row for left, reward in zip(lefts, shortened, strict=True) for row in typeset.equation(left, reward, names)
-        ]
-        return rows + [row for name, value in definitions.items() for row in typeset.equation(name.name, value, names)]
+        if tasks:
+            self.remarks["tasks"] = [Math("d_k"), " is the deficit of task number ", Math("k"), "."]
+        names = self.notation.names | {name: name.name for name in (*deficits, *totals)}
+        lefts += [name.name for name in (*deficits, *totals)]
+        sides = zip(lefts, [*rights, *totals.values()], strict=True)
+        return [row for left, right in sides for row in typeset.equation(left, right, names)]
 
     def _group_label(self, agents: list[int], number: int) -> str:
         if len(agents) == 1:
@@ -129,27 +132,18 @@ class _RewardText:
         self.remarks[number] = [Math(f"s_{{{number}}}"), f" is any of {members}."]
         return f"s_{{{number}}}"
 
-    def _abbreviated(self, rewards: list[sp.Expr]) -> tuple[list[sp.Expr], dict[sp.Symbol, sp.Expr | str]]:
-        """With names for an action's total over all agents, and for the sums inside max and min."""
-        definitions: dict[sp.Symbol, sp.Expr | str] = {}
-        columns = defaultdict(list)
+    def _with_totals(self, expressions: list[sp.Expr]) -> tuple[list[sp.Expr], dict[sp.Symbol, str]]:
+        """With a name for an action's total over all agents, where that takes the place of its single terms."""
+        totals, columns = {}, defaultdict(list)
         for own, (_, index) in zip(self.model.game.state_symbols, self.notation.entries, strict=True):
             columns[index].append(own)
         for index, (first, *others) in columns.items():
-            total = sp.Symbol(f"S_{{{index}}}", real=True)
-            tried = bounded(sp.Tuple(*rewards).xreplace, {first: total - sp.Add(*others)}) if others else None
-            if tried and tried.has(total) and tried.free_symbols.isdisjoint(others):
-                rewards, definitions[total] = list(tried), rf"\sum_{{t}} x^{{t}}_{{{index}}}"
-        kinks = dict.fromkeys(
-            a for r in rewards for kink in sp.ordered(r.atoms(sp.Max, sp.Min)) for a in kink.args if a.is_Add
-        )
-        inner = {argument: sp.Symbol(f"d_{{{number}}}", real=True) for number, argument in enumerate(kinks, 1)}
-        shortened = bounded(lambda: [reward.subs(inner) for reward in rewards])
-        return (
-            (shortened, {name: value for value, name in inner.items()} | definitions)
-            if shortened
-            else (rewards, definitions)
-        )
+            if 0 < len(others) == len(self.model.agents) - 1:
+                total = sp.Symbol(f"S_{{{index}}}", real=True)
+                tried = bounded(sp.Tuple(*expressions).xreplace, {first: total - sp.Add(*others)})
+                if tried and tried.has(total) and tried.free_symbols.isdisjoint(others):
+                    expressions, totals[total] = list(tried), rf"\sum_{{t}} x^{{t}}_{{{index}}}"
+        return expressions, totals
 
     def _term(self, name: str, payoff: Payoff, vectors: Sequence[str]) -> str:
         self.tables[name] = payoff.table

@@ -181,3 +181,8 @@ def test_a_kink_has_no_linearisation(formula):
 
 def test_agents_who_stand_still_conserve_one_quantity_for_each_dimension():
     assert len(mads.derive(mads.load("stag-hunt", beta=0)).conserved_quantities) == 2
+
+
+def test_the_rewards_of_tasks_print_in_their_deficits():
+    assert r"f^{s}_{2} &= d_{2} + \kappa \max" in mads.derive(mads.load("task-servicing", agents=50)).latex()
+    assert r"f^{s_{1}}_{2} &= \frac{d_{1}}{2} + \frac{d_{2}}{2} +" in mads.derive(mads.load("wetlands")).latex()
