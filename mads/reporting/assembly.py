@@ -139,14 +139,17 @@ def _further_chapters(
     topics: dict[str, Callable[[], Chapter | None]] = {
         "Long-run behaviour": lambda: long_run_chapter(orbit, points, seed),
         "Basins": lambda: basins_chapter(model, points, seed),
-        "Task servicing": lambda: service_chapter(model, seed) if model.tasks else None,
-        "Coordination": lambda: coordination_chapter(orbit) if moves_on and len(model.agents) > 1 else None,
-        "Bifurcations": lambda: bifurcation_chapter(model, vary, seed=seed) if vary else None,
-        "Stability conditions": lambda: conditions_chapter(model, vary),
     }
+    if model.tasks:
+        topics["Task servicing"] = lambda: service_chapter(model, seed)
+    if moves_on and len(model.agents) > 1:
+        topics["Coordination"] = lambda: coordination_chapter(orbit)
+    if vary:
+        topics["Bifurcations"] = lambda: bifurcation_chapter(model, vary, seed=seed)
+    topics["Stability conditions"] = lambda: conditions_chapter(model, vary)
     for title, write in topics.items():
         try:
-            with progress.stage(title):
+            with progress.stage(f"Analysing {title.lower()}"):
                 chapter = write()
         except ComputationError as error:
             chapter = Chapter([f"{title}: undecided."], Section(title, [Paragraph(str(error))]))

@@ -11,7 +11,6 @@ from mads.analysis.continuation.plane import StabilityMap, stability_map
 from mads.analysis.continuation.result import BifurcationDiagram
 from mads.analysis.continuation.survey import TIME_LIMIT
 from mads.analysis.continuation.window import Ranges
-from mads.common import progress
 from mads.common.document import Block, Figure, Section
 from mads.common.figures import figure_of
 from mads.models.model import Model
@@ -26,13 +25,12 @@ _MOST_ITERATED = 100  # actions in all
 
 def bifurcation_chapter(model: Model, vary: Ranges, *, time_limit: float = TIME_LIMIT, seed: int = 0) -> Chapter:
     """For one range the diagram, with the orbit diagram if the model is a map; for two, the stability map."""
-    with progress.stage("Following bifurcations"):
-        analysis = bifurcations if len(vary) == 1 else stability_map
-        result = analysis(model, vary, time_limit=time_limit, seed=seed)
-        blocks = bifurcation_section(result).blocks
-        if len(vary) == 1 and model.game.discrete and model.game.size <= _MOST_ITERATED:
-            orbits = orbit_diagram(model, vary, seed=seed)
-            blocks = [*blocks, Section("Orbit diagram", bifurcation_section(orbits).blocks[:2])]
+    analysis = bifurcations if len(vary) == 1 else stability_map
+    result = analysis(model, vary, time_limit=time_limit, seed=seed)
+    blocks = bifurcation_section(result).blocks
+    if len(vary) == 1 and model.game.discrete and model.game.size <= _MOST_ITERATED:
+        orbits = orbit_diagram(model, vary, seed=seed)
+        blocks = [*blocks, Section("Orbit diagram", bifurcation_section(orbits).blocks[:2])]
     return Chapter([result.summary(), *result.undecided[:1]], Section("Bifurcations", blocks))
 
 
@@ -40,11 +38,10 @@ def conditions_chapter(model: Model, vary: Ranges | None = None) -> Chapter | No
     """Closed forms, with thresholds in the first varied parameter. None if the model has none."""
     if model.game.dimension > MAX_DIMENSION:
         return None
-    with progress.stage("Deriving stability conditions"):
-        found = stability_conditions(model, parameter=next(iter(vary or ()), None))
-    return (
-        Chapter([], bifurcation_section(found)) if any(point.conditions is not None for point in found.points) else None
-    )
+    found = stability_conditions(model, parameter=next(iter(vary or ()), None))
+    if all(point.conditions is None for point in found.points):
+        return None
+    return Chapter([], bifurcation_section(found))
 
 
 def bifurcation_section(result: Shown) -> Section:
