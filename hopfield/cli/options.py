@@ -7,7 +7,7 @@ import typer
 
 from mads.common.cli import FigureFormat, note
 from mads.common.errors import InputError
-from mads.common.files import check_output
+from mads.common.files import REPORT_SUFFIXES, check_output
 
 if TYPE_CHECKING:
     from hopfield.networks.network import Network
@@ -57,8 +57,6 @@ def check_network_output(output: Path, source: Path | None = None) -> None:
 
 
 def check_report_output(output: Path | None, figures: FigureFormat | None) -> None:
-    from mads.common.render.output import REPORT_SUFFIXES
-
     if output:
         check_output(output, REPORT_SUFFIXES)
     elif figures:

@@ -68,7 +68,7 @@ class Ensemble(Result):
         agents, shown = self.model.agents[:_SHOWN_AGENTS], range(min(len(self), _SHOWN_ROWS))
         columns = [[f"{values[i]:.6g}" for i in shown] for values in self.varied.values()]
         columns += [[distribution_text(self.log_state[agent.name][i]) for i in shown] for agent in agents]
-        names = ["Orbit", *self.varied, *(f"{agent.name} ({', '.join(agent.actions)})" for agent in agents)]
+        names = ["Orbit", *self.varied, *(agent.heading for agent in agents)]
         part = f" The first {len(shown)} are shown." if len(shown) < len(self) else ""
         return [
             Paragraph(f"The states of {counted(len(self), 'numerical orbit')} at t = {self.until:g}.{part}"),

@@ -81,7 +81,7 @@ class Trajectory(Result):
         extent = f"{len(rows)} of {len(self.times):,} times{part}"
         return [
             Paragraph(f"A numerical orbit ({method}, seed {self.provenance.seed}): {extent}."),
-            Table(["t", *(f"{agent.name} ({', '.join(agent.actions)})" for agent in agents)], rows, align="r"),
+            Table(["t", *(agent.heading for agent in agents)], rows, align="r"),
         ]
 
 

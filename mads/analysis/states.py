@@ -39,7 +39,7 @@ class ByAgent(Mapping[str, Any]):
 
 def state_columns(model: Model, logs: Floats) -> dict[str, Floats]:
     """The rows of log x as a table's columns: each probability as `X[R]`, and each logarithm as `log X[R]`."""
-    labels = [f"{agent.name}[{action}]" for agent in model.agents for action in agent.actions]
+    labels = model.labels
     return dict(zip([*labels, *(f"log {label}" for label in labels)], [*np.exp(logs).T, *logs.T], strict=True))
 
 

@@ -7,10 +7,11 @@ import typer
 
 import mads
 from mads.cli import options
-from mads.cli.outputs import PAGES, Outputs, check_outputs, write_outputs
+from mads.cli.outputs import Outputs, check_outputs, write_outputs
 from mads.cli.ranges import Vary, ranges
 from mads.common import progress
 from mads.common.cli import AsJson, Seed, show
+from mads.common.files import REPORT_SUFFIXES
 
 
 def bifurcations(
@@ -70,7 +71,7 @@ def conditions(
     as_json: AsJson = False,
 ) -> None:
     """Derive stability conditions and thresholds in closed form."""
-    check_outputs(outputs, PAGES)
+    check_outputs(outputs, REPORT_SUFFIXES)
     state = options.starts(at, "--at")
     with progress.shown():
         result = mads.stability_conditions(options.load(source, settings), at=state, parameter=parameter)

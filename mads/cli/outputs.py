@@ -8,9 +8,9 @@ import typer
 from mads.common import progress
 from mads.common.cli import command_line, note
 from mads.common.document import Document, figures_in, reproduction
-from mads.common.files import check_output, csv_text, write_whole
+from mads.common.files import FIGURE_SUFFIXES, REPORT_SUFFIXES, check_output, csv_text, write_whole
 
-PAGES, FIGURES, TABLE = (".html", ".md", ".tex"), (".png", ".svg", ".pdf"), (".csv",)
+_ALL = (*REPORT_SUFFIXES, *FIGURE_SUFFIXES, ".csv")
 Outputs = Annotated[
     list[Path] | None,
     typer.Option(
@@ -22,7 +22,7 @@ Outputs = Annotated[
 ]
 
 
-def check_outputs(outputs: list[Path] | None, suffixes: tuple[str, ...] = PAGES + FIGURES + TABLE) -> None:
+def check_outputs(outputs: list[Path] | None, suffixes: tuple[str, ...] = _ALL) -> None:
     for output in outputs or ():
         check_output(output, suffixes)
 
@@ -31,7 +31,7 @@ def write_outputs(outputs: list[Path] | None, result: Any, **looks: Any) -> None
     """`looks` goes to `section_of`, which lays the result out. A figure alone is the section's first."""
     for output in outputs or ():
         with progress.shown():
-            if output.suffix.lower() in TABLE:
+            if output.suffix.lower() == ".csv":
                 _write_table(output, result)
             else:
                 _write_drawn(output, result, looks)
@@ -52,7 +52,7 @@ def _write_drawn(output: Path, result: Any, looks: dict[str, Any]) -> None:
     from mads.reporting.sections import section_of
 
     section = section_of(result, **looks)
-    if (suffix := output.suffix.lower()) in FIGURES:
+    if (suffix := output.suffix.lower()) in FIGURE_SUFFIXES:
         write_whole(output, image(figures_in(section.blocks)[0].draw, suffix[1:]))
     else:
         subject = result.model.title if hasattr(result, "model") else ""

@@ -11,7 +11,7 @@ from mads.cli.ranges import Vary, ranges
 from mads.common import progress
 from mads.common.cli import AsJson, Figures, ReportFile, Seed, command_line, note, print_json, show
 from mads.common.document import Bullets
-from mads.common.files import check_output
+from mads.common.files import REPORT_SUFFIXES, check_output
 
 Expanded = Annotated[bool, typer.Option("--expanded", help="Also write the equations component by component.")]
 
@@ -32,7 +32,6 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Write the whole analysis as HTML, Markdown or LaTeX."""
-    from mads.common.render.output import REPORT_SUFFIXES
     from mads.common.render.terminal import print_blocks
 
     check_output(output, REPORT_SUFFIXES)
@@ -67,7 +66,7 @@ def equations(
     as_json: AsJson = False,
 ) -> None:
     """Derive the equations, and print them as LaTeX to paste."""
-    from mads.common.render.output import REPORT_SUFFIXES, write_document
+    from mads.common.render.output import write_document
 
     if output:
         check_output(output, REPORT_SUFFIXES)

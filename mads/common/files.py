@@ -11,6 +11,7 @@ from typing import Any
 from mads.common.errors import InputError
 
 MAX_FILE_BYTES = 64 * 2**20
+REPORT_SUFFIXES, FIGURE_SUFFIXES = (".html", ".md", ".tex"), (".pdf", ".svg", ".png")
 
 
 def read_text(path: Path) -> str:

@@ -81,9 +81,9 @@ def read_model(path: Path, settings: dict[str, Any]) -> Model:
 def files_read_by(path: Path) -> list[Path]:
     """The edge lists that a model file names."""
     networks = read_toml(path).get("networks")
-    named = (
-        [network.get("edges") for network in networks if isinstance(network, dict)] if type(networks) is list else []
-    )
+    if not isinstance(networks, list):
+        return []
+    named = (network.get("edges") for network in networks if isinstance(network, dict))
     return [path.parent / name for name in named if isinstance(name, str)]
 
 

@@ -43,11 +43,12 @@ def sizes_of(name: str) -> dict[str, int]:
 
 
 def _built_in(name: str, parameters: dict[str, Any]) -> Model:
-    sizes = {key: exact(parameters[key], key) for key in sizes_of(name) if key in parameters}
+    defaults = sizes_of(name)
+    sizes = {key: exact(parameters[key], key) for key in defaults if key in parameters}
     for key, value in sizes.items():
         if not value.is_Integer or value < 0:
             raise InputError(f"{key} = {value} must be a whole number.")
-        if sizes_of(name)[key] in (0, 1) and value > 1:
+        if defaults[key] in (0, 1) and value > 1:
             raise InputError(f"{key} = {value} is a switch. Use 0 or 1.")
     model = BUILT_IN[name](**{key: int(value) for key, value in sizes.items()})
     return model.with_parameters(**{key: value for key, value in parameters.items() if key not in sizes})

@@ -20,7 +20,7 @@ from mads.models import parameters as parameter_rules
 from mads.models.expressions import exact, written
 from mads.models.game import Exacts, Formula, Game, Term, probability
 from mads.models.parts import MAX_TABLE_ENTRIES, Agent, Payoff, Reward, Task
-from mads.models.tasks import task_deficits, task_formulas
+from mads.models.tasks import task_formulas
 
 if TYPE_CHECKING:
     import pandas
@@ -70,6 +70,11 @@ class Model(Result):
         return tuple(agent.name for agent in self.agents)
 
     @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """The name of each entry of the flat state, such as `X[R]`."""
+        return tuple(f"{agent.name}[{action}]" for agent in self.agents for action in agent.actions)
+
+    @cached_property
     def substitutions(self) -> Mapping[sp.Symbol, sp.Expr]:
         return FrozenMapping(parameter_rules.resolve(self.parameters))
 
@@ -91,8 +96,7 @@ class Model(Result):
             alpha=tuple(agent.alpha for agent in self.agents),
             beta=tuple(agent.beta for agent in self.agents),
             terms=tuple(self._term(payoff, expanded) for payoff in self.payoffs),
-            formulas=self.reward_formulas()
-            + task_formulas(self.agents, self.tasks, task_deficits(self.agents, self.tasks)),
+            formulas=self.reward_formulas() + task_formulas(self.agents, self.tasks),
             discrete=self.time == "discrete",
         )
 

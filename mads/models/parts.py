@@ -64,6 +64,11 @@ class Agent:
             roles=named_roles,
         )
 
+    @property
+    def heading(self) -> str:
+        """For a table's column of this agent's probabilities."""
+        return f"{self.name} ({', '.join(self.actions)})"
+
     def with_rates(self, alpha: Any, beta: Any) -> "Agent":
         actions = None if self.roles else self.actions
         return Agent(self.name, actions, alpha=alpha, beta=beta, start=self.start, roles=dict(self.roles))

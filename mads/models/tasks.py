@@ -27,22 +27,25 @@ def servers(agents: Sequence[Agent], task: Task) -> dict[int, sp.Expr]:
 
 
 def task_deficits(agents: Sequence[Agent], tasks: Sequence[Task]) -> list[sp.Expr]:
+    return [_deficit(task, servers(agents, task)) for task in tasks]
+
+
+def _deficit(task: Task, served: dict[int, sp.Expr]) -> sp.Expr:
+    return task.rate - sp.Add(*(amount * probability(i) for i, amount in served.items()))
+
+
+def task_formulas(
+    agents: Sequence[Agent], tasks: Sequence[Task], stand_ins: Sequence[sp.Symbol] = ()
+) -> tuple[Formula, ...]:
+    """`stand_ins` take the place of the deficits, for print."""
+    if not tasks:
+        return ()
     served = [servers(agents, task) for task in tasks]
     if (count := sum(map(len, served))) > MAX_SERVERS:
         raise InputError(
             f"The tasks are served by {count:,} actions, and the limit is {MAX_SERVERS:,}. Use fewer agents."
         )
-    return [
-        task.rate - sp.Add(*(amount * probability(i) for i, amount in by.items()))
-        for task, by in zip(tasks, served, strict=True)
-    ]
-
-
-def task_formulas(agents: Sequence[Agent], tasks: Sequence[Task], deficits: Sequence[sp.Expr]) -> tuple[Formula, ...]:
-    """`deficits` are those of `task_deficits`, or symbols that stand for them in print."""
-    if not tasks:
-        return ()
-    served = [servers(agents, task) for task in tasks]
+    deficits = stand_ins or list(map(_deficit, tasks, served))
     pay = [
         deficit + task.kappa * sp.Max(deficit, 0, evaluate=False) for task, deficit in zip(tasks, deficits, strict=True)
     ]

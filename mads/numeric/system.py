@@ -77,9 +77,14 @@ class System:
         return scale
 
     @property
+    def own_rates(self) -> Floats:
+        """The scale of each agent's fastest change."""
+        return self.beta * self.reward_scale + self.alpha
+
+    @property
     def rate(self) -> float:
         """The scale of the fastest change, per unit of time."""
-        return float((self.beta * self.reward_scale + self.alpha).max()) or 1.0
+        return float(self.own_rates.max()) or 1.0
 
     def field(self, u: Floats) -> Floats:
         return self._call(self.kernel.field, u, u.shape)

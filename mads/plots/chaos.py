@@ -7,11 +7,11 @@ from matplotlib.axes import Axes
 
 from mads.analysis.chaos.exponents import LyapunovSpectrum
 from mads.analysis.chaos.published import PUBLISHED, ChaosTable
-from mads.analysis.chaos.sections import PoincareSection, probability_labels
+from mads.analysis.chaos.sections import PoincareSection
 from mads.common.errors import InputError, suggest
 from mads.common.figures import BLUE, GREY, SKY, TEXT_WIDTH, VERMILION, label, panels
-from mads.models.game import Floats
 from mads.models.model import Model
+from mads.plots.frames import widest_pair
 
 _MOST_CURVES = 8
 _RASTER_ABOVE = 2000  # points
@@ -39,13 +39,13 @@ def plot_section(
     """
     drawn = [sections] if isinstance(sections, PoincareSection) else list(sections)
     model, states = drawn[0].model, np.concatenate([section.state.flat for section in drawn])
-    across, up = shown_entries(model, show) or _widest(states)
+    across, up = shown_entries(model, show) or widest_pair(states, 9)
     [panel] = panels(axes, 1, 1, 4.6, 4.2)
     size = np.clip(60 / np.sqrt(1 + len(states)), 0.7, 4)
     for section in drawn:
         points = section.state.flat[:, [across, up]].T
         panel.plot(*points, "o", markersize=size, markeredgewidth=0, rasterized=len(states) > _RASTER_ABOVE)
-    names = probability_labels(model)
+    names = model.labels
     panel.set(xlabel=label(names[across]), ylabel=label(names[up]), title=label(drawn[0].plane))
     if not len(states) or np.ptp(states, axis=0).max() < 1e-6:  # zooming in would show rounding errors
         panel.set(xlim=(0, 1), ylim=(0, 1))
@@ -72,22 +72,10 @@ def plot_chaos_table(table: ChaosTable, axes: Sequence[Axes] | None = None) -> l
 
 
 def shown_entries(model: Model, show: Sequence[str]) -> tuple[int, ...]:
-    names = probability_labels(model)
+    names = model.labels
     if len(show) not in (0, 2):
         raise InputError(f"A section's figure shows two probabilities. Name two, such as {names[0]} and {names[-1]}.")
     for name in show:
         if name not in names:
             raise InputError(f"The model has no probability '{name}' to show. {suggest(name, names)}")
     return tuple(names.index(name) for name in show)
-
-
-def _widest(states: Floats) -> tuple[int, int]:
-    """The probability that varies most, and the one that adds most to it."""
-    if len(states) < 2:
-        return 0, states.shape[1] - 1
-    centred = states - states.mean(axis=0)
-    first = int(np.argmax(centred.std(axis=0).round(9)))
-    along = centred[:, first] / (np.linalg.norm(centred[:, first]) or 1)
-    spreads = (centred - np.outer(along, along @ centred)).std(axis=0).round(9)
-    spreads[first] = -1
-    return first, int(np.argmax(spreads))

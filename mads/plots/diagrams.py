@@ -19,7 +19,7 @@ from mads.common.figures import BLUE, GREEN, GREY, INK, ORANGE, PALETTE, PURPLE,
 from mads.models.game import Floats
 from mads.models.model import Model
 from mads.models.printing import name_latex
-from mads.plots.frames import chance
+from mads.plots.frames import chance, widest_pair
 
 # Each kind's initials, marker and colour.
 KINDS = {
@@ -77,11 +77,7 @@ def plot_cycles(found: LimitCycles, axes: Axes | None = None) -> Axes:
     """Each cycle in the plane of two probabilities: the one that varies most, and the one least like it."""
     (axes,) = panels(axes, 1, 1, 5.0, 4.0)
     model, states = found.model, [cycle.state.flat for cycle in found.cycles]
-    every = np.vstack(states or [np.zeros((1, model.game.size))])
-    every = every - every.mean(axis=0)
-    across = int(every.std(axis=0).round(3).argmax())
-    unexplained = every - np.outer(every[:, across], np.linalg.lstsq(every[:, [across]], every)[0])
-    up = int(np.where(np.arange(model.game.size) == across, -1, unexplained.std(axis=0).round(3)).argmax())
+    across, up = widest_pair(np.vstack(states or [np.zeros((2, model.game.size))]), 3)
     for cycle, x, colour in zip(found.cycles, states, PALETTE, strict=False):
         axes.plot(*_smooth(x[:, [across, up]]).T, color=colour, label=f"period {cycle.period:.6g}")
     axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel=_chance(model, across), ylabel=_chance(model, up))

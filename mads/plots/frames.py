@@ -107,3 +107,15 @@ def frames(model: Model) -> Sequence[Frame]:
 
 def chance(model: Model, agent: int, action: int = 0) -> str:
     return label(f"P({model.agents[agent].name} plays {model.agents[agent].actions[action]})")
+
+
+def widest_pair(states: Floats, digits: int) -> tuple[int, int]:
+    """The probability that varies most, and the one that adds most to it. Ties to `digits` go to the first."""
+    if len(states) < 2:
+        return 0, states.shape[1] - 1
+    centred = states - states.mean(axis=0)
+    first = int(np.argmax(centred.std(axis=0).round(digits)))
+    along = centred[:, first] / (np.linalg.norm(centred[:, first]) or 1)
+    spreads = (centred - np.outer(along, along @ centred)).std(axis=0).round(digits)
+    spreads[first] = -1
+    return first, int(np.argmax(spreads))

@@ -12,6 +12,7 @@ from mads.analysis.chaos.effort import rounded, time_unit
 from mads.analysis.checks import verification
 from mads.analysis.checks.verification import Verification
 from mads.analysis.continuation.window import Ranges, Window
+from mads.analysis.fixed.budget import check_time_limit
 from mads.analysis.fixed.result import FixedPoints
 from mads.analysis.fixed.search import fixed_points
 from mads.analysis.simulation import TOLERANCE, Trajectory, simulate
@@ -87,8 +88,7 @@ def report(
     `until` and `start` set the orbit that is drawn, `vary` adds a bifurcation diagram, and `expanded` writes the
     equations component by component. `command` is quoted as the way to reproduce the report.
     """
-    if not time_limit > 0:
-        raise InputError(f"time_limit = {time_limit:g} leaves no time. Give a positive number of seconds.")
+    check_time_limit(time_limit)
     if vary:
         Window(model, vary)  # a bad range is refused before any time is spent
     derivation = derive(model)

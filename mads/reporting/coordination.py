@@ -1,11 +1,11 @@
 """The chapter on how an orbit's agents coordinate."""
 
-from typing import Any
-
 from mads.analysis.coordination.summary import Measures, measures
 from mads.analysis.simulation import Trajectory
 from mads.common.document import Block, Bullets, Figure, Paragraph, Section, Strong
 from mads.common.errors import InputError
+from mads.common.figures import figure_of
+from mads.plots.learners import plot_dispersion
 from mads.reporting.chapter import Chapter
 
 _TITLE = "Coordination"
@@ -27,14 +27,15 @@ def coordination_chapter(orbit: Trajectory, transient: float | None = None) -> C
     except InputError as error:
         return Chapter([], Section(_TITLE, [Paragraph(f"Nothing was measured. {error}")]))
 
-    def draw() -> Any:
-        from mads.plots.learners import plot_dispersion
-
-        return plot_dispersion(found).figure
-
     blocks: list[Block] = [*found.blocks(), Bullets([[Strong(name), " ", text] for name, text in _MEANINGS.items()])]
     if any(group.series.std() > _NEGLIGIBLE for group in found.groups):
-        blocks.append(Figure("dispersion", draw, "Dispersion towards the end of the orbit. Its mean is dashed."))
+        blocks.append(
+            Figure(
+                "dispersion",
+                figure_of(plot_dispersion, found),
+                "Dispersion towards the end of the orbit. Its mean is dashed.",
+            )
+        )
     return Chapter(_findings(found), Section(_TITLE, blocks))
 
 

@@ -37,7 +37,7 @@ class Derivation(Result):
 
     @cached_property
     def state(self) -> sp.ImmutableMatrix:
-        return sp.ImmutableMatrix([symbol(f"{a.name}[{action}]") for a in self.model.agents for action in a.actions])
+        return sp.ImmutableMatrix(list(map(symbol, self.model.labels)))
 
     @cached_property
     def information(self) -> sp.ImmutableMatrix:
@@ -137,11 +137,12 @@ class Derivation(Result):
             self.check_expandable()
             blocks.append(Section("Component by component", derived_text.expanded_blocks(notation)))
         if self.is_expandable:
-            is_kink = linearisation.on_a_kink(self.model, self.model.game.uniform_play)
-            reason = "lies on a kink of the rewards, so it has no linearisation" if is_kink else "is not a fixed point"
-            at_uniform: list[Block] = [Paragraph(f"Uniform play {reason}.")]
             if self.at_uniform_play:
                 at_uniform = derived_text.linearisation_blocks(notation, self.at_uniform_play, "Uniform play")
+            elif linearisation.on_a_kink(self.model, self.model.game.uniform_play):
+                at_uniform = [Paragraph("Uniform play lies on a kink of the rewards, so it has no linearisation.")]
+            else:
+                at_uniform = [Paragraph("Uniform play is not a fixed point.")]
             blocks.append(Section("Linearisation at uniform play", at_uniform))
         if self.invariants.decided:
             blocks.append(Section("Conserved quantities", derived_text.invariant_blocks(notation, self.invariants)))

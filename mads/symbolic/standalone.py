@@ -56,7 +56,7 @@ def python_text(model: Model) -> str:
     head = _MODULE.format(
         usage=_MAP if game.discrete else _FLOW,
         title=model.title,
-        labels=[f"{agent.name}[{action}]" for agent in model.agents for action in agent.actions],
+        labels=list(model.labels),
         slices=list(game.slices),
         parameters={name: None if value is None else float(value) for name, value in free.items()},
     )

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from mads.analysis.chaos.behaviour import name_behaviour
 from mads.analysis.chaos.effort import cheap_vectors, time_unit
 from mads.analysis.chaos.history import record
-from mads.analysis.chaos.motion import EXTINCT, at_rest, behind_leader, limit_of, own_rates
+from mads.analysis.chaos.motion import EXTINCT, at_rest, behind_leader, limit_of
 from mads.models.game import Floats
 from mads.numeric.batches import end_states
 from mads.numeric.orbits import orbit
@@ -126,7 +126,7 @@ def _kind_of_rest(system: System, u: Floats, logs: Floats) -> Kind | None:
     forgets = system.alpha[system.owner] > 0
     kept = np.where(forgets, logs > -EXTINCT, np.isfinite(logs))[others]
     jacobian = system.tangent_jacobian(u)[np.ix_(kept, kept)]
-    values, rates = np.linalg.eigvals(jacobian), own_rates(system)
+    values, rates = np.linalg.eigvals(jacobian), system.own_rates
     zero = _ZERO * min(rates[rates > 0], default=1)
     growth = np.abs(1 + values) - 1 if system.game.discrete else values.real
     if (growth < -zero).all():

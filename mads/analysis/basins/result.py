@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 from scipy.special import betaincinv
 
 from mads.analysis.basins.attractors import Kind, Labels, Target
-from mads.analysis.chaos.sections import probability_labels
 from mads.analysis.states import ByAgent, distribution_text
 from mads.common.document import Block, Paragraph, Result, Table, counted
 from mads.common.provenance import Provenance
@@ -121,7 +120,7 @@ class Basins(Result):
         """A row for each start: its probabilities, and the number of its attractor."""
         import pandas
 
-        return pandas.DataFrame(self.start.flat, columns=probability_labels(self.model)).assign(attractor=self.reached)
+        return pandas.DataFrame(self.start.flat, columns=list(self.model.labels)).assign(attractor=self.reached)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -149,7 +148,7 @@ class Basins(Result):
         )
         caption += f" The first {len(shown)} attractors; the JSON has all." * (shown != self.attractors)
         caption += f" The first {len(agents)} agents; the JSON has all." * (agents != self.model.agents)
-        header = ["#", "Attractor", *(f"{a.name} ({', '.join(a.actions)})" for a in agents)]
+        header = ["#", "Attractor", *(a.heading for a in agents)]
         table = Table([*header, "Starts", "Share", "95% interval"], rows, caption, "l" * len(header) + "rrr")
         return [Paragraph(self.summary()), *[table] * bool(shown)]
 

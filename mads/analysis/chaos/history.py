@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from mads.analysis.chaos.motion import own_rates
 from mads.models.game import Floats
 from mads.numeric.system import System
 from mads.numeric.tangents import stretching
@@ -102,7 +101,7 @@ def _rates_at_a_fixed_point(system: System, start: Floats) -> Floats | None:
         return np.empty(0)
     if len(start) > _MOST_EIGENVALUES:
         return None
-    if (np.abs(system.centred(system.field(start))) > _ROUNDING * own_rates(system)[system.owner]).any():
+    if (np.abs(system.centred(system.field(start))) > _ROUNDING * system.own_rates[system.owner]).any():
         return None
     values = np.linalg.eigvals(system.tangent_jacobian(start))
     return -np.sort(-np.log(np.abs(1 + values) + 1e-300) if system.game.discrete else -values.real)

@@ -107,10 +107,6 @@ def section_from(
     return PoincareSection(model, *found, *origin, plane.text, float(until), float(transient))
 
 
-def probability_labels(model: Model) -> list[str]:
-    return [f"{agent.name}[{action}]" for agent in model.agents for action in agent.actions]
-
-
 def _stretches(
     face: OnFace, u: Floats, plane: Plane, until: float, tolerance: float, advanced: Callable[[float], None]
 ) -> Iterator[tuple[Floats, Floats]]:
@@ -138,11 +134,11 @@ def _busiest(model: Model, face: OnFace, u: Floats, until: float, tolerance: flo
     low, high = x[:, entry].min(), x[:, entry].max()
     digits = int(np.clip(1 - np.log10(high - low + 1e-300), 2, 12))
     middle = round(float(low + high) / 2, digits)
-    return Plane(f"{probability_labels(model)[entry]} = {middle}", 1.0 * (np.arange(x.shape[1]) == entry), -middle)
+    return Plane(f"{model.labels[entry]} = {middle}", 1.0 * (np.arange(x.shape[1]) == entry), -middle)
 
 
 def _parse(model: Model, text: str) -> Plane:
-    place, example = f"The plane '{excerpt(text)}'", f"'{probability_labels(model)[0]} = 1/2'"
+    place, example = f"The plane '{excerpt(text)}'", f"'{model.labels[0]} = 1/2'"
     left, equals, right = text.partition("=")
     difference = exact(left, place) - (exact(right, place) if equals else 0)
     difference = evaluate(model.in_state_symbols(difference, place), model.substitutions)

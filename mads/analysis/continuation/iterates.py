@@ -64,10 +64,9 @@ class OrbitDiagram(Result):
         """A row for each recorded step at each value."""
         import pandas
 
-        labels = [f"{agent.name}[{action}]" for agent in self.model.agents for action in agent.actions]
         steps = self.transient + np.arange(self.state.flat.shape[1])
         index = pandas.MultiIndex.from_product([self.values, steps], names=["value", "step"])
-        return pandas.DataFrame(self.state.flat.reshape(len(index), -1), index, labels)
+        return pandas.DataFrame(self.state.flat.reshape(len(index), -1), index, list(self.model.labels))
 
     def blocks(self) -> list[Block]:
         rows = []

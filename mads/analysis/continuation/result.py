@@ -155,14 +155,13 @@ class BifurcationDiagram(Result):
         """A row for each point of each branch. `bifurcation` has the kind at a special point."""
         import pandas
 
-        labels = [f"{agent.name}[{action}]" for agent in self.model.agents for action in agent.actions]
         rows = [
             (number, *point, *state)
             for number, b in enumerate(self.branches)
             for *point, state in zip(b.values, b.stability, b.unstable_directions, b.kinds, b.state.flat, strict=True)
         ]
         return pandas.DataFrame(
-            rows, None, ["branch", "value", "stability", "unstable_directions", "bifurcation", *labels]
+            rows, None, ["branch", "value", "stability", "unstable_directions", "bifurcation", *self.model.labels]
         )
 
     def blocks(self, most: int | None = None) -> list[Block]:
@@ -177,7 +176,7 @@ class BifurcationDiagram(Result):
 
     def _points_table(self, groups: Sequence[Sequence[Bifurcation]], total: int) -> Table:
         agents = self.model.agents[:_SHOWN_AGENTS]
-        header = ["#", "Kind", self.span.name, *(f"{a.name} ({', '.join(a.actions)})" for a in agents), "Notes"]
+        header = ["#", "Kind", self.span.name, *(a.heading for a in agents), "Notes"]
         rows = [
             [str(number), group[0].name, self.span.text(group[0].value)]
             + [distribution_text(group[0].log_state[agent.name]) for agent in agents]

@@ -15,6 +15,7 @@ from mads.analysis.continuation.equilibria import Equilibria
 from mads.analysis.continuation.paths import Path, trace
 from mads.analysis.continuation.stray import stray_solutions
 from mads.analysis.continuation.window import Span, Window
+from mads.analysis.fixed.budget import check_time_limit
 from mads.analysis.fixed.search import fixed_points
 from mads.common import progress
 from mads.common.errors import InputError
@@ -32,8 +33,7 @@ _GOLDEN = (5**0.5 - 1) / 2
 
 class Survey:
     def __init__(self, window: Window, time_limit: float, seed: int, deadline: float = 0.0) -> None:
-        if not time_limit > 0:
-            raise InputError(f"time_limit = {time_limit:g} leaves no time. Give a positive number of seconds.")
+        check_time_limit(time_limit)
         self.window, self.span, self.seed = window, window.spans[0], seed
         self.time_limit, self._deadline = time_limit, deadline
         self.branches: list[tuple[Equilibria, Path, list[Crossing]]] = []

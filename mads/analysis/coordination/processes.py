@@ -98,8 +98,8 @@ def complexity(symbols: str | Sequence[Any] | NDArray[Any]) -> Complexity:
     rate = float(surprises.mean())
     error = float(np.std([block.mean() for block in np.array_split(surprises, _BLOCKS)], ddof=1) / _BLOCKS**0.5)
     excess = max(float(entropy(visits / len(following))) - order * rate, 0.0)
-    still_growing = _best_order(sequence[: len(sequence) // _BLOCKS])[0] < order
-    if rate and (still_growing or _longer_words_predict_better(sequence, rate)):
+    opening = sequence[: len(sequence) // _BLOCKS]
+    if rate and (_best_order(opening)[0] < order or _longer_words_predict_better(sequence, rate)):
         return Complexity(len(sequence), rate, error, excess, order=order)
     successors = np.full(counts.shape, -1)
     successors[words[:-2], following[:-1]] = words[1:-1]

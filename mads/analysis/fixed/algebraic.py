@@ -58,8 +58,7 @@ def _add(findings: Findings, face: Face, piece: Piece, sums: list[Polynomial]) -
         return
     point = _described(findings, face, piece)
     if piece.dimension:
-        names = [f"{agent.name}[{action}]" for agent in findings.model.agents for action in agent.actions]
-        in_use = [names[index] for index in reversed(indices)]
+        in_use = [findings.model.labels[index] for index in reversed(indices)]
         equations = (_text(each, in_use) for each in piece.basis if ideals.reduced(each, sums))
         point = replace(point, dimension=piece.dimension, equations=tuple(equations))
     findings.add([point])

@@ -4,6 +4,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from mads.common.errors import InputError
+
 
 class OutOfTime(Exception):
     """Ends the innermost `Budget.share`."""
@@ -41,3 +43,8 @@ class Budget:
 
     def _now(self) -> float:
         return time.monotonic() - self._excused
+
+
+def check_time_limit(seconds: float) -> None:
+    if not seconds > 0:
+        raise InputError(f"time_limit = {seconds:g} leaves no time. Give a positive number of seconds.")

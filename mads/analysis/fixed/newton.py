@@ -116,7 +116,7 @@ def _may_be_singular(system: System) -> bool:
 
 
 def _term_sizes(system: System) -> Floats:
-    sizes = system.beta * system.reward_scale + system.alpha
+    sizes = system.own_rates
     return np.where(sizes > 0, sizes, 1.0)[system.owner]
 
 

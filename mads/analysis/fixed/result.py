@@ -159,7 +159,7 @@ class FixedPoints(Result):
         """A row for each fixed point, with a column `agent[action]` for each probability."""
         import pandas
 
-        names = [f"{agent.name}[{action}]" for agent in self.model.agents for action in agent.actions]
+        names = list(self.model.labels)
         keys = ("stability", "kind", "unstable_directions", "dimension", "interior", "nash", "status")
         states = pandas.DataFrame(np.reshape([point.state.flat for point in self], (-1, len(names))), columns=names)
         return states.assign(**{key: [getattr(point, key) for point in self] for key in keys})
@@ -183,7 +183,7 @@ class FixedPoints(Result):
     def _table(self, shown: Sequence[FixedPoint]) -> Table:
         agents = self.model.agents[: wording.SHOWN_AGENTS]
         columns = {"#": [str(number) for number in range(1, len(shown) + 1)]}
-        columns |= {f"{a.name} ({', '.join(a.actions)})": [p.coordinates(a.name) for p in shown] for a in agents}
+        columns |= {a.heading: [p.coordinates(a.name) for p in shown] for a in agents}
         columns["Type"] = [point.kind for point in shown]
         leading = "Leading multiplier" if self.model.game.discrete else "Leading eigenvalue"
         columns[leading] = [complex_text(point.eigenvalues[0]) if len(point.eigenvalues) else "" for point in shown]

@@ -4,7 +4,7 @@ from itertools import chain, product
 from math import log2, prod
 
 from mads.analysis.fixed import algebraic, indifference, proof
-from mads.analysis.fixed.budget import Budget
+from mads.analysis.fixed.budget import Budget, check_time_limit
 from mads.analysis.fixed.findings import Findings, TooMany
 from mads.analysis.fixed.newton import RESIDUAL
 from mads.analysis.fixed.points import MAX_DENSE_SIZE
@@ -33,8 +33,7 @@ def fixed_points(model: Model, *, faces: bool = False, time_limit: float = TIME_
     >>> found.complete, [point.kind for point in found]
     (True, ['stable node', 'stable node', 'saddle'])
     """
-    if not time_limit > 0:
-        raise InputError(f"time_limit = {time_limit:g} leaves no time. Give a positive number of seconds.")
+    check_time_limit(time_limit)
     game = model.evaluated
     # A map with alpha = 1 leaves every face in one step.
     rule = {alpha: alpha == 0 or (faces and not (game.discrete and alpha == 1)) for alpha in set(game.alpha)}

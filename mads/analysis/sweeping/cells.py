@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from mads.analysis.states import log_start, random_log_states
-from mads.analysis.sweeping.quantities import ANALYSES, Start, action_labels
+from mads.analysis.sweeping.quantities import ANALYSES, Start
 from mads.common.errors import InputError
 from mads.common.sweeps.job import Quantities
 from mads.models.loading import load
@@ -48,7 +48,7 @@ class Cells:
 
 def _with_probabilities(model: Model, x: np.ndarray, chosen: Mapping[str, float]) -> dict[str, list[float]]:
     """The starts of the agents that `chosen` names. Their other actions share the rest in their former proportions."""
-    labels, starts = action_labels(model), {}
+    labels, starts = model.labels, {}
     if absent := chosen.keys() - labels:
         raise InputError(f"At this size the model has no action {min(absent)}.")
     for name, part in zip(model.names, model.game.slices, strict=True):

@@ -19,12 +19,8 @@ class Analysis(NamedTuple):
     nature: str = "numerical"
 
 
-def action_labels(model: Model) -> list[str]:
-    return [f"{agent.name}[{action}]" for agent in model.agents for action in agent.actions]
-
-
 def _end_state(orbit: Trajectory) -> Quantities:
-    labels = action_labels(orbit.model)
+    labels = orbit.model.labels
     states = {"state": orbit.state, "log_state": orbit.log_state}
     return {name: dict(zip(labels, state.flat[-1].tolist(), strict=True)) for name, state in states.items()}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from mads.analysis.states import log_start
 from mads.analysis.sweeping.cells import Cells
-from mads.analysis.sweeping.quantities import ANALYSES, DIMENSIONS, Start, action_labels
+from mads.analysis.sweeping.quantities import ANALYSES, DIMENSIONS, Start
 from mads.common.errors import InputError, suggest
 from mads.common.provenance import Provenance
 from mads.common.sweeps import engine
@@ -52,7 +52,7 @@ def sweep(
     chosen = checked_options(analysis, record.__kwdefaults__ or {}, options)
     kinds = {name: type(default) for name, default in (record.__kwdefaults__ or {}).items()} | {"seed": int}
     if analysis != "fixed-points":
-        kinds |= {"start": int} | dict.fromkeys(action_labels(base), float)
+        kinds |= {"start": int} | dict.fromkeys(base.labels, float)
     elif start:
         raise InputError("Fixed points do not depend on a start. Leave it out.")
     grid = Grid(vary, own | kinds | own)

@@ -5,10 +5,9 @@ from pathlib import Path
 
 from mads.common import progress
 from mads.common.document import Document, figures_in
-from mads.common.files import check_output, write_whole
+from mads.common.files import REPORT_SUFFIXES, check_output, write_whole
 from mads.common.render import html, latex, markdown
 
-REPORT_SUFFIXES = (".html", ".md", ".tex")
 _FIGURE_KIND = {".html": "svg", ".md": "svg", ".tex": "pdf"}
 
 

@@ -12,13 +12,13 @@ import numpy as np
 from mads.common import progress
 from mads.common.document import counted
 from mads.common.errors import ComputationError, InputError
-from mads.common.files import check_output
+from mads.common.files import FIGURE_SUFFIXES, check_output
 from mads.common.jit import cache_folder
 from mads.common.sweeps import dispatch, storage
 from mads.common.sweeps.collection import Collection
 from mads.common.sweeps.job import Job
 from mads.common.sweeps.journal import Journal
-from mads.common.sweeps.result import DATA_SUFFIXES, FIGURE_SUFFIXES, Sweep, open_sweep
+from mads.common.sweeps.result import DATA_SUFFIXES, Sweep, open_sweep
 
 Outputs: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 _LOG_SECONDS = 30

@@ -13,13 +13,13 @@ import xarray as xr
 
 from mads.common.document import Block, Bullets, Paragraph, Result, Table, counted
 from mads.common.errors import InputError, suggest
-from mads.common.files import check_output, write_whole
+from mads.common.files import FIGURE_SUFFIXES, check_output, write_whole
 from mads.common.sweeps import storage
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-DATA_SUFFIXES, FIGURE_SUFFIXES = (".nc", ".csv"), (".pdf", ".svg", ".png")
+DATA_SUFFIXES = (".nc", ".csv")
 _MOST_ROWS, _MOST_COLUMNS, _MOST_WORDS = 30, 8, 6
 
 
