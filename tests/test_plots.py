@@ -12,7 +12,7 @@ from matplotlib.text import Text
 
 import hopfield
 import mads
-from mads.common.figures import figure_of, image
+from mads.common.documents.figures import figure_of, image
 
 HUNT, HANDS = mads.load("stag-hunt"), mads.load("rock-scissors-paper", eps_Y=0.025, alpha=0.08)
 GLASS = hopfield.gaussian(8, seed=1)
@@ -79,9 +79,9 @@ ARGUMENTS = {
 
 
 def plot_functions():
-    for package in ("mads", "hopfield"):
-        for found in pkgutil.iter_modules(importlib.import_module(f"{package}.plots").__path__):
-            module = importlib.import_module(f"{package}.plots.{found.name}")
+    for package, plots in (("mads", "mads.present.plots"), ("hopfield", "hopfield.plots")):
+        for found in pkgutil.walk_packages(importlib.import_module(plots).__path__, f"{plots}."):
+            module = importlib.import_module(found.name)
             for name, function in inspect.getmembers(module, inspect.isfunction):
                 if name.startswith("plot_") and function.__module__ == module.__name__:
                     yield f"{package}.{name}", function

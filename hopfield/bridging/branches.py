@@ -8,14 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from hopfield.networks.network import Network
-from mads.common.budget import Budget
 from mads.common.errors import ComputationError
+from mads.common.runtime.budget import Budget
 from mads.common.status import Status
-from mads.numeric.solving.corrector import correct, corrected_node
-from mads.numeric.solving.curve import Curve
-from mads.numeric.solving.paths import clipped, follow
-from mads.numeric.solving.span import Span
-from mads.numeric.solving.spectrum import Spectrum
+from mads.numeric.solve.corrector import correct, corrected_node
+from mads.numeric.solve.curve import Curve
+from mads.numeric.solve.paths import clipped, follow
+from mads.numeric.solve.span import Span
+from mads.numeric.solve.spectrum import Spectrum
 
 MARGINAL = 1e-4  # a branch ends where its slowest decay rate, in units of alpha, falls to this
 _SATURATED = 20  # tanh of this rounds to 1

@@ -17,11 +17,11 @@ from hopfield.landscapes.basins import landscape
 from hopfield.learning.habituation import learn
 from hopfield.networks.files import load_pairwise
 from hopfield.networks.network import Network
-from mads.common import progress
 from mads.common.arguments import check_count, check_range
-from mads.common.document import Block, Bullets, Math, Result, Table, Text, counted
+from mads.common.documents.document import Block, Bullets, Math, Result, Table, Text, counted
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance
+from mads.common.runtime import progress
 from mads.common.status import Status
 
 if TYPE_CHECKING:

@@ -9,12 +9,12 @@ import numpy as np
 
 from hopfield.networks.files import load_pairwise
 from mads.common.errors import InputError
-from mads.common.outputs import check_output, write_output
-from mads.models.exact_tables import exact_table
-from mads.models.file_text import model_text
-from mads.models.game import Exacts
-from mads.models.model import Model
-from mads.models.parts import Agent, Payoff
+from mads.common.files.outputs import check_output, write_output
+from mads.models.expressions.exact_tables import exact_table
+from mads.models.formats.file_text import model_text
+from mads.models.game.game import Exacts
+from mads.models.spec.model import Model
+from mads.models.spec.parts import Agent, Payoff
 
 ACTIONS = ("+", "-")
 MAX_WEIGHTS = 100_000

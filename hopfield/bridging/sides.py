@@ -12,9 +12,9 @@ from hopfield.bridging.model import as_model
 from hopfield.landscapes.attractors import Attractor
 from hopfield.landscapes.result import Landscape
 from hopfield.networks.network import Network
-from mads.analysis.fixed.result import FixedPoints
-from mads.analysis.fixed.search import fixed_points
-from mads.common import progress
+from mads.analysis.equilibria.result import FixedPoints
+from mads.analysis.equilibria.search import fixed_points
+from mads.common.runtime import progress
 
 _UNDECIDED = 1e-9  # an agent with a smaller mean spin leans to neither action
 _SAME_POINT = 1e-6

@@ -1,7 +1,7 @@
 """The `hopfield` command. Commands import what they need as they run, so that `--help` is instant."""
 
 from hopfield.cli import analyses, bridging, generate, learning, reports, studies, sweeps
-from mads.common.cli import new_app, run
+from mads.common.commands.cli import new_app, run
 
 app = new_app("hopfield", "Every attractor and basin of a network, exactly, before and after Hebbian learning.")
 for command in (

@@ -7,10 +7,10 @@ import typer
 
 import hopfield
 from hopfield.cli.options import STARTS, As, NetworkFile, Starts, Ties, Update, deliver, option, read
-from mads.common.cli import AsJson, Figures, Seed
+from mads.common.commands.cli import AsJson, Figures, Seed
+from mads.common.commands.options import Outputs
 from mads.common.errors import InputError
-from mads.common.files import REPORT_SUFFIXES
-from mads.common.options import Outputs
+from mads.common.files.reading import REPORT_SUFFIXES
 from mads.common.sweeps.options import given
 
 _POINTS = 24

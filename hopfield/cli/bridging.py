@@ -7,9 +7,9 @@ import typer
 
 import hopfield
 from hopfield.cli.options import As, NetworkFile, Protocol, Rate, Relaxations, check_outputs, deliver, read
-from mads.common.cli import AsJson, Figures, Seed, print_json
+from mads.common.commands.cli import AsJson, Figures, Seed, print_json
+from mads.common.commands.options import Outputs, Settings, assignments
 from mads.common.errors import InputError
-from mads.common.options import Outputs, Settings, assignments
 from mads.common.sweeps.options import given
 
 

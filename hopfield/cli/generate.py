@@ -9,7 +9,7 @@ import typer
 
 import hopfield
 from hopfield.cli.options import Order, Storage, check_outputs
-from mads.common.cli import AsJson, Seed, print_json
+from mads.common.commands.cli import AsJson, Seed, print_json
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance, version
 from mads.common.sweeps.options import given

@@ -26,8 +26,8 @@ from hopfield.cli.options import (
     option,
     read,
 )
-from mads.common.cli import AsJson, Figures, Seed
-from mads.common.options import Outputs
+from mads.common.commands.cli import AsJson, Figures, Seed
+from mads.common.commands.options import Outputs
 from mads.common.sweeps.options import given
 
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from mads.common import progress
-from mads.common.cli import FigureFormat, command_line, note, show
-from mads.common.document import Result
+from mads.common.commands.cli import FigureFormat, command_line, note, show
+from mads.common.documents.document import Result
 from mads.common.errors import InputError
-from mads.common.files import FIGURE_SUFFIXES, REPORT_SUFFIXES
-from mads.common.outputs import check_output, keep_inputs
+from mads.common.files.outputs import check_output, keep_inputs
+from mads.common.files.reading import FIGURE_SUFFIXES, REPORT_SUFFIXES
+from mads.common.runtime import progress
 
 if TYPE_CHECKING:
     from hopfield.networks.network import Network

@@ -28,9 +28,9 @@ from hopfield.cli.options import (
     option,
     read,
 )
-from mads.common.cli import AsJson, Figures, ReportFile, Seed, note
+from mads.common.commands.cli import AsJson, Figures, ReportFile, Seed, note
 from mads.common.errors import InputError
-from mads.common.files import REPORT_SUFFIXES
+from mads.common.files.reading import REPORT_SUFFIXES
 from mads.common.sweeps.options import given
 
 

@@ -6,8 +6,8 @@ import typer
 
 import hopfield
 from hopfield.cli.options import Protocol, Rate, Relaxations, deliver
-from mads.common.cli import AsJson, Figures, Seed
-from mads.common.options import Outputs
+from mads.common.commands.cli import AsJson, Figures, Seed
+from mads.common.commands.options import Outputs
 from mads.common.sweeps.options import given
 
 Runs = Annotated[int, typer.Option(metavar="N", help="Runs of the experiment, each on a network of its own.")]

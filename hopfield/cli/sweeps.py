@@ -21,10 +21,10 @@ from hopfield.cli.options import (
     option,
     read,
 )
-from mads.common import progress
-from mads.common.cli import AsJson, Seed, command_line, note, show
+from mads.common.commands.cli import AsJson, Seed, command_line, note, show
 from mads.common.errors import InputError, suggest
-from mads.common.files import FIGURE_SUFFIXES, REPORT_SUFFIXES
+from mads.common.files.reading import FIGURE_SUFFIXES, REPORT_SUFFIXES
+from mads.common.runtime import progress
 from mads.common.sweeps.options import Plot, Scheduler, Vary, Workers, axes, given
 
 _NETWORK = "A network file, or a kind of random network: games, asymmetric, gaussian, sparse, modular or hebbian."
@@ -104,7 +104,7 @@ def sweep(
         )
         for page in pages:
             from hopfield.reporting.sweep_report import sweep_document
-            from mads.common.render.output import write_document
+            from mads.common.documents.render.output import write_document
 
             write_document(sweep_document(result, plot, command_line()), page)
     for path in output or ():

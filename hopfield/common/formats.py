@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hopfield.networks.states import spell
-from mads.common.document import Block, Code, Paragraph, Table, Text, counted, joined, plain, with_error
+from mads.common.documents.document import Block, Code, Paragraph, Table, Text, counted, joined, plain, with_error
 
 ROWS = 40
 _LONGEST_STATE = 50

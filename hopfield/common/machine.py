@@ -9,8 +9,8 @@ from typing import TypeVar
 
 import numba
 
-from mads.common import progress
 from mads.common.errors import InputError, MemoryShortage
+from mads.common.runtime import progress
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")

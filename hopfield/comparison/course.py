@@ -10,10 +10,10 @@ from hopfield.comparison.scores import Judge, Measures, judge_by
 from hopfield.landscapes.basins import landscape
 from hopfield.landscapes.result import Landscape
 from hopfield.learning.habituation import Learning
-from mads.common import progress
 from mads.common.arguments import check_result
-from mads.common.document import Block, Result
+from mads.common.documents.document import Block, Result
 from mads.common.provenance import Provenance
+from mads.common.runtime import progress
 from mads.common.status import Status, weakest
 
 if TYPE_CHECKING:

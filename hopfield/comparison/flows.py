@@ -8,7 +8,7 @@ import numpy as np
 from hopfield.landscapes.chains.choice import Chain
 from hopfield.landscapes.result import Landscape
 from hopfield.networks.states import spell
-from mads.common import progress
+from mads.common.runtime import progress
 
 SOURCES, TARGETS = 6, 6
 

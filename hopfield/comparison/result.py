@@ -25,7 +25,7 @@ from hopfield.comparison.flows import Flows
 from hopfield.comparison.scores import Judge, Measures
 from hopfield.landscapes.attractors import Attractor
 from hopfield.landscapes.result import Landscape
-from mads.common.document import Block, Paragraph, Result, Table, counted
+from mads.common.documents.document import Block, Paragraph, Result, Table, counted
 from mads.common.estimates import Estimate
 from mads.common.provenance import Provenance
 from mads.common.status import Status, weakest

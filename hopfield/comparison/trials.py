@@ -14,7 +14,7 @@ from hopfield.landscapes.listing import in_words
 from hopfield.landscapes.result import Landscape
 from hopfield.learning.convergence import CONVERGED
 from hopfield.networks.states import as_spins
-from mads.common.document import Block, Bullets, Listing, Paragraph, Result, counted
+from mads.common.documents.document import Block, Bullets, Listing, Paragraph, Result, counted
 from mads.common.estimates import Estimate, estimate, proportion
 from mads.common.provenance import Provenance
 from mads.common.status import Status

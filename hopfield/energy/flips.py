@@ -8,7 +8,7 @@ energy, tables[0, state] holds the state's level and its two flip masks, packed.
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from mads.common.jit import compiled
+from mads.common.runtime.jit import compiled
 
 MAX_EXACT_AGENTS = 32
 LEVEL, MASKS = 0, 1

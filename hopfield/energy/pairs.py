@@ -12,7 +12,7 @@ from hopfield.energy.search import minimum_codes
 from hopfield.networks.near_ties import can_cancel
 from hopfield.networks.network import Network
 from hopfield.networks.states import decode
-from mads.common.jit import compiled
+from mads.common.runtime.jit import compiled
 
 
 @compiled

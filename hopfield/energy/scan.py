@@ -5,7 +5,7 @@ from numba import int64
 
 from hopfield.common.machine import in_parallel, spans
 from hopfield.networks.network import Network
-from mads.common.jit import compiled
+from mads.common.runtime.jit import compiled
 
 _BLOCK_BITS = 10
 _BLOCKS_AT_ONCE = 2**11

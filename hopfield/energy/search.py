@@ -12,7 +12,7 @@ from hopfield.common.machine import in_parallel
 from hopfield.networks.network import Network
 from hopfield.networks.states import decode
 from mads.common.errors import ComputationError
-from mads.common.jit import compiled
+from mads.common.runtime.jit import compiled
 
 MAX_LISTED = 1_000_000
 _LOW_AGENTS = 12

@@ -11,7 +11,7 @@ from hopfield.energy.search import check_listable
 from hopfield.networks.dense import DenseMemory
 from hopfield.networks.states import encode
 from mads.common.errors import InputError
-from mads.common.jit import compiled
+from mads.common.runtime.jit import compiled
 
 _STATES_AT_ONCE = 2**13
 

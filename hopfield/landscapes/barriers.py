@@ -20,7 +20,7 @@ from hopfield.networks.files import load
 from hopfield.networks.network import Network
 from hopfield.networks.numbers import in_units
 from hopfield.networks.states import State, as_patterns, as_spins, decode, encode, spell
-from mads.common.document import Block, Paragraph, Result, counted
+from mads.common.documents.document import Block, Paragraph, Result, counted
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance
 from mads.common.status import Status

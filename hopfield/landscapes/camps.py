@@ -19,7 +19,7 @@ from hopfield.updates.glauber import equilibrate
 from hopfield.updates.rules import Rule
 from hopfield.updates.runs import relax
 from mads.common.arguments import check_count
-from mads.common.document import Block, Bullets, Paragraph, Result, counted
+from mads.common.documents.document import Block, Bullets, Paragraph, Result, counted
 from mads.common.provenance import Provenance
 from mads.common.status import Status
 

@@ -6,8 +6,8 @@ from numba import int64
 from hopfield.common.machine import spans
 from hopfield.energy.flips import margin
 from hopfield.energy.kinds import Energy
-from mads.common import progress
-from mads.common.jit import compiled
+from mads.common.runtime import progress
+from mads.common.runtime.jit import compiled
 
 BYTES_PER_STATE = 12
 _STATES_AT_ONCE = 2**18

@@ -22,7 +22,7 @@ from hopfield.landscapes.patterns import nearest_pattern
 from hopfield.networks.files import load
 from hopfield.networks.network import Network
 from hopfield.networks.states import decode, spell
-from mads.common.document import Block, Paragraph, Result, counted
+from mads.common.documents.document import Block, Paragraph, Result, counted
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance
 from mads.common.status import Status

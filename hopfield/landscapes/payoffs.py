@@ -12,7 +12,7 @@ from hopfield.networks.files import load
 from hopfield.networks.network import Network
 from hopfield.networks.numbers import in_units
 from hopfield.networks.states import State, as_spins, spell
-from mads.common.document import Block, Paragraph, Result
+from mads.common.documents.document import Block, Paragraph, Result
 from mads.common.provenance import Provenance
 from mads.common.status import Status
 

@@ -14,7 +14,7 @@ from hopfield.landscapes.chains.absorption import TOLERANCE
 from hopfield.landscapes.listing import STATES_AT_ONCE, in_words, sizes_json, sizes_sentence, value_columns, value_of
 from hopfield.networks.network import Network
 from hopfield.updates.rules import Rule
-from mads.common.document import Block, Paragraph, Result, counted
+from mads.common.documents.document import Block, Paragraph, Result, counted
 from mads.common.estimates import proportion
 from mads.common.provenance import Provenance
 from mads.common.status import Status

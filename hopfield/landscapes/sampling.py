@@ -18,9 +18,9 @@ from hopfield.networks.states import spell
 from hopfield.updates.rules import Rule
 from hopfield.updates.runs import relax
 from hopfield.updates.single_run import may_switch
-from mads.common import progress
 from mads.common.arguments import check_count
 from mads.common.estimates import binomial_interval
+from mads.common.runtime import progress
 
 MAX_SAMPLES = 10**7
 LARGEST_ATTRACTOR = 2048

@@ -21,11 +21,11 @@ from hopfield.networks.field_agent import has_field_agent, with_field_agent
 from hopfield.networks.files import load_pairwise
 from hopfield.networks.generators import random_stream
 from hopfield.networks.network import Network
-from mads.common import progress
 from mads.common.arguments import check_count
-from mads.common.document import Block, Paragraph, Result, Table, counted
+from mads.common.documents.document import Block, Paragraph, Result, Table, counted
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance, version
+from mads.common.runtime import progress
 from mads.common.status import Status
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from mads.common.jit import compiled
+from mads.common.runtime.jit import compiled
 
 
 @compiled(inline="always")

@@ -10,7 +10,7 @@ from hopfield.learning.units import shared_unit
 from hopfield.networks.network import Network
 from hopfield.updates.rules import TIES
 from hopfield.updates.single_run import flip, set_local_fields, switches, update_at_random
-from mads.common.jit import compiled
+from mads.common.runtime.jit import compiled
 
 _WORK_AT_ONCE, _LONGEST_WAIT = 2**24, 2**21
 

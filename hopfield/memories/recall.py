@@ -19,12 +19,12 @@ from hopfield.networks.network import Network
 from hopfield.networks.states import encode
 from hopfield.updates.rules import Rule
 from hopfield.updates.runs import relax
-from mads.common import progress
 from mads.common.arguments import check_count, check_range
-from mads.common.document import Block, Paragraph, Result, counted
+from mads.common.documents.document import Block, Paragraph, Result, counted
 from mads.common.errors import InputError
 from mads.common.estimates import binomial_interval
 from mads.common.provenance import Provenance
+from mads.common.runtime import progress
 from mads.common.status import Status
 
 if TYPE_CHECKING:

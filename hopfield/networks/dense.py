@@ -7,7 +7,7 @@ import numpy as np
 
 from hopfield.networks.network import Network
 from hopfield.networks.numbers import LARGEST_TOTAL
-from mads.common.document import counted
+from mads.common.documents.document import counted
 from mads.common.errors import InputError
 
 

@@ -19,9 +19,9 @@ from hopfield.networks.network import Network, check_size, from_weights
 from hopfield.networks.objectives import check_kind
 from hopfield.networks.problems import from_problem_matrix
 from mads.common.errors import InputError, excerpt
-from mads.common.files import read_toml
+from mads.common.files.outputs import check_output, write_output
+from mads.common.files.reading import read_toml
 from mads.common.floats import read_number
-from mads.common.outputs import check_output, write_output
 from mads.common.tables import labelled_table, split_sheet
 from mads.common.tables.arrays import ARRAY_SUFFIXES, only_array, read_arrays
 from mads.common.tables.cells import Labels, common_labels

@@ -17,7 +17,7 @@ from hopfield.networks.near_ties import MOST_AGENTS, nearly_tied
 from hopfield.networks.numbers import as_numbers, in_units, on_grid
 from hopfield.networks.objectives import Problem
 from hopfield.networks.states import State, as_patterns, as_spins
-from mads.common.document import Table, counted
+from mads.common.documents.document import Table, counted
 from mads.common.errors import InputError
 from mads.common.floats import Rounding
 from mads.common.frozen import read_only
@@ -171,7 +171,7 @@ class Network:
         return pd.DataFrame(self.weights, self.names, self.names)
 
     def _repr_html_(self) -> str:
-        from mads.common.render.html import fragment
+        from mads.common.documents.render.html import fragment
 
         names, weights = self.names[:_SHOWN_AGENTS], self.weights[:_SHOWN_AGENTS, :_SHOWN_AGENTS]
         rows = [[name, *(f"{weight:.4g}" for weight in row)] for name, row in zip(names, weights, strict=True)]

@@ -17,7 +17,7 @@ from hopfield.networks.network import Network, check_size, from_grid, from_weigh
 from hopfield.networks.numbers import LARGEST_TOTAL
 from hopfield.networks.states import State, as_patterns
 from mads.common.arguments import check_choice
-from mads.common.document import counted
+from mads.common.documents.document import counted
 from mads.common.errors import InputError
 from mads.common.floats import Rounding
 from mads.common.tables import read_array, read_records

@@ -12,7 +12,7 @@ from hopfield.learning.habituation import Learning
 from hopfield.learning.panels import Panels, panels_of
 from hopfield.plots.marks import even_bins, percent_axis
 from mads.common.arguments import check_result
-from mads.common.figures import BLUE, GREEN, GREY, TEXT_WIDTH, VERMILION, panels
+from mads.common.documents.figures import BLUE, GREEN, GREY, TEXT_WIDTH, VERMILION, panels
 
 
 def plot_learning(learning: Learning, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:

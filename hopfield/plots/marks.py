@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator
 
-from mads.common.figures import INK, label
+from mads.common.documents.figures import INK, label
 
 MOST_NAMES, BARS = 32, 40
 _BINS = 30

@@ -6,7 +6,7 @@ from matplotlib.ticker import PercentFormatter
 from hopfield.memories.recall import Recall
 from hopfield.plots.marks import percent_axis
 from mads.common.arguments import check_result
-from mads.common.figures import BLUE, FAINT, VERMILION, panels
+from mads.common.documents.figures import BLUE, FAINT, VERMILION, panels
 
 _MOST_PATTERNS = 12
 

@@ -11,7 +11,7 @@ from hopfield.plots.structure import PATTERNS, plot_weights
 from hopfield.recordings.fitting import EXACT_UNITS, Fit, probabilities
 from hopfield.recordings.result import SURE, DataLandscape
 from mads.common.arguments import check_result
-from mads.common.figures import BLUE, FAINT, GREY, INK, TEXT_WIDTH, VERMILION, panels
+from mads.common.documents.figures import BLUE, FAINT, GREY, INK, TEXT_WIDTH, VERMILION, panels
 
 _BUSIEST = 10
 _MOST_POINTS = 5000

@@ -9,8 +9,8 @@ from hopfield.common.formats import numbered, share
 from hopfield.comparison.result import Comparison
 from hopfield.plots.marks import BARS, even_bins, number_ticks, percent_axis, too_many_for_bars
 from mads.common.arguments import check_result
+from mads.common.documents.figures import BLUE, FAINT, GREEN, GREY, INK, PALETTE, TEXT_WIDTH, VERMILION, panels
 from mads.common.errors import InputError
-from mads.common.figures import BLUE, FAINT, GREEN, GREY, INK, PALETTE, TEXT_WIDTH, VERMILION, panels
 
 _FATE_COLOURS = {"kept": BLUE, "lost": VERMILION, "created": GREEN, "undecided": GREY}
 _GAP = 0.06

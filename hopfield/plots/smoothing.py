@@ -7,7 +7,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 from hopfield.bridging.crossing import Bridge
 from hopfield.bridging.sides import Side
 from hopfield.networks.network import Network
-from mads.common.figures import BLUE, FAINT, GREY, INK, VERMILION, panels
+from mads.common.documents.figures import BLUE, FAINT, GREY, INK, VERMILION, panels
 
 _MOST_VECTOR_POINTS = 500
 

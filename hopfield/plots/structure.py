@@ -23,7 +23,7 @@ from hopfield.plots.marks import (
     too_many_for_bars,
 )
 from mads.common.arguments import check_result
-from mads.common.figures import BLUE, FAINT, GREEN, INK, TEXT_WIDTH, VERMILION, label, panels
+from mads.common.documents.figures import BLUE, FAINT, GREEN, INK, TEXT_WIDTH, VERMILION, label, panels
 
 PATTERNS, MOST_NODES = 20, 40
 

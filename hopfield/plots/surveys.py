@@ -10,8 +10,8 @@ from hopfield.plots.learning import draw_panels
 from hopfield.studies.classes import Census
 from hopfield.studies.paper import PUBLISHED_PERCENTILE, Experiment
 from mads.common.arguments import check_result
+from mads.common.documents.figures import BLUE, FAINT, GREY, VERMILION, panels
 from mads.common.errors import InputError
-from mads.common.figures import BLUE, FAINT, GREY, VERMILION, panels
 
 
 def plot_experiment(experiment: Experiment, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:

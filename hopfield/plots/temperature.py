@@ -11,7 +11,7 @@ from hopfield.plots.structure import draw_shares
 from hopfield.temperature.curves import ThermalCurves
 from hopfield.temperature.result import Thermal
 from mads.common.arguments import check_result
-from mads.common.figures import BLUE, PALETTE, TEXT_WIDTH, VERMILION, panels
+from mads.common.documents.figures import BLUE, PALETTE, TEXT_WIDTH, VERMILION, panels
 
 _CURVES = 6
 

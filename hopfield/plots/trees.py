@@ -9,7 +9,7 @@ from matplotlib.ticker import MaxNLocator
 from hopfield.landscapes.barriers import Barriers
 from hopfield.plots.marks import MOST_NAMES, name_ticks
 from mads.common.arguments import check_result
-from mads.common.figures import BLUE, INK, TEXT_WIDTH, VERMILION, panels
+from mads.common.documents.figures import BLUE, INK, TEXT_WIDTH, VERMILION, panels
 
 TREE_LEAVES = 40
 

@@ -15,11 +15,11 @@ from hopfield.recordings.fitting import EXACT_UNITS, fit, probabilities
 from hopfield.recordings.result import Basin, DataLandscape
 from hopfield.updates.rules import Rule
 from hopfield.updates.runs import relax
-from mads.common import progress
 from mads.common.arguments import check_count, check_keywords, check_range
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
+from mads.common.runtime import progress
 
 _STEEPEST = Rule("steepest")
 

@@ -16,7 +16,7 @@ from hopfield.recordings.likelihoods import BYTES_PER_STATE, Likelihood, PseudoL
 from hopfield.recordings.maximum import TOLERANCE, maximise
 from hopfield.recordings.recording import Recording, Threshold, read_recording
 from mads.common.arguments import check_choice, check_range
-from mads.common.document import Block, Paragraph, Result, counted
+from mads.common.documents.document import Block, Paragraph, Result, counted
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance, version
 from mads.common.status import Status

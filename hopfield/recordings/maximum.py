@@ -6,8 +6,8 @@ import numpy as np
 
 from hopfield.common.formats import listed
 from hopfield.recordings.likelihoods import Likelihood, PseudoLikelihood, packed, unpacked
-from mads.common import progress
 from mads.common.errors import ComputationError, InputError
+from mads.common.runtime import progress
 
 TOLERANCE = 1e-8
 # Newton's last step leaves an error far below itself.

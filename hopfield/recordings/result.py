@@ -12,7 +12,7 @@ from hopfield.common.results import data_frame, standing
 from hopfield.landscapes.barriers import Barriers
 from hopfield.recordings.bootstrap import RESCUING_RIDGE, Bootstrap
 from hopfield.recordings.fitting import Fit
-from mads.common.document import Block, Bullets, Paragraph, Result, counted
+from mads.common.documents.document import Block, Bullets, Paragraph, Result, counted
 from mads.common.provenance import Provenance
 from mads.common.status import Status
 

@@ -9,7 +9,7 @@ from hopfield.bridging.crossing import Bridge
 from hopfield.plots import smoothing
 from hopfield.reporting.layouts import layout
 from hopfield.reporting.pages import PAGE_ROWS, figure, side_by_side
-from mads.common.document import (
+from mads.common.documents.document import (
     Block,
     Bullets,
     Equations,

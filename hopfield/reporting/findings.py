@@ -6,7 +6,7 @@ from hopfield.comparison.scores import FEWEST_TO_CORRELATE, depth_correlation
 from hopfield.comparison.trials import movement
 from hopfield.networks.field_agent import has_field_agent
 from hopfield.networks.states import spell
-from mads.common.document import plain
+from mads.common.documents.document import plain
 
 # Below this, the mirror image of a state is not worth a warning.
 _NOTABLE = 0.01

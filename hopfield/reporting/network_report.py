@@ -22,10 +22,10 @@ from hopfield.reporting.findings import findings
 from hopfield.reporting.layouts import camps_blocks, layout, recall_blocks
 from hopfield.reporting.results import save_page
 from hopfield.updates.rules import Rule
-from mads.common import progress
 from mads.common.arguments import check_count, check_keywords
-from mads.common.document import Block, Bullets, Paragraph, Result, Section
+from mads.common.documents.document import Block, Bullets, Paragraph, Result, Section
 from mads.common.provenance import Provenance
+from mads.common.runtime import progress
 from mads.common.status import Status, weakest
 
 if TYPE_CHECKING:

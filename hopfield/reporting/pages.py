@@ -5,8 +5,8 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from mads.common.document import Figure, Text
-from mads.common.figures import TEXT_WIDTH, figure_of, panels
+from mads.common.documents.document import Figure, Text
+from mads.common.documents.figures import TEXT_WIDTH, figure_of, panels
 
 # Of a table in a report.
 PAGE_ROWS = 16

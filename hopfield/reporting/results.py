@@ -5,10 +5,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from mads.common.document import Document, figures_in, reproduction
+from mads.common.documents.document import Document, figures_in, reproduction
 from mads.common.errors import InputError, excerpt
-from mads.common.files import FIGURE_SUFFIXES, REPORT_SUFFIXES
-from mads.common.outputs import check_output, write_output
+from mads.common.files.outputs import check_output, write_output
+from mads.common.files.reading import FIGURE_SUFFIXES, REPORT_SUFFIXES
 from mads.common.tables.writing import as_csv
 
 SUFFIXES = (*REPORT_SUFFIXES, *FIGURE_SUFFIXES, ".csv")
@@ -40,8 +40,8 @@ def save_page(
         write_output(path, as_csv(result.to_pandas()), force=force)
         return
     # matplotlib is slow to load.
-    from mads.common.figures import image
-    from mads.common.render.output import write_document
+    from mads.common.documents.figures import image
+    from mads.common.documents.render.output import write_document
 
     document = _document_of(result, command)
     if suffix in REPORT_SUFFIXES:

@@ -17,7 +17,7 @@ from hopfield.plots import learning as learning_plots
 from hopfield.plots import reshaping, structure, trees
 from hopfield.plots.marks import BARS, MOST_NAMES
 from hopfield.reporting.pages import PAGE_ROWS, figure, side_by_side
-from mads.common.document import Block, Equations, Figure, Math, Paragraph, Section, Text
+from mads.common.documents.document import Block, Equations, Figure, Math, Paragraph, Section, Text
 
 _LEAVES = 20
 

@@ -6,7 +6,7 @@ from hopfield.reporting.pages import figure
 from hopfield.studies.claims import Verification
 from hopfield.studies.classes import Census
 from hopfield.studies.paper import Experiment
-from mads.common.document import Block, Figure, Paragraph, Section
+from mads.common.documents.document import Block, Figure, Paragraph, Section
 
 _SOURCE = Paragraph(
     "The experiment is that of Davies, Watson, Mills, Buckley and Noble, “If You Can't Be With the One You Love, Love "

@@ -1,7 +1,7 @@
 """The page of a sweep."""
 
 from hopfield.reporting.pages import figure
-from mads.common.document import Document, reproduction
+from mads.common.documents.document import Document, reproduction
 from mads.common.provenance import Provenance
 from mads.common.sweeps.plots import REPEATS
 from mads.common.sweeps.result import Sweep

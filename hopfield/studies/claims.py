@@ -10,10 +10,10 @@ from hopfield.landscapes.result import Landscape
 from hopfield.studies import evidence
 from hopfield.studies.evidence import Check, Survey
 from hopfield.studies.paper import PAPER_RUNS, Experiment, experiment
-from mads.common import progress
 from mads.common.arguments import check_count
-from mads.common.document import Block, Listing, Paragraph, Result, Section, Table, counted
+from mads.common.documents.document import Block, Listing, Paragraph, Result, Section, Table, counted
 from mads.common.provenance import Provenance
+from mads.common.runtime import progress
 from mads.common.status import Status
 
 if TYPE_CHECKING:

@@ -17,11 +17,11 @@ from hopfield.learning.protocols import SLOW_LIMIT
 from hopfield.networks.generators import complete_games, random_stream
 from hopfield.networks.network import Network
 from hopfield.networks.states import spell
-from mads.common import progress
 from mads.common.arguments import check_count
-from mads.common.document import Block, Code, Paragraph, Result, Table, Text, counted
+from mads.common.documents.document import Block, Code, Paragraph, Result, Table, Text, counted
 from mads.common.estimates import Estimate, estimate
 from mads.common.provenance import Provenance
+from mads.common.runtime import progress
 from mads.common.status import Status
 
 if TYPE_CHECKING:

@@ -20,7 +20,7 @@ from hopfield.learning.schedule import PAPER_AGENTS, PAPER_RELAXATIONS, Schedule
 from hopfield.networks.generators import random_games, random_stream
 from hopfield.networks.network import MAX_AGENTS
 from mads.common.arguments import check_count
-from mads.common.document import Block, Paragraph, Result, Table, counted
+from mads.common.documents.document import Block, Paragraph, Result, Table, counted
 from mads.common.errors import InputError
 from mads.common.estimates import Estimate, estimate
 from mads.common.provenance import Provenance

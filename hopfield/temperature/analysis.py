@@ -15,8 +15,8 @@ from hopfield.temperature.curves import ThermalCurves
 from hopfield.temperature.exact import AllStates
 from hopfield.temperature.result import Thermal
 from hopfield.temperature.sampled import sampled_thermal
-from mads.common import progress
 from mads.common.arguments import check_count, check_range
+from mads.common.runtime import progress
 
 MOST_TEMPERATURES = 1000
 _FEWEST_SAMPLES = 200

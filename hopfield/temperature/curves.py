@@ -9,7 +9,7 @@ from hopfield.common.formats import Column, capitalised, first_rows, rounded, ro
 from hopfield.common.results import data_frame, standing
 from hopfield.networks.network import Network
 from hopfield.temperature.result import QUANTITIES, Thermal
-from mads.common.document import Block, Paragraph, Result
+from mads.common.documents.document import Block, Paragraph, Result
 from mads.common.provenance import Provenance
 from mads.common.status import Status
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
-from mads.common import progress
+from mads.common.runtime import progress
 
 _BLOCK = 256
 

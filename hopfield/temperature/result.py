@@ -22,7 +22,7 @@ from hopfield.landscapes.attractors import Attractor
 from hopfield.landscapes.listing import value_columns
 from hopfield.networks.network import Network
 from hopfield.networks.states import decode, spell
-from mads.common.document import Block, Paragraph, Result, Table
+from mads.common.documents.document import Block, Paragraph, Result, Table
 from mads.common.provenance import Provenance
 from mads.common.status import Status
 

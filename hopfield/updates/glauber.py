@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from hopfield.networks.network import Network
 from hopfield.updates.single_run import flip, set_local_fields
-from mads.common.jit import compiled
+from mads.common.runtime.jit import compiled
 
 
 def sharpness_at(network: Network, temperature: float) -> float:

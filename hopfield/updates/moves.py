@@ -10,7 +10,7 @@ from hopfield.energy.flips import count_bits, flip_masks, margin
 from hopfield.energy.kinds import energy_of
 from hopfield.networks.network import Network
 from hopfield.updates.rules import COIN, PLUS, RANDOM, STEEPEST, SWEEP, Rule
-from mads.common.jit import compiled
+from mads.common.runtime.jit import compiled
 
 # Row starts, the search for closed classes and the solver's vectors.
 BYTES_PER_STATE = 96

@@ -8,7 +8,7 @@ from hopfield.networks.generators import random_stream
 from hopfield.networks.network import Network
 from hopfield.updates.rules import RANDOM, STEEPEST, SWEEP, Rule
 from hopfield.updates.single_run import at_rest, flip, may_switch, set_local_fields, switches, update_at_random
-from mads.common.jit import compiled
+from mads.common.runtime.jit import compiled
 
 STEPS = 1000
 # Steps that are all flips. A dense memory has an energy, so a run this long is on a plateau or a cycle.

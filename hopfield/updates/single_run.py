@@ -3,7 +3,7 @@
 import numpy as np
 
 from hopfield.updates.rules import COIN, PLUS
-from mads.common.jit import compiled
+from mads.common.runtime.jit import compiled
 
 
 @compiled

@@ -13,10 +13,10 @@ from contextlib import contextmanager
 
 import numba
 
-from mads.common.cache import is_temporary
-from mads.common.jit import is_cached
-from mads.models.model import Model
-from mads.numeric.kernels import driver
+from mads.common.files.cache import is_temporary
+from mads.common.runtime.jit import is_cached
+from mads.compile.kernels import driver
+from mads.models.spec.model import Model
 
 _LARGEST = 200  # actions; to build a larger model a second time would cost more than it saves
 
@@ -46,11 +46,11 @@ def compiling_ahead(model: Model) -> Iterator[None]:
 
 def _use_the_kernels(model: Model) -> None:
     """In the order in which a report needs them, for no time to speak of."""
-    from mads.analysis.chaos.effort import cheap_vectors, time_unit
-    from mads.analysis.chaos.exponents import lyapunov
-    from mads.analysis.ensembles import ensemble
-    from mads.analysis.learners import learn
-    from mads.analysis.simulation import simulate
+    from mads.analysis.attractors.chaos.effort import cheap_vectors, time_unit
+    from mads.analysis.attractors.chaos.exponents import lyapunov
+    from mads.analysis.orbits.ensembles import ensemble
+    from mads.analysis.orbits.learners import learn
+    from mads.analysis.orbits.simulation import simulate
     from mads.numeric.system import System
 
     system = System(model.evaluated)

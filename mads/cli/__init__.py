@@ -2,7 +2,7 @@
 
 from mads.cli import bifurcations, chaos, design, explore, fixed, learners, models, orbits, reports, sweeps
 from mads.cli.options import with_model_arguments
-from mads.common.cli import new_app, run
+from mads.common.commands.cli import new_app, run
 
 app = new_app("mads", "Derive, solve and verify the learning dynamics of games. Start with `mads games`.")
 for group in (reports, explore, fixed, orbits, bifurcations, chaos, design, learners, sweeps, models):

@@ -9,10 +9,10 @@ import mads
 from mads.cli import options
 from mads.cli.outputs import check_outputs, write_outputs
 from mads.cli.ranges import Vary, ranges
-from mads.common import progress
-from mads.common.cli import AsJson, Seed, show
-from mads.common.files import REPORT_SUFFIXES
-from mads.common.options import Outputs
+from mads.common.commands.cli import AsJson, Seed, show
+from mads.common.commands.options import Outputs
+from mads.common.files.reading import REPORT_SUFFIXES
+from mads.common.runtime import progress
 
 
 def bifurcations(

@@ -7,9 +7,9 @@ import typer
 import mads
 from mads.cli import options
 from mads.cli.outputs import check_outputs, write_outputs
-from mads.common import progress
-from mads.common.cli import AsJson, Seed, show
-from mads.common.options import Outputs
+from mads.common.commands.cli import AsJson, Seed, show
+from mads.common.commands.options import Outputs
+from mads.common.runtime import progress
 
 Until = Annotated[float, typer.Option(metavar="T", help="How long to measure, after the transient.")]
 Transient = Annotated[float, typer.Option(metavar="T0", help="How long to let the orbit settle first.")]
@@ -62,7 +62,7 @@ def poincare(
     with progress.shown():
         model, start = options.load(source, settings), options.starts(starts)
         if shown:
-            from mads.plots.chaos import shown_entries
+            from mads.present.plots.orbits.chaos import shown_entries
 
             shown_entries(model, shown)
         result = mads.poincare(model, until, transient, plane=plane, tolerance=tolerance, start=start, seed=seed)

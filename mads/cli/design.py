@@ -9,10 +9,10 @@ import mads
 from mads.cli import options
 from mads.cli.outputs import check_outputs, write_outputs
 from mads.cli.ranges import Vary, ranges
-from mads.common import progress
-from mads.common.cli import AsJson, Seed, show
+from mads.common.commands.cli import AsJson, Seed, show
+from mads.common.commands.options import Outputs
 from mads.common.errors import InputError
-from mads.common.options import Outputs
+from mads.common.runtime import progress
 
 _MOST_VARIED = 20
 
@@ -117,7 +117,7 @@ def fit(
 
 
 def _pages() -> Any:
-    from mads.reporting import design  # it loads matplotlib
+    from mads.present.reports import design
 
     return design
 

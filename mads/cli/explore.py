@@ -7,9 +7,9 @@ import typer
 
 from mads.cli import options
 from mads.cli.ranges import Vary, ranges
-from mads.common import progress
-from mads.common.cli import AsJson, Seed, note, show
-from mads.common.outputs import check_output
+from mads.common.commands.cli import AsJson, Seed, note, show
+from mads.common.files.outputs import check_output
+from mads.common.runtime import progress
 
 
 def explore(
@@ -42,7 +42,7 @@ def explore(
     varied = ranges(vary, most=1)
     check_output(output, (".html",))
     with progress.shown():
-        from mads.reporting.explorer import page
+        from mads.present.explorer import page
 
         typed = context.params
         words = [typed["source"]]

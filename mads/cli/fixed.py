@@ -7,9 +7,9 @@ import typer
 import mads
 from mads.cli import options
 from mads.cli.outputs import check_outputs, illustrated, write_outputs
-from mads.common import progress
-from mads.common.cli import AsJson, Seed, show
-from mads.common.options import Outputs
+from mads.common.commands.cli import AsJson, Seed, show
+from mads.common.commands.options import Outputs
+from mads.common.runtime import progress
 
 
 def fixed_points(

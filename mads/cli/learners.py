@@ -8,9 +8,9 @@ import typer
 import mads
 from mads.cli import options
 from mads.cli.outputs import check_outputs, illustrated, write_outputs
-from mads.common import progress
-from mads.common.cli import AsJson, Seed, show
-from mads.common.options import Outputs
+from mads.common.commands.cli import AsJson, Seed, show
+from mads.common.commands.options import Outputs
+from mads.common.runtime import progress
 
 
 class Rule(StrEnum):
@@ -68,7 +68,7 @@ def measures(
     as_json: AsJson = False,
 ) -> None:
     """Measure how an orbit's agents coordinate."""
-    from mads.analysis.coordination import summary
+    from mads.analysis.orbits.coordination import summary
 
     check_outputs(outputs)
     with progress.shown():

@@ -9,20 +9,20 @@ import typer
 
 import mads
 from mads.cli import options
-from mads.common import cli
-from mads.common.atomic import write_whole
-from mads.common.cli import AsJson, note, print_json
-from mads.common.document import Document, Table, reproduction
+from mads.common.commands import cli
+from mads.common.commands.cli import AsJson, note, print_json
+from mads.common.documents.document import Document, Table, reproduction
 from mads.common.errors import InputError
-from mads.common.outputs import check_output, is_forced
+from mads.common.files.atomic import write_whole
+from mads.common.files.outputs import check_output, is_forced
 from mads.common.provenance import Provenance
 
 
 def games(as_json: AsJson = False) -> None:
     """List the built-in models."""
-    from mads.common.render.terminal import print_blocks
-    from mads.models.catalogue import BUILT_IN
-    from mads.models.expressions import written
+    from mads.common.documents.render.terminal import print_blocks
+    from mads.models.builders.catalogue import BUILT_IN
+    from mads.models.expressions.parsing import written
     from mads.models.loading import sizes_of
 
     listed: list[dict[str, Any]] = []
@@ -39,7 +39,7 @@ def games(as_json: AsJson = False) -> None:
 
 def rules(as_json: AsJson = False) -> None:
     """List the learning rules that have names."""
-    from mads.common.render.terminal import print_blocks
+    from mads.common.documents.render.terminal import print_blocks
     from mads.rules.rule import describe_rules
 
     listed = describe_rules()
@@ -59,7 +59,8 @@ def init(
     if output.is_file() and not is_forced():  # the name may be only the default, so even an output of ours stays
         raise InputError(f"{output} exists already. Choose another name, or add --force to replace it.")
     check_output(output, (".toml",))
-    write_whole(output, resources.files("mads.models").joinpath("template.toml").read_bytes())  # the user's, unsealed
+    template = resources.files("mads.models.formats").joinpath("template.toml")
+    write_whole(output, template.read_bytes())  # the user's, unsealed
     report_written(output, as_json)
 
 
@@ -72,7 +73,7 @@ def show(
     """Show a model as it was read, with labelled payoff tables."""
     model = options.load(source, settings)
     if output:
-        from mads.common.render.output import write_document
+        from mads.common.documents.render.output import write_document
 
         record = reproduction(model.provenance(), cli.command_line())
         write_document(Document(model.title or "Model", [*model.blocks(), record]), output)

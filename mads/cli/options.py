@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 import typer
 
 import mads
-from mads.common.cli import note
-from mads.common.options import Settings as Settings
-from mads.common.options import assignments as assignments
-from mads.common.outputs import keep_inputs
+from mads.common.commands.cli import note
+from mads.common.commands.options import Settings as Settings
+from mads.common.commands.options import assignments as assignments
+from mads.common.files.outputs import keep_inputs
 
 if TYPE_CHECKING:
-    from mads.models.model import Model
+    from mads.models.spec.model import Model
 
 Source: TypeAlias = "str | Model"  # a name or a path, or the game that `with_model_arguments` made of two matrices
 Starts = Annotated[
@@ -73,7 +73,7 @@ def with_model_arguments(command: Callable[..., None]) -> Callable[..., None]:
         _keep_inputs(source, second, others.values())
         if chosen := [f"{name}={value}" for name in ("rule", "time") if name in added and (value := others.pop(name))]:
             others["settings"] = [*chosen, *(others["settings"] or ())]
-        from mads.models.matrices import is_matrix
+        from mads.models.formats.matrices import is_matrix
 
         if second is None and second_rows is None and not is_matrix(source):
             return command(source, **others)
@@ -97,7 +97,7 @@ def _keep_inputs(source: str, second: str | None, arguments: Iterable[Any]) -> N
     replaced = [path for path in listed if isinstance(path, Path) and os.path.lexists(path)]
     read = [Path(name) for name in (source, second) if name]
     if replaced and source.lower().endswith(".toml"):
-        from mads.models.file import files_read_by
+        from mads.models.formats.file import files_read_by
 
         read += files_read_by(Path(source))
     keep_inputs(replaced, read)
@@ -105,8 +105,8 @@ def _keep_inputs(source: str, second: str | None, arguments: Iterable[Any]) -> N
 
 def _echo_payoffs(model: "Model") -> None:
     """A transposed matrix gives no error, so show how the matrices were read."""
-    from mads.common.render.terminal import to_string
-    from mads.models.description import payoff_tables
+    from mads.common.documents.render.terminal import to_string
+    from mads.models.spec.description import payoff_tables
 
     note(to_string(payoff_tables(model)) + "\n")
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from mads.common import progress
-from mads.common.cli import command_line, note
-from mads.common.document import Block, Document, Figure, Section, figures_in, reproduction
-from mads.common.files import FIGURE_SUFFIXES, REPORT_SUFFIXES
-from mads.common.outputs import check_output, write_output
+from mads.common.commands.cli import command_line, note
+from mads.common.documents.document import Block, Document, Figure, Section, figures_in, reproduction
+from mads.common.files.outputs import check_output, write_output
+from mads.common.files.reading import FIGURE_SUFFIXES, REPORT_SUFFIXES
+from mads.common.runtime import progress
 
 _ALL = (*REPORT_SUFFIXES, *FIGURE_SUFFIXES, ".csv")
 
@@ -29,22 +29,22 @@ def write_outputs(
 
                 write_output(output, as_csv(result.to_pandas()))
             else:
-                from mads.reporting.sections import section_of
+                from mads.present.reports.sections import section_of
 
                 _write_drawn(output, result, lay_out() if lay_out else section_of(result, **looks))
         note(f"Wrote {output}")
 
 
 def illustrated(title: str, result: Any, plot: Callable[..., Any], name: str, caption: str) -> Section:
-    from mads.common.figures import figure_of
+    from mads.common.documents.figures import figure_of
 
     return Section(title, [*result.blocks(), Figure(name, figure_of(plot, result), caption)])
 
 
 def _write_drawn(output: Path, result: Any, section: Section) -> None:
-    from mads.common.figures import image
-    from mads.common.render.output import write_document
-    from mads.reporting.typography import typeset
+    from mads.common.documents.figures import image
+    from mads.common.documents.render.output import write_document
+    from mads.present.reports.typography import typeset
 
     if (suffix := output.suffix.lower()) in FIGURE_SUFFIXES:
         write_output(output, image(figures_in(section.blocks)[0].draw, suffix[1:]))

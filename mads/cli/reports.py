@@ -9,11 +9,11 @@ import mads
 from mads.cli import options
 from mads.cli.outputs import check_outputs, write_outputs
 from mads.cli.ranges import Vary, ranges
-from mads.common import progress
-from mads.common.cli import AsJson, Figures, ReportFile, Seed, command_line, note, print_json, show
-from mads.common.document import Bullets, Paragraph, Section
-from mads.common.files import REPORT_SUFFIXES
-from mads.common.outputs import check_output
+from mads.common.commands.cli import AsJson, Figures, ReportFile, Seed, command_line, note, print_json, show
+from mads.common.documents.document import Bullets, Paragraph, Section
+from mads.common.files.outputs import check_output
+from mads.common.files.reading import REPORT_SUFFIXES
+from mads.common.runtime import progress
 
 Expanded = Annotated[bool, typer.Option("--expanded", help="Also write the equations component by component.")]
 
@@ -37,7 +37,7 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Write the whole analysis as HTML, Markdown or LaTeX."""
-    from mads.common.render.terminal import print_blocks
+    from mads.common.documents.render.terminal import print_blocks
 
     check_output(output, REPORT_SUFFIXES)
     with progress.shown():
@@ -72,7 +72,7 @@ def equations(
     as_json: AsJson = False,
 ) -> None:
     """Derive the equations, and print them as LaTeX to paste."""
-    from mads.common.render.output import write_document
+    from mads.common.documents.render.output import write_document
 
     if output:
         check_output(output, REPORT_SUFFIXES)

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from mads.cli import options
-from mads.common import progress
-from mads.common.cli import AsJson, Seed, note, show
+from mads.common.commands.cli import AsJson, Seed, note, show
+from mads.common.runtime import progress
 from mads.common.sweeps.options import Outputs, Plot, Scheduler, Vary, Workers, axes, given
 
 _ANALYSES = "simulate, lyapunov, behaviour, fixed-points, learn or measures."
@@ -38,7 +38,7 @@ def sweep(
     Vary a parameter, an option such as rounds, seed, start (the number of a random start) or a starting probability
     such as X[R]. To resume an interrupted sweep, repeat the command.
     """
-    from mads.analysis.sweeping import request
+    from mads.analysis.sweeps import request
 
     with progress.shown():
         result = request.sweep(

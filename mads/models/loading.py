@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from mads.common.errors import InputError, excerpt, suggest
-from mads.models.catalogue import BUILT_IN
-from mads.models.expressions import exact
-from mads.models.model import Model
-from mads.models.nfg import read_nfg
+from mads.models.builders.catalogue import BUILT_IN
+from mads.models.expressions.parsing import exact
+from mads.models.formats.nfg import read_nfg
+from mads.models.spec.model import Model
 
 ModelLike: TypeAlias = Model | str | os.PathLike[str]  # what `load` takes
 
@@ -36,13 +36,13 @@ def load(source: ModelLike, /, **parameters: Any) -> Model:
         return _built_in(str(source), parameters)
     path = Path(source)
     if path.suffix.lower() == ".toml":
-        from mads.models.file import read_model  # pydantic is slow to load
+        from mads.models.formats.file import read_model  # pydantic is slow to load
 
         return read_model(path, parameters)
     if path.suffix.lower() == ".nfg":
         model = read_nfg(path)
         return (model if model.title else replace(model, title=path.stem)).with_parameters(**parameters)
-    from mads.models import matrices
+    from mads.models.formats import matrices
 
     if matrices.is_matrix(str(source)):
         return matrices.load_matrices(source).with_parameters(**parameters)

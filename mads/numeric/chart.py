@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mads.common.errors import ComputationError
-from mads.models.game import Floats
+from mads.models.game.game import Floats
 
 ABSENT = 1e5  # as u, it makes a probability of exactly zero
 _OFF_SIMPLEX = -0.05  # far beyond the error of any integration

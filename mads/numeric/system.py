@@ -8,17 +8,17 @@ import sympy as sp
 from numpy.typing import NDArray
 
 from mads.common.errors import ComputationError, InputError
-from mads.models.game import Floats, Game
-from mads.models.learners import Learner
+from mads.compile.binding import Binding, floats, kernel_numbers
+from mads.compile.kernels.calling import Kernel, field_of_rows
+from mads.compile.kernels.driver import general_kernel, with_vectors
+from mads.compile.native.straight import field_address
+from mads.compile.shape import Shape
+from mads.models.game.game import Floats, Game
+from mads.models.game.learners import Learner
 from mads.numeric.chart import ABSENT, Chart
-from mads.numeric.kernels.calling import Kernel, field_of_rows
-from mads.numeric.kernels.driver import general_kernel, with_vectors
-from mads.numeric.kernels.shape import Shape
-from mads.numeric.kernels.straight import field_address
-from mads.numeric.parameters.binding import Binding, floats, kernel_numbers
 from mads.rules import language
 from mads.rules.calculus import has_kinks
-from mads.symbolic.equations import block_sizes
+from mads.symbolic.derive.equations import block_sizes
 
 MAX_DENSE_SIZE = 4000
 _MAX_UNROLLED_SIZE, _MAX_UNROLLED_ENTRIES = 12, 100  # beyond these, straight-line code saves little

@@ -7,21 +7,22 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import sympy as sp
 
-from mads.common.document import Block, Document, Result, Section
+from mads.common.documents.document import Block, Document, Result, Section
+from mads.common.documents.render import latex
 from mads.common.errors import InputError
-from mads.common.render import latex
 from mads.common.status import Status
-from mads.models.expressions import symbol
-from mads.models.game import Game
+from mads.models.expressions.parsing import symbol
+from mads.models.game.game import Game
 from mads.models.loading import ModelLike, load
-from mads.models.model import Model
-from mads.models.parts import Agent
-from mads.symbolic import derived_text, equations, linearisation, short_form, variable_text
-from mads.symbolic.density_text import gaussian_blocks
-from mads.symbolic.invariants import Invariants, conserved_quantity, invariants
-from mads.symbolic.linearisation import Linearisation
-from mads.symbolic.notation import Notation
-from mads.symbolic.reward_text import reward_blocks
+from mads.models.spec.model import Model
+from mads.models.spec.parts import Agent
+from mads.symbolic.derive import equations, linearisation
+from mads.symbolic.derive.invariants import Invariants, conserved_quantity, invariants
+from mads.symbolic.derive.linearisation import Linearisation
+from mads.symbolic.latex import derived_text, short_form, variable_text
+from mads.symbolic.latex.density_text import gaussian_blocks
+from mads.symbolic.latex.notation import Notation
+from mads.symbolic.latex.reward_text import reward_blocks
 
 if TYPE_CHECKING:
     import pandas

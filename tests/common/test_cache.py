@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from mads.common import cache
 from mads.common.errors import InputError
+from mads.common.files import cache
 
 SIZE = 100_000
 

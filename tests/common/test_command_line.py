@@ -14,7 +14,8 @@ import numpy as np
 import pytest
 import typer
 
-from mads.common import progress, strict_json
+from mads.common import strict_json
+from mads.common.runtime import progress
 from mads.common.strict_json import json_pieces, strict
 
 WITHOUT_OUTPUT = {"games", "rules", "init"}

@@ -8,12 +8,12 @@ from pathlib import Path
 import numba
 import pytest
 
-from mads.common import jit
+from mads.common.runtime import jit
 
-INNER = "from mads.common.jit import compiled\n@compiled\ndef inner(x):\n    return x + {}\n"
+INNER = "from mads.common.runtime.jit import compiled\n@compiled\ndef inner(x):\n    return x + {}\n"
 OUTER = """
 from inner import inner
-from mads.common.jit import compiled
+from mads.common.runtime.jit import compiled
 @compiled
 def outer(x):
     return 2 * inner(x)

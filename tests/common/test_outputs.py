@@ -8,12 +8,12 @@ from pathlib import Path
 import pytest
 import xarray as xr
 
-from mads.common import outputs, seals
-from mads.common.document import Document, Figure
+from mads.common.documents.document import Document, Figure
+from mads.common.documents.figures import new_figure
+from mads.common.documents.render.output import write_document
 from mads.common.errors import InputError
-from mads.common.figures import new_figure
-from mads.common.outputs import check_output, write_output, written_by
-from mads.common.render.output import write_document
+from mads.common.files import outputs, seals
+from mads.common.files.outputs import check_output, write_output, written_by
 
 SEALED = [".html", ".md", ".svg", ".tex", ".pdf", ".toml", ".py", ".nc"]
 EDITS = {

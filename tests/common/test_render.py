@@ -10,9 +10,7 @@ import pytest
 from markdown_it import MarkdownIt
 from matplotlib.image import imread
 
-from mads.common import files
-from mads.common.atomic import write_whole
-from mads.common.document import (
+from mads.common.documents.document import (
     Bullets,
     Code,
     Document,
@@ -25,11 +23,13 @@ from mads.common.document import (
     Table,
     with_error,
 )
+from mads.common.documents.figures import image, new_figure, panels, style
+from mads.common.documents.render.output import write_document
+from mads.common.documents.render.terminal import to_string
 from mads.common.errors import InputError
-from mads.common.figures import image, new_figure, panels, style
-from mads.common.outputs import check_output
-from mads.common.render.output import write_document
-from mads.common.render.terminal import to_string
+from mads.common.files import reading as files
+from mads.common.files.atomic import write_whole
+from mads.common.files.outputs import check_output
 
 NAMES = [r"a_b & 5% <b>$x$|y</b>", r"\input{x} #1 ^~ {", "[bold]*é* `ü` 協力 сотрудничество α", "1. - [a](b) ![c](d)"]
 

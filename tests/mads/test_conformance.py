@@ -10,7 +10,7 @@ import sympy as sp
 
 import mads
 from mads.common.strict_json import strict
-from mads.models.catalogue import BUILT_IN
+from mads.models.builders.catalogue import BUILT_IN
 
 SMALL = {"lattice": {"agents": 3}, "ring": {"agents": 5}, "costly-links": {"agents": 2}, "random": {"actions": 4}}
 SLOW_SEARCH = "repeated-dilemma"  # its proof is out of reach; its own tests are with the Markov games

@@ -16,9 +16,9 @@ from hopfield.landscapes.chains.components import components
 from hopfield.networks.network import Network
 from hopfield.updates.moves import all_moves
 from hopfield.updates.rules import Rule
-from mads.common import progress
 from mads.common.errors import ComputationError
-from mads.common.jit import compiled
+from mads.common.runtime import progress
+from mads.common.runtime.jit import compiled
 
 TOLERANCE = 1e-12
 # Where escape from a loop is very slow, rounding stops the residual short of the tolerance.

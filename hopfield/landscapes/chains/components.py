@@ -6,8 +6,8 @@ scipy has one too, but it copies the graph, cannot be interrupted and promises n
 import numpy as np
 
 from hopfield.updates.moves import Moves
-from mads.common import progress
-from mads.common.jit import compiled
+from mads.common.runtime import progress
+from mads.common.runtime.jit import compiled
 
 _STEPS_AT_ONCE = 2**23
 

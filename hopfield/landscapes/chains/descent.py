@@ -12,7 +12,7 @@ from numba.cpython.unsafe.numbers import trailing_zeros
 from hopfield.common.machine import in_parallel, spans
 from hopfield.energy.flips import count_bits, flip_masks
 from hopfield.energy.kinds import Energy
-from mads.common.jit import compiled
+from mads.common.runtime.jit import compiled
 
 BYTES_PER_STATE = 12
 _STATES_AT_ONCE = 2**17

@@ -7,8 +7,8 @@ import flint
 
 from hopfield.landscapes.chains.absorption import Absorption
 from hopfield.updates.moves import Moves
-from mads.common import progress
 from mads.common.errors import InputError
+from mads.common.runtime import progress
 
 MAX_AGENTS = 14
 MAX_LOOP = 1024

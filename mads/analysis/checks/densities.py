@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from mads.analysis.checks.check import Check
-from mads.analysis.fixed.result import FixedPoints
-from mads.models.constants import substituted, to_float
-from mads.models.model import Model
-from mads.symbolic.gaussian import gaussian_solution
+from mads.analysis.equilibria.result import FixedPoints
+from mads.models.expressions.constants import substituted, to_float
+from mads.models.spec.model import Model
+from mads.symbolic.derive.gaussian import gaussian_solution
 
 _WIDE = 6  # standard deviations to each end, beyond which the interval is as good as the whole line
 _SHOWN = 2  # agents

@@ -6,20 +6,20 @@ from functools import partial
 
 import numpy as np
 
-from mads.analysis.chaos.effort import time_unit
-from mads.analysis.chaos.motion import paces
+from mads.analysis.attractors.chaos.effort import time_unit
+from mads.analysis.attractors.chaos.motion import paces
 from mads.analysis.checks.check import Check, Skipped
 from mads.analysis.checks.flow import MAX_DENSE_SIZE, TIGHT
 from mads.analysis.convergence.functions import Along
 from mads.analysis.convergence.result import Convergence
 from mads.analysis.convergence.theorems import prove_convergence
-from mads.analysis.fixed.result import FixedPoints
-from mads.analysis.fixed.search import fixed_points
-from mads.analysis.payoffs import rewards
-from mads.analysis.simulation import follow
-from mads.analysis.starts import random_log_states, seeded
-from mads.models.model import Model
-from mads.models.terms import Term
+from mads.analysis.equilibria.result import FixedPoints
+from mads.analysis.equilibria.search import fixed_points
+from mads.analysis.orbits.simulation import follow
+from mads.analysis.states.payoffs import rewards
+from mads.analysis.states.starts import random_log_states, seeded
+from mads.models.game.terms import Term
+from mads.models.spec.model import Model
 from mads.numeric.system import System
 
 NAME = "Rise of the Lyapunov function"

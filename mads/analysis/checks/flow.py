@@ -8,14 +8,14 @@ import sympy as sp
 from scipy.integrate import simpson, solve_ivp
 
 from mads.analysis.checks.check import Check, Skipped
-from mads.analysis.starts import log_start, random_log_states
-from mads.models.game import Floats, Game
-from mads.models.learners import Learner
-from mads.models.model import Model
-from mads.numeric.integration.orbits import orbit
+from mads.analysis.states.starts import log_start, random_log_states
+from mads.models.game.game import Floats, Game
+from mads.models.game.learners import Learner
+from mads.models.spec.model import Model
+from mads.numeric.integrate.orbits import orbit
 from mads.numeric.system import System
-from mads.symbolic import equations
 from mads.symbolic.derivation import Derivation
+from mads.symbolic.derive import equations
 
 TIGHT = 1e-13  # the integration tolerance of every measurement
 MAX_DENSE_SIZE = 300

@@ -7,11 +7,11 @@ import numpy as np
 
 from mads.analysis.checks.check import Check, Skipped
 from mads.analysis.checks.flow import MAX_DENSE_SIZE, TIGHT
-from mads.analysis.fixed.result import FixedPoints
+from mads.analysis.equilibria.result import FixedPoints
 from mads.common.errors import ComputationError
-from mads.models.game import Floats
-from mads.models.model import Model
-from mads.numeric.integration.orbits import orbit
+from mads.models.game.game import Floats
+from mads.models.spec.model import Model
+from mads.numeric.integrate.orbits import orbit
 from mads.numeric.system import System
 from mads.symbolic.derivation import Derivation
 

@@ -8,15 +8,15 @@ import sympy as sp
 
 from mads.analysis.checks import flow, perturbations
 from mads.analysis.checks.check import Check
-from mads.analysis.fixed.point import FixedPoint
-from mads.analysis.fixed.result import FixedPoints
-from mads.analysis.simulation import follow
-from mads.analysis.starts import log_start
+from mads.analysis.equilibria.point import FixedPoint
+from mads.analysis.equilibria.result import FixedPoints
+from mads.analysis.orbits.simulation import follow
+from mads.analysis.states.starts import log_start
 from mads.common.errors import ComputationError, InputError, excerpt, suggest
-from mads.models.expressions import exact
-from mads.models.game import Floats
-from mads.models.model import Model
-from mads.models.parameters import value_of
+from mads.models.expressions.parameters import value_of
+from mads.models.expressions.parsing import exact
+from mads.models.game.game import Floats
+from mads.models.spec.model import Model
 from mads.numeric.system import System
 
 TOLERANCE = 1e-6  # relative to the prediction, or absolute if that is 0

@@ -6,10 +6,10 @@ import numpy as np
 
 from mads.analysis.checks import flow, perturbations
 from mads.analysis.checks.check import Check, Skipped
-from mads.analysis.fixed.result import FixedPoints
-from mads.analysis.service import theory_of
-from mads.models.model import Model
-from mads.numeric.integration.orbits import orbit
+from mads.analysis.equilibria.result import FixedPoints
+from mads.analysis.studies.service import theory_of
+from mads.models.spec.model import Model
+from mads.numeric.integrate.orbits import orbit
 from mads.numeric.system import System
 
 _SHARP = 1000.0  # beta/alpha times the smallest service, where the asymptotic deficit is tested

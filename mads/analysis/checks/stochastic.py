@@ -11,11 +11,11 @@ import numpy as np
 
 from mads.analysis.checks.check import Check, Skipped
 from mads.common.errors import ComputationError
-from mads.models.game import Floats, Game
-from mads.models.model import Model
-from mads.models.terms import Term
-from mads.numeric.integration.orbits import orbit
-from mads.numeric.integration.stochastic import StochasticLearners
+from mads.models.game.game import Floats, Game
+from mads.models.game.terms import Term
+from mads.models.spec.model import Model
+from mads.numeric.integrate.orbits import orbit
+from mads.numeric.integrate.stochastic import StochasticLearners
 
 MAX_AGENTS = 12
 _WORK = 5_000_000  # of one run, in the units of `StochasticLearners.work`

@@ -6,20 +6,20 @@ from typing import cast
 
 import numpy as np
 
+from mads.analysis.bifurcations.crossings import crossings_on
+from mads.analysis.bifurcations.diagram import LOCATION
+from mads.analysis.bifurcations.result import NAMES
+from mads.analysis.bifurcations.window import Ranges, Window
 from mads.analysis.checks.check import Check, Skipped
-from mads.analysis.closed_forms import MAX_DIMENSION, stability_conditions
-from mads.analysis.continuation.crossings import crossings_on
-from mads.analysis.continuation.diagram import LOCATION
-from mads.analysis.continuation.result import NAMES
-from mads.analysis.continuation.window import Ranges, Window
-from mads.analysis.fixed.result import FixedPoints
-from mads.common.budget import Budget
+from mads.analysis.conditions.closed_forms import MAX_DIMENSION, stability_conditions
+from mads.analysis.equilibria.result import FixedPoints
 from mads.common.errors import InputError
-from mads.models.model import Model
-from mads.numeric.solving.corrector import corrected_node
-from mads.numeric.solving.equilibria import Equilibria
-from mads.numeric.solving.paths import Path, trace
-from mads.symbolic.conditions import PointConditions
+from mads.common.runtime.budget import Budget
+from mads.models.spec.model import Model
+from mads.numeric.solve.corrector import corrected_node
+from mads.numeric.solve.equilibria import Equilibria
+from mads.numeric.solve.paths import Path, trace
+from mads.symbolic.derive.conditions import PointConditions
 
 
 def threshold_checks(

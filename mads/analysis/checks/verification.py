@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from mads.analysis.bifurcations.window import Ranges
 from mads.analysis.checks import densities, descent, flow, perturbations, predictions, service, stochastic
 from mads.analysis.checks.check import Check, Skipped
 from mads.analysis.checks.thresholds import threshold_checks
-from mads.analysis.continuation.window import Ranges
-from mads.analysis.fixed.result import FixedPoints
-from mads.analysis.fixed.search import fixed_points
-from mads.common import progress
-from mads.common.document import Block, Bullets, Paragraph, Result, Table, counted
+from mads.analysis.equilibria.result import FixedPoints
+from mads.analysis.equilibria.search import fixed_points
+from mads.common.documents.document import Block, Bullets, Paragraph, Result, Table, counted
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance
+from mads.common.runtime import progress
 from mads.common.status import Status
 from mads.models.loading import ModelLike, load
 from mads.symbolic.derivation import Derivation, derive

@@ -7,8 +7,8 @@ import numpy as np
 import sympy as sp
 from flint import fmpq, fmpq_mat
 
-from mads.analysis.fixed.structure.logit_form import in_rationals
-from mads.models.game import Exacts, Game
+from mads.analysis.equilibria.structure.logit_form import in_rationals
+from mads.models.game.game import Exacts, Game
 
 _MAX_DIMENSION = 40
 

@@ -12,12 +12,12 @@ import numpy as np
 import sympy as sp
 from flint import fmpq
 
-from mads.analysis.fixed.point import FixedPoint
-from mads.analysis.fixed.structure.logit_form import logit_form
-from mads.analysis.fixed.structure.tabulation import tabulated
-from mads.models.constants import sign, to_float
-from mads.models.game import Exacts
-from mads.models.model import Model
+from mads.analysis.equilibria.point import FixedPoint
+from mads.analysis.equilibria.structure.logit_form import logit_form
+from mads.analysis.equilibria.structure.tabulation import tabulated
+from mads.models.expressions.constants import sign, to_float
+from mads.models.game.game import Exacts
+from mads.models.spec.model import Model
 
 _MAX_TIES = 14  # unused best replies that affect each other; each subset of them is tried
 _ROOM = 10  # times the noise of computed floats

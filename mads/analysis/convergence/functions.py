@@ -12,13 +12,13 @@ import numpy as np
 import sympy as sp
 
 from mads.analysis.convergence.protocols import Protocol
-from mads.models.constants import to_float
-from mads.models.game import Floats, Game
-from mads.models.printing import latex, width
+from mads.models.expressions.constants import to_float
+from mads.models.expressions.printing import latex, width
+from mads.models.game.game import Floats, Game
 from mads.rules.calculus import Arithmetic, evaluate
 from mads.rules.language import OverActions, Pairs, Total, mean, n, other_reward, positive_part, reward, x
-from mads.symbolic.notation import Notation
-from mads.symbolic.rule_text import Symbols, rule_latex
+from mads.symbolic.latex.notation import Notation
+from mads.symbolic.latex.rule_text import Symbols, rule_latex
 
 _SHOWN = 4  # agents, or kinds of agent
 _MAX_EXPLICIT_SIZE, _MAX_EXPLICIT_ENTRIES, _WIDEST = 9, 100, 330.0  # the last in points

@@ -8,8 +8,8 @@ from typing import Any
 import sympy as sp
 from mpmath import iv
 
-from mads.models.constants import substituted
-from mads.models.game import Game
+from mads.models.expressions.constants import substituted
+from mads.models.game.game import Game
 from mads.rules.calculus import Arithmetic, evaluate
 
 

@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple
 
 import sympy as sp
 
-from mads.models.constants import sign, substituted
-from mads.models.learners import Learner
+from mads.models.expressions.constants import sign, substituted
+from mads.models.game.learners import Learner
 from mads.rules.language import beta, linear_terms, n, reward, x
 from mads.rules.named import bnn, logit, smith
 

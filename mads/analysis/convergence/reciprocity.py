@@ -15,10 +15,10 @@ import numpy as np
 import sympy as sp
 from flint import fmpq
 
-from mads.models.constants import sign, substituted
-from mads.models.domains import OTHER, OWN
-from mads.models.game import Exacts, Game
-from mads.models.model import Model
+from mads.models.expressions.constants import sign, substituted
+from mads.models.game.game import Exacts, Game
+from mads.models.kinds.domains import OTHER, OWN
+from mads.models.spec.model import Model
 
 Number: TypeAlias = Any  # a flint rational, or a sympy constant where the game has irrational payoffs
 _MAX_INTERACTIONS = 200_000  # subsets of a table's opponents

@@ -8,11 +8,11 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from mads.analysis.convergence.functions import LyapunovFunction
-from mads.analysis.fixed.point import FixedPoint
-from mads.common.document import Block, Equations, Paragraph, Result
+from mads.analysis.equilibria.point import FixedPoint
+from mads.common.documents.document import Block, Equations, Paragraph, Result
 from mads.common.status import Status
-from mads.models.model import Model
-from mads.symbolic.notation import Notation
+from mads.models.spec.model import Model
+from mads.symbolic.latex.notation import Notation
 
 Kind: TypeAlias = Literal["unique", "fixed-points"]
 _CLAIMS = {

@@ -15,13 +15,13 @@ from mads.analysis.convergence.lipschitz import has_bounded_slopes
 from mads.analysis.convergence.protocols import Protocol, protocol_of
 from mads.analysis.convergence.reciprocity import Tie
 from mads.analysis.convergence.result import Convergence, Kind
-from mads.analysis.fixed.structure.logit_form import logit_form
-from mads.analysis.fixed.structure.tabulation import tabulated
-from mads.common.budget import Budget, bounded
-from mads.models.constants import in_sympy, sign, substituted
-from mads.models.game import Game
+from mads.analysis.equilibria.structure.logit_form import logit_form
+from mads.analysis.equilibria.structure.tabulation import tabulated
+from mads.common.runtime.budget import Budget, bounded
+from mads.models.expressions.constants import in_sympy, sign, substituted
+from mads.models.game.game import Game
 from mads.models.loading import ModelLike, load
-from mads.models.model import Model
+from mads.models.spec.model import Model
 
 _MAX_FORMULA_SIZE = 40  # actions
 
@@ -129,7 +129,7 @@ class _Theorems:
         has_only_tables = self.model.is_plain and not game.formulas and len(game.terms) == len(self.model.payoffs)
         if not (has_only_tables and self.has_same_rewards and self.all_forget and self.kinds == {"selection"}):
             return None
-        from mads.analysis.fixed.structure.parts import Parts  # loads scipy.sparse
+        from mads.analysis.equilibria.structure.parts import Parts  # loads scipy.sparse
 
         if (parts := Parts(self.model, Budget())).count == 1:
             return None
@@ -172,7 +172,7 @@ class _Theorems:
     def _couplings(self) -> Any:
         if not self.all_forget or (form := logit_form(self.game)) is None:
             return None
-        from mads.analysis.fixed.structure.uniqueness import Couplings  # loads scipy.sparse
+        from mads.analysis.equilibria.structure.uniqueness import Couplings  # loads scipy.sparse
 
         couplings = Couplings(form, Budget())
         return couplings if couplings.is_usable else None

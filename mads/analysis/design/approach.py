@@ -8,9 +8,9 @@ from mads.analysis.design.judge import Judge
 from mads.analysis.design.outcomes import TOLERANCE, Outcomes, positions, time_units
 from mads.analysis.design.starts import even_states
 from mads.common.frozen import read_only
-from mads.models.game import Floats
-from mads.models.model import Model
-from mads.numeric.integration.batches import sampled_states
+from mads.models.game.game import Floats
+from mads.models.spec.model import Model
+from mads.numeric.integrate.batches import sampled_states
 
 _ORBITS, _SAMPLES = 16, 400
 _SHORTEST, _WHILE_MOVING, _LONGEST = 12.5, 400, 12_800  # units of time

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mads.analysis.implicit import Faces, leading_margin
-from mads.models.game import Floats
-from mads.numeric.solving.corrector import correct
-from mads.numeric.solving.curve import Curve, unit
-from mads.numeric.solving.equilibria import Equilibria
+from mads.analysis.bifurcations.implicit import Faces, leading_margin
+from mads.models.game.game import Floats
+from mads.numeric.solve.corrector import correct
+from mads.numeric.solve.curve import Curve, unit
+from mads.numeric.solve.equilibria import Equilibria
 
 
 class Barrier(NamedTuple):

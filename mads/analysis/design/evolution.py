@@ -7,9 +7,9 @@ from scipy.optimize import NonlinearConstraint, differential_evolution
 
 from mads.analysis.design.goal import UNDEFINED, Scores
 from mads.analysis.design.judge import Care, Judge
-from mads.common import progress
-from mads.common.budget import Budget
-from mads.models.game import Floats
+from mads.common.runtime import progress
+from mads.common.runtime.budget import Budget
+from mads.models.game.game import Floats
 
 _OVERHANG = 0.05  # candidates beyond a range are judged at its end, which the search could otherwise only approach
 _NARROWEST, _ZOOM = 1e-8, 12

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy as sp
 
-from mads.analysis.payoffs import earnings
+from mads.analysis.states.payoffs import earnings
 from mads.common.errors import InputError, excerpt, suggest
-from mads.models.expressions import parse, symbol
-from mads.models.game import Floats
-from mads.models.lowering import WELFARE, payoff_symbols
-from mads.models.model import Model
-from mads.models.tasks import task_deficits
+from mads.models.expressions.parsing import parse, symbol
+from mads.models.game.game import Floats
+from mads.models.kinds.tasks import task_deficits
+from mads.models.spec.lowering import WELFARE, payoff_symbols
+from mads.models.spec.model import Model
 
 _ABSENT = -1e300  # as log x, it makes x and x log x zero
 _MOST_DERIVED, _DIFFERENCE = 500, 1e-6

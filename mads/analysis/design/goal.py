@@ -10,8 +10,8 @@ from mads.analysis.design.formulas import Formulas, Vocabulary, comparisons
 from mads.analysis.design.outcomes import Outcomes
 from mads.analysis.design.resting import Indices
 from mads.common.errors import InputError, excerpt
-from mads.models.game import Floats
-from mads.models.model import Model
+from mads.models.game.game import Floats
+from mads.models.spec.model import Model
 
 Over: TypeAlias = Literal["worst", "mean", "best"]
 UNDEFINED = 1e100  # the violation of a candidate that cannot be judged

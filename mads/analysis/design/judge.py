@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mads.analysis.bifurcations.implicit import Faces
 from mads.analysis.design.goal import UNDEFINED, Goal, Scores
 from mads.analysis.design.outcomes import Effort, Outcomes, outcomes
 from mads.analysis.design.starts import starts_for
-from mads.analysis.implicit import Faces
-from mads.models.game import Floats
-from mads.models.model import Model
+from mads.models.game.game import Floats
+from mads.models.spec.model import Model
 
 _FEW_STARTS, _STARTS_FOR_SHARES = 16, 128
 _ORBITS_AT_ONCE = 100_000

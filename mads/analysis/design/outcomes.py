@@ -11,12 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 from sympy import nextprime
 
-from mads.analysis.chaos.motion import paces
+from mads.analysis.attractors.chaos.motion import paces
+from mads.analysis.bifurcations.implicit import Faces
 from mads.analysis.design.resting import RARE, Indices, StablePoints
 from mads.analysis.design.starts import Starts, representatives
-from mads.analysis.implicit import Faces
-from mads.models.game import Floats
-from mads.numeric.integration.batches import end_states, sampled_states
+from mads.models.game.game import Floats
+from mads.numeric.integrate.batches import end_states, sampled_states
 from mads.numeric.system import System
 
 TOLERANCE = 1e-8  # of the integration; fixed points are solved for, and do not depend on it

@@ -11,11 +11,11 @@ from functools import lru_cache
 import numpy as np
 from scipy.optimize import minimize
 
+from mads.analysis.bifurcations.implicit import Faces, log_slopes
 from mads.analysis.design.barriers import Barrier, Marginal
 from mads.analysis.design.goal import Goal
-from mads.analysis.implicit import Faces, log_slopes
-from mads.models.game import Floats
-from mads.numeric.solving.equilibria import Equilibria
+from mads.models.game.game import Floats
+from mads.numeric.solve.equilibria import Equilibria
 
 _SLACK = 1e-9  # by which a requirement is met, so that rounding cannot break it
 _STEP = 0.05  # of each range; it sets the length of the first step

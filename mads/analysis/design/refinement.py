@@ -5,7 +5,7 @@ import numpy as np
 from mads.analysis.design.barriers import Barrier, barrier_to
 from mads.analysis.design.evolution import Evolution
 from mads.analysis.design.polish import polished
-from mads.models.game import Floats
+from mads.models.game.game import Floats
 
 _ATTEMPTS = 10
 _LEAST_ROOM, _MOST_ROOM = 1e-7, 1e-3

@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 
 from mads.analysis.design.goal import Goal
 from mads.analysis.design.verdict import Ending, Verdict
-from mads.analysis.states import observables, state_texts
-from mads.common.document import Block, Bullets, Paragraph, Result, Table, counted, json_fields
+from mads.analysis.states.by_agent import observables, state_texts
+from mads.common.documents.document import Block, Bullets, Paragraph, Result, Table, counted, json_fields
 from mads.common.provenance import Provenance
 from mads.common.status import Status
-from mads.models.game import Floats
-from mads.models.model import Model
-from mads.numeric.solving.span import Span
+from mads.models.game.game import Floats
+from mads.models.spec.model import Model
+from mads.numeric.solve.span import Span
 
 if TYPE_CHECKING:
     import pandas

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mads.analysis.continuation.window import Ranges, Window, count_of
+from mads.analysis.bifurcations.implicit import Faces, window_over
+from mads.analysis.bifurcations.window import Ranges, Window, count_of
 from mads.analysis.design.evolution import Evolution
 from mads.analysis.design.goal import UNDEFINED, Goal, Over, Scores
 from mads.analysis.design.judge import Judge
@@ -16,14 +17,13 @@ from mads.analysis.design.refinement import refine
 from mads.analysis.design.result import Design, Slice
 from mads.analysis.design.starts import even_points
 from mads.analysis.design.verdict import Verdict, verdict_on
-from mads.analysis.implicit import Faces, window_over
-from mads.analysis.simulation import checked_count
-from mads.analysis.starts import seeded
-from mads.common import progress
-from mads.common.budget import Budget
+from mads.analysis.orbits.simulation import checked_count
+from mads.analysis.states.starts import seeded
 from mads.common.errors import ComputationError, InputError
 from mads.common.frozen import FrozenMapping
-from mads.models.game import Floats
+from mads.common.runtime import progress
+from mads.common.runtime.budget import Budget
+from mads.models.game.game import Floats
 from mads.models.loading import ModelLike, load
 from mads.numeric.parameters.family import Family
 

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import qmc
 
-from mads.analysis.starts import random_log_states, seeded
-from mads.models.game import Floats
-from mads.models.model import Model
+from mads.analysis.states.starts import random_log_states, seeded
+from mads.models.game.game import Floats
+from mads.models.spec.model import Model
 from mads.numeric.system import System
 
 _MOST_CORNERS = 32

@@ -6,17 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from mads.analysis.chaos.exponents import measure
+from mads.analysis.attractors.chaos.exponents import measure
 from mads.analysis.design.approach import Approach, approach
 from mads.analysis.design.judge import Judge
 from mads.analysis.design.outcomes import TOLERANCE, Outcomes, logs_at, positions, time_units
-from mads.analysis.fixed.result import FixedPoints
-from mads.analysis.fixed.search import fixed_points
-from mads.analysis.states import ByAgent
-from mads.common.document import json_fields
+from mads.analysis.equilibria.result import FixedPoints
+from mads.analysis.equilibria.search import fixed_points
+from mads.analysis.states.by_agent import ByAgent
+from mads.common.documents.document import json_fields
 from mads.common.frozen import FrozenMapping, read_only
-from mads.models.game import Floats
-from mads.models.model import Model
+from mads.models.game.game import Floats
+from mads.models.spec.model import Model
 from mads.numeric.system import System
 
 _NAMING_TIME = 20_000  # units of time

@@ -4,18 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from mads.analysis.continuation.survey import SEARCH_SHARE, SEARCHES, Survey
-from mads.analysis.continuation.window import Window
+from mads.analysis.bifurcations.implicit import Faces
+from mads.analysis.bifurcations.survey import SEARCH_SHARE, SEARCHES, Survey
+from mads.analysis.bifurcations.window import Window
 from mads.analysis.design.starts import even_points, even_states
+from mads.analysis.equilibria.search import fixed_points
 from mads.analysis.fitting.climbing import Point, climb, point_at
 from mads.analysis.fitting.counts import Counts
-from mads.analysis.fixed.search import fixed_points
-from mads.analysis.implicit import Faces
-from mads.common import progress
-from mads.common.budget import Budget
 from mads.common.errors import InputError
-from mads.models.game import Floats
-from mads.numeric.solving.corrector import correct
+from mads.common.runtime import progress
+from mads.common.runtime.budget import Budget
+from mads.models.game.game import Floats
+from mads.numeric.solve.corrector import correct
 
 _SEARCHES, _STARTS, _CLIMBS = 8, 64, 10  # for each parameter
 _APART = 0.1  # in a probability, or in a range

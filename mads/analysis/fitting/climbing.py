@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
+from mads.analysis.bifurcations.implicit import log_slopes
 from mads.analysis.fitting.counts import Counts
-from mads.analysis.implicit import log_slopes
-from mads.models.game import Floats
-from mads.numeric.solving.equilibria import Equilibria
+from mads.models.game.game import Floats
+from mads.numeric.solve.equilibria import Equilibria
 
 _RESIDUAL = 1e-9
 _RAREST = 1e-13  # of probabilities that are their own coordinates

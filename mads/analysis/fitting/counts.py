@@ -13,8 +13,8 @@ from mads.common.frozen import read_only
 from mads.common.tables import read_sheet
 from mads.common.tables.cells import node_name, spelling
 from mads.common.tables.sheets import Row
-from mads.models.game import Floats
-from mads.models.model import Model
+from mads.models.game.game import Floats
+from mads.models.spec.model import Model
 
 CountsLike: TypeAlias = Any  # a path, a data frame, {agent: [count]} or {agent: {action: count}}
 Entry: TypeAlias = tuple[str, Any, Any, Any]  # a place, an agent, an action and a count

@@ -2,20 +2,20 @@
 
 import numpy as np
 
-from mads.analysis.continuation.window import Ranges, Window, count_of
+from mads.analysis.bifurcations.implicit import window_over
+from mads.analysis.bifurcations.window import Ranges, Window, count_of
 from mads.analysis.fitting.candidates import Candidates
 from mads.analysis.fitting.climbing import Point
 from mads.analysis.fitting.counts import CountsLike, read_counts
 from mads.analysis.fitting.principal import is_principal
 from mads.analysis.fitting.profiles import REACH, confounded, distance, farthest, profile
 from mads.analysis.fitting.result import Estimate, Fit
-from mads.analysis.implicit import window_over
-from mads.analysis.starts import seeded
-from mads.analysis.states import ByAgent
-from mads.common import progress
-from mads.common.budget import Budget
+from mads.analysis.states.by_agent import ByAgent
+from mads.analysis.states.starts import seeded
 from mads.common.errors import ComputationError, InputError
 from mads.common.frozen import FrozenMapping
+from mads.common.runtime import progress
+from mads.common.runtime.budget import Budget
 from mads.models.loading import ModelLike, load
 
 MAX_PARAMETERS, TIME_LIMIT = 10, 120.0

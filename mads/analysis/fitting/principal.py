@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 import sympy as sp
 
-from mads.analysis.fixed.structure.logit_form import logit_form
-from mads.common.budget import Budget
-from mads.models.game import Floats
-from mads.models.model import Model
-from mads.models.terms import Term
-from mads.numeric.solving.corrector import corrected_node
-from mads.numeric.solving.equilibria import Equilibria
-from mads.numeric.solving.paths import Path, follow
-from mads.numeric.solving.span import Span
+from mads.analysis.equilibria.structure.logit_form import logit_form
+from mads.common.runtime.budget import Budget
+from mads.models.game.game import Floats
+from mads.models.game.terms import Term
+from mads.models.spec.model import Model
+from mads.numeric.solve.corrector import corrected_node
+from mads.numeric.solve.equilibria import Equilibria
+from mads.numeric.solve.paths import Path, follow
+from mads.numeric.solve.span import Span
 from mads.numeric.system import System
 
 _FARTHEST = 100  # times the rewards; the branch can turn back from beyond their true size

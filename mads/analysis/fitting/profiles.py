@@ -9,11 +9,11 @@ from scipy.linalg import null_space
 from scipy.sparse.csgraph import connected_components
 from scipy.special import ndtri
 
+from mads.analysis.bifurcations.implicit import log_slopes, solve_rows
 from mads.analysis.fitting.climbing import Point, climb, point_at
 from mads.analysis.fitting.counts import Counts
-from mads.analysis.implicit import log_slopes, solve_rows
 from mads.common.frozen import read_only
-from mads.models.game import Floats
+from mads.models.game.game import Floats
 
 CONFIDENCE = 0.95
 REACH = float(ndtri((1 + CONFIDENCE) / 2))  # of the root of twice the drop in log-likelihood

@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.special import chdtrc
 
+from mads.analysis.equilibria.point import place
+from mads.analysis.equilibria.wording import listed
 from mads.analysis.fitting.counts import Counts
 from mads.analysis.fitting.profiles import CONFIDENCE, Profile
-from mads.analysis.fixed.point import place
-from mads.analysis.fixed.wording import listed
-from mads.analysis.states import ByAgent, distribution_text, probability_text
-from mads.common.document import Block, Bullets, Paragraph, Result, Table, counted, json_fields
+from mads.analysis.states.by_agent import ByAgent, distribution_text, probability_text
+from mads.common.documents.document import Block, Bullets, Paragraph, Result, Table, counted, json_fields
 from mads.common.provenance import Provenance
 from mads.common.status import Status
-from mads.models.model import Model
-from mads.numeric.solving.span import Span
+from mads.models.spec.model import Model
+from mads.numeric.solve.span import Span
 
 if TYPE_CHECKING:
     import pandas

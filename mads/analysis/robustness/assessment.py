@@ -5,25 +5,25 @@ from typing import Any
 
 import numpy as np
 
-from mads.analysis.basins.result import Basins, Share
-from mads.analysis.basins.sampling import STARTS, basins
-from mads.analysis.continuation.diagram import LOCATION
-from mads.analysis.continuation.window import Ranges, Window
-from mads.analysis.fixed.point import FixedPoint
-from mads.analysis.fixed.search import fixed_points
-from mads.analysis.implicit import Faces, log_slopes, sensitivity, solve_rows, window_over
+from mads.analysis.attractors.basins.result import Basins, Share
+from mads.analysis.attractors.basins.sampling import STARTS, basins
+from mads.analysis.bifurcations.diagram import LOCATION
+from mads.analysis.bifurcations.implicit import Faces, log_slopes, sensitivity, solve_rows, window_over
+from mads.analysis.bifurcations.window import Ranges, Window
+from mads.analysis.equilibria.point import FixedPoint
+from mads.analysis.equilibria.search import fixed_points
 from mads.analysis.robustness.margins import UNDECIDED, Limit, limit_at, stable_stretch
 from mads.analysis.robustness.result import Robustness, StablePoint
 from mads.analysis.robustness.tables import PayoffChange, TableSearch
-from mads.analysis.states import ByAgent, observables
-from mads.common import progress
-from mads.common.budget import Budget
+from mads.analysis.states.by_agent import ByAgent, observables
 from mads.common.errors import InputError
 from mads.common.frozen import FrozenMapping
-from mads.models.game import Floats
+from mads.common.runtime import progress
+from mads.common.runtime.budget import Budget
+from mads.models.game.game import Floats
 from mads.models.loading import ModelLike, load
-from mads.models.model import Model
-from mads.numeric.solving.equilibria import Equilibria
+from mads.models.spec.model import Model
+from mads.numeric.solve.equilibria import Equilibria
 
 TIME_LIMIT = 120.0
 _STEP = 1e-5

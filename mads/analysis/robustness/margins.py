@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mads.analysis.continuation.crossings import crossings_on
+from mads.analysis.bifurcations.crossings import crossings_on
+from mads.analysis.bifurcations.implicit import Faces
 from mads.analysis.design.judge import FINE
 from mads.analysis.design.outcomes import outcomes
 from mads.analysis.design.starts import Starts
-from mads.analysis.implicit import Faces
-from mads.analysis.states import ByAgent
-from mads.common.budget import Budget
-from mads.models.game import Floats
-from mads.models.model import Model
-from mads.numeric.solving.corrector import corrected_node
-from mads.numeric.solving.curve import Node
-from mads.numeric.solving.equilibria import Equilibria
-from mads.numeric.solving.paths import MAX_STEPS, Path, follow
+from mads.analysis.states.by_agent import ByAgent
+from mads.common.runtime.budget import Budget
+from mads.models.game.game import Floats
+from mads.models.spec.model import Model
+from mads.numeric.solve.corrector import corrected_node
+from mads.numeric.solve.curve import Node
+from mads.numeric.solve.equilibria import Equilibria
+from mads.numeric.solve.paths import MAX_STEPS, Path, follow
 
 UNDECIDED = "undecided"
 _STEPS_AT_ONCE = 60

@@ -5,18 +5,18 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
-from mads.analysis.basins.result import Share
-from mads.analysis.continuation.result import NAMES
-from mads.analysis.fixed.point import FixedPoint
-from mads.analysis.narration import narrate
+from mads.analysis.attractors.basins.result import Share
+from mads.analysis.bifurcations.result import NAMES
+from mads.analysis.equilibria.point import FixedPoint
 from mads.analysis.robustness.margins import Limit
 from mads.analysis.robustness.tables import PayoffChange
-from mads.analysis.states import ByAgent
-from mads.common.document import Block, Bullets, Paragraph, Result, Table, counted, json_fields
+from mads.analysis.states.by_agent import ByAgent
+from mads.analysis.states.narration import narrate
+from mads.common.documents.document import Block, Bullets, Paragraph, Result, Table, counted, json_fields
 from mads.common.provenance import Provenance
 from mads.common.status import Status
-from mads.models.model import Model
-from mads.numeric.solving.span import Span
+from mads.models.spec.model import Model
+from mads.numeric.solve.span import Span
 
 if TYPE_CHECKING:
     import pandas

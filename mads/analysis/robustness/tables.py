@@ -14,19 +14,19 @@ import numpy as np
 import sympy as sp
 from scipy.optimize import minimize
 
+from mads.analysis.bifurcations.implicit import Faces, differenced, leading_margin
 from mads.analysis.design.starts import even_states
-from mads.analysis.implicit import Faces, differenced, leading_margin
 from mads.analysis.robustness.margins import UNDECIDED, Loss, stable_stretch
-from mads.analysis.states import ByAgent
-from mads.common.budget import Budget
+from mads.analysis.states.by_agent import ByAgent
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
-from mads.models.game import Floats
-from mads.models.model import Model
-from mads.models.terms import Term
-from mads.numeric.parameters.binding import floats
-from mads.numeric.solving.equilibria import Equilibria
-from mads.numeric.solving.span import Span
+from mads.common.runtime.budget import Budget
+from mads.compile.binding import floats
+from mads.models.game.game import Floats
+from mads.models.game.terms import Term
+from mads.models.spec.model import Model
+from mads.numeric.solve.equilibria import Equilibria
+from mads.numeric.solve.span import Span
 from mads.numeric.system import System
 
 MAX_ENTRIES = 300

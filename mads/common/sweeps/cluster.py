@@ -6,9 +6,9 @@ from concurrent.futures import Future
 from functools import lru_cache
 from typing import Any
 
-from mads.common import progress
 from mads.common.errors import ComputationError, InputError, excerpt
 from mads.common.provenance import version
+from mads.common.runtime import progress
 from mads.common.sweeps.job import Job, Outcome
 
 _CONNECT_SECONDS = 10

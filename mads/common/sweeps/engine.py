@@ -8,12 +8,13 @@ from typing import TypeAlias
 
 import numpy as np
 
-from mads.common import progress, seals
-from mads.common.cache import cache_folder
-from mads.common.document import counted
+from mads.common.documents.document import counted
 from mads.common.errors import ComputationError, InputError
-from mads.common.files import FIGURE_SUFFIXES
-from mads.common.outputs import check_output, restart_clock
+from mads.common.files import seals
+from mads.common.files.cache import cache_folder
+from mads.common.files.outputs import check_output, restart_clock
+from mads.common.files.reading import FIGURE_SUFFIXES
+from mads.common.runtime import progress
 from mads.common.sweeps import dispatch, storage
 from mads.common.sweeps.collection import Collection
 from mads.common.sweeps.job import RETRIED, Job, work_named

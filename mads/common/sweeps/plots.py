@@ -11,8 +11,8 @@ from matplotlib.colors import ListedColormap, TwoSlopeNorm
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
+from mads.common.documents.figures import FAINT, GREY, PALETTE, label, new_figure
 from mads.common.errors import InputError
-from mads.common.figures import FAINT, GREY, PALETTE, label, new_figure
 
 REPEATS = ("seed", "start")  # axes that repeat an experiment, and are averaged over
 _MOST_CURVES = 6

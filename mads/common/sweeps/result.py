@@ -12,10 +12,10 @@ import pandas as pd
 import xarray as xr
 
 from mads.common.arguments import checked_path
-from mads.common.document import Block, Bullets, Paragraph, Result, Table, counted
+from mads.common.documents.document import Block, Bullets, Paragraph, Result, Table, counted
 from mads.common.errors import InputError, suggest
-from mads.common.files import FIGURE_SUFFIXES
-from mads.common.outputs import check_output, write_output
+from mads.common.files.outputs import check_output, write_output
+from mads.common.files.reading import FIGURE_SUFFIXES
 from mads.common.status import Status
 from mads.common.sweeps import storage
 from mads.common.sweeps.job import fingerprint, work_named
@@ -113,7 +113,7 @@ class Sweep(Result):
             content = storage.as_netcdf(data) if suffix == ".nc" else storage.as_csv(data, self.to_pandas())
             write_output(path, content, force=force, work=self._work)
         else:
-            from mads.common.figures import image
+            from mads.common.documents.figures import image
 
             def figure() -> Any:
                 return self.plot(quantity).figure

@@ -11,7 +11,7 @@ import pandas as pd
 import xarray as xr
 
 from mads.common.errors import InputError
-from mads.common.files import csv_text
+from mads.common.files.reading import csv_text
 
 FORMAT, FORMAT_VERSION = "mads-hopfield sweep", 1
 OUTCOME = ("status", "message")

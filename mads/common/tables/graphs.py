@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mads.common.errors import InputError, excerpt
-from mads.common.files import read_text
+from mads.common.files.reading import read_text
 from mads.common.floats import read_number
 from mads.common.tables.cells import PLAIN_NUMBER
 from mads.common.tables.links import COSTS, Link, Links, check_sign, in_order, keyword, weight_heading

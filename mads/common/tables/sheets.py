@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mads.common.errors import InputError
-from mads.common.files import read_text
+from mads.common.files.reading import read_text
 from mads.common.tables.cells import MINUS_SIGNS, PLAIN_NUMBER, Quoted, is_number, respell
 from mads.common.tables.workbooks import workbook_text
 

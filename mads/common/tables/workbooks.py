@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from mads.common.errors import InputError
-from mads.common.files import MAX_FILE_BYTES
+from mads.common.files.reading import MAX_FILE_BYTES
 from mads.common.tables.cells import is_number
 
 Cells = list[tuple[Any, ...]]

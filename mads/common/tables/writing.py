@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
-from mads.common.files import csv_text
+from mads.common.files.reading import csv_text
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import sympy as sp
 
 from mads.common.errors import InputError
-from mads.models.expressions import symbol
-from mads.models.game import Game
-from mads.models.learners import Learner
-from mads.models.model import Model
-from mads.models.positions import depends_on_state
+from mads.models.expressions.parsing import symbol
+from mads.models.expressions.positions import depends_on_state
+from mads.models.game.game import Game
+from mads.models.game.learners import Learner
+from mads.models.spec.model import Model
 from mads.numeric.system import System
 from mads.rules import language
 

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy as sp
 
-from mads.models.expressions import FUNCTIONS, MAX_MAGNITUDE, symbol
-from mads.models.game import Floats
-from mads.models.model import Model
+from mads.models.expressions.parsing import FUNCTIONS, MAX_MAGNITUDE, symbol
+from mads.models.game.game import Floats
+from mads.models.spec.model import Model
 
 ACCURACY = 1e-13
 _ROUNDING, _UNDERFLOW = np.finfo(float).eps, 1e-300

@@ -13,13 +13,13 @@ import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
-from mads.common import progress
 from mads.common.errors import InputError, excerpt
 from mads.common.provenance import Provenance
-from mads.models.expressions import symbol
-from mads.models.game import Face, Floats
-from mads.models.model import Model
-from mads.models.rates import SMALLEST_RATE, limits_of
+from mads.common.runtime import progress
+from mads.models.expressions.parsing import symbol
+from mads.models.game.game import Face, Floats
+from mads.models.spec.model import Model
+from mads.models.spec.rates import SMALLEST_RATE, limits_of
 from mads.numeric.parameters.family import refuse_moving_ranges
 from mads.numeric.parameters.rounded import ACCURACY, Rounded
 from mads.numeric.system import System

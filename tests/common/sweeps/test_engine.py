@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from mads.common import outputs, seals
 from mads.common.errors import InputError, MemoryShortage
+from mads.common.files import outputs, seals
 from mads.common.sweeps import engine
 from mads.common.sweeps.grid import Grid
 from mads.common.sweeps.job import Outcome

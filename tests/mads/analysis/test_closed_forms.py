@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from mads import InputError, load, stability_conditions
 from mads.analysis.checks import thresholds
 from mads.analysis.checks.check import Check, Skipped
-from mads.models.expressions import symbol
-from mads.symbolic.hurwitz import stability_inequalities
+from mads.models.expressions.parsing import symbol
+from mads.symbolic.derive.hurwitz import stability_inequalities
 
 alpha, beta, eps_x, eps_y = map(symbol, ("alpha", "beta", "eps_X", "eps_Y"))
 

@@ -3,7 +3,7 @@ import pytest
 
 import mads
 from mads import Agent, InputError, Model
-from mads.analysis.states import ByAgent
+from mads.analysis.states.by_agent import ByAgent
 
 CYCLE = mads.load("rock-scissors-paper", eps_Y=0.025, alpha=0.08)
 PERIOD = 11.91008412

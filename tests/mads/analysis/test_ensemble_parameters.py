@@ -6,8 +6,8 @@ import pytest
 import mads
 from mads import Agent, Model, Payoff, Reward
 from mads.common.errors import InputError
+from mads.numeric.integrate.taylor import integrator
 from mads.numeric.parameters import variants
-from mads.numeric.taylor import integrator
 from tests.mads.numeric.samples import formula_model
 
 HANDS = mads.load("rock-scissors-paper")

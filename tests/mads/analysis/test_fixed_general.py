@@ -9,11 +9,11 @@ import sympy as sp
 
 import mads
 from mads import Agent, Model, Reward, Variable
-from mads.analysis.fixed import general
-from mads.common.budget import OutOfTime
-from mads.numeric.enclosures.general.lowering import Lowering
-from mads.numeric.enclosures.general.markov import markov_rewards
-from mads.numeric.enclosures.general.tape import Tape
+from mads.analysis.equilibria import general
+from mads.common.runtime.budget import OutOfTime
+from mads.numeric.intervals.general.lowering import Lowering
+from mads.numeric.intervals.general.markov import markov_rewards
+from mads.numeric.intervals.general.tape import Tape
 from mads.numeric.system import System
 from tests.mads.analysis import formula_oracle as oracle
 
@@ -134,7 +134,7 @@ def test_a_markov_game():
 
 def test_a_hopeless_search_ends_early(monkeypatch):
     clock = itertools.count()
-    monkeypatch.setattr(mads.common.budget.Budget, "_now", lambda _: next(clock))
+    monkeypatch.setattr(mads.common.runtime.budget.Budget, "_now", lambda _: next(clock))
     monkeypatch.setattr(general.multistart, "search", lambda *_: [])
     found = mads.fixed_points(mads.load("repeated-dilemma"), time_limit=1000)
     assert not found.complete and "time limit" in found.undecided[0] and next(clock) < 200

@@ -7,11 +7,11 @@ import pytest
 
 import mads
 from mads import Agent, Model, Payoff, Reward
-from mads.analysis.fixed import findings
-from mads.analysis.fixed.numerical import multistart
-from mads.common import budget
-from mads.models.catalogue import BUILT_IN
-from mads.numeric.solving.equilibria import Equilibria
+from mads.analysis.equilibria import findings
+from mads.analysis.equilibria.numerical import multistart
+from mads.common.runtime import budget
+from mads.models.builders.catalogue import BUILT_IN
+from mads.numeric.solve.equilibria import Equilibria
 from mads.numeric.system import System
 
 STAG_HUNT = [[4, 0], [3, 2]]

@@ -7,8 +7,8 @@ import mads
 from mads import Agent, InputError, Model, Payoff, Reward
 from mads.analysis.checks import stochastic
 from mads.analysis.checks.check import Check, Skipped
-from mads.numeric.integration.stochastic import StochasticLearners
-from mads.plots.learners import plot_learning
+from mads.numeric.integrate.stochastic import StochasticLearners
+from mads.present.plots.orbits.learners import plot_learning
 
 FLOW_REST, PRINTED_REST = [0.3482, 0.0777, 0.5741], [0.3374, 0.2304, 0.4322]
 HANDS = mads.load("rock-scissors-paper")

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import mads
-from mads.analysis.chaos import published
-from mads.analysis.chaos.behaviour import kaplan_yorke
+from mads.analysis.attractors.chaos.behaviour import kaplan_yorke
+from mads.analysis.studies import published
 
 
 def hands(eps_X=0.5, **parameters):

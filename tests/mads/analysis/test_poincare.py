@@ -4,7 +4,7 @@ from scipy.integrate import solve_ivp
 from scipy.special import softmax
 
 import mads
-from mads.analysis.chaos import sections
+from mads.analysis.attractors.chaos import sections
 
 HANDS = mads.load("rock-scissors-paper")
 CYCLE = HANDS.with_parameters(eps_Y=0.025, alpha=0.08)

@@ -8,14 +8,14 @@ import pytest
 
 import mads
 from mads import Agent, Model, Payoff
-from mads.analysis.fixed import search
-from mads.analysis.fixed.numerical import homotopy
-from mads.analysis.fixed.structure.logit_form import logit_form
-from mads.analysis.fixed.structure.uniqueness import Couplings
-from mads.common.budget import Budget
-from mads.models.collectives import chain_edges
-from mads.numeric.solving import equilibria
-from mads.numeric.solving.corrector import correct
+from mads.analysis.equilibria import search
+from mads.analysis.equilibria.numerical import homotopy
+from mads.analysis.equilibria.structure.logit_form import logit_form
+from mads.analysis.equilibria.structure.uniqueness import Couplings
+from mads.common.runtime.budget import Budget
+from mads.models.builders.collectives import chain_edges
+from mads.numeric.solve import equilibria
+from mads.numeric.solve.corrector import correct
 from tests.mads.analysis import fixed_oracle as oracle
 
 

@@ -4,7 +4,7 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 import mads
-from mads.analysis.service import Theory, theory_of
+from mads.analysis.studies.service import Theory, theory_of
 
 RATES = np.array([2, 4 / 3, 2 / 3])
 

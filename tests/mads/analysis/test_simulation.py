@@ -7,7 +7,7 @@ from scipy.special import expit
 
 import mads
 from mads import Agent, Model, Payoff
-from mads.analysis.states import probability_text
+from mads.analysis.states.by_agent import probability_text
 from mads.common.errors import ComputationError, InputError
 
 HANDS = mads.load("rock-scissors-paper")

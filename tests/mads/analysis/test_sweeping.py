@@ -7,7 +7,7 @@ import xarray as xr
 from scipy.special import softmax
 
 import mads
-from mads.analysis.sweeping import quantities
+from mads.analysis.sweeps import quantities
 
 REWARDS = np.array([1 / 3, -7 / 6, 5 / 6])
 HANDS = "rock-scissors-paper"

@@ -5,7 +5,7 @@ import pytest
 import mads
 from mads.analysis.checks import densities, descent, flow
 from mads.analysis.checks.check import Check
-from mads.symbolic import equations
+from mads.symbolic.derive import equations
 
 PENNIES = mads.load("matching-pennies")
 

@@ -6,7 +6,7 @@ from scipy.stats import binom
 
 import mads
 from mads import Agent, Model, Reward
-from mads.analysis.payoffs import rewards
+from mads.analysis.states.payoffs import rewards
 from mads.common.errors import InputError
 
 

@@ -8,7 +8,7 @@ from scipy.special import gamma, i0, i1
 import mads
 from mads import Agent, Model, PayoffFunction
 from mads.common.errors import InputError
-from mads.symbolic.gaussian import gaussian_solution
+from mads.symbolic.derive.gaussian import gaussian_solution
 
 
 def firms(interval, start=None, formula="own*(1 - own - other)", **parameters):

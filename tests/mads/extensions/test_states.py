@@ -6,10 +6,10 @@ from scipy.integrate import solve_ivp
 from scipy.special import softmax
 
 import mads
-from mads.analysis.payoffs import rewards
-from mads.analysis.strategies import known_strategies
+from mads.analysis.states.payoffs import rewards
+from mads.analysis.states.strategies import known_strategies
 from mads.common.errors import InputError
-from mads.models.file_text import model_text
+from mads.models.formats.file_text import model_text
 from mads.numeric.parameters.family import Family
 
 FILE = """

@@ -4,7 +4,7 @@ import pytest
 import sympy as sp
 
 import mads
-from mads.models.file_text import model_text
+from mads.models.formats.file_text import model_text
 
 CYCLE = np.array([[2, 1, 3], [3, 2, 1], [1, 3, 2]])
 

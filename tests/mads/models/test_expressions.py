@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mads import InputError
-from mads.models.expressions import exact, symbol, written
+from mads.models.expressions.parsing import exact, symbol, written
 
 
 @pytest.mark.parametrize(

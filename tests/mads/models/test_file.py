@@ -5,7 +5,7 @@ import pytest
 import sympy as sp
 
 import mads
-from mads.models.catalogue import BUILT_IN
+from mads.models.builders.catalogue import BUILT_IN
 
 STORED = Path(__file__).parents[2] / "stored"
 GAME = """

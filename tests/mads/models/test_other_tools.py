@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import mads
-from mads.models.nfg import nfg_text, parse_nfg
-from mads.models.normal_form import from_normal_form, to_normal_form
+from mads.models.formats.nfg import nfg_text, parse_nfg
+from mads.models.formats.normal_form import from_normal_form, to_normal_form
 
 PAYOFFS = 'NFG 1 R "A \\"quoted\\" title" { "Ann" "Bo" } { 2 3 } "A comment"\n1 2 3 4 5 6 7 8 9 10 1/3 -0.1\n'
 OUTCOMES = """NFG 1 R "" { "" "" }

@@ -1,6 +1,6 @@
 import pytest
 
-from mads.numeric.taylor import integrator
+from mads.numeric.integrate.taylor import integrator
 
 
 @pytest.fixture(params=["taylor", "dop853"])

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import mads
-from mads.numeric.integration import chunks
-from mads.numeric.integration.batches import end_states
-from mads.numeric.integration.orbits import orbit
-from mads.numeric.taylor import integrator
+from mads.numeric.integrate import chunks
+from mads.numeric.integrate.batches import end_states
+from mads.numeric.integrate.orbits import orbit
+from mads.numeric.integrate.taylor import integrator
 from tests.mads.numeric.samples import SHAPES, random_model, system_of
 
 HANDS = system_of(mads.load("rock-scissors-paper"))

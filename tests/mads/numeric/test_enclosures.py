@@ -10,13 +10,13 @@ from flint import arb
 from scipy.sparse import csr_array
 
 import mads
-from mads.numeric.enclosures.bisection import Bisection
-from mads.numeric.enclosures.definite import is_positive_definite
-from mads.numeric.enclosures.discs import enclose_eigenvalues
-from mads.numeric.enclosures.equations import ScaledTables, nearest_floats
-from mads.numeric.enclosures.linearisation import linearise
-from mads.numeric.enclosures.matrices import Enclosed
-from mads.numeric.solving.equilibria import Equilibria
+from mads.numeric.intervals.definite import is_positive_definite
+from mads.numeric.intervals.discs import enclose_eigenvalues
+from mads.numeric.intervals.matrices import Enclosed
+from mads.numeric.intervals.tables.bisection import Bisection
+from mads.numeric.intervals.tables.equations import ScaledTables, nearest_floats
+from mads.numeric.intervals.tables.linearisation import linearise
+from mads.numeric.solve.equilibria import Equilibria
 from mads.numeric.system import System
 from tests.mads.analysis import fixed_oracle as oracle
 

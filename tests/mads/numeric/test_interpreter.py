@@ -6,13 +6,13 @@ import pytest
 import sympy as sp
 from flint import arb
 
-from mads.models.constants import ball
-from mads.numeric.enclosures.dominance import UNKNOWN, unstable_directions
-from mads.numeric.enclosures.general.affine import enclose
-from mads.numeric.enclosures.general.lowering import Lowering
-from mads.numeric.enclosures.general.narrowing import narrow
-from mads.numeric.enclosures.general.roots import Krawczyk
-from mads.numeric.enclosures.general.tape import Tape
+from mads.models.expressions.constants import ball
+from mads.numeric.intervals.dominance import UNKNOWN, unstable_directions
+from mads.numeric.intervals.general.affine import enclose
+from mads.numeric.intervals.general.lowering import Lowering
+from mads.numeric.intervals.general.narrowing import narrow
+from mads.numeric.intervals.general.roots import Krawczyk
+from mads.numeric.intervals.general.tape import Tape
 
 SYMBOLS = a, b, c = sp.symbols("a b c", real=True)
 UNARY = [sp.exp, sp.log, sp.tanh, sp.sin, sp.cos, sp.tan, sp.sqrt, lambda v: sp.Abs(v, evaluate=False)]

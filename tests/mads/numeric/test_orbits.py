@@ -6,10 +6,10 @@ from scipy.special import expit
 import mads
 from mads import Agent, Model, Payoff, Reward
 from mads.common.errors import ComputationError
-from mads.numeric.integration import chunks, dop853
-from mads.numeric.integration.batches import end_states
-from mads.numeric.integration.orbits import orbit
-from mads.numeric.taylor import integrator
+from mads.numeric.integrate import chunks, dop853
+from mads.numeric.integrate.batches import end_states
+from mads.numeric.integrate.orbits import orbit
+from mads.numeric.integrate.taylor import integrator
 from tests.mads.numeric.samples import SHAPES, plain_field, random_model, random_state, scipy_orbit, system_of
 
 TIMES = np.linspace(0, 8, 17)

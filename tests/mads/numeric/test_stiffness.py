@@ -3,11 +3,11 @@ import pytest
 from scipy.integrate import solve_ivp
 
 import mads
-from mads.numeric.integration import stiffness
-from mads.numeric.integration.batches import end_states, sampled_states
-from mads.numeric.integration.methods import RADAU, methods_used
-from mads.numeric.integration.orbits import orbit
-from mads.numeric.integration.tangents import stretching
+from mads.numeric.integrate import stiffness
+from mads.numeric.integrate.batches import end_states, sampled_states
+from mads.numeric.integrate.methods import RADAU, methods_used
+from mads.numeric.integrate.orbits import orbit
+from mads.numeric.integrate.tangents.orbits import stretching
 from tests.mads.numeric.samples import plain_field, random_state, system_of
 
 TIMES = np.linspace(0, 20, 41)

@@ -6,7 +6,8 @@ from scipy.special import softmax
 
 import mads
 from mads.common.errors import InputError
-from mads.numeric.kernels import machine, rules
+from mads.compile.kernels import rules
+from mads.compile.native import machine
 from tests.mads.numeric.samples import SHAPES, formula_model, plain_field, random_model, random_state, system_of
 
 MODELS = {"alike": random_model("alike"), "unlike": random_model("unlike"), "formulas": formula_model()}

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import mads
-from mads.numeric.integration.orbits import orbit
-from mads.numeric.integration.orthonormal import renew
-from mads.numeric.integration.tangents import stretching
-from mads.numeric.kernels import dense
+from mads.numeric.integrate.orbits import orbit
+from mads.numeric.integrate.orthonormal import renew
+from mads.numeric.integrate.tangents import dense
+from mads.numeric.integrate.tangents.orbits import stretching
 from tests.mads.numeric.samples import SHAPES, formula_model, random_model, random_state, system_of
 
 TIMES = np.array([0, 1, 3.0])

@@ -11,14 +11,15 @@ from scipy.integrate import quad
 from scipy.special import expit
 
 import mads
-from mads.numeric.integration.batches import end_states
-from mads.numeric.integration.methods import RUNGE_KUTTA, TAYLOR, methods_used
-from mads.numeric.integration.orbits import orbit
-from mads.numeric.kernels import machine
-from mads.numeric.kernels.calling import Kernel, field_of_rows
-from mads.numeric.kernels.shape import Shape
-from mads.numeric.taylor import integrator, loops, step
-from mads.numeric.taylor.step import Plan
+from mads.compile.kernels.calling import Kernel, field_of_rows
+from mads.compile.native import machine
+from mads.compile.shape import Shape
+from mads.compile.taylor import step
+from mads.compile.taylor.step import Plan
+from mads.numeric.integrate.batches import end_states
+from mads.numeric.integrate.methods import RUNGE_KUTTA, TAYLOR, methods_used
+from mads.numeric.integrate.orbits import orbit
+from mads.numeric.integrate.taylor import integrator, loops
 from tests.mads.numeric.samples import random_model, random_state, system_of
 
 

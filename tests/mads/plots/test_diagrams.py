@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from mads import InputError, bifurcations, load
-from mads.plots.diagrams import plot_bifurcations
+from mads.present.plots.parameters.diagrams import plot_bifurcations
 
 
 @pytest.fixture(scope="module")

@@ -1,12 +1,12 @@
 import pytest
 
 import mads
-from mads.common.document import Figure, Paragraph, Section, figures_in
+from mads.common.documents.document import Figure, Paragraph, Section, figures_in
 from mads.common.errors import ComputationError, InputError
-from mads.reporting import assembly
-from mads.reporting.chapter import Chapter
-from mads.reporting.chapters import checks, model
-from mads.reporting.study import Study, if_possible, once
+from mads.present.reports import assembly
+from mads.present.reports.chapter import Chapter
+from mads.present.reports.chapters import checks, model
+from mads.present.reports.study import Study, if_possible, once
 
 
 def raising(error):

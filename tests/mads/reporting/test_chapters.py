@@ -5,14 +5,15 @@ import numpy as np
 import pytest
 
 import mads
-from mads.analysis import closed_forms, service
-from mads.common.document import Bullets, Code, Math, Paragraph, Table, figures_in, plain
-from mads.common.render import markdown
-from mads.common.render.terminal import to_string
-from mads.plots.basins import plot_basins
-from mads.reporting import study as shared
-from mads.reporting.answer import answer
-from mads.reporting.chapters import (
+from mads.analysis.conditions import closed_forms
+from mads.analysis.studies import service
+from mads.common.documents.document import Bullets, Code, Math, Paragraph, Table, figures_in, plain
+from mads.common.documents.render import markdown
+from mads.common.documents.render.terminal import to_string
+from mads.present.plots.basins import plot_basins
+from mads.present.reports import study as shared
+from mads.present.reports.answer import answer
+from mads.present.reports.chapters import (
     basins,
     bifurcations,
     comparison,
@@ -22,10 +23,10 @@ from mads.reporting.chapters import (
     long_run,
     orbit,
 )
-from mads.reporting.chapters import service as tasks
-from mads.reporting.outcomes import outcomes
-from mads.reporting.study import Study
-from mads.reporting.typography import typeset
+from mads.present.reports.chapters import service as tasks
+from mads.present.reports.outcomes import outcomes
+from mads.present.reports.study import Study
+from mads.present.reports.typography import typeset
 
 
 @cache
@@ -178,7 +179,7 @@ def test_a_name_that_is_also_an_action_stays_text():
 
 def test_headers_are_typeset_and_empty_columns_go():
     table = Table(["alpha", "Notes"], [["1", ""]], align="r")
-    page = markdown.page(mads.common.document.Document("", typeset([table], mads.load("stag-hunt"))), "")
+    page = markdown.page(mads.common.documents.document.Document("", typeset([table], mads.load("stag-hunt"))), "")
     assert page.split()[1:] == ["|", r"$\alpha$", "|", "|--:|", "|", "1", "|"]
 
 

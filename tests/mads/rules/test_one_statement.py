@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import mads
-from mads.models.collectives import chain_edges
+from mads.models.builders.collectives import chain_edges
 from mads.rules.named import replicator
 
 TABLE = np.array([[1.5, 0], [0.25, 1]])

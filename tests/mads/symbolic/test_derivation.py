@@ -6,7 +6,7 @@ import sympy as sp
 
 import mads
 from mads import Agent, Model, Payoff, Reward
-from mads.models.expressions import symbol
+from mads.models.expressions.parsing import symbol
 
 alpha, beta, eps_x, eps_y = map(symbol, ["alpha", "beta", "eps_X", "eps_Y"])
 A, B = np.array([[1, -2, 0.5], [0, 3, 1]]), np.array([[2, 0], [-1, 1], [0.25, 4]])

@@ -7,11 +7,11 @@ import pytest
 
 import mads
 from mads import bifurcations, load
-from mads.analysis.continuation import survey
-from mads.analysis.continuation.proof.cover import Cover
-from mads.analysis.continuation.window import Window
-from mads.common.budget import Budget
-from mads.models.expressions import symbol
+from mads.analysis.bifurcations import survey
+from mads.analysis.bifurcations.proof.cover import Cover
+from mads.analysis.bifurcations.window import Window
+from mads.common.runtime.budget import Budget
+from mads.models.expressions.parsing import symbol
 from tests.mads.analysis import formula_oracle as oracle
 
 CYCLIC = [[0, 1, -2], [-2, 0, 1], [1, -2, 0]]

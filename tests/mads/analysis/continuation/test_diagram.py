@@ -8,7 +8,7 @@ from scipy.special import expit, softmax
 
 import mads
 from mads import Agent, InputError, Model, Payoff, Reward, bifurcations, load
-from mads.common.budget import Budget
+from mads.common.runtime.budget import Budget
 
 
 def game(first, second=None, **parameters):

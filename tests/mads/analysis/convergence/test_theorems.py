@@ -13,8 +13,8 @@ from scipy.special import softmax
 import mads
 from mads.analysis.convergence.functions import Along
 from mads.analysis.convergence.theorems import prove_convergence
-from mads.common.document import Document
-from mads.common.render.latex import page
+from mads.common.documents.document import Document
+from mads.common.documents.render.latex import page
 
 FLOWS = ("replicator", "logit", "smith", "bnn", "mutator")
 HANDS = np.array([[0, 1, -1], [-1, 0, 1], [1, -1, 0]])

@@ -1,8 +1,8 @@
 import pytest
 
 import mads
-from mads.reporting.chapters import welfare
-from mads.reporting.study import Study
+from mads.present.reports.chapters import welfare
+from mads.present.reports.study import Study
 
 
 def test_each_equilibrium_of_a_stag_hunt_falls_short_of_two_stags(hunt):

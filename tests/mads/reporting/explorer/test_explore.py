@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import mads
-from mads.models.catalogue import BUILT_IN
+from mads.models.builders.catalogue import BUILT_IN
 
 
 def test_the_command_writes_one_file_that_refers_to_no_other(command):

@@ -1,0 +1,1 @@
+"""Where orbits end, and how they behave there."""

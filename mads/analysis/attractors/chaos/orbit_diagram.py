@@ -1,0 +1,135 @@
+"""Orbit diagrams: where a map's orbit goes in the long run, at each value of a parameter."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mads.analysis.bifurcations.window import Ranges, checked_span, count_of
+from mads.analysis.orbits.simulation import TOLERANCE, check_time, follow
+from mads.analysis.states.by_agent import ByAgent, observables, variable_values
+from mads.analysis.states.starts import log_start
+from mads.common.documents.document import Block, Paragraph, Result, Table
+from mads.common.errors import InputError
+from mads.common.frozen import read_only
+from mads.common.provenance import Provenance
+from mads.common.runtime import progress
+from mads.common.status import Status
+from mads.models.game.game import Floats
+from mads.models.kinds.densities import with_grid_for
+from mads.models.loading import ModelLike, load
+from mads.models.spec.model import Model
+from mads.numeric.solve.span import Span
+
+if TYPE_CHECKING:
+    import pandas
+
+VALUES, TRANSIENT, SAMPLES = 600, 5000, 128
+MAX_STORED_VALUES = 50_000_000
+MAX_STEPS = 1e12
+_REPEAT = 1e-7  # in log x
+
+
+@dataclass(frozen=True, eq=False)
+class OrbitDiagram(Result):
+    """`state[name]` is [value, step, action]. `periods` has 0 where the recorded steps do not repeat."""
+
+    model: Model
+    span: Span = field(repr=False)
+    values: Floats
+    log_state: ByAgent
+    periods: NDArray[np.int64]
+    start: ByAgent
+    transient: int
+    provenance: Provenance
+    status = Status.sampled
+    method = "iteration of the map from one start"
+
+    @cached_property
+    def state(self) -> ByAgent:
+        return ByAgent(self.model, np.exp(self.log_state.flat))
+
+    def summary(self) -> str:
+        periods = [str(period) for period in np.unique(self.periods) if period]
+        listed = ", ".join(periods[:10]) + ", ..." * (len(periods) > 10)
+        found = f"period{'s' * (len(periods) > 1)} {listed}" if periods else "no period"
+        return (
+            f"At {len(self.values):,} values of {self.span.name} from {self.span.low:g} to {self.span.high:g}, the "
+            f"orbit from one start has {found} after {self.transient:,} steps, and does not repeat at "
+            f"{(self.periods == 0).mean():.0%} of them."
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        periods = [period or None for period in self.periods.tolist()]
+        return {**super().to_json(), "vary": [self.span.to_json()], "state": self.state, "periods": periods}
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """A row for each recorded step at each value."""
+        import pandas
+
+        steps = self.transient + np.arange(self.state.flat.shape[1])
+        index = pandas.MultiIndex.from_product([self.values, steps], names=["value", "step"])
+        return pandas.DataFrame(observables(self.model, self.log_state.flat.reshape(len(index), -1)), index)
+
+    def blocks(self) -> list[Block]:
+        rows = []
+        for period, group in groupby(zip(self.values, self.periods, strict=True), lambda pair: pair[1]):
+            values = [value for value, _ in group]
+            rows.append([f"{values[0]:.6g}", f"{values[-1]:.6g}", str(period or "none")])
+        caption = "An orbit with no period is chaotic, quasi-periodic or still settling; `mads lyapunov` tells which."
+        return [Paragraph(self.summary()), Table([f"{self.span.name} from", "to", "Period"], rows, caption, "rrr")]
+
+
+def orbit_diagram(
+    model: ModelLike,
+    vary: Ranges,
+    *,
+    values: int = VALUES,
+    transient: int = TRANSIENT,
+    samples: int = SAMPLES,
+    seed: int = 0,
+) -> OrbitDiagram:
+    """At `values` even values of one parameter, the `samples` steps that follow the first `transient` of a map's orbit.
+
+    Every orbit has the same start: the model's, or one drawn by `seed`.
+    """
+    if not (model := load(model)).game.discrete:
+        raise InputError(
+            'An orbit diagram needs a map. Set time = "discrete" in the model, or use `mads bifurcations`.'
+        )
+    if count_of(vary) != 1:
+        raise InputError("An orbit diagram varies one parameter. Give one range, such as beta=2:16.")
+    if min(values, samples) < 2 or values * samples * model.game.size > MAX_STORED_VALUES:
+        raise InputError(
+            f"{values:,} values with {samples:,} samples each are out of range. Ask for at least 2 of each, and at "
+            f"most {MAX_STORED_VALUES // model.game.size:,} in all."
+        )
+    check_time(model, "transient", transient)
+    if values * (transient + samples) > MAX_STEPS:
+        raise InputError(f"values x transient exceeds the limit of {MAX_STEPS:g} steps. Lower one of them.")
+    ((name, ends),) = vary.items()
+    span = checked_span(model, name, ends)
+    start = log_start(model := with_grid_for(model, {name: (span.low, span.high)}), seed)
+    grid, steps = np.linspace(span.low, span.high, values), transient + np.arange(samples, dtype=float)
+    logs = np.empty((values, samples, model.game.size))
+    with progress.task("Iterating the map", values) as advanced:
+        for row, value in zip(logs, grid, strict=True):
+            row[:] = follow(model.with_parameters(**{name: value}).evaluated, start, steps, TOLERANCE)
+            advanced(1)
+    periods = read_only(np.array([_period(model, row) for row in logs]))
+    provenance = model.with_parameters(**{name: None}).provenance(seed, repeat=_REPEAT)
+    states = ByAgent(model, logs), periods, ByAgent(model, np.exp(start))
+    return OrbitDiagram(model, span, read_only(grid), *states, transient, provenance)
+
+
+def _period(model: Model, logs: Floats) -> int:
+    """Logarithms tell apart states that all look pure. An action that dies out for good is left aside."""
+    x, values = logs[:, : model.offsets[-1]], variable_values(model, logs).values()
+    is_alive = (x.max(axis=0) > np.log(_REPEAT)) | (np.diff(np.fmax(x, -1e300), axis=0) > 0).any(axis=0)
+    alive = np.column_stack([np.fmax(x[:, is_alive], -1e300), *values])
+    allowed = _REPEAT * (1 + np.abs(alive).max(axis=0))
+    lags = range(1, len(logs) // 2 + 1)
+    return next((lag for lag in lags if (np.abs(alive[lag:] - alive[:-lag]) <= allowed).all()), 0)

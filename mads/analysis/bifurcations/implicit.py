@@ -1,0 +1,118 @@
+"""Fixed points as implicit functions of the parameters."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mads.analysis.attractors.chaos.motion import limit_of
+from mads.analysis.bifurcations.window import Ranges, Window, checked_span
+from mads.models.game.game import Floats
+from mads.models.kinds.densities import with_grid_for
+from mads.models.spec.model import Model
+from mads.numeric.chart import ABSENT
+from mads.numeric.solve.corrector import correct
+from mads.numeric.solve.curve import Curve
+from mads.numeric.solve.equilibria import Equilibria
+from mads.numeric.solve.span import Span
+from mads.numeric.system import System
+
+_DIFFERENCE = 1e-6
+_NEUTRAL = 1e-9  # an eigenvalue's distance from the boundary, relative to the largest
+
+
+class Faces:
+    """The equations of each face of a system with a free parameter for each span, set up once."""
+
+    def __init__(self, system: System, spans: Sequence[Span]) -> None:
+        self.system, self.spans, self._known = system, spans, dict[bytes, Equilibria]()
+        self.ends = np.array([(span.first, span.last) for span in spans]).reshape(-1, 2).T  # [end, parameter]
+
+    def on(self, present: NDArray[np.bool_]) -> Equilibria:
+        if (key := present.tobytes()) not in self._known:
+            self._known[key] = Equilibria(self.system, present, self.spans)
+        return self._known[key]
+
+    def beside(self, logs: Floats, values: Floats) -> tuple[Equilibria, Floats]:
+        """The face of one state log x, and y there, with the rarest actions as rare as the `values` make them."""
+        face, u = self.on(face_of(self.system, logs)), self.system.coordinates(np.maximum(logs, -ABSENT), values)
+        limit = np.nan_to_num(limit_of(self.system, u[None], values[None])[0], posinf=ABSENT)
+        return face, np.append(face.chart.normalised(limit[face.used]), values)
+
+
+def window_over(model: Model, ranges: Ranges, wanted: str) -> Window:
+    """Its model has one grid for continuous actions over all the ranges. `wanted` is what time would rule out."""
+    model.refuse_time(wanted)
+    spans = [checked_span(model, name, ends) for name, ends in ranges.items()] if model.grids else []
+    return Window(with_grid_for(model, {span.name: (span.low, span.high) for span in spans}), ranges)
+
+
+def face_of(system: System, logs: Floats) -> NDArray[np.bool_]:
+    """The actions of the face on which the fixed points beside log x [..., action] lie."""
+    return np.isfinite(logs) | ~system.can_die[system.owner[: system.actions]]
+
+
+def solve_rows(face: Equilibria, ys: Floats, far: bool = False) -> tuple[NDArray[np.intp], Floats]:
+    """Newton's method with each row's parameters held: the rows that converge, and their solutions."""
+    count = len(face.used)
+    found = correct(_Held(face, face.values(ys)), np.column_stack([ys[:, :count], np.arange(len(ys))]), far=far)
+    solved = np.reshape([y for y, _ in found], (-1, count + 1))
+    rows = solved[:, -1].round().astype(np.intp)
+    return rows, np.hstack([solved[:, :-1], face.values(ys)[rows]])
+
+
+def are_stable(face: Equilibria, ys: Floats) -> NDArray[np.bool_]:
+    values = face.eigenvalues(ys)
+    sizes = np.abs(values - face.discrete).max(axis=1, keepdims=True, initial=0)
+    return (face.margins(values) < -_NEUTRAL * sizes).all(axis=1)
+
+
+def differenced(function: Callable[[Floats], Floats], y: Floats) -> tuple[Floats, Floats]:
+    """A function of rows of points, and its derivatives [..., entry] at one, by central differences."""
+    steps = _DIFFERENCE * np.diag(1 + np.abs(y))
+    here, *moved = np.split(function(np.vstack([y, y + steps, y - steps])), [1, 1 + len(y)])
+    return here[0], np.subtract(*moved).T / (2 * steps.diagonal())
+
+
+def leading_margin(face: Equilibria, y: Floats) -> tuple[Floats, Floats]:
+    """How far the leading eigenvalue lies on the unstable side, in units of the system's rate, and its gradient."""
+    rate = 1.0 if face.discrete else face.system.rate
+    return differenced(lambda ys: face.margins(face.eigenvalues(ys)).max(axis=1, initial=-1e3 * rate) / rate, y)
+
+
+def log_slopes(face: Equilibria, y: Floats) -> Floats:
+    """d log x/dy at a solution: [action, entry of y]. It is 0 for an action that is absent."""
+    count, slopes = face.chart.actions, np.zeros((face.system.actions, len(y)))
+    u, plain = y[:count], face.chart.plain[face.chart.owner[:count]]
+    slopes[face.used[:count], range(count)] = np.divide(1, u, out=plain - 1.0, where=plain & (u < -1e-14))
+    return slopes
+
+
+def sensitivity(face: Equilibria, y: Floats) -> Floats:
+    """dy/dp at a regular solution, by the implicit function theorem: [entry of y, parameter]."""
+    jacobian, count = face.linearise(y)[1], len(face.used)
+    return np.vstack([-np.linalg.solve(jacobian[:, :count], jacobian[:, count:]), np.eye(face.varied)])
+
+
+class _Held(Curve):
+    """The corrector drops and reorders rows. So y ends in the row's number, which stands for its `values`."""
+
+    tolerance, may_be_singular = 1e-9, False
+
+    def __init__(self, face: Equilibria, values: Floats) -> None:
+        super().__init__(())
+        self._face, self._values = face, values
+
+    def linearise_rows(self, ys: Floats) -> tuple[Floats, Floats]:
+        residuals, jacobians = self._face.linearise_rows(self._whole(ys))
+        square = np.tile(np.eye(ys.shape[1]), (len(ys), 1, 1))
+        square[:, :-1, :-1] = jacobians[..., : ys.shape[1] - 1]
+        return np.hstack([residuals, 0 * ys[:, -1:]]), square
+
+    def approach(self, ys: Floats, changes: Floats) -> Floats:
+        held = np.hstack([changes[:, :-1], np.zeros((len(ys), self._face.varied))])
+        moved = self._face.approach(self._whole(ys), held)
+        return np.hstack([moved[:, : ys.shape[1] - 1], ys[:, -1:]])
+
+    def _whole(self, ys: Floats) -> Floats:
+        return np.hstack([ys[:, :-1], self._values[ys[:, -1].round().astype(np.intp)]])

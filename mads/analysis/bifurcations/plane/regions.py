@@ -1,0 +1,75 @@
+"""The regions into which curves cut a window of two parameters, and the fixed points of each."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from mads.analysis.bifurcations.survey import SEARCH_SHARE
+from mads.analysis.bifurcations.window import Window
+from mads.analysis.equilibria.search import fixed_points
+from mads.common.documents.document import counted
+from mads.common.frozen import read_only
+from mads.common.runtime import progress
+from mads.models.game.game import Floats
+
+PIXELS = 500
+_THINNEST = 1.5  # pixels from a region's deepest point to its edge; slivers go to their neighbours
+_SPOT_CHECKS = 24
+
+
+class Region(NamedTuple):
+    """The fixed points were counted at `values`; `complete` says whether with proof. `share` is of the area."""
+
+    values: tuple[float, ...]
+    fixed_points: int
+    stable: int
+    complete: bool
+    share: float
+
+
+def regions_between(
+    window: Window, curves: Sequence[Floats], time_limit: float, seed: int
+) -> tuple[tuple[Region, ...], NDArray[np.int64], list[str]]:
+    """The regions, a picture of their indices, and a note if a search at a random point contradicts them."""
+    free = ~_walls(window, curves)
+    depth = ndimage.distance_transform_edt(np.pad(free, 1))[1:-1, 1:-1]
+    pieces, count = ndimage.label(free)
+    centres = ndimage.maximum_position(depth, pieces, np.arange(1, count + 1))
+    centres = sorted((centre for centre in centres if depth[centre] >= _THINNEST), key=lambda centre: -depth[centre])
+    indices = np.full(count + 1, -1)
+    indices[[pieces[centre] for centre in centres]] = np.arange(len(centres))
+    nearest = ndimage.distance_transform_edt(indices[pieces] < 0, return_distances=False, return_indices=True)
+    labels = indices[pieces][tuple(nearest)]
+
+    def counted_at(pixel: tuple[int, ...]) -> Region:
+        values = tuple(float(span.at((i + 0.5137) / PIXELS)) for span, i in zip(window.spans, pixel[::-1], strict=True))
+        found = fixed_points(window.model_at(values), time_limit=SEARCH_SHARE * time_limit / 4, seed=seed)
+        stable = sum(point.stability == "stable" for point in found)
+        return Region(values, len(found), stable, found.complete, float((labels == labels[pixel]).mean()))
+
+    with progress.task("Counting fixed points in each region"):
+        regions = tuple(map(counted_at, centres))
+        spots = np.random.default_rng(seed).choice(np.argwhere(depth > 2 * _THINNEST), _SPOT_CHECKS)
+        checks = [(counted_at(tuple(spot)), regions[labels[tuple(spot)]]) for spot in spots]
+    notes = [
+        f"At {window.place(spot.values)} a search finds {counted(spot.fixed_points, 'fixed point')}, "
+        f"{spot.stable} stable, unlike the rest of that region. A curve is missing there; narrow the ranges."
+        for spot, region in checks
+        if spot[1:3] != region[1:3]
+    ]
+    return regions, read_only(labels), notes[:3]
+
+
+def _walls(window: Window, curves: Sequence[Floats]) -> np.ndarray:
+    walls = np.zeros((PIXELS, PIXELS), bool)
+    corner, far = (np.array([span.at(fraction) for span in window.spans]) for fraction in (0, 1))
+    for values in curves:
+        pixels = PIXELS * (values - corner) / (far - corner)
+        lengths = np.cumsum([0, *np.linalg.norm(np.diff(pixels, axis=0), axis=1)])
+        even = np.linspace(0, lengths[-1], int(3 * lengths[-1]) + 2)
+        columns, rows = (np.clip(np.interp(even, lengths, own), 0, PIXELS - 1).astype(int) for own in pixels.T)
+        walls[rows, columns] = True
+    return walls

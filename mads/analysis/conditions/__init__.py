@@ -1,0 +1,1 @@
+"""Fixed points and their stability in symbols."""

@@ -1,0 +1,99 @@
+"""What a search has found so far."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from mads.analysis.equilibria.exact import continua
+from mads.analysis.equilibria.exact.indifference import Corner
+from mads.analysis.equilibria.point import FixedPoint
+from mads.analysis.equilibria.points import Describer
+from mads.analysis.states.by_agent import state_texts
+from mads.common.runtime.budget import Budget
+from mads.models.game.game import Face, Floats
+from mads.models.spec.model import Model
+
+MAX_POINTS = 100_000
+_MAX_NUMBERS = 5_000_000  # in all the listed states together
+_LARGEST_GAIN = 1e9
+
+
+class TooMany(Exception):
+    """The list of fixed points is full."""
+
+
+class Findings:
+    """The methods add points, the clauses that say what they did, and sentences on what they left open."""
+
+    def __init__(self, model: Model, budget: Budget, seed: int) -> None:
+        self.model, self.budget, self.seed = model, budget, seed
+        self.describer = Describer(model, budget)
+        self.points: list[FixedPoint] = []
+        self._holders: defaultdict[Corner, set[int]] = defaultdict(set)  # the continua that have each corner
+        self._continua = 0
+        self._singles: set[tuple[Any, ...]] = set()  # which cutting a continuum could give again
+        self.methods: dict[str, None] = {}
+        self.undecided: dict[str, None] = {}
+        self.capacity = min(MAX_POINTS, max(10, _MAX_NUMBERS // model.game.size))
+
+    def add(self, points: Iterable[FixedPoint | None]) -> None:
+        for point in filter(None, points):
+            if len(self.points) >= self.capacity:
+                raise TooMany
+            self.points.append(point)
+
+    def add_rest_set(self, corners: list[Corner]) -> None:
+        """A continuum on the boundary of an earlier one is left out."""
+        describer, states = self.describer, continua.as_states(corners, self.model.game.size)
+        if len(corners) > 1:
+            if set.intersection(*(self._holders[corner] for corner in corners)):
+                return
+            self._continua += 1
+            for corner in corners:
+                self._holders[corner].add(self._continua)
+            if describer.judge.needs_nash.all() and (nash := describer.nash_corners(states)) is not None:
+                states = nash
+            else:
+                self.meet_continuum()
+        if len(states) > 1:
+            self.add([describer.polytope(states)])
+        elif len(states) and (key := tuple(states[0])) not in self._singles:
+            self._singles.update([key] * bool(describer.judge.needs_nash.any()))
+            self.add([describer.exact(states[0])])
+
+    def meet_continuum(self) -> None:
+        if self.describer.judge.needs_nash.any():
+            self.leave_open("A continuum of states was tested at one point only, and may rest in part.")
+
+    def used(self, method: str) -> None:
+        self.methods[method] = None
+
+    def leave_open(self, statement: str) -> None:
+        self.undecided[statement] = None
+
+    def leave_undecided(self, face: Face, centres: Floats) -> None:
+        """Name the place of some boxes, by their centres [box, action of the face] in log x."""
+        model, x = self.model, np.exp(centres)
+        logs = np.full(model.game.size, -np.inf)
+        logs[model.game.indices(face)] = centres[np.abs(x - x.mean(axis=0)).sum(axis=1).argmin()]
+        near = ", ".join(f"{heading.partition(' (')[0]} = {text}" for heading, text in state_texts(model, logs).items())
+        spread = np.ptp(x, axis=0).max()
+        where = f"near {near}" if spread < 0.05 else f"in several places, such as near {near}"
+        system = self.describer.system
+        if (system.drive > _LARGEST_GAIN * system.memory_loss)[system.memory_loss > 0].any():
+            cause = "when beta/alpha is too large for the precision of floats; alpha = 0 gives the limit exactly"
+        elif not system.memory_loss.all():
+            cause = "on a continuum, or where a fixed point is degenerate or enters a face"
+        else:
+            cause = "at or very near a bifurcation; a slightly different parameter value avoids it"
+        if self.describer.game.formulas:
+            cause += ". It also happens where a formula has a pole, a kink or the edge of its domain"
+        self.leave_open(f"The number of fixed points is undecided {where}. That happens {cause}.")
+
+    def leave_unfinished(self) -> None:
+        self.leave_open(
+            f"The search cannot finish within its time limit of {self.budget.seconds:g} s. "
+            "Raise that with --time-limit."
+        )

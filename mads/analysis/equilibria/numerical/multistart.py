@@ -1,0 +1,166 @@
+"""A numerical search for the fixed points inside one face: Newton's method from many starts at once."""
+
+from collections.abc import Iterator
+from itertools import combinations, product
+from math import comb, prod
+from typing import NamedTuple
+
+import numpy as np
+
+from mads.models.game.game import Floats
+from mads.numeric.chart import Chart
+from mads.numeric.solve.corrector import RESIDUAL, correct
+from mads.numeric.solve.curve import SINGULAR
+from mads.numeric.solve.equilibria import Equilibria
+
+_ROUNDING = 8 * np.finfo(float).eps
+_BATCH_ENTRIES = 250_000  # of all the Jacobians in a batch
+_MAX_LISTED_STARTS = 15_000
+_MAX_ROUNDS = 12
+_RELAXED_STARTS, _RELAXATIONS = 24, 400
+_QUICK_SIZE = 120  # actions; beyond this a round takes seconds
+_RAREST = -np.log(1e-9)  # beyond this, an action that can die is on its way to a smaller face
+_MAX_PIECES = 12
+_FLAT = 1e-5  # a singular value
+_BLUR = 1e-4  # within which rounding hides where a degenerate root is
+
+
+class Root(NamedTuple):
+    y: Floats  # a point of the face's `Equilibria`: in information space, -log x
+    error: Floats  # an estimate for each entry
+    dimension: int = 0
+
+
+def search(face: Equilibria, starts: Floats, seed: int, everywhere: bool, least_rounds: int = 2) -> list[Root]:
+    """The fixed points found from uniform play and `starts` (log x on the face), within half of the time that is left.
+
+    With `everywhere`, rounds of further starts go on until one adds nothing and, where they must, the indices sum to 1.
+    """
+    generator = np.random.default_rng(seed)
+    roots: list[Root] = []
+    with face.budget.share(0.5):
+        roots = distinct(face, solve(face, _points(face, np.vstack([np.zeros(face.chart.actions), starts]))))
+        if everywhere and not _has_dying_actions(face):
+            roots = distinct(face, [*roots, *solve(face, _relaxed(face, np.random.default_rng(seed)))])
+        rounds = _MAX_ROUNDS if face.chart.size <= _QUICK_SIZE else 1
+        for number in range(rounds if everywhere else 0):
+            known = len(roots)
+            for batch in _round_of_starts(face, generator, number):
+                roots = distinct(face, [*roots, *solve(face, _points(face, batch))])
+            if _has_dying_actions(face) or (
+                number + 1 >= least_rounds and len(roots) == known and _indices_agree(face, roots)
+            ):
+                break
+    return roots
+
+
+def solve(face: Equilibria, ys: Floats) -> list[Root]:
+    """The roots of the rows that converge, with repeats."""
+    if not len(ys) or not (found := correct(face, ys, far=True, budget=face.budget)):
+        return []
+    chart, ys = face.chart, face.chart.normalised(np.array([y for y, _ in found]))
+    errors = _error_estimates(face, ys)
+    is_dying = face.system.can_die[chart.owner] & ((ys > _RAREST) | (errors > 1e-2))
+    is_negative = chart.plain[chart.owner] & (ys > errors)
+    inside = ~(is_dying | is_negative).any(axis=1)
+    return list(map(Root, ys[inside], errors[inside]))
+
+
+def distinct(face: Equilibria, roots: list[Root]) -> list[Root]:
+    """One root for each fixed point, and one for each piece of a continuum."""
+    if not roots:
+        return []
+    ys, errors = (np.array(part) for part in list(zip(*roots, strict=True))[:2])
+    kept: list[Root] = []
+    pieces: dict[int, list[Root]] = {}
+    waiting = np.arange(len(roots))
+    while len(waiting):
+        face.budget.check()
+        first = waiting[0]
+        _, values, directions = np.linalg.svd(np.nan_to_num(face.linearise(ys[first])[1]))
+        flat = directions[values < _FLAT]
+        root = roots[first]._replace(dimension=_dimension(face, ys[first], flat) if face.may_be_singular else 0)
+        reach = errors[first] + _BLUR * (values[-1] < 100 * SINGULAR)
+        same = (np.abs(ys[waiting] - ys[first]) <= errors[waiting] + reach).all(axis=1)
+        if root.dimension:
+            between = np.logaddexp(face.log_state(ys[waiting]) + np.log(0.4), face.log_state(ys[first]) + np.log(0.6))
+            same |= np.abs(face.residuals(face.point(between))).max(axis=1) <= 100 * RESIDUAL
+        (pieces.setdefault(root.dimension, []) if root.dimension else kept).append(root)
+        waiting = waiting[~same]
+    # Straight pieces are told apart by the chords between them. A curved one would count once for each start.
+    return kept + [root for found in pieces.values() for root in (found if len(found) <= _MAX_PIECES else found[:1])]
+
+
+def _relaxed(face: Equilibria, generator: np.random.Generator) -> Floats:
+    """Random states, moved along the field for a while. Among many saddles, Newton seldom meets an attractor."""
+    count = _RELAXED_STARTS if face.chart.size <= _QUICK_SIZE else 2
+    ys = _points(face, generator.normal(size=(count, face.chart.actions)) * np.geomspace(0.3, 5, count)[:, None])
+    with face.budget.share(0.3), np.errstate(all="ignore"):
+        for _ in range(_RELAXATIONS):
+            face.budget.check()
+            ys = ys + face.residuals(ys)
+    return face.chart.normalised(ys[np.isfinite(ys).all(axis=1)])
+
+
+def _points(face: Equilibria, log_weights: Floats) -> Floats:
+    logs = np.full((len(log_weights), face.system.actions), -np.inf)
+    logs[:, face.used[: face.chart.actions]] = face.chart.softmax(-log_weights)
+    return face.point(logs)
+
+
+def _has_dying_actions(face: Equilibria) -> bool:
+    return bool((face.system.can_die & (face.chart.sizes > 1)).any())
+
+
+def _error_estimates(face: Equilibria, ys: Floats) -> Floats:
+    """How far each entry may be from the root's, given its residual and rounding."""
+    residuals, jacobians = map(np.nan_to_num, face.linearise_rows(ys))
+    inverse = np.linalg.pinv(jacobians, 10 * SINGULAR if face.may_be_singular else 1e-15)
+    errors = 4 * (np.abs(inverse) @ (np.abs(residuals) + _ROUNDING)[..., None])[..., 0] + _ROUNDING * (1 + np.abs(ys))
+    return np.fmin(errors, 0.01 * (1 + np.abs(ys)))
+
+
+def _dimension(face: Equilibria, y: Floats, flat: Floats) -> int:
+    """The number of directions, among those that are `flat`, in which the root can move and stay a root."""
+    if not len(flat):
+        return 0
+    nudge = 1e-2
+    nudges = np.random.default_rng(0).normal(size=(4 * len(flat), len(flat))) @ flat
+    nudges *= nudge / np.linalg.norm(nudges, axis=1, keepdims=True)
+    moves = [root.y - y for root in solve(face, face.chart.normalised(y + nudges))]
+    return int(np.linalg.matrix_rank(face.chart.centred(np.array(moves)), nudge / 5)) if moves else 0
+
+
+def _indices_agree(face: Equilibria, roots: list[Root]) -> bool:
+    signs = (np.linalg.slogdet(-np.nan_to_num(face.linearise(root.y)[1]))[0] for root in roots)
+    return face.system.has_kinks or any(root.dimension for root in roots) or sum(signs) == 1
+
+
+def _round_of_starts(face: Equilibria, generator: np.random.Generator, number: int) -> Iterator[Floats]:
+    """Batches of log x. With little memory loss a fixed point is near a Nash equilibrium, and so near a face."""
+    actions, system = Chart(face.chart.sizes[: face.chart.agents], [True] * face.chart.agents), face.system
+    batch = max(1, _BATCH_ENTRIES // (face.chart.size * system.size))
+    count = min(2 * batch, 60 if _has_dying_actions(face) else 10 * actions.size * (number + 1))
+    draws = generator.random((count, actions.size))
+    supports = draws < 1.3 * generator.random((count, 1))
+    np.put_along_axis(supports, actions.leaders(draws), True, axis=1)
+    weights = generator.exponential(size=supports.shape)
+    if number == 0:
+        listed = _equal_supports(actions, 0 if _has_dying_actions(face) else int(actions.sizes.min()))
+        supports, weights = np.vstack([listed, supports]), np.vstack([np.ones(listed.shape), weights])
+    gains = np.divide(system.drive, system.memory_loss, out=20.0 * system.plain, where=system.memory_loss > 0)
+    starts = np.log(weights) - np.where(supports, 0, 2 + 0.2 * gains[actions.owner])
+    yield from np.array_split(starts, range(batch, len(starts), batch))
+
+
+def _equal_supports(actions: Chart, most: int) -> np.ndarray:
+    """Uniform play and, if they are few enough, all faces where the agents use equally many actions, up to `most`."""
+    blocks = np.split(np.arange(actions.size), actions.offsets[1:-1])
+    faces: list = [blocks]
+    for count in range(1, most + 1):
+        if len(faces) + prod(comb(len(block), count) for block in blocks) <= _MAX_LISTED_STARTS:
+            faces += product(*(combinations(block, count) for block in blocks))
+    supports = np.zeros((len(faces), actions.size), dtype=bool)
+    for support, face in zip(supports, faces, strict=True):
+        support[np.concatenate(face)] = True
+    return supports

@@ -1,0 +1,141 @@
+"""One fixed point, as users receive it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mads.analysis.states.by_agent import SHOWN_AGENTS, ByAgent, distribution_text, number_text, state_texts
+from mads.analysis.states.readouts import Readouts
+from mads.analysis.states.strategies import known_strategies
+from mads.common.status import Status
+from mads.models.spec.model import Model
+from mads.numeric.solve.spectrum import Spectrum
+
+_LONGEST_FRACTION = 7  # characters
+
+
+@dataclass(frozen=True, eq=False)
+class FixedPoint(Readouts):
+    """A fixed point or, if `dimension` > 0, one point of a continuum; stability and `nash` are then that point's.
+
+    `status` says how the state is known, and `spectrum.status` how the verdict is. An exact point has `exact_state`,
+    and a proved one a bound `error` on each entry of `log_state`. A flat continuum is the convex hull of `corners`
+    [corner, action], and its Nash equilibria that of `nash_corners`. A curved one is where `equations` hold in its
+    face. `variables`, `payoffs`, `regret`, `welfare`, `moments` and `time_in_states` are those at `state`.
+    """
+
+    model: Model
+    log_state: ByAgent
+    spectrum: Spectrum
+    status: Status
+    nash: bool | None = None
+    dimension: int = 0
+    exact_state: ByAgent | None = None
+    corners: ByAgent | None = None
+    nash_corners: ByAgent | None = None
+    equations: tuple[str, ...] = ()
+    error: float | None = None
+
+    @cached_property
+    def state(self) -> ByAgent:
+        exact = self.exact_state
+        return ByAgent(self.model, np.exp(self.log_state.flat) if exact is None else exact.flat.astype(float))
+
+    @property
+    def interior(self) -> bool:
+        """Whether every action is in use, and no variable is at an end of its range."""
+        return bool(np.isfinite(self.log_state.flat).all())
+
+    @property
+    def eigenvalues(self) -> NDArray[np.complex128]:
+        return self.spectrum.values
+
+    @property
+    def unstable_directions(self) -> int:
+        return self.spectrum.unstable_directions
+
+    @property
+    def stability(self) -> str:
+        return self.spectrum.stability
+
+    @property
+    def kind(self) -> str:
+        return self.spectrum.kind(self.dimension)
+
+    @cached_property
+    def ess(self) -> bool | None:
+        """Whether it is evolutionarily stable. None unless one population plays a matrix without memory loss."""
+        from mads.analysis.convergence.ess import has_ess, is_ess
+
+        return is_ess(self) if has_ess(self.model) else None
+
+    @property
+    def strategies(self) -> dict[str, str]:
+        """In a repeated game, the known strategy that each agent nearly plays, such as "tit-for-tat"."""
+        return known_strategies(self.model, self.state.flat)
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} at {self.place()}>"
+
+    def coordinates(self, name: str) -> str:
+        """An agent's probabilities as text: as fractions where those are exact and short."""
+        if name in self.moments:
+            return "(" + ", ".join(f"{key} {number_text(value)}" for key, value in self.moments[name].items()) + ")"
+        if self.exact_state is not None and max(len(str(x)) for x in self.exact_state[name]) <= _LONGEST_FRACTION:
+            return fractions(self.exact_state[name])
+        return distribution_text(self.log_state[name])
+
+    def place(self) -> str:
+        values = [f"{name} = {number_text(value)}" for name, value in self.variables.items()]
+        return ", ".join([place(self.model, self.coordinates), *values[:SHOWN_AGENTS]])
+
+    def cells(self) -> dict[str, str]:
+        """The state in a table, by heading."""
+        cells = state_texts(self.model, self.log_state.flat)
+        listed = (agent for agent in self.model.agents[: len(cells)] if agent.heading in cells and not agent.domain)
+        return cells | {agent.heading: self.coordinates(agent.name) for agent in listed}
+
+    def to_json(self) -> dict[str, Any]:
+        from mads.analysis.convergence.ess import has_ess
+
+        keys = (
+            "state",
+            "log_state",
+            "interior",
+            "dimension",
+            "eigenvalues",
+            "unstable_directions",
+            "stability",
+            "kind",
+            "status",
+            "error",
+        )
+        document = {key: getattr(self, key) for key in keys} | {
+            "stability_status": self.spectrum.status,
+            "eigenvalue_error": self.spectrum.error,
+            "omitted_eigenvalues": self.spectrum.omitted,
+        }
+        document |= self.earnings_json() | ({"ess": self.ess} if has_ess(self.model) else {})
+        if self.strategies:
+            document["strategies"] = self.strategies
+        if self.equations:
+            document["equations"] = self.equations
+        if all(learner.memory_loss == 0 for learner in set(self.model.evaluated.learners)):
+            document["nash"] = self.nash
+        for key in ("exact_state", "corners", "nash_corners"):
+            if (exact := getattr(self, key)) is not None:
+                document[key] = {name: fractions.astype(str) for name, fractions in exact.items()}
+        return document
+
+
+def fractions(state: Iterable[Any]) -> str:
+    return "(" + ", ".join(map(str, state)) + ")"
+
+
+def place(model: Model, coordinates: Callable[[str], str]) -> str:
+    shown = [f"{name} = {coordinates(name)}" for name in model.names[:SHOWN_AGENTS]]
+    return ", ".join(shown + ["..."] * (len(model.names) > SHOWN_AGENTS))

@@ -1,0 +1,155 @@
+"""Finding every fixed point: which faces to visit, and by which method."""
+
+from functools import partial
+from itertools import chain, product
+from math import log2, prod
+
+from mads.analysis.equilibria import densities, proof
+from mads.analysis.equilibria.exact import algebraic, indifference
+from mads.analysis.equilibria.findings import Findings, TooMany
+from mads.analysis.equilibria.result import FixedPoints
+from mads.analysis.equilibria.wording import listed
+from mads.common.errors import InputError
+from mads.common.runtime import progress
+from mads.common.runtime.budget import Budget
+from mads.models.expressions.constants import sign
+from mads.models.game.game import Face
+from mads.models.loading import ModelLike, load
+from mads.models.spec.model import Model
+from mads.numeric.intervals.general.rest import may_stop_forgetting
+from mads.numeric.solve.corrector import RESIDUAL
+from mads.numeric.solve.equilibria import MAX_DENSE_SIZE
+
+TIME_LIMIT = 60.0
+MAX_FACES = 2**24  # two agents with twelve actions each
+_SMALL = 10  # actions; up to here the interval search is quicker than a look at the model's structure
+_SHOWN_DOUBTS = 5
+_EXACT = "exact arithmetic on each face"
+
+
+def fixed_points(
+    model: ModelLike, *, faces: bool = False, time_limit: float = TIME_LIMIT, seed: int = 0
+) -> FixedPoints:
+    """The fixed points of a model with their stability, and a proof that none is missing wherever one can be had.
+
+    faces        also search the faces of agents with memory loss, which repel. Those of the others always are
+    time_limit   the seconds after which the search stops, and keeps what it has found
+    seed         of the starts, where the search is numerical
+
+    >>> import mads
+    >>> found = fixed_points(mads.load("stag-hunt"))
+    >>> found.complete, [point.kind for point in found]
+    (True, ['stable node', 'stable node', 'saddle'])
+    """
+    (model := load(model)).refuse_time("fixed points")
+    search = partial(_listed, faces=faces, budget=Budget(time_limit), seed=seed)
+    return densities.on_refined_grid(model, search) if model.grids else search(model)
+
+
+def _listed(model: Model, faces: bool, budget: Budget, seed: int) -> FixedPoints:
+    findings = _search(model, faces, budget, seed)
+    undecided = list(findings.undecided)
+    if len(undecided) > _SHOWN_DOUBTS:
+        undecided[_SHOWN_DOUBTS - 1 : -1] = [f"There are {len(undecided) - _SHOWN_DOUBTS:,} more such doubts."]
+    method = f"Method: {listed(list(findings.methods))}." if findings.methods else ""
+    provenance = model.provenance(seed, residual=RESIDUAL)
+    return FixedPoints(model, tuple(findings.points), not undecided, method, tuple(undecided), provenance)
+
+
+def _has_faces(findings: Findings, faces: bool) -> list[bool]:
+    """For each agent, whether the search goes through its faces one by one."""
+    game = findings.describer.game
+    free = game.by_agent(lambda learner: learner.has_faces and learner.memory_loss == 0)
+    asked = findings.model.evaluated.by_agent(lambda own: own.keeps_faces and (faces or sign(own.memory_loss) == -1))
+    fickle = game.by_agent(lambda learner: learner.keeps_faces and may_stop_forgetting(game, learner))
+    return [size > 1 and any(reasons) for size, *reasons in zip(game.sizes, free, asked, fickle, strict=True)]
+
+
+def _refuse_too_many_faces(sizes: tuple[int, ...], has_faces: list[bool]) -> None:
+    bits = sum(log2(2**size - 1) for size, has in zip(sizes, has_faces, strict=True) if has)
+    if bits > log2(MAX_FACES):
+        raise InputError(
+            f"The model has about 2^{bits:.0f} faces to search, and the limit is 2^{log2(MAX_FACES):.0f}. With "
+            "alpha > 0 for every agent, and without --faces, only the interior is searched. `mads simulate` follows "
+            "orbits at any size."
+        )
+
+
+def _search(model: Model, faces: bool, budget: Budget, seed: int) -> Findings:
+    findings = Findings(model, budget, seed)
+    has_faces = _has_faces(findings, faces)
+    _refuse_too_many_faces(model.game.sizes, has_faces)
+    with budget.share(1):
+        try:
+            if any(has_faces) or not model.game.dimension:
+                _search_faces(findings, has_faces)
+            else:
+                _search_interior(findings)
+        except TooMany:
+            findings.leave_open(f"The list is full at {findings.capacity:,} fixed points, and there are more.")
+        if findings.describer.judge.has_guessed:
+            findings.leave_open("Whether an absent action stays absent is not proved at every listed point.")
+        return findings
+    findings.leave_unfinished()
+    return findings
+
+
+def _search_interior(findings: Findings) -> None:
+    game = findings.describer.game
+    with progress.task("Searching for fixed points"):
+        if game.size <= _SMALL and not game.formulas and findings.describer.form and not findings.model.grids:
+            proof.search_face(findings, game.interior)
+            return
+        from mads.analysis.equilibria.structure import collectives
+
+        def search_part(part: Model) -> Findings:
+            return _search(part, False, findings.budget, findings.seed)
+
+        if findings.model.grids:
+            if not collectives.solve_if_unique(findings):
+                densities.search_interior(findings)
+            return
+        is_collective = findings.describer.form and findings.model.is_plain
+        if is_collective and (
+            collectives.solve_by_parts(findings, search_part) or collectives.solve_if_unique(findings)
+        ):
+            return
+        with collectives.at_least_one(findings):
+            if game.size > MAX_DENSE_SIZE:
+                findings.leave_open(findings.describer.obstacle or "The model is too large to search.")
+            else:
+                proof.search_face(findings, game.interior)
+
+
+def _search_faces(findings: Findings, has_faces: list[bool]) -> None:
+    game = findings.describer.game
+    # A pattern says which agents play one action. Those who mix are shown by all their actions.
+    choices = [
+        [actions, *((action,) for action in actions if has)]
+        for actions, has in zip(game.interior, has_faces, strict=True)
+    ]
+    # The vertices are quick, and hold most attractors. After them, each face comes before those on its boundary.
+    vertices = product(*([choice for choice in own if len(choice) == 1] for own in choices))
+    others = (pattern for pattern in product(*choices) if max(map(len, pattern)) > 1)
+    with progress.task("Searching for fixed points", prod(map(len, choices))) as advanced:
+        for pattern in chain(vertices, others):
+            findings.budget.check()
+            _search_pattern(findings, pattern, has_faces)
+            advanced(1)
+
+
+def _search_pattern(findings: Findings, pattern: Face, has_faces: list[bool]) -> None:
+    game, rational = findings.describer.game, findings.describer.rational_game
+    mixing = [agent for agent, actions in enumerate(pattern) if len(actions) > 1]
+    is_algebraic = rational is not None and all(rational.alpha[agent] == 0 for agent in mixing)
+    if not mixing:
+        findings.used(_EXACT)
+        findings.add_rest_set([frozenset((index, 1, 1) for index in game.indices(pattern))])
+    elif rational and is_algebraic and indifference.is_affine(subgame := rational.restrict(pattern), mixing):
+        findings.used(_EXACT)
+        for corners in indifference.rest_sets(subgame, game.indices(pattern), findings.budget):
+            findings.add_rest_set(corners)
+    else:
+        for face in indifference.mixed_faces(pattern, has_faces):
+            findings.budget.check()
+            (algebraic if is_algebraic else proof).search_face(findings, face)

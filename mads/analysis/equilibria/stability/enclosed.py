@@ -1,0 +1,127 @@
+"""Proved stability for any rule and any rewards, from a box that holds a fixed point."""
+
+from contextlib import suppress
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+import sympy as sp
+
+from mads.analysis.equilibria.stability.invasion import Signed, outflows
+from mads.common.runtime.budget import Budget
+from mads.common.status import Status
+from mads.models.game.game import Face, Floats, Game
+from mads.numeric.intervals.discs import enclose_eigenvalues
+from mads.numeric.intervals.dominance import UNKNOWN, unstable_directions
+from mads.numeric.intervals.general import jacobians
+from mads.numeric.intervals.general.affine import enclose
+from mads.numeric.intervals.general.jacobians import Jacobian
+from mads.numeric.intervals.general.loading import load_interpreter
+from mads.numeric.intervals.general.rest import RestEquations
+from mads.numeric.intervals.general.search import MOST_KINKS, kinks_in
+from mads.numeric.intervals.general.tape import Unsupported
+from mads.numeric.intervals.matrices import Enclosed
+from mads.numeric.intervals.rounding import PADDING
+from mads.numeric.solve.spectrum import Spectrum
+
+MAX_GENERAL_SIZE, MAX_GENERAL_ENTRIES = 40, 2000
+_JUMP = 1e-6  # in the Jacobian, relative to its size
+
+
+class Enclosure(NamedTuple):
+    """The spectrum within a face; and for each action R_i - x.R, and the growth of log x. None if not enclosed."""
+
+    within: Spectrum | None
+    advantages: Signed | None
+    growth: Signed | None
+
+
+class GeneralEnclosures:
+    """Boxes are [2, action of the face], in log x."""
+
+    def __init__(self, game: Game, budget: Budget) -> None:
+        self.game, self.budget = game, budget
+        self._rest, self._jacobian = cache(self._equations), cache(Jacobian)
+
+    def at(self, face: Face, box: Floats) -> Enclosure:
+        within = None
+        with suppress(Unsupported):
+            within = self._spectrum(*self._located(face, box))
+        return Enclosure(within, *self.invasions(face, box))
+
+    def invasions(self, face: Face, box: Floats) -> tuple[Signed | None, Signed | None]:
+        try:
+            rest, inputs = self._located(face, box)
+            rates = jacobians.invasions(rest)
+            growth = [rates.get(index, rest.tape.zero) for index in range(self.game.size)]
+            return _signed(rest, jacobians.advantages(rest), inputs), _signed(rest, growth, inputs)
+        except Unsupported:
+            return None, None
+
+    def decides_outflows(self, face: Face, box: Floats) -> bool:
+        """Whether each rate at which a reward without bound pushes off the face is constant, or not 0 in the box."""
+        if not (flows := [flow for flow in outflows(self.game, face) if not flow.is_number]):
+            return True
+        try:
+            rest, inputs = self._located(face, box)
+            steps = [rest.lower(own) for flow in flows if (own := rest.at_state(flow)) != 0]
+            return bool(_signed(rest, steps, inputs).decided.all())
+        except Unsupported:
+            return False
+
+    def _equations(self, face: Face) -> RestEquations:
+        if self.game.size > MAX_GENERAL_SIZE or self.game.table_entries > MAX_GENERAL_ENTRIES:
+            raise Unsupported
+        load_interpreter(self.budget)
+        return RestEquations(self.game, face)
+
+    def _located(self, face: Face, box: Floats) -> tuple[RestEquations, Floats]:
+        game, logs = self.game, np.full((2, self.game.size), -np.inf)
+        logs[:, game.indices(face)] = box
+        choices = zip(game.learners, face, game.interior, strict=True)
+        rest = self._rest(tuple(own if learner.dynamics.is_logarithmic else whole for learner, own, whole in choices))
+        return rest, rest.box_of(logs)
+
+    def _spectrum(self, rest: RestEquations, box: Floats) -> Spectrum | None:
+        discrete, matrix = self.game.discrete, _matrix(self._jacobian(rest), box)
+        if not np.isfinite(matrix).all():
+            return None
+        middle, radius = matrix[None, ..., 0], matrix[None, ..., 1]
+        if radius.max(initial=0) > _JUMP * np.abs(middle).max(initial=0) and (kinks := kinks_in(rest, box)):
+            return self._spectrum_at_kink(rest, box, kinks)
+        (values,), (signs,), (error,) = enclose_eigenvalues(Enclosed(middle, radius), discrete)
+        return Spectrum(values + discrete, signs, Status.proved, discrete, float(error)) if error < np.inf else None
+
+    def _spectrum_at_kink(self, rest: RestEquations, box: Floats, kinks: list[sp.Expr]) -> Spectrum | None:
+        """The verdict holds for every mixture of the pieces' Jacobians. The values are those of the least stable."""
+        if len(kinks) > MOST_KINKS:
+            return None
+        discrete, pieces = self.game.discrete, []
+        for sides in product((-1, 1), repeat=len(kinks)):
+            self.budget.check()
+            if (piece := rest.on_piece(dict(zip(kinks, sides, strict=True)))).lifted != rest.lifted:
+                return None
+            pieces.append(_matrix(Jacobian(piece), box))
+            middles, radii = np.moveaxis(np.array(pieces), -1, 0)
+            hull = Enclosed.between((middles - radii).min(axis=0), (middles + radii).max(axis=0))
+            (count,) = unstable_directions(np.stack([hull.middle, hull.radius], axis=-1)[None], discrete)
+            if count == UNKNOWN:
+                return None
+        values = np.linalg.eigvals(middles) + discrete
+        margins = np.abs(values) - 1 if discrete else values.real
+        worst = margins.max(axis=1).argmax()
+        return Spectrum(values[worst], np.sign(margins[worst]), Status.proved, discrete, smooth=False)
+
+
+def _matrix(jacobian: Jacobian, box: Floats) -> Floats:
+    """[row, column, 2]: middles and radii."""
+    (forms,) = jacobian.forms(box[None], np.full((1, box.shape[1], 2), np.inf))
+    return np.dstack([forms[..., 0], np.abs(forms[..., 1:]).sum(axis=2) * PADDING])
+
+
+def _signed(rest: RestEquations, steps: list[int], box: Floats) -> Signed:
+    middles, radii = enclose(rest.tape.code(rest.inputs, steps), box[None])[1][0].T
+    if not np.isfinite(radii).all():
+        raise Unsupported
+    return Signed.within(middles, radii)

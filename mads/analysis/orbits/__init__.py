@@ -1,0 +1,1 @@
+"""Orbits of the equations, and of the learners that they average."""

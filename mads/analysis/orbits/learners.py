@@ -1,0 +1,133 @@
+"""The reinforcement learners themselves, beside the equations that they average to."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from mads.analysis.orbits.simulation import TOLERANCE, Trajectory, check_time, follow, simulate
+from mads.analysis.states.by_agent import ByAgent
+from mads.analysis.states.starts import log_start
+from mads.common.documents.document import Block, Paragraph, Table
+from mads.common.errors import InputError, suggest
+from mads.common.frozen import read_only
+from mads.common.runtime import progress
+from mads.common.status import Status
+from mads.models.game.game import Floats
+from mads.models.loading import ModelLike, load
+from mads.models.spec.model import Model
+from mads.numeric.integrate.stochastic import StochasticLearners
+
+Rule = Literal["weighted", "printed"]
+ROUNDS = 1000
+MAX_ROUNDS = 1e12  # in all
+
+
+@dataclass(frozen=True, eq=False)
+class Learning(Trajectory):
+    """One sampled run. `mean_field` is the orbit that its rule averages to, and `flow` the model's own orbit.
+
+    The two are the same under the weighted rule.
+    """
+
+    rule: Rule
+    rounds: float
+    mean_field: Trajectory = field(repr=False)
+    flow: Trajectory = field(repr=False)
+    status = Status.sampled
+
+    @cached_property
+    def distance(self) -> Floats:
+        """At each time, the largest gap between a probability and its value in the mean field."""
+        return self._gaps(self.mean_field)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **super().to_json(),
+            "distance": self.distance,
+            "mean_field": self.mean_field.state,
+            "flow": self.flow.state,
+        }
+
+    def blocks(self) -> list[Block]:
+        unit, equations = ("step", "map") if self.model.game.discrete else ("unit of time", "flow")
+        verdict = f"The rule averages to the {equations}."
+        gaps = {f"The {equations}": self._gaps(self.flow)}
+        if self.rule == "printed":
+            verdict = f"The rule averages to a mean field of its own, which is not the {equations}."
+            gaps = {"Its mean field": self.distance, **gaps}
+        rows = [[name, f"{gap.max():.3g}", f"{gap[-1]:.3g}"] for name, gap in gaps.items()]
+        return [
+            Paragraph(
+                f"One sampled run under the {self.rule} rule, with {self.rounds:,.12g} rounds to a {unit} "
+                f"(seed {self.provenance.seed}). {verdict}"
+            ),
+            *(block for block in super().blocks() if isinstance(block, Table)),
+            Table(["Compared with", "Largest gap in a probability", "At the end"], rows, align="lrr"),
+        ]
+
+    def _gaps(self, other: Trajectory) -> Floats:
+        return read_only(np.abs(self.state.flat - other.state.flat).max(axis=1))
+
+
+def learn(
+    model: ModelLike,
+    until: float,
+    *,
+    rounds: float = ROUNDS,
+    rule: Rule = "weighted",
+    tolerance: float = TOLERANCE,
+    samples: int | None = None,
+    start: Mapping[str, Sequence[Any]] | None = None,
+    seed: int = 0,
+) -> Learning:
+    """Let the agents sample actions and learn from their rewards, `rounds` times in each unit of time.
+
+    The "printed" rule is Q_i += (delta_ia r - alpha Q_i)/rounds, for the action a and its reward r. The "weighted" rule
+    divides r by the probability of a, and so averages to the model's equations. The agents of a map update once a step.
+    The other arguments are those of `simulate`; `tolerance` is the mean field's.
+
+    >>> import mads
+    >>> bool(learn(mads.load("matching-pennies"), until=5, rounds=100_000).distance.max() < 0.02)
+    True
+    """
+    if not (model := load(model)).is_plain:
+        raise InputError(
+            "Sampling agents are defined for listed actions, without variables, time or states. `mads simulate` "
+            "follows this model."
+        )
+    learners = StochasticLearners(model.evaluated)
+    _check(model, until, rounds, rule, float(learners.alpha.max()))
+    flow = mean_field = simulate(model, until, tolerance=tolerance, samples=samples, start=start, seed=seed)
+    logs = log_start(model, seed, start)
+    generator = np.random.default_rng(seed).spawn(1)[0]  # apart from the stream that drew the start
+
+    with progress.task("Playing", until) as advanced:
+        u = learners.play(-logs, flow.times, rounds, rule == "weighted", generator, advanced)
+    if rule == "printed":
+        with progress.task("Following the mean field"):
+            mean_field = replace(
+                flow, log_state=ByAgent(model, follow(learners.unweighted.game, logs, flow.times, tolerance))
+            )
+    played = ByAgent(model, learners.weighted.log_state(u))
+    return Learning(
+        model, flow.times, played, flow.start, "sampled rounds", flow.provenance, rule, rounds, mean_field, flow
+    )
+
+
+def _check(model: Model, until: float, rounds: float, rule: str, alpha: float) -> None:
+    check_time(model, "until", until)
+    if rule not in get_args(Rule):
+        raise InputError(f"There is no rule '{rule}'. {suggest(str(rule), get_args(Rule))}")
+    if not 0 < rounds <= MAX_ROUNDS:
+        raise InputError(f"rounds = {rounds:g} is out of range. Use a positive number up to {MAX_ROUNDS:g}.")
+    if until * rounds > MAX_ROUNDS:
+        raise InputError(f"until x rounds = {until * rounds:g} exceeds the limit of {MAX_ROUNDS:g}. Lower one of them.")
+    if model.game.discrete and rounds != int(rounds):
+        raise InputError(f"rounds = {rounds:g}, but a map's step takes whole rounds. Use a whole number.")
+    if alpha > rounds:
+        raise InputError(
+            f"With rounds = {rounds:g}, a round would forget more than all. Use at least alpha, {alpha:g}."
+        )

@@ -1,0 +1,196 @@
+"""Orbits of a model."""
+
+import csv
+import io
+import math
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from numbers import Real
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mads.analysis.states.by_agent import ByAgent, state_columns, state_texts
+from mads.analysis.states.faces import OnFace
+from mads.analysis.states.readouts import Readouts
+from mads.analysis.states.refinement import Discretisation, moment_difference, refined
+from mads.analysis.states.starts import log_start
+from mads.common.documents.document import Block, Paragraph, Result, Table
+from mads.common.errors import InputError, excerpt
+from mads.common.files.outputs import write_output
+from mads.common.files.reading import csv_text
+from mads.common.frozen import read_only
+from mads.common.provenance import Provenance
+from mads.common.runtime import progress
+from mads.common.status import Status
+from mads.models.game.game import Floats, Game
+from mads.models.loading import ModelLike, load
+from mads.models.spec.model import Model
+from mads.numeric.integrate.methods import methods_used
+
+if TYPE_CHECKING:
+    import pandas
+
+TOLERANCE = 1e-10
+SAMPLES = 1000
+MAX_STORED_VALUES = 200_000_000
+_DEFAULT_STORED_VALUES = 3_000_000  # large models get fewer samples by default
+_MAX_TIME = 1e15
+_SHOWN_ROWS = 11
+
+
+@dataclass(frozen=True, eq=False)
+class Trajectory(Readouts, Result):
+    """`state[name]` and `log_state[name]` are arrays [time, action]. The logarithms stay right where x underflows.
+
+    `variables`, `payoffs`, `regret`, `welfare`, `moments` and `time_in_states` hold arrays [time].
+    """
+
+    model: Model
+    times: Floats
+    log_state: ByAgent
+    start: ByAgent
+    method: str
+    provenance: Provenance
+    discretisation: Discretisation | None = field(default=None, kw_only=True)
+    status = Status.numerical
+
+    @cached_property
+    def state(self) -> ByAgent:
+        return ByAgent(self.model, np.exp(self.log_state.flat))
+
+    def columns(self) -> dict[str, Floats]:
+        """Time, each probability as `X[R]`, the moments, the variables, and each logarithm as `log X[R]`."""
+        return {"time": self.times, **state_columns(self.model, self.log_state.flat)}
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.DataFrame(self.columns())
+
+    def to_csv(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        columns, text = self.columns(), io.StringIO()
+        writer = csv.writer(text, lineterminator="\n")
+        writer.writerow(map(csv_text, columns))
+        writer.writerows(row.tolist() for row in np.column_stack(list(columns.values())))
+        write_output(Path(path), text.getvalue(), force=force)
+
+    def to_json(self) -> dict[str, Any]:
+        return {**super().to_json(), "state": self.state, **self.earnings_json()}
+
+    def blocks(self) -> list[Block]:
+        shown = np.unique(np.linspace(0, len(self.times) - 1, _SHOWN_ROWS).round().astype(int))
+        cells = [state_texts(self.model, self.log_state.flat[i]) for i in shown]
+        rows = [[f"{self.times[i]:.6g}", *own.values()] for i, own in zip(shown, cells, strict=True)]
+        agents = sum(agent.heading in cells[0] for agent in self.model.agents[: len(cells[0])])
+        method = "iterated" if self.model.game.discrete else f"tolerance {self.provenance.tolerances['integration']:g}"
+        part = f", and {agents} of {len(self.model.agents):,} agents" if agents < len(self.model.agents) else ""
+        extent = f"{len(rows)} of {len(self.times):,} times{part}"
+        return [
+            Paragraph(f"A numerical orbit ({method}, seed {self.provenance.seed}): {extent}."),
+            Table(["t", *cells[0]], rows, align="r"),
+            *([Paragraph(self.discretisation.sentence())] if self.discretisation else []),
+        ]
+
+
+def simulate(
+    model: ModelLike,
+    until: float | None = None,
+    *,
+    tolerance: float = TOLERANCE,
+    samples: int | None = None,
+    times: Sequence[float] | Floats | None = None,
+    start: Mapping[str, Any] | None = None,
+    seed: int = 0,
+) -> Trajectory:
+    """Follow one orbit from time 0. For a map, time counts steps.
+
+    until       the last time. The orbit is recorded at `samples` even times up to it
+    times       [time] ascending, in place of both
+    tolerance   bounds each step's error in every probability: relative if the rule keeps faces, and else absolute
+    start       {agent: [action], variable: value} replaces the model's start. What has none starts at random, by `seed`
+
+    >>> import mads
+    >>> simulate(mads.load("single-agent", alpha=0), until=50, samples=3).state["X"][-1].round(6)
+    array([0., 0., 1.])
+    """
+    model = load(model)
+    check_tolerance(tolerance)
+    if until is not None and times is None:
+        recorded = _even_times(model, until, samples)
+    elif times is not None and until is None and samples is None:
+        recorded = _given_times(model, times)
+    else:
+        raise InputError("Give either until, perhaps with samples, or times.")
+    if not model.grids:
+        return _orbit(model, recorded, tolerance, start, seed)
+    orbit_on = cache(lambda nodes: _orbit(model.on_grid(nodes), recorded, tolerance, start, seed))
+
+    def difference(coarse: int, fine: int) -> float:
+        return moment_difference(*((orbit_on(n).model, orbit_on(n).log_state.flat) for n in (coarse, fine)))
+
+    found = refined(model, difference, tolerance)
+    return replace(orbit_on(found.nodes), discretisation=found)
+
+
+def _orbit(model: Model, recorded: Floats, tolerance: float, start: Mapping[str, Any] | None, seed: int) -> Trajectory:
+    logs = log_start(model, seed, start)
+    with progress.task("Following the orbit", recorded[-1]) as advanced, methods_used() as used:
+        log_states = OnFace(model.evaluated, logs).orbit(logs, recorded, tolerance, advanced)
+    provenance = model.provenance(seed, integration=tolerance)
+    states = ByAgent(model, log_states), ByAgent(model, np.exp(logs))
+    return Trajectory(model, read_only(recorded), *states, str(used), provenance)
+
+
+def follow(game: Game, logs: Floats, times: Floats, tolerance: float) -> Floats:
+    """log x at each time, from the start log x = `logs`, which may lie on a face: [time, action]."""
+    return OnFace(game, logs).orbit(logs, times, tolerance)
+
+
+def check_tolerance(tolerance: float) -> None:
+    _check_range("tolerance", tolerance, 1e-15, 1e-2)
+
+
+def check_time(model: Model, name: str, time: float) -> None:
+    _check_range(name, time, 0, _MAX_TIME)
+    if model.game.discrete and time != math.floor(time):
+        raise InputError(f"{name} = {time}, but a map's time counts steps. Use a whole number.")
+
+
+def checked_count(name: str, count: Any, most: int) -> int:
+    """A whole number from 1 to `most`, which may be written as 1e3."""
+    if not (isinstance(count, Real) and not count < 1 and count <= most and count == math.floor(count)):
+        raise InputError(f"{name} = {excerpt(count)} is out of range. Use a whole number from 1 to {most:,}.")
+    return round(float(count))
+
+
+def _check_range(name: str, value: Any, least: float, most: float) -> None:
+    if not isinstance(value, Real):
+        raise InputError(f"{name} = {excerpt(repr(value))} is not a number. Use {least:g} to {most:g}.")
+    if value < least or not value <= most:
+        raise InputError(f"{name} = {excerpt(value)} is out of range. Use {least:g} to {most:g}.")
+
+
+def _even_times(model: Model, until: float, samples: int | None) -> Floats:
+    check_time(model, "until", until)
+    if samples is None:
+        samples = max(2, min(SAMPLES + 1, _DEFAULT_STORED_VALUES // model.game.size))
+    count = checked_count("samples", samples, MAX_STORED_VALUES // model.game.size)
+    even = np.linspace(0 if count > 1 else float(until), float(until), count)
+    return np.unique(even.round() if model.game.discrete else even)
+
+
+def _given_times(model: Model, times: Sequence[float] | Floats) -> Floats:
+    try:
+        recorded = np.fromiter(times, float)
+    except (TypeError, ValueError):
+        raise InputError(f"times = {excerpt(times)} is not a list of numbers. Give one such as [0, 1, 10].") from None
+    checked_count("The number of times", len(recorded), MAX_STORED_VALUES // model.game.size)
+    for time in (recorded.min(), recorded.max(), recorded[np.argmax(recorded != recorded.round())]):
+        check_time(model, "A time", time)
+    if (np.diff(recorded) < 0).any():
+        raise InputError("times must ascend. Sort them.")
+    return recorded

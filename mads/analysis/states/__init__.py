@@ -1,0 +1,1 @@
+"""States as analyses take them in and hand them out."""

@@ -1,0 +1,125 @@
+"""States by agent, as results hold them and as tables show them."""
+
+import math
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from mads.analysis.states.payoffs import time_in_states
+from mads.common.errors import InputError
+from mads.common.frozen import read_only
+from mads.models.expressions.constants import substituted, to_float
+from mads.models.game.game import Floats
+from mads.models.spec.model import Model
+
+SHOWN_AGENTS = 4
+
+
+class ByAgent(Mapping[str, Any]):
+    """A read-only array whose last axis is the flat state, looked up by agent's name. `flat` is the whole."""
+
+    def __init__(self, model: Model, flat: np.ndarray) -> None:
+        self._model = model
+        self.flat = read_only(flat)
+
+    def __getitem__(self, name: str) -> Any:
+        try:
+            return self.flat[..., self._model.game.slices[self._model.position(name)]]
+        except InputError as error:
+            raise KeyError(str(error)) from None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._model.names)
+
+    def __len__(self) -> int:
+        return len(self._model.names)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
+
+    def beside(self, logs: "ByAgent | None" = None) -> dict[str, Any]:
+        """What stands beside these probabilities in JSON. Their `logs` keep a large variable's digits."""
+        model = self._model
+        if model.is_plain:
+            return {"variables": {}}
+        with np.errstate(divide="ignore"):
+            flat = logs.flat if isinstance(logs, ByAgent) else np.log(self.flat.astype(float))
+        more: dict[str, Any] = {"variables": variable_values(model, flat)}
+        if model.grids:
+            more["moments"] = moments(model, self.flat.astype(float))
+        if model.states:
+            shares = np.moveaxis(time_in_states(model.evaluated, flat), -1, 0)
+            more["time_in_states"] = dict(zip(model.states.names, shares, strict=True))
+        return more
+
+
+def variable_values(model: Model, logs: Floats) -> dict[str, Floats]:
+    """The value [...] of each variable at log x [..., entry]."""
+    values = {}
+    for block, first in zip(
+        model.variable_blocks[: len(model.variables)], model.game.offsets[len(model.agents) :], strict=False
+    ):
+        if block.range is None:
+            values[block.name] = logs[..., first] - logs[..., first + 1]
+        else:
+            low, high = (to_float(substituted(end, model.substitutions)) for end in block.range)
+            values[block.name] = high * np.exp(logs[..., first]) + low * np.exp(logs[..., first + 1])
+    return values
+
+
+def moments(model: Model, x: Floats) -> dict[str, dict[str, Floats]]:
+    """Those of each agent with continuous actions, at the probabilities x [..., entry]."""
+    return {name: grid.moments(x[..., model.game.slices[model.position(name)]]) for name, grid in model.grids.items()}
+
+
+def observables(model: Model, logs: Floats) -> dict[str, Floats]:
+    """What describes log x [..., entry]: probabilities as `X[R]`, moments as `mean(X)`, and variables."""
+    x, columns = np.exp(logs), dict[str, Floats]()
+    summaries = moments(model, x)
+    for name, part in zip(model.names, model.game.slices, strict=False):
+        if name in summaries:
+            columns |= {f"{moment}({name})": values for moment, values in summaries[name].items()}
+        else:
+            columns |= dict(zip(model.labels[part], np.moveaxis(x[..., part], -1, 0), strict=True))
+    return columns | variable_values(model, logs)
+
+
+def state_columns(model: Model, logs: Floats) -> dict[str, Floats]:
+    """Rows of log x as a table's columns: probabilities as `X[R]`, moments, variables, and logarithms as `log X[R]`."""
+    labels = model.labels[: model.offsets[-1]]
+    chances = dict(zip(labels, np.exp(logs).T, strict=False)) if model.grids else {}
+    return observables(model, logs) | chances | dict(zip((f"log {label}" for label in labels), logs.T, strict=False))
+
+
+def state_texts(model: Model, logs: Floats, most: int = SHOWN_AGENTS) -> dict[str, str]:
+    """One state as the cells of a table, by heading: the first agents, and the first variables."""
+    if model.states and len(model.agents) <= 2 * most:
+        most = len(model.agents)
+    cells, summaries = {}, moments(model, np.exp(logs))
+    for agent, part in zip(model.agents[:most], model.game.slices, strict=False):
+        if agent.name in summaries:
+            cells[agent.heading] = "(" + ", ".join(map(number_text, summaries[agent.name].values())) + ")"
+        else:
+            cells[agent.heading] = distribution_text(logs[part])
+    return cells | {name: number_text(value) for name, value in islice(variable_values(model, logs).items(), most)}
+
+
+def number_text(value: Any) -> str:
+    return f"{round(float(value), 12) + 0:.5g}"
+
+
+def probability_text(log_probability: float) -> str:
+    """Four digits of a probability, however small it is."""
+    if log_probability == -math.inf:
+        return "0"
+    if log_probability > math.log(1e-3):
+        return f"{math.exp(log_probability):.4f}"
+    exponent, fraction = divmod(log_probability / math.log(10), 1)
+    mantissa, _, carry = f"{10**fraction:.1e}".partition("e")
+    return f"{mantissa}e{int(exponent) + int(carry)}"
+
+
+def distribution_text(log_probabilities: Floats) -> str:
+    return "(" + ", ".join(map(probability_text, log_probabilities)) + ")"

@@ -1,0 +1,131 @@
+"""Where orbits start, as log x."""
+
+import math
+from collections.abc import Mapping
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from mads.common.errors import InputError, excerpt, suggest
+from mads.models.expressions.constants import to_float
+from mads.models.expressions.parameters import value_of
+from mads.models.expressions.parsing import exact
+from mads.models.game.game import Floats
+from mads.models.game.terms import VariableBlock
+from mads.models.kinds.domains import OWN, Grid, at_nodes
+from mads.models.spec.checks import check_in_range
+from mads.models.spec.model import Model
+
+_WAVES = 4  # in the logarithm of a random density
+
+
+def seeded(seed: int) -> np.random.Generator:
+    if not isinstance(seed, Integral) or seed < 0:
+        raise InputError(f"seed = {excerpt(repr(seed))} is out of range. Use a whole number, 0 or more.")
+    return np.random.default_rng(seed)
+
+
+def logarithm(probability: sp.Expr) -> float:
+    """The logarithm of an exact probability, also of one below the range of floats."""
+    if probability == 0:
+        return -math.inf
+    value = float(probability)
+    if value > 0.5:
+        return math.log1p(float(probability - 1))
+    return math.log(value) if value > 1e-300 else float(sp.log(probability.evalf(30)))
+
+
+def log_start(model: Model, seed: int = 0, given: Mapping[str, Any] | None = None) -> Floats:
+    """log x at the start: `given` for the agents and variables it names, else the model's, else at random."""
+    if given is not None and not isinstance(given, Mapping):
+        raise InputError(f"start = {excerpt(given)} names no agent. Write it as {{'{model.names[0]}': [...]}}.")
+    given, game = given or {}, model.game
+    for name in given.keys() - {*model.names, *model.variable_names}:
+        names = [*model.names, *model.variable_names]
+        raise InputError(
+            f"The model has no agent{' or variable' * bool(model.variables)} '{name}'. {suggest(str(name), names)}"
+        )
+    logs, known = random_log_states(model, seeded(seed), 1)[0], dict[Any, Any]()
+    for agent, part in zip(model.agents, game.slices, strict=False):
+        if agent.domain:
+            if (density := given.get(agent.name, agent.domain.start)) is not None:
+                logs[part] = _density(model, agent.name, density)
+        elif (key := agent.name if agent.name in given else agent.start) is not None:
+            if key not in known:
+                start = model.exact_start(agent, given.get(agent.name)) or ()
+                known[key] = [logarithm(entry / sum(start)) for entry in start]
+            logs[part] = known[key]
+    for block, part in zip(model.variable_blocks, game.slices[game.agents :], strict=True):
+        if (start := given.get(block.name, block.start)) is not None:
+            logs[part] = _variable(model, block, start)
+    return logs
+
+
+def random_log_states(model: Model, generator: np.random.Generator, count: int) -> Floats:
+    """log x of random states [count, N]: uniform on each simplex and in each variable's range.
+
+    Densities are smooth, and the same on any grid. A variable without a range stays at its start.
+    """
+    game = model.game
+    sizes = [2 * _WAVES if name in model.grids else size for name, size in zip(model.names, game.sizes, strict=False)]
+    sizes += game.sizes[game.agents :]
+    weights = generator.exponential(size=(count, sum(sizes)))
+    if model.grids:
+        blocks = np.split(weights, np.cumsum(sizes)[:-1], axis=1)
+        for name, grid in model.grids.items():
+            blocks[model.position(name)] = _smooth(grid, np.log(blocks[model.position(name)]))
+        weights = np.hstack(blocks)
+    totals = np.add.reduceat(weights, game.offsets[:-1], axis=1)
+    logs = np.log(weights / np.repeat(totals, game.sizes, axis=1))
+    for block, part in zip(model.variable_blocks, game.slices[game.agents :], strict=True):
+        if block.range is None:
+            logs[:, part] = _variable(model, block, block.start)
+    return logs
+
+
+def variable_logs(block: VariableBlock, values: Floats) -> Floats:
+    """The two entries [..., 2] of an evaluated block, at some values."""
+    if block.range is None:
+        return -np.logaddexp(0, np.stack([-values, values], axis=-1))
+    low, high = map(to_float, block.range)
+    with np.errstate(divide="ignore"):
+        return np.log(np.stack([values - low, high - values], axis=-1) / (high - low))
+
+
+def _variable(model: Model, block: VariableBlock, start: Any) -> Any:
+    place = f"Variable '{block.name}', start"
+    start = exact(start[0] if isinstance(start, list | tuple) and len(start) == 1 else start, place)
+    block = block._replace(start=start).mapped(lambda entry: value_of(entry, model.substitutions, place))
+    assert block.start is not None
+    for name in sp.Tuple(block.start, *block.range or ()).free_symbols:
+        raise InputError(f"{place}: '{name}' has no value. Use numbers, or parameters that have values.")
+    if block.range is None:
+        return variable_logs(block, np.array(to_float(block.start)))
+    check_in_range(block)
+    low, high = block.range
+    return [logarithm(share / (high - low)) for share in (block.start - low, high - block.start)]
+
+
+def _density(model: Model, name: str, given: Any) -> Floats:
+    grid, place = model.grids[name], f"Agent '{name}', start"
+    if isinstance(given, list | tuple | np.ndarray) and len(given) == len(grid.nodes):  # probabilities at the nodes
+        weights = np.array([to_float(exact(entry, place)) for entry in given])
+    else:
+        is_listed = isinstance(given, list | tuple) and all(isinstance(part, str) for part in given)
+        formula = value_of(exact(",".join(given) if is_listed else given, place), model.substitutions, place)
+        for unknown in formula.free_symbols - {OWN}:
+            raise InputError(f"{place}: '{unknown}' has no value. Give a formula in own, such as \"exp(-own^2)\".")
+        weights = at_nodes(formula, place, grid.nodes) * grid.weights
+    if weights.min() < 0 or not weights.any():
+        raise InputError(f"{place}: a density is never negative, and not 0 everywhere. Change the formula.")
+    with np.errstate(divide="ignore"):
+        return np.log(weights / weights.sum())
+
+
+def _smooth(grid: Grid, amplitudes: Floats) -> Floats:
+    angles = (grid.nodes - grid.nodes.mean()) * (1 if grid.is_circle else np.pi / grid.weights.sum())
+    orders = np.arange(1, _WAVES + 1)[:, None]
+    waves = np.vstack([np.sin(orders * angles) / orders, np.cos(orders * angles) / orders])
+    return np.exp((amplitudes + np.euler_gamma) @ waves) * grid.weights

@@ -1,0 +1,1 @@
+"""Analyses of particular games and questions, built from the general ones."""

@@ -1,0 +1,146 @@
+"""The table of Sato, Akiyama and Farmer (PNAS 99, 4748): chaos in zero-sum rock-paper-scissors."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from mads.analysis.attractors.chaos.exponents import measure
+from mads.analysis.orbits.simulation import TOLERANCE, check_time, check_tolerance
+from mads.common.documents.document import Block, Paragraph, Result, Table, counted
+from mads.common.errors import InputError
+from mads.common.frozen import read_only
+from mads.common.provenance import Provenance
+from mads.common.runtime import progress
+from mads.common.status import Status
+from mads.models.builders.games import two_agents
+from mads.models.game.game import Floats
+from mads.models.spec.model import Model
+
+if TYPE_CHECKING:
+    import pandas
+
+# 1000 times the largest exponent for k = 1 to 5, by the tie reward, from a second-hand transcription.
+PUBLISHED = {
+    0.0: (1.0, 1.4, 0.4, 0.4, 0.4),
+    0.25: (49.0, 35.3, 16.6, 0.4, 0.4),
+    0.5: (61.6, 35.0, 28.1, 12.1, 0.2),
+}
+RUNS, UNTIL = 8, 100_000
+MAX_RUNS = 1000
+_ZERO_BELOW = 0.002  # a published exponent this small stands for 0
+_NUDGE = 1e-9
+_WORDS = {True: "chaotic", False: "regular", None: "undecided"}
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """One entry of the table, with each run's largest exponent and verdict."""
+
+    eps: float
+    k: int
+    published: float
+    exponents: Floats
+    verdicts: tuple[bool | None, ...]
+
+    @property
+    def mean(self) -> float:
+        return float(self.exponents.mean())
+
+    @property
+    def spread(self) -> float:
+        """The standard deviation between runs."""
+        return float(self.exponents.std(ddof=1))
+
+    @property
+    def chaotic(self) -> bool | None:
+        """What more than half of the runs find."""
+        return next((word for word in (True, False) if 2 * self.verdicts.count(word) > len(self.verdicts)), None)
+
+    @property
+    def published_chaotic(self) -> bool:
+        return self.published > _ZERO_BELOW
+
+    @property
+    def agrees(self) -> bool:
+        return self.chaotic == self.published_chaotic
+
+    def summary(self) -> dict[str, Any]:
+        keys = ("eps", "k", "published", "mean", "spread", "published_chaotic", "chaotic", "agrees")
+        return {key: getattr(self, key) for key in keys}
+
+
+@dataclass(frozen=True, eq=False)
+class ChaosTable(Result):
+    cells: tuple[Cell, ...]
+    runs: int
+    until: float
+    provenance: Provenance
+    status = Status.numerical
+    method = "the largest Lyapunov exponent of nearby starts"
+
+    @property
+    def agreements(self) -> int:
+        return sum(cell.agrees for cell in self.cells)
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        import pandas
+
+        return pandas.DataFrame([cell.summary() for cell in self.cells])
+
+    def to_json(self) -> dict[str, Any]:
+        cells = [{**cell.summary(), "exponents": cell.exponents, "verdicts": cell.verdicts} for cell in self.cells]
+        return {**super().to_json(), "agreements": self.agreements, "cells": cells}
+
+    def blocks(self) -> list[Block]:
+        header = ["ε", "k", "Published", "Mean", "Spread", "Range", "Verdict", "Runs", "Agrees"]
+        caption = (
+            f"1000 × the largest Lyapunov exponent, in {counted(self.runs, 'numerical run')} to t = {self.until:g} "
+            f"whose starts differ by {_NUDGE:g}. Spread is their standard deviation, and Runs how many gave the "
+            "verdict. The published figures are a second-hand transcription; those below 2 stand for 0."
+        )
+        return [
+            Paragraph(f"{self.agreements} of {len(self.cells)} verdicts agree with Sato, Akiyama and Farmer's table."),
+            Table(header, [_row(cell) for cell in self.cells], caption, "rrrrrrlr"),
+        ]
+
+
+def sato_akiyama_farmer(
+    runs: int = RUNS, until: float = UNTIL, *, tolerance: float = TOLERANCE, seed: int = 0
+) -> ChaosTable:
+    """Measure the published table again. One chaotic run varies widely, so each entry is run from nearby starts."""
+    check_tolerance(tolerance)
+    check_time(game(0), "until", until)
+    if until == 0:
+        raise InputError("until = 0 leaves no time to measure. Give a positive time.")
+    if not 2 <= runs <= MAX_RUNS:
+        raise InputError(f"runs = {runs:,} is out of range. Use 2 to {MAX_RUNS:,}.")
+    generator, cells = np.random.default_rng(seed), []
+    with progress.task("Measuring the table", sum(map(len, PUBLISHED.values()))) as advanced:
+        for eps, figures in PUBLISHED.items():
+            model = game(eps)
+            for k, figure in enumerate(figures, 1):
+                starts = log_start(k) + _NUDGE * generator.normal(size=(runs, 6))
+                spectra = [measure(model, start, until, 0, tolerance, None, seed) for start in starts]
+                largest = read_only(np.array([spectrum.exponents[0] for spectrum in spectra]))
+                cells.append(Cell(eps, k, round(figure / 1000, 4), largest, tuple(s.chaotic for s in spectra)))
+                advanced(1)
+    return ChaosTable(tuple(cells), runs, float(until), Provenance({}, {"integration": tolerance}, seed))
+
+
+def game(eps: float) -> Model:
+    """Ties pay eps to X and -eps to Y, and neither forgets."""
+    first, second = ([[tie, -1, 1], [1, tie, -1], [-1, 1, tie]] for tie in (Fraction(eps), -Fraction(eps)))
+    return two_agents(first, second, second_rows="own", actions=[("R", "P", "S")] * 2)
+
+
+def log_start(k: int) -> Floats:
+    return np.log([0.5, 0.01 * k, 0.5 - 0.01 * k, 0.5, 0.25, 0.25])
+
+
+def _row(cell: Cell) -> list[str]:
+    figures = [f"{1000 * value:.1f}" for value in (cell.published, cell.mean, cell.spread)]
+    extent = f"{1000 * cell.exponents.min():.1f} to {1000 * cell.exponents.max():.1f}"
+    votes = f"{cell.verdicts.count(cell.chaotic)}/{len(cell.verdicts)}"
+    return [f"{cell.eps:g}", str(cell.k), *figures, extent, _WORDS[cell.chaotic], votes, "yes" if cell.agrees else "NO"]

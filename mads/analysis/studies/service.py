@@ -1,0 +1,185 @@
+"""How well agents serve their tasks: measured for any model, and in closed form for interchangeable agents."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import wrightomega
+
+from mads.analysis.equilibria.result import FixedPoints
+from mads.analysis.equilibria.search import fixed_points
+from mads.analysis.orbits.simulation import simulate
+from mads.common.documents.document import Block, Paragraph, Result, Table, json_fields
+from mads.common.errors import InputError
+from mads.common.frozen import read_only
+from mads.common.status import Status
+from mads.models.expressions.parameters import value_of
+from mads.models.game.game import Floats
+from mads.models.kinds.tasks import servers
+from mads.models.loading import ModelLike, load
+from mads.models.spec.model import Model
+from mads.numeric.system import System
+from mads.rules.rule import DEFAULT
+
+if TYPE_CHECKING:
+    import pandas
+
+_SETTLING = 20_000  # in units of the fastest time scale
+_MAX_STEPS = 20_000
+
+
+@dataclass(frozen=True, eq=False)
+class Service(Result):
+    """Desired and achieved service by task. `method` says which state was measured."""
+
+    model: Model
+    desired: Floats
+    achieved: Floats
+    method: str
+    status = Status.numerical
+
+    @property
+    def error(self) -> float:
+        """The Euclidean length of the deficits."""
+        return float(np.linalg.norm(self.desired - self.achieved))
+
+    @property
+    def wasted(self) -> float:
+        """Service beyond what tasks need."""
+        return float(np.maximum(self.achieved - self.desired, 0).sum())
+
+    @property
+    def unmet(self) -> float:
+        return float(np.maximum(self.desired - self.achieved, 0).sum())
+
+    def summary(self) -> str:
+        unmet, wasted = round(self.unmet, 8), round(self.wasted, 8)  # less is the integrator's noise
+        return (
+            f"{self.method}, {unmet:.3g} of the {self.desired.sum():.4g} units of service that the tasks need are "
+            f"missing, and {wasted:.3g} are wasted on tasks that have enough (numerical)."
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        keys = json_fields(self, "error", "wasted", "unmet", "status")
+        return {**self.model.provenance().to_json(), "tasks": [task.name for task in self.model.tasks], **keys}
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        import pandas
+
+        tasks = pandas.Index([task.name for task in self.model.tasks], name="task")
+        return pandas.DataFrame({"desired": self.desired, "achieved": self.achieved}, index=tasks)
+
+    def blocks(self) -> list[Block]:
+        parts = zip(self.model.tasks, self.desired, self.achieved, strict=True)
+        rows = [[task.name, *(f"{round(x, 4) + 0:.4f}" for x in (want, got, want - got))] for task, want, got in parts]
+        return [Paragraph(self.summary()), Table(["Task", "Desired", "Achieved", "Deficit"], rows, align="lrrr")]
+
+
+def service(model: ModelLike, *, points: FixedPoints | None = None, seed: int = 0) -> Service:
+    """The service that a model's tasks get: at its only fixed point if that is stable, else late on its orbit.
+
+    `points` are the model's fixed points, if they are known already.
+    """
+    if not (model := load(model)).tasks:
+        raise InputError("The model has no tasks. Add [[tasks]] sections, or try the built-in task-servicing.")
+    system = System(model.evaluated)
+    if points is None and not system.can_die.any():
+        points = fixed_points(model, seed=seed)
+    if points and len(points) == 1 and points[0].stability == "stable":
+        state, method = points[0].state.flat, "At the fixed point"
+    else:
+        until = _MAX_STEPS if model.game.discrete else _SETTLING / system.rate
+        state = simulate(model, until, seed=seed).state.flat[500:].mean(axis=0)
+        method = f"On average from t = {until / 2:.3g} to {until:.3g}"
+    achieved = [
+        sum(_value(model, amount) * state[i] for i, amount in servers(model.agents, task).items())
+        for task in model.tasks
+    ]
+    desired = [_value(model, task.rate) for task in model.tasks]
+    return Service(model, read_only(np.array(desired)), read_only(np.array(achieved)), method)
+
+
+def with_structure(model: Model, gain: float, kappa: float) -> Model:
+    """The flow with beta/alpha = `gain` for every agent, and this charge for every task left waiting."""
+    agents = [agent.replace(alpha=1 / gain, beta=1, rule=DEFAULT) for agent in model.agents]
+    tasks = [task.with_kappa("kappa") for task in model.tasks]
+    parameters = {"alpha": 0, "beta": 1, **model.parameters, "kappa": kappa}
+    return replace(model, agents=agents, tasks=tasks, parameters=parameters, time="continuous")
+
+
+@dataclass(frozen=True, eq=False)
+class Theory:
+    """Interchangeable agents, each of whose actions serves one task or is idle. `gain` is beta/alpha.
+
+    At rest each plays x_i = exp(gain R_i)/Z. With the slope k_i of gain R_i in the deficit, that is solved by
+    N x_i = W(k_i N exp(k_i sigma_i)/Z)/k_i, and Z is the one number for which the x_i sum to 1.
+    """
+
+    agents: int
+    rates: Floats
+    kappa: float
+    idle: bool
+
+    def service(self, gain: float) -> Floats:
+        def served(level: float) -> Floats:
+            """`level` is log(N/Z): the log service of a task whose reward is zero."""
+            slopes = gain * np.where(level < np.log(self.rates), 1 + self.kappa, 1)
+            return np.asarray(wrightomega(np.log(slopes) + level + slopes * self.rates) / slopes)
+
+        def excess(level: float) -> float:
+            return float(served(level).sum() + (np.exp(level) if self.idle else 0) - self.agents)
+
+        highest = np.log(self.agents) + 1 + (0 if self.idle else gain * self.agents)
+        lowest = -np.log(len(self.rates) + 1) - 1 - gain * (1 + self.kappa) * self.rates.max()
+        return served(brentq(excess, lowest, highest, xtol=1e-14))
+
+    def error(self, gain: float) -> float:
+        return float(np.linalg.norm(self.rates - self.service(gain)))
+
+    def deficit_coefficients(self) -> Floats | None:
+        """The limit of gain times each deficit, or None if the agents cannot meet the rates exactly."""
+        spare, logs = self.agents - self.rates.sum(), np.log(self.rates)
+
+        def scaled(level: float) -> Floats:
+            return np.where(logs > level, (logs - level) / (1 + self.kappa), logs - level)
+
+        if self.idle:
+            return scaled(np.log(spare)) if spare > 1e-9 else None
+        if abs(spare) > 1e-12 * self.agents:
+            return None
+        return scaled(brentq(lambda level: scaled(level).sum(), logs.min() - 1, logs.max() + 1, xtol=1e-14))
+
+    def approach_rates(self, alpha: float, beta: float) -> Floats:
+        """The rates at which service settles, slowest first: alpha + beta N nu, for the eigenvalues nu of D K."""
+        served = self.service(beta / alpha)
+        x = np.append(served, [self.agents - served.sum()] * self.idle) / self.agents
+        roots = np.sqrt(np.append(np.where(served < self.rates, 1 + self.kappa, 1), [0] * self.idle))
+        stiffness = roots[:, None] * (np.diag(x) - np.outer(x, x)) * roots
+        return alpha + beta * self.agents * np.linalg.eigvalsh(stiffness)[1:]
+
+
+def theory_of(model: Model) -> Theory | None:
+    """The closed-form theory, if the model is of its kind."""
+    names, game = tuple(task.name for task in model.tasks), model.evaluated
+    actions = model.agents[0].actions
+    if (
+        not names
+        or model.payoffs
+        or model.rewards
+        or actions[: len(names)] != names
+        or len(actions) > len(names) + 1
+        or len({agent.actions for agent in model.agents}) > 1
+        or len(set(game.learners)) > 1
+        or not game.learners[0].is_boltzmann
+        or any(task.supply != ((task.name, 1),) or task.agents is not None for task in model.tasks)
+    ):
+        return None
+    rates, kappas = (np.array([_value(model, getattr(task, key)) for task in model.tasks]) for key in ("rate", "kappa"))
+    if rates.min() <= 0 or kappas.min() < 0 or np.ptp(kappas):
+        return None
+    return Theory(len(model.agents), rates, kappas[0], len(actions) > len(names))
+
+
+def _value(model: Model, expression: Any) -> float:
+    return float(value_of(expression, model.substitutions, "Tasks"))

@@ -1,0 +1,112 @@
+"""What each analysis records in a cell. A function's keywords are the analysis's options, with their defaults."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from mads.analysis.attractors.chaos.exponents import lyapunov
+from mads.analysis.orbits.simulation import TOLERANCE, Trajectory, simulate
+from mads.analysis.states.by_agent import observables
+from mads.common.sweeps.job import Quantities
+from mads.models.spec.model import Model
+
+Start = Mapping[str, Any]
+DIMENSIONS = {"state": "action", "log_state": "action", "exponents": "rank"}
+_VERDICTS = {True: "yes", False: "no", None: "undecided"}
+
+
+class Analysis(NamedTuple):
+    record: Callable[..., Quantities]
+    nature: str = "numerical"
+
+
+def _end_state(orbit: Trajectory) -> Quantities:
+    """Beside the probabilities, `state` has the moments of densities and the variables."""
+    logs = orbit.log_state.flat[-1]
+    state = {name: float(value) for name, value in observables(orbit.model, logs).items()}
+    logarithms = dict(zip(orbit.model.labels, logs.tolist(), strict=True))
+    return {"state": state, "log_state": {name: logarithms.get(name, math.nan) for name in state}}
+
+
+def _simulate(
+    model: Model, start: Start, seed: int, *, until: float = 1000.0, tolerance: float = TOLERANCE
+) -> Quantities:
+    return _end_state(simulate(model, until, tolerance=tolerance, samples=1, start=start, seed=seed))
+
+
+def _lyapunov(
+    model: Model, start: Start, seed: int, *, until: float = 1e4, transient: float = 0.0, tolerance: float = TOLERANCE
+) -> Quantities:
+    found = lyapunov(model, until, transient, tolerance=tolerance, count=1, start=start, seed=seed)
+    # A corner has no direction in which to move, and so no exponent.
+    return {"exponent": next(iter(found.exponents.tolist()), None), "error": next(iter(found.errors.tolist()), None)}
+
+
+def _behaviour(
+    model: Model, start: Start, seed: int, *, until: float = 1e4, transient: float = 0.0, tolerance: float = TOLERANCE
+) -> Quantities:
+    found = lyapunov(model, until, transient, tolerance=tolerance, start=start, seed=seed)
+    along = int(not model.game.discrete)
+    regular = {"fixed point": 0, "cycle": along, "torus": along + 1}
+    return {
+        "behaviour": found.behaviour,
+        "chaotic": _VERDICTS[found.chaotic],
+        "period": found.period,
+        "kaplan_yorke": found.kaplan_yorke,
+        "dimension": regular.get(found.behaviour, found.kaplan_yorke),
+        "exponents": {str(rank): value for rank, value in enumerate(found.exponents.tolist(), 1)},
+    }
+
+
+def _fixed_points(model: Model, _start: Start, seed: int, *, time_limit: float = 60.0) -> Quantities:
+    from mads.analysis.equilibria.search import fixed_points
+
+    found = fixed_points(model, time_limit=time_limit, seed=seed)
+    tally = Counter(point.stability for point in found)
+    counts = {stability: tally[stability] for stability in ("stable", "neutral", "unstable")}
+    return {
+        "regime": ", ".join(f"{count} {stability}" for stability, count in counts.items() if count) or "none found",
+        "fixed_points": len(found),
+        **counts,
+        "continua": sum(point.dimension > 0 for point in found),
+        "complete": _VERDICTS[found.complete or None],
+    }
+
+
+def _learn(
+    model: Model,
+    start: Start,
+    seed: int,
+    *,
+    until: float = 10.0,
+    rounds: float = 1000.0,
+    rule: Any = "weighted",
+    tolerance: float = TOLERANCE,
+) -> Quantities:
+    from mads.analysis.orbits.learners import learn
+
+    run = learn(model, until, rounds=rounds, rule=rule, tolerance=tolerance, start=start, seed=seed)
+    return {"distance": float(run.distance.max()), **_end_state(run)}
+
+
+def _measures(
+    model: Model, start: Start, seed: int, *, until: float = 1e4, transient: float = 1e3, tolerance: float = TOLERANCE
+) -> Quantities:
+    from mads.analysis.orbits.coordination.summary import OF_PAIRS, OF_SEQUENCES, measures, measuring_times
+
+    times = measuring_times(model, until, transient)
+    found = measures(simulate(model, times=times, tolerance=tolerance, start=start, seed=seed))
+    sequences = [own for name, own in found.sequences.items() if model.locate(name)[0] == 0]
+    firsts = ((found.pairs, OF_PAIRS), (found.groups, ("dispersion",)), (sequences, OF_SEQUENCES))
+    return {name: getattr(parts[0], name) if parts else None for parts, names in firsts for name in names}
+
+
+ANALYSES = {
+    "simulate": Analysis(_simulate),
+    "lyapunov": Analysis(_lyapunov),
+    "behaviour": Analysis(_behaviour),
+    "fixed-points": Analysis(_fixed_points),
+    "learn": Analysis(_learn, "sampled"),
+    "measures": Analysis(_measures),
+}

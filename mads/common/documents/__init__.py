@@ -1,0 +1,1 @@
+"""Format-neutral documents and figures, and their renderers."""

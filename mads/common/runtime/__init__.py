@@ -1,0 +1,1 @@
+"""How work runs: its compilation, its limits and its progress."""

@@ -1,0 +1,1 @@
+"""A game's equations as one `Program`, and the back ends that run it."""

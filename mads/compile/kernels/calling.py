@@ -1,0 +1,68 @@
+"""How compiled code calls a model's equations.
+
+Functions are passed by address, as numba cannot cache a function that takes another jitted function. All take five
+pointers, of which the third is to integers. A field's are (state, reals, integers, work, out).
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from mads.common.runtime.jit import compiled
+from mads.models.game.game import Floats
+
+_REALS = types.CPointer(types.float64)
+SIGNATURE = types.void(_REALS, _REALS, types.CPointer(types.int64), _REALS, _REALS)
+
+# The work space begins with rows as long as the state. The changes of these four follow, from the row CHANGE on.
+U, X, LOG, REWARD, CHANGE = range(5)
+
+
+class Kernel(NamedTuple):
+    field: int
+    reals: Floats
+    integers: NDArray[np.int64]
+    offsets: NDArray[np.int64]  # block s has the entries offsets[s] to offsets[s + 1]
+    work: int  # the length of the work space, which starts out as zeros
+
+
+@intrinsic
+def _call_address(_typing: Any, address: Any, first: Any, second: Any, integers: Any, work: Any, out: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        pointers = [
+            context.make_array(kind)(context, builder, value).data
+            for kind, value in zip(signature.args[1:], values[1:], strict=True)
+        ]
+        function_type = ir.FunctionType(ir.VoidType(), [pointer.type for pointer in pointers])
+        builder.call(builder.inttoptr(values[0], function_type.as_pointer()), pointers)
+        return context.get_dummy_value()
+
+    return types.void(types.int64, first, second, integers, work, out), generate
+
+
+@compiled(inline="always")
+def call(address: int, first: Floats, second: Floats, integers: NDArray[np.int64], work: Floats, out: Floats) -> None:
+    """All arrays must be contiguous."""
+    _call_address(address, first, second, integers, work, out)
+
+
+@compiled(inline="always")
+def field_at(kernel: Kernel, u: Floats, work: Floats, out: Floats) -> None:
+    call(kernel.field, u, kernel.reals, kernel.integers, work, out)
+
+
+@compiled(inline="always")
+def kernel_of_row(kernel: Kernel, reals: Floats, row: int) -> Kernel:
+    """`reals` has a row for each orbit, or one for all."""
+    return Kernel(kernel.field, reals[row % len(reals)], kernel.integers, kernel.offsets, kernel.work)
+
+
+@compiled
+def field_of_rows(kernel: Kernel, states: Floats, reals: Floats, out: Floats) -> None:
+    work = np.zeros(kernel.work)
+    for row in range(len(states)):
+        field_at(kernel_of_row(kernel, reals, row), states[row], work, out[row])

@@ -1,0 +1,1 @@
+"""Programs as straight-line machine code, through LLVM."""

@@ -1,0 +1,61 @@
+"""The sums of products that make up most of a step."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from functools import cache, reduce
+from operator import add
+from typing import TypeAlias
+
+from mads.compile.native.values import Value, joined
+
+Series: TypeAlias = Callable[[int], Value]  # the coefficient of an order
+_Pair: TypeAlias = tuple[Series, Series]
+
+
+class Convolutions:
+    """The inner terms of a product's coefficient hold only earlier coefficients.
+
+    So those of any products can be added up side by side, in `width` lanes, whichever depends on which.
+    """
+
+    def __init__(self, width: int) -> None:
+        self._width, self._kinds = width, defaultdict[tuple[int, bool], list[_Pair]](list)
+        self._joined, self._sums = cache(self._joined_series), cache(self._joined_sums)
+
+    def product(self, left: Series, right: Series) -> Series:
+        def coefficient(order: int) -> Value:
+            outer = [left(0) * right(order), left(order) * right(0)] if order else [left(0) * right(0)]
+            outer = [(left(0) + left(0)) * left(order)] if order and left is right else outer
+            return reduce(add, [*self.inner(left, right, order), *outer])
+
+        return cache(coefficient)
+
+    def inner(self, left: Series, right: Series, order: int) -> list[Value]:
+        """The sum of left(j) right(order - j) for 0 < j < order, or nothing if there is no such j."""
+        if order < 2:
+            return []
+        if (width := left(1).width) != right(1).width or self._width < 2 * width:
+            return [_inner(left, right, order)]
+        pairs, size = self._kinds[width, left is right], self._width // width
+        pairs += [(left, right)] * ((left, right) not in pairs)
+        group, lane = divmod(pairs.index((left, right)), size)
+        if len(members := tuple(pairs[group * size :][:size])) == 1:
+            return [_inner(left, right, order)]
+        return [self._sums(members, order).part(lane * width, width)]
+
+    def _joined_sums(self, members: tuple[_Pair, ...], order: int) -> Value:
+        lefts, rights = zip(*members, strict=True)
+        return _inner(self._joined(lefts), self._joined(rights), order)
+
+    def _joined_series(self, members: tuple[Series, ...]) -> Series:
+        return cache(lambda order: joined([series(order) for series in members]))
+
+
+def _inner(left: Series, right: Series, order: int) -> Value:
+    """From the middle outwards: the newest coefficients come last, and so keep the CPU waiting least."""
+    if left is not right:
+        places = sorted(range(1, order), key=lambda j: max(j + 0.5, order - j))
+        return reduce(add, (left(j) * right(order - j) for j in places))
+    pairs = [left(j) * left(order - j) for j in range((order - 1) // 2, 0, -1)]
+    middle = [left(order // 2) * left(order // 2)] * (order % 2 == 0)
+    return reduce(add, [*middle, reduce(add, pairs) * 2.0] if pairs else middle)

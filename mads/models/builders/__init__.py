@@ -1,0 +1,1 @@
+"""Common kinds of model in one call, and the built-in ones."""

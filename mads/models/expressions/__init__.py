@@ -1,0 +1,1 @@
+"""Exact numbers, expressions and tables of them, from users' input."""

@@ -1,0 +1,241 @@
+"""Exact numbers and expressions from users' input. Text is parsed against an allow-list and is never run."""
+
+import ast
+import math
+import operator
+import re
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from itertools import islice
+from numbers import Integral, Rational, Real
+from typing import Any
+
+import sympy as sp
+from sympy.printing.str import StrPrinter
+
+from mads.common.errors import InputError, excerpt
+from mads.common.floats import restore_one
+from mads.models.expressions.computed import as_float
+from mads.models.expressions.constants import applied, resolved
+
+MAX_LENGTH = 20_000  # characters
+MAX_DEPTH = 60
+MAX_DIGITS = 4000  # of a numerator or a denominator
+MAX_MAGNITUDE = 1e100
+MAX_CONSTANT_NODES = 400
+
+FUNCTIONS: dict[str, Callable[..., sp.Expr]] = {
+    "sqrt": sp.sqrt,
+    "exp": sp.exp,
+    "log": sp.log,
+    "sin": sp.sin,
+    "cos": sp.cos,
+    "tan": sp.tan,
+    "tanh": sp.tanh,
+    "abs": sp.Abs,
+    "min": sp.Min,
+    "max": sp.Max,
+}
+_ALLOWED = f"Use numbers, parameters, + - * / ^, brackets, pi and {', '.join(FUNCTIONS)}"
+_NUMBER, _NAME = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?", r"[^\W\d]\w*"
+_PROBABILITY = rf"{_NAME}(?:[.~]\w+)*\[[^\[\]]*\]"  # such as X[C], X.good[C] and a~b[open]
+_ATOM = re.compile(rf"(?P<number>{_NUMBER})|payoff\s*\(\s*(?P<agent>[^()]+?)\s*\)|{_PROBABILITY}|{_NAME}")
+_SPELLINGS = str.maketrans({"^": "**", "−": "-", "–": "-", "×": "*", "·": "*"})
+_NODES: tuple[Any, ...] = (
+    sp.Add,
+    sp.Mul,
+    sp.Pow,
+    *(function for function in FUNCTIONS.values() if function is not sp.sqrt),
+)
+
+
+def symbol(name: str) -> sp.Symbol:
+    return sp.Symbol(name, real=True)
+
+
+def exact(value: Any, place: str) -> sp.Expr:
+    """A number, a string or a sympy expression, made exact. Floats follow `mads.common.floats`."""
+    try:
+        return _exact(value)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def evaluate(expression: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
+    """Substitute values under the parser's limits: `subs` would set out to compute 9^9^9."""
+    if not expression.args:
+        return values.get(expression, expression)
+    return _apply(expression.func, *(evaluate(part, values) for part in expression.args))
+
+
+def written(number: sp.Expr) -> str:
+    """An exact number as a user would type it: 0.365 and 1/3."""
+    if number.is_Rational and not number.is_Integer:
+        short = repr(float(number))
+        if sp.Rational(short) == number:
+            return short
+    return str(_AsTyped().doprint(number)).replace("**", "^")
+
+
+class _AsTyped(StrPrinter):
+    """Text that the parser reads back as the same expression."""
+
+    def _print_Exp1(self, _: sp.Expr) -> str:
+        return "exp(1)"
+
+    def _print_Function(self, call: sp.Expr) -> str:
+        return f"{call.func.__name__.lower()}({self.stringify(call.args, ', ')})"
+
+    _print_LatticeOp = _print_Function
+
+    def _print_Mul(self, product: sp.Mul) -> str:
+        number, rest = product.as_coeff_Mul()
+        if number.is_Rational and max(abs(number.p), number.q) > MAX_MAGNITUDE:
+            return f"{self._print(number)}*({self._print(rest)})"
+        return str(super()._print_Mul(product))
+
+    def _print_Rational(self, number: sp.Rational) -> str:
+        if max(abs(number.p), number.q) <= MAX_MAGNITUDE:
+            return str(number)
+        shift = len(str(number.q)) - 1  # neither side of the fraction may exceed the limit
+        return f"{number.p}e-{shift}/{Decimal(f'{number.q}e-{shift}')}".rstrip("0").rstrip(".")
+
+
+def _exact(value: Any) -> sp.Expr:
+    if (number := as_float(value)) is not None:
+        value, _ = restore_one(number)
+    if isinstance(value, sp.Expr):
+        return _adopt(value)
+    if isinstance(value, str):
+        return parse(value)
+    if isinstance(value, bool) or not isinstance(value, Real | Decimal):
+        raise InputError(f"'{excerpt(value)}' is not a number. Give a number, or an expression in quotes.")
+    if isinstance(value, Integral):
+        return _checked(sp.Integer(int(value)))
+    if isinstance(value, Rational):
+        return _checked(sp.Rational(value.numerator, value.denominator))
+    return _decimal(str(value))
+
+
+def _decimal(text: str) -> sp.Expr:
+    mantissa, _, exponent = text.lower().partition("e")
+    if len(exponent) > 6 or len(mantissa) + abs(int(exponent or 0)) > MAX_DIGITS:
+        raise InputError(f"{excerpt(text)} has more than {MAX_DIGITS} digits. Round or rescale it.")
+    number = Decimal(text)
+    if not number.is_finite():
+        raise InputError(f"{text} is not a finite number. Replace it with one.")
+    return _checked(sp.Rational(*number.as_integer_ratio()))
+
+
+def _adopt(expression: sp.Expr) -> sp.Expr:
+    """A caller's sympy expression, with exact numbers and with symbols that are known by their names alone."""
+    if expression.is_Symbol:
+        return symbol(expression.name)
+    if expression.is_Float:
+        return _exact(float(expression))
+    if expression.is_Atom:
+        return _checked(expression)
+    if not isinstance(expression, _NODES):
+        raise InputError(f"'{excerpt(expression)}' is not supported. {_ALLOWED}.")
+    return _apply(expression.func, *map(_adopt, expression.args))
+
+
+def _checked(expression: sp.Expr) -> sp.Expr:
+    if expression.is_Rational:
+        if max(abs(expression.p), expression.q).bit_length() > MAX_DIGITS * math.log2(10):
+            raise InputError(f"a number has more than {MAX_DIGITS} digits. Round or rescale it.")
+        too_large = abs(expression.p) > int(MAX_MAGNITUDE) * expression.q
+    elif expression.has(sp.zoo, sp.nan, sp.oo, -sp.oo):
+        raise InputError("the value is not finite. Check for a division by zero or log(0).")
+    elif expression.free_symbols:
+        too_large = False
+    elif next(islice(sp.preorder_traversal(expression), MAX_CONSTANT_NODES, None), None) is not None:
+        raise InputError(f"a constant has more than {MAX_CONSTANT_NODES} parts. Give it as a decimal.")
+    elif not (value := resolved(expression)).is_finite():
+        raise InputError(f"{excerpt(expression)} is not a real number. Check the signs under roots and logarithms.")
+    elif value.contains(0):
+        # Its sign would be anyone's guess, and a rate of exactly 0 changes the analysis.
+        raise InputError(f"{excerpt(expression)} cannot be told from 0. If it is zero, write 0.")
+    else:
+        too_large = abs(value) > MAX_MAGNITUDE
+    if too_large:
+        raise InputError(f"a number exceeds the limit of {MAX_MAGNITUDE:g}. Rescale it.")
+    return expression
+
+
+def _apply(function: Callable[..., sp.Expr], *arguments: sp.Expr) -> sp.Expr:
+    if function in (sp.Pow, sp.exp):
+        # sympy works out powers at once, also inside exp(n log 2) and (2 a)^n.
+        *base, exponent = arguments
+        largest = max((abs(number.p) // number.q for number in exponent.atoms(sp.Rational)), default=1)
+        numbers = [number for part in base for number in part.atoms(sp.Rational)]
+        digits = max((math.log10(max(abs(number.p), number.q)) for number in numbers), default=0)
+        if largest > 10 * MAX_DIGITS or largest * digits > MAX_DIGITS:
+            raise InputError(f"a power has more than {MAX_DIGITS} digits. Use a smaller exponent.")
+    try:
+        value = _checked(applied(function, *arguments))
+    except InputError:
+        raise
+    except (TypeError, ValueError, ArithmeticError):
+        raise InputError(f"{excerpt(arguments)} cannot be combined in this way. {_ALLOWED}.") from None
+    # sympy simplifies a root of a square, and the like, by its own guess at a sign.
+    is_guess = function in (sp.sqrt, sp.Pow, sp.log) and value.is_number and arguments[0].args
+    if is_guess and not resolved(function(*arguments, evaluate=False)).overlaps(resolved(value)):
+        raise InputError(f"{excerpt(arguments[0])} is too near 0 to simplify safely. Write it as a decimal.")
+    return value
+
+
+def parse(text: str, more_functions: Mapping[str, Callable[..., sp.Expr]] | None = None) -> sp.Expr:
+    """An expression from text, which may also call `more_functions` of one argument."""
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"an expression has more than {MAX_LENGTH:,} characters. Split it with parameters.")
+    atoms: list[re.Match[str]] = []
+    functions = {**FUNCTIONS, **(more_functions or {})}
+
+    def placeholder(match: re.Match[str]) -> str:
+        # Python's parser never sees a user's name or number, so `lambda` is a name and 0.1 stays exact.
+        atoms.append(match)
+        return f" _{len(atoms) - 1} "
+
+    source = _ATOM.sub(placeholder, re.sub(r"(?<=[eE])−", "-", text)).translate(_SPELLINGS)
+    try:
+        if "#" in source:
+            raise SyntaxError
+        return _build(ast.parse(" ".join(source.split()), mode="eval").body, atoms, functions, 0)
+    except InputError as error:
+        raise InputError(f"in '{excerpt(text)}', {error}") from None
+    except (SyntaxError, ValueError, IndexError):
+        hint = " Write decimals with a point." if re.search(r"\d,\d", text) else " Write products with *, as 2*a."
+        raise InputError(f"'{excerpt(text)}' is not an arithmetic expression. {_ALLOWED}.{hint}") from None
+    except (RecursionError, MemoryError):
+        raise InputError(f"'{excerpt(text)}' is nested too deeply. Split it with parameters.") from None
+
+
+def _build(node: ast.expr, atoms: list[re.Match[str]], functions: Mapping[str, Any], depth: int) -> sp.Expr:
+    if depth > MAX_DEPTH:
+        raise RecursionError
+
+    def part(child: ast.expr) -> sp.Expr:
+        return _build(child, atoms, functions, depth + 1)
+
+    match node:
+        case ast.Name(id=name):
+            atom = atoms[int(name[1:])]
+            if atom["agent"]:
+                return symbol(f"payoff({atom['agent']})")
+            return _decimal(atom[0]) if atom["number"] else sp.pi if atom[0] == "pi" else symbol(atom[0])
+        case ast.UnaryOp(op=ast.UAdd() | ast.USub()):
+            return -part(node.operand) if isinstance(node.op, ast.USub) else part(node.operand)
+        case ast.BinOp(op=ast.Add() | ast.Sub()):
+            terms = []  # a long sum is wide, not deep
+            while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+                terms.append(-part(node.right) if isinstance(node.op, ast.Sub) else part(node.right))
+                node = node.left
+            return _apply(sp.Add, part(node), *terms)
+        case ast.BinOp(op=ast.Mult() | ast.Div() | ast.Pow()):
+            function = {ast.Mult: sp.Mul, ast.Div: operator.truediv, ast.Pow: sp.Pow}[type(node.op)]
+            return _apply(function, part(node.left), part(node.right))
+        case ast.Call(func=ast.Name(id=name), keywords=[]) if (called := atoms[int(name[1:])][0]) in functions:
+            if len(node.args) == 1 or (node.args and called in ("min", "max")):
+                return _apply(functions[called], *map(part, node.args))
+    raise SyntaxError

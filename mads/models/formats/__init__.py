@@ -1,0 +1,1 @@
+"""Model files, and the games of other tools."""

@@ -1,0 +1,108 @@
+"""A model as the text of a model file."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import tomli_w
+
+from mads.models.expressions.parsing import written
+from mads.models.formats.file_keys import FORMAT_VERSION, keys_of
+from mads.models.kinds.states import States
+from mads.models.spec.model import Model
+from mads.models.spec.parts import Agent, Task
+from mads.rules.rule import DEFAULT, Rule
+
+
+def model_text(model: Model) -> str:
+    """The text of a model file that reads back as this model."""
+    content: dict[str, Any] = {"format": FORMAT_VERSION, "title": model.title, "time": model.time}
+    content |= {} if model.rule.name == DEFAULT else {"rule": model.rule.name}
+    content |= {"nodes": model.nodes} if model.nodes else {}
+    if states := model.states:
+        content |= {"memory": 1} if states.is_memory else {"states": states.names}
+    plain = partial(_plain, uncertain=bool(model.rounding.uncertainty))
+    content["parameters"] = {name: plain(value) for name, value in model.parameters.items() if value is not None}
+    agents = {agent.name: _agent_keys(agent, agent.rule or model.rule) for agent in model.agents}
+    content["agents"] = _by_player(agents, states) if states else agents
+    if model.variables:
+        content["variables"] = {
+            own.name: _given(start=own.start, range=own.range, change=own.change) for own in model.variables
+        }
+    tables = [_owners(model, p.agent, p.against) | {"table": plain(p.table.tolist())} for p in model.payoffs]
+    tables += [_owners(model, p.agent, p.against) | {"formula": written(p.formula)} for p in model.payoff_functions]
+    formulas = [_owners(model, own.agent) | _given(group=own.group, formulas=own.formulas) for own in model.rewards]
+    sections = {"payoffs": tables, "rewards": formulas, "tasks": list(map(_task_keys, model.tasks))}
+    sections["transitions"] = list(_transitions(states, plain)) if states and not states.is_memory else []
+    # One at a time, or tomli_w would put short sections on one long line.
+    repeated = (
+        tomli_w.dumps({key: keys}).replace(f"[{key}]", f"[[{key}]]", 1) for key in sections for keys in sections[key]
+    )
+    text = "\n".join([tomli_w.dumps(content), *repeated])
+    # tomli_w gives each entry a line of its own; a table reads better with a line for each row.
+    return re.sub(
+        r"\[\n((?: +[^\[\] ][^\n]*,\n)+) *\]", lambda row: "[" + re.sub(r",\n +", ", ", row[1].strip())[:-1] + "]", text
+    )
+
+
+def _task_keys(task: Task) -> dict[str, Any]:
+    keys = {"name": task.name, "rate": _plain(task.rate), "kappa": _plain(task.kappa)}
+    keys["supply"] = {action: _plain(amount) for action, amount in task.supply}
+    return keys | ({} if task.agents is None else {"agents": task.agents})
+
+
+def _agent_keys(agent: Agent, rule: Rule) -> dict[str, Any]:
+    keys: dict[str, Any] = {"roles": dict(agent.roles)} if agent.roles else {"actions": agent.actions}
+    if agent.domain:
+        keys = (_given(interval=agent.domain.ends) or {"circle": True}) | _given(start=agent.domain.start)
+    keys |= {"rule": agent.rule.name} if agent.rule else {}
+    given = {**dict(agent.rates), **({"mutation": agent.mutation} if agent.mutation else {})}
+    keys |= {key: _plain(value) for key, value in given.items() if key in keys_of(rule) and str(value) != key}
+    return keys | _given(start=agent.start)
+
+
+def _by_player(strategies: dict[str, dict[str, Any]], states: States) -> dict[str, dict[str, Any]]:
+    players = {}
+    for player, discount in zip(states.players, states.discounts, strict=True):
+        own = {state: dict(strategies[f"{player.name}.{state}"]) for state in states.names}
+        starts = {state: keys.pop("start") for state, keys in own.items() if "start" in keys}
+        keys = own[states.names[0]] | ({} if str(discount) == "discount" else {"discount": _plain(discount)})
+        players[player.name] = keys | ({"start": starts} if starts else {})
+    return players
+
+
+def _owners(model: Model, agent: str, against: tuple[str, ...] | None = None) -> dict[str, Any]:
+    """A strategy of a Markov game is written as its player, `in` its state."""
+    names, keys = [agent, *(against or ())], {}
+    if states := model.states:
+        state = states.names[model.locate(agent)[0] % len(states.names)]
+        for k, (position, role) in enumerate(map(model.locate, names)):
+            if states.names[position % len(states.names)] == state:
+                names[k] = states.players[position // len(states.names)].name + (f".{role}" if role else "")
+        keys["in"] = state
+    return {"agent": names[0], **({} if against is None else {"against": names[1:]}), **keys}
+
+
+def _transitions(states: States, plain: Any) -> Iterator[dict[str, Any]]:
+    on = [player.name for player in states.players]
+    for source, moves in zip(states.names, states.moves, strict=True):
+        for target, table in zip(states.names, np.moveaxis(moves, -1, 0), strict=True):
+            if any(table.flat):
+                yield {"from": source, "to": target, "on": on, "table": plain(table.tolist())}
+
+
+def _given(**keys: Any) -> dict[str, Any]:
+    return {key: _plain(value) for key, value in keys.items() if value is not None}
+
+
+def _plain(entry: Any, uncertain: bool = False) -> Any:
+    """A long decimal reads back as exact in quotes, and as a computed float without."""
+    if isinstance(entry, list | tuple):
+        return [_plain(item, uncertain) for item in entry]
+    text = written(entry)
+    if entry.is_Integer and abs(entry) < 2**63:
+        return int(entry)
+    is_decimal = entry.is_Rational and not entry.is_Integer and "/" not in text
+    return float(text) if is_decimal and (uncertain or float(f"{float(text):.12g}") == float(text)) else text

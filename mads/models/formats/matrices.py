@@ -1,0 +1,129 @@
+"""Games from bare payoff matrices: in files, or typed as "3, 0; 5, 1"."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from mads.common.errors import InputError
+from mads.common.floats import read_number
+from mads.common.tables import labelled_table, read_array, read_sheet
+from mads.common.tables.arrays import ARRAY_SUFFIXES
+from mads.common.tables.cells import PLAIN_NUMBER
+from mads.common.tables.layout import Shape
+from mads.common.tables.sheets import Sheet
+from mads.models.builders.games import SecondRows, one_population, two_agents
+from mads.models.expressions.exact_tables import exact_table
+from mads.models.formats.labelled import Matrix, as_matrix
+from mads.models.formats.pairs import Pairs, read_pairs
+from mads.models.spec.model import Model
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", *ARRAY_SUFFIXES)
+NO_SECOND = (
+    "One matrix does not say what the other side gets. Add --second with a second matrix, or with same (a symmetric "
+    "game), zero-sum, or self (one population). In Python, call load_matrices(first, second). Or write both agents' "
+    "payoffs in each cell, as (3, 0)."
+)
+
+
+def is_matrix(source: str) -> bool:
+    return Path(source).suffix.lower() in SUFFIXES or (
+        bool(re.search(r";|\].*\]", source)) and not source.endswith((".toml", ".nfg"))
+    )
+
+
+def load_matrices(
+    first: Any,
+    second: Any = None,
+    /,
+    *,
+    second_rows: SecondRows | None = None,
+    **parameters: Any,
+) -> Model:
+    """A game from one or two matrices, each a file, text, an array or a data frame. Keywords set parameters.
+
+    The rows of `first` are the first agent's actions. `second` is the second agent's matrix, and `second_rows` then
+    says whose actions its rows are: that agent's "own", or its "opponent"'s. In its place, "same" makes a symmetric
+    game of two agents, "zero-sum" gives the second agent what the first loses, and "self" makes one population.
+    A table whose cells are pairs, such as (3, 0), needs no `second`.
+
+    >>> load_matrices("4, 0; 3, 2", "same", alpha=0.2).names
+    ('X', 'Y')
+    """
+    is_file = isinstance(first, str | os.PathLike) and Path(first).suffix.lower() in SUFFIXES
+    title, word = Path(first).stem if is_file else "", second if isinstance(second, str) else None
+    given = _read(first, "The first matrix", "square" if word in ("self", "same") else "any")
+    if second is None:
+        if isinstance(given, Matrix):
+            raise InputError(NO_SECOND)
+        if second_rows == "own":
+            raise InputError(f"{given.first.source} holds pairs, whose rows are the first agent's. Drop --second-rows.")
+        return two_agents(given.first, given.second, second_rows="opponent", title=title).with_parameters(**parameters)
+    a = _alone(given)
+    if word == "self":
+        return one_population(a.square(), title=title).with_parameters(**parameters)
+    if word == "same":
+        a = b = a.square()
+        second_rows = "own"
+    elif word == "zero-sum":
+        b, second_rows = a._replace(table=-a.table), "opponent"
+    elif second_rows is None:
+        raise InputError(
+            "Say whose actions the rows of the second matrix are. --second-rows own: the second agent's. --second-rows "
+            "opponent: the first agent's, as in nashpy and most textbooks."
+        )
+    else:
+        b = _alone(_read(second, "The second matrix", "square" if len(set(a.table.shape)) == 1 else "any"))
+    return two_agents(a, b, second_rows=second_rows, title=title).with_parameters(**parameters)
+
+
+def _alone(given: Matrix | Pairs) -> Matrix:
+    if isinstance(given, Matrix):
+        return given
+    decimals = " If they are decimals, write them with points." * given.like_decimals
+    raise InputError(
+        f"{given.first.source}: each cell looks like a pair, with both agents' payoffs. For that game of two agents, "
+        f"give this table alone, without --second.{decimals}"
+    )
+
+
+def _read(given: Any, name: str, shape: Shape) -> Matrix | Pairs:
+    if not isinstance(given, str | os.PathLike):
+        return as_matrix(given, name)
+    path, source = Path(given), str(given)
+    if path.suffix.lower() in ARRAY_SUFFIXES:
+        array = read_array(path)
+        if array.ndim != 2:
+            raise InputError(f"{path} holds an array of the shape {array.shape}. Save one agent's matrix.")
+        return as_matrix(array, source)
+    if path.suffix.lower() in SUFFIXES:
+        sheet = read_sheet(path)
+        return read_pairs(sheet.text, source) or _from_sheet(sheet, shape)
+    if not is_matrix(source):
+        raise InputError(f"'{source}' is no matrix. Give a .csv, .xlsx or .npy file, or rows such as \"3, 0; 5, 1\".")
+    return _typed(source, f"The matrix {source}")
+
+
+def _typed(text: str, source: str) -> Matrix | Pairs:
+    if re.match(r"(\s*\[){3}", text):
+        text = re.sub(r"\[([^\[\]]*)\]", r"(\1)", text)
+    rows = [row.strip("[] ") for row in re.split(r";|\]\s*,?\s*\[", text) if row.strip("[] ")]
+    if pairs := read_pairs("\n".join(rows), source):
+        return pairs
+    cells = [[cell.strip() for cell in row.split("," if "," in row else None)] for row in rows]
+    for cell in (cell for row in cells for cell in row if re.search(r"[\w)] +[-+−–][\w.(]", cell)):
+        raise InputError(
+            f"{source}: '{cell}' could be one payoff or two. Put commas between all payoffs, write a sum as 4 - 1, "
+            "and a pair as (4, -1)."
+        )
+    is_float = re.compile(rf"(?=.{{,30}}$){PLAIN_NUMBER.pattern}", re.ASCII).fullmatch
+    return as_matrix([[read_number(cell) if is_float(cell) else cell for cell in row] for row in cells], source)
+
+
+def _from_sheet(sheet: Sheet, shape: Shape) -> Matrix:
+    found, source = labelled_table(sheet, shape), sheet.source
+    for line, row in zip(found.lines, found.cells, strict=True):
+        if "" in row:
+            raise InputError(f"{source}, line {line}: payoff {row.index('') + 1} is missing. Write 0 if it is zero.")
+    numbers = [list(map(read_number, row)) for row in found.cells]
+    return Matrix(exact_table(numbers, 2, source), source, found.row_labels, found.column_labels)

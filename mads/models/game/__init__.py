@@ -1,0 +1,1 @@
+"""The mathematics of a model: positions and exact numbers, without names."""

@@ -1,0 +1,302 @@
+"""The mathematics of a model without its names: agents and actions by position, and roles multiplied out.
+
+A state is one flat vector of every agent's probabilities. Agent s owns `state[game.slices[s]]`.
+After the agents, each variable has a block of two entries. It moves like an agent, with a learner and a formula.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from itertools import accumulate, chain, compress, count, pairwise
+from typing import Any, Self, TypeAlias, TypeVar
+
+import numpy as np
+import sympy as sp
+from numpy.typing import NDArray
+
+from mads.models.expressions.constants import substituted
+from mads.models.expressions.positions import depends_on_state, probability
+from mads.models.game import faces
+from mads.models.game.chain import MarkovChain
+from mads.models.game.learners import Learner
+from mads.models.game.terms import Formula, Future, Prior, PriorFormula, Term, VariableBlock
+
+Value = TypeVar("Value")
+AnyGame = TypeVar("AnyGame", bound="Game")
+Floats: TypeAlias = NDArray[np.float64]
+Exacts: TypeAlias = NDArray[Any]  # of sympy expressions, or other exact numbers
+Face: TypeAlias = tuple[tuple[int, ...], ...]  # for each agent, the actions in use
+
+
+@dataclass(frozen=True, eq=False)
+class Game:
+    """Entries are sympy expressions. In an evaluated game they are exact numbers, except in formulas and in rates that
+    depend on variables: those keep their parameters, whose values are in `constants`, so that a changed parameter
+    compiles nothing."""
+
+    sizes: tuple[int, ...]
+    learners: tuple[Learner, ...]
+    terms: tuple[Term, ...]
+    formulas: tuple[Formula, ...] = ()
+    constants: Mapping[sp.Symbol, sp.Expr] = field(default_factory=dict)
+    variables: tuple[VariableBlock, ...] = field(default=(), kw_only=True)
+    chain: MarkovChain | None = field(default=None, kw_only=True)
+
+    @property
+    def agents(self) -> int:
+        """How many blocks come before those of the variables."""
+        return len(self.sizes) - len(self.variables)
+
+    @property
+    def has_clock(self) -> bool:
+        """Whether the equations depend on time. The clock is then the last variable."""
+        return bool(self.variables) and self.variables[-1].is_clock
+
+    @cached_property
+    def variable_values(self) -> dict[str, sp.Expr]:
+        """Each variable in the state symbols."""
+        firsts = zip(self.variables, self.offsets[self.agents :], strict=False)
+        return {own.name: own.value(probability(first), probability(first + 1)) for own, first in firsts}
+
+    @cached_property
+    def varying_rates(self) -> tuple[tuple[int, sp.Expr], ...]:
+        """The rates that depend on variables, each with its place among all the agents' rates."""
+        rates = chain.from_iterable(learner.rates for learner in self.learners) if self.variables else ()
+        return tuple((place, rate) for place, rate in enumerate(rates) if depends_on_state(rate))
+
+    @cached_property
+    def distinct_rewards(self) -> frozenset[sp.Expr]:
+        """The formulas' entries. Agents who are alike share them, so they may be far fewer than the actions."""
+        return frozenset(reward for formula in self.formulas for reward in formula.rewards)
+
+    @cached_property
+    def state_expressions(self) -> frozenset[sp.Expr]:
+        """All that a kernel works out from the state: the formulas' entries, and the rates that vary."""
+        return self.distinct_rewards.union(rate for _, rate in self.varying_rates)
+
+    @property
+    def stage_formulas(self) -> tuple[Formula, ...]:
+        return tuple(formula for formula in self.formulas if not isinstance(formula, Future))
+
+    @property
+    def discrete(self) -> bool:
+        return self.learners[0].dynamics.discrete
+
+    def by_agent(self, function: Callable[[Learner], Value]) -> list[Value]:
+        """`function` of each agent's learner, worked out once for agents who are alike."""
+        distinct, kinds = self._kinds
+        return list(map(list(map(function, distinct)).__getitem__, kinds))
+
+    @cached_property
+    def _kinds(self) -> tuple[list[Learner], list[int]]:
+        numbers: dict[Learner, int] = {}
+        by_identity = {id(learner): learner for learner in self.learners}  # which spares most of the hashing
+        kinds = {key: numbers.setdefault(learner, len(numbers)) for key, learner in by_identity.items()}
+        return list(numbers), [kinds[id(learner)] for learner in self.learners]
+
+    @cached_property
+    def offsets(self) -> tuple[int, ...]:
+        return tuple(accumulate(self.sizes, initial=0))
+
+    @cached_property
+    def slices(self) -> tuple[slice, ...]:
+        return tuple(slice(first, last) for first, last in pairwise(self.offsets))
+
+    @property
+    def size(self) -> int:
+        return self.offsets[-1]
+
+    @property
+    def dimension(self) -> int:
+        return self.size - len(self.sizes)
+
+    @cached_property
+    def interior(self) -> Face:
+        return tuple(tuple(range(size)) for size in self.sizes)
+
+    @property
+    def state_symbols(self) -> list[sp.Symbol]:
+        return [probability(index) for index in range(self.size)]
+
+    @cached_property
+    def simplices(self) -> faces.Simplices:
+        symbols = self.state_symbols
+        return tuple(tuple(symbols[part]) for part in self.slices)
+
+    @property
+    def uniform_play(self) -> list[sp.Expr]:
+        return [sp.Rational(1, size) for size in self.sizes for _ in range(size)]
+
+    @property
+    def table_entries(self) -> int:
+        return sum(term.table.size for term in self.terms) + sum(map(np.size, self.chain.tables if self.chain else ()))
+
+    @property
+    def is_pairwise(self) -> bool:
+        """Whether every reward comes from constant vectors and matrices, and so is affine in the state."""
+        return not self.formulas and all(len(term.against) <= 1 for term in self.terms)
+
+    @cached_property
+    def is_rational(self) -> bool:
+        tables = {id(term.table): term.table for term in self.terms}.values()
+        return all(
+            entry.is_Rational
+            for entry in chain(*(own.rates for own in set(self.learners)), *(table.flat for table in tables))
+        )
+
+    @cached_property
+    def has_self_play(self) -> bool:
+        """Whether some agent's reward depends on its own state."""
+        symbols = self.state_symbols if self.formulas else []
+        if self.chain:
+            return True
+        return any(term.agent in term.against for term in self.terms) or any(
+            not reward.free_symbols.isdisjoint(symbols[self.slices[formula.agent]])
+            for formula in self.formulas
+            for reward in formula.rewards
+        )
+
+    def rewards(
+        self, state: Sequence[Any], shared: Callable[[Any], Any] = lambda value: value, values: Exacts | None = None
+    ) -> Exacts:
+        """The expected reward of every action at a state of exact numbers or symbols, as a flat vector.
+
+        A Markov game's `values` [player, state] are solved for unless they are given; `shared` sees each step of that.
+        """
+        return self.with_future(state, self.stage_rewards(state), shared, values)
+
+    def with_future(
+        self, state: Sequence[Any], stage: Exacts, shared: Callable[[Any], Any], values: Exacts | None = None
+    ) -> Exacts:
+        """The rewards, from those of a single round."""
+        if not self.chain:
+            return stage
+        x = np.array(state, dtype=object)
+        strategies, own = ([vector[part] for part in self.slices] for vector in (x, stage))
+        values = self.chain.values(strategies, own, shared) if values is None else values
+        return np.concatenate([*self.chain.rewards(strategies, own, values), *own[self.chain.blocks :]])
+
+    def stage_rewards(self, state: Sequence[Any]) -> Exacts:
+        """Those of a single round, which are all there is outside a Markov game."""
+        x = np.array(state, dtype=object)
+        total = x * 0  # zeros of the state's own kind of number
+        for term in self.terms:
+            table = term.table
+            for opponent in reversed(term.against):
+                table = table @ x[self.slices[opponent]]
+            total[self.slices[term.agent]] += table
+        if self.formulas:
+            values = {**self.constants, **dict(zip(self.state_symbols, state, strict=True))}
+            at_state = cache(lambda reward: substituted(reward, values))
+            for formula in self.stage_formulas:
+                total[self.slices[formula.agent]] += np.array([at_state(r) for r in formula.rewards], dtype=object)
+        return total
+
+    def reward_gradient(self, state: Sequence[Any]) -> Exacts:
+        """dR_i/dx_j at a state of exact numbers or symbols."""
+        x = np.array(state, dtype=object)
+        if self.chain:
+            values = dict(zip(self.state_symbols, state, strict=True))
+            general = sp.Matrix(self.rewards(self.state_symbols)).jacobian(self.state_symbols)
+            return np.array(general.xreplace(values), dtype=object)
+        gradient = np.tile(x * 0, (self.size, 1))
+        for term in self.terms:
+            for axis, varied in enumerate(term.against):
+                table = np.moveaxis(term.table, axis + 1, 1)
+                for opponent in reversed(term.against[:axis] + term.against[axis + 1 :]):
+                    table = table @ x[self.slices[opponent]]
+                gradient[self.slices[term.agent], self.slices[varied]] += table
+        if self.formulas:
+            symbols = self.state_symbols
+            values = {**self.constants, **dict(zip(symbols, state, strict=True))}
+            slopes = cache(lambda reward: np.array([substituted(reward.diff(s), values) for s in symbols], object))
+            for formula in self.formulas:
+                gradient[self.slices[formula.agent]] += np.array([slopes(reward) for reward in formula.rewards])
+        return gradient
+
+    def without_priors(self) -> Self:
+        """With the true rewards alone."""
+        terms = tuple(term for term in self.terms if not isinstance(term, Prior))
+        return replace(self, terms=terms, formulas=tuple(f for f in self.formulas if not isinstance(f, PriorFormula)))
+
+    def with_rates_at(self, state: Sequence[Any]) -> Self:
+        """With the values that varying rates have at a state of exact numbers or symbols."""
+        if not self.varying_rates:
+            return self
+        return self._with_rates({**self.constants, **dict(zip(self.state_symbols, state, strict=True))})
+
+    def place_of(self, entry: int) -> tuple[int, int]:
+        """The block that holds an entry of the flat state, and the entry's position in it."""
+        block = bisect_right(self.offsets, entry) - 1
+        return block, entry - self.offsets[block]
+
+    def indices(self, face: Face) -> list[int]:
+        """Where a face's actions stand in the flat state."""
+        return [offset + action for offset, actions in zip(self.offsets, face, strict=False) for action in actions]
+
+    def face_of(self, present: NDArray[np.bool_]) -> Face:
+        flags = present.tolist()
+        return tuple(tuple(compress(count(), flags[part])) for part in self.slices)
+
+    def absent_from(self, face: Face) -> frozenset[sp.Symbol]:
+        return frozenset(self.state_symbols).difference(map(probability, self.indices(face)))
+
+    def with_limits_on(self, face: Face) -> Self:
+        """The game whose formulas can be evaluated on a face. One that is 0/0 there gives way to its limit."""
+        if not self.formulas or tuple(map(len, face)) == self.sizes:
+            return self
+        absent = self.absent_from(face)
+        return self.with_formulas(lambda reward: faces.limit_on_face(reward, self.simplices, absent, self.constants))
+
+    def restrict(self, face: Face) -> Self:
+        """The game on a face, without the absent actions. Their agents must keep their faces."""
+        if tuple(map(len, face)) == self.sizes:
+            return self
+        terms = tuple(
+            replace(term, table=term.table[np.ix_(*(face[agent] for agent in (term.agent, *term.against)))])
+            for term in self.terms
+        )
+        game = replace(self, formulas=tuple(_of_actions(formula, face[formula.agent]) for formula in self.formulas))
+        if game.formulas:
+            renamed = dict.fromkeys(self.state_symbols, sp.S.Zero)
+            renamed.update({probability(old): probability(new) for new, old in enumerate(self.indices(face))})
+            game = game.with_limits_on(face).with_formulas(lambda reward: substituted(reward, renamed))
+            game = game._with_rates(renamed) if self.varying_rates else game
+        return replace(game, sizes=tuple(map(len, face)), terms=terms, chain=self.chain and self.chain.restricted(face))
+
+    def regularised(self) -> Self:
+        """With formulas in the form that is best to compute with."""
+        return self.with_formulas(lambda reward: faces.regularised(reward, self.simplices))
+
+    def with_formulas(self, function: Callable[[sp.Expr], sp.Expr]) -> Self:
+        once = cache(function)
+        return replace(self, formulas=tuple(type(f)(f.agent, tuple(map(once, f.rewards))) for f in self.formulas))
+
+    def mapped(self, function: Callable[[sp.Expr], sp.Expr]) -> Self:
+        """The game with `function` applied to each rate and table entry. Shared tables stay shared."""
+        once = cache(function)
+        distinct = {id(term.table): term.table for term in self.terms}
+        tables = {key: np.frompyfunc(once, 1, 1)(table) for key, table in distinct.items()}
+        return replace(
+            self,
+            learners=tuple(self.by_agent(lambda learner: learner.mapped(once))),
+            terms=tuple(type(term)(term.agent, term.against, tables[id(term.table)]) for term in self.terms),
+            variables=tuple(variable.mapped(once) for variable in self.variables),
+            chain=self.chain and self.chain.mapped(once),
+        )
+
+    def at(self, values: Mapping[sp.Symbol, sp.Expr]) -> Self:
+        """With values for the parameters that are still symbols. The form of the equations stays as it is."""
+        constants = {name: substituted(value, values) for name, value in self.constants.items()}
+        return replace(self.mapped(lambda entry: substituted(entry, values)), constants=constants)
+
+    def _with_rates(self, values: Mapping[sp.Symbol, Any]) -> Self:
+        def at_values(learner: Learner) -> Learner:
+            return learner._replace(rates=tuple(substituted(rate, values) for rate in learner.rates))
+
+        return replace(self, learners=tuple(self.by_agent(at_values)))
+
+
+def _of_actions(formula: Formula, actions: Sequence[int]) -> Formula:
+    return type(formula)(formula.agent, tuple(formula.rewards[action] for action in actions))

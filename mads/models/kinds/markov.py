@@ -1,0 +1,155 @@
+"""Markov games and repeated games: a game of one round becomes a model with a strategy for each agent and state."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy as sp
+
+from mads.common.errors import InputError
+from mads.models.builders.games import with_symbols
+from mads.models.expressions.exact_tables import exact_table
+from mads.models.expressions.parsing import exact, symbol
+from mads.models.kinds.states import States, Transition, check_names, last_actions, moves_of, position_of
+from mads.models.spec.model import Model
+from mads.models.spec.parts import Agent, Payoff, Reward
+
+if TYPE_CHECKING:
+    from mads.models.loading import ModelLike
+
+DISCOUNT = "discount"
+
+
+def markov_game(
+    transitions: Any,
+    rewards: Any,
+    *,
+    states: Sequence[str] | None = None,
+    names: Sequence[str] | None = None,
+    actions: Sequence[Sequence[str]] | None = None,
+    title: str = "",
+    **parameters: Any,
+) -> Model:
+    """Agents who learn a strategy for each state of their environment.
+
+    transitions   [state, the first agent's action, ..., the last agent's action, next state] probabilities
+    rewards       [agent, state, the first agent's action, ..., the last agent's action], perhaps with a last axis for
+                  the next state
+    states        [state] names; by default numbers
+    names         [agent]; by default X, Y, Z, and beyond three A1, A2, ...
+    actions       [agent][action] names
+    parameters    values, as in `load`. `discount` is needed
+
+    >>> markov_game([[[0.9, 0.1], [0.5, 0.5]], [[0, 1], [1, 0]]], [[[1, 2], [0, 0]]], discount=0.9).names
+    ('X.1', 'X.2')
+    """
+    shape = np.shape(np.array(transitions, dtype=object))
+    if len(shape) < 3 or shape[0] != shape[-1]:
+        raise InputError(f"The transitions have the shape {shape}. Give [state, each agent's action, next state].")
+    count, given = len(shape) - 2, np.shape(np.array(rewards, dtype=object))
+    if given not in ((count, *shape[:-1]), (count, *shape)):
+        raise InputError(f"The rewards have the shape {given}, but must have {(count, *shape[:-1])}, agents first.")
+    moves, paid = (
+        exact_table(transitions, len(shape), "The transitions"),
+        exact_table(rewards, len(given), "The rewards"),
+    )
+    names = names or ("XYZ"[:count] if count <= 3 else [f"A{number}" for number in range(1, count + 1)])
+    if len(names) != count or [len(own) for own in actions or ()] not in ([], list(shape[1:-1])):
+        raise InputError(f"The arrays have {count} agents, with {shape[1:-1]} actions. Give as many names.")
+    players = [Agent(name, own) for name, own in zip(names, actions or shape[1:-1], strict=True)]
+    labels = check_names(list(states or map(str, range(1, shape[0] + 1))), players)
+    if len(labels) != shape[0]:
+        raise InputError(f"The arrays have {shape[0]} states, but {len(labels)} are named. Name each.")
+    if len(given) > len(shape):
+        paid = (paid * np.array(States(labels, tuple(players), (), tuple(moves)).chain.tables)).sum(axis=-1)
+    payoffs = [
+        (state, Payoff(name, [other for other in names if other != name], np.moveaxis(paid[agent, s], agent, 0).copy()))
+        for agent, name in enumerate(names)
+        for s, state in enumerate(labels)
+    ]
+    parts = in_states(players, labels, tuple(moves), payoffs, [])
+    return Model(**parts, parameters=with_symbols(parameters, moves, paid), title=title)
+
+
+def repeated_game(model: "ModelLike", /, **parameters: Any) -> Model:
+    """The same agents, each with a strategy for every last joint action. Keywords set parameters; `discount` is needed.
+
+    >>> repeated_game("stag-hunt", discount=0.9).names[:2]
+    ('X.Stag_Stag', 'X.Stag_Hare')
+    """
+    from mads.models.loading import load  # the built-in models need this module
+
+    model = load(model)
+    if model.states or model.tasks or model.variables:
+        raise InputError("Only a game of tables and formulas can be repeated, without states, tasks or variables.")
+    payoffs, rewards = ([(None, part) for part in parts] for parts in (model.payoffs, model.rewards))
+    if DISCOUNT not in {*parameters, *model.parameters}:
+        raise InputError("A repeated game needs a discount, such as discount=0.9.")
+    given = {**model.parameters, DISCOUNT: parameters.pop(DISCOUNT, model.parameters.get(DISCOUNT))}
+    parts = in_states(model.agents, None, (), payoffs, rewards)
+    title = f"{model.title}, repeated" * bool(model.title)
+    return Model(**parts, parameters=given, title=title, time=model.time, rule=model.rule).with_parameters(**parameters)
+
+
+def in_states(
+    players: Sequence[Agent],
+    names: Sequence[str] | None,
+    transitions: Sequence[Any],
+    payoffs: Sequence[tuple[Any, Any]],
+    rewards: Sequence[tuple[Any, Any]],
+    starts: Mapping[str, Mapping[str, Any]] | None = None,
+    discounts: Mapping[str, Any] | None = None,
+) -> dict[str, Any]:
+    """The arguments of a `Model`. Without `names`, the states are the last joint actions.
+
+    `transitions` are `Transition`s or the moves themselves. Each payoff and reward comes with its state, or with None
+    for all. `starts` are by agent and state, and `discounts` by agent.
+    """
+    if names is None:
+        labels, moves = last_actions(players)
+    else:
+        labels = check_names(names, players)
+        are_listed = all(isinstance(own, Transition) for own in transitions)
+        moves = moves_of(transitions, labels, players) if are_listed else tuple(transitions)
+    agents = []
+    for player in players:
+        if player.domain:
+            raise InputError(f"Agent '{player.name}' has continuous actions, which do not go with states. List some.")
+        own = (starts or {}).get(player.name, {})
+        for state in own:
+            position_of(state, labels, f"Agent '{player.name}', start")
+        agents += [player.replace(name=f"{player.name}.{s}", start=own.get(s, player.start)) for s in labels]
+    known = {player.name for player in players}
+
+    def at(name: str, state: str) -> str:
+        """X is X.good, and its role X.coin is X.good.coin. A name that already has its state stays."""
+        owner, _, role = name.rpartition(".")
+        if name in known or owner not in known or role in labels:
+            return f"{name}.{state}" if name in known else name
+        return f"{owner}.{state}.{role}"
+
+    def formula_at(formula: sp.Expr, state: str) -> sp.Expr:
+        found = ((own, re.fullmatch(r"(.+)(\[.*\])", own.name)) for own in formula.free_symbols)
+        return formula.xreplace({own: symbol(at(match[1], state) + match[2]) for own, match in found if match})
+
+    def chosen(state: Any, place: str) -> Sequence[str]:
+        listed = labels if state is None else state if isinstance(state, list) else [state]
+        return [labels[position_of(own, labels, place)] for own in listed]
+
+    own_discounts = ((discounts or {}).get(own.name, DISCOUNT) for own in players)
+    exact_discounts = tuple(exact(own, "The discount") for own in own_discounts)
+    return {
+        "agents": agents,
+        "payoffs": [
+            Payoff(at(own.agent, s), [at(name, s) for name in own.against], own.table)
+            for state, own in payoffs
+            for s in chosen(state, own.place)
+        ],
+        "rewards": [
+            Reward(at(own.agent, s), [formula_at(formula, s) for formula in own.formulas], own.group)
+            for state, own in rewards
+            for s in chosen(state, own.place)
+        ],
+        "states": States(labels, tuple(players), exact_discounts, moves, names is None),
+    }

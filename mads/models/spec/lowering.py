@@ -1,0 +1,212 @@
+"""From a model's names to a game's positions."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache
+from itertools import chain
+from math import prod
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import sympy as sp
+
+from mads.common.errors import InputError, suggest
+from mads.models.expressions.exact_tables import MAX_TABLE_ENTRIES
+from mads.models.expressions.parameters import value_of
+from mads.models.expressions.parsing import symbol
+from mads.models.expressions.positions import is_position, probability
+from mads.models.game.game import Exacts, Game
+from mads.models.game.learners import Learner, dynamics_in
+from mads.models.game.terms import Formula, Future, Prior, PriorFormula, Term
+from mads.models.kinds import groups
+from mads.models.kinds.densities import grid_terms
+from mads.models.kinds.tasks import task_formulas
+from mads.models.kinds.variables import motion
+from mads.models.spec.parts import Payoff, Reward
+
+if TYPE_CHECKING:
+    from mads.models.spec.model import Model
+
+WELFARE = "welfare"
+MAX_VARYING_ENTRIES = 50_000  # of tables, which each become a term of a compiled formula
+_PROBABILITY, _PAYOFF = re.compile(r"(.+)\[\s*(.*?)\s*\]"), re.compile(r"payoff\((.+)\)")
+
+
+def is_outcome(name: str) -> bool:
+    """Whether a name stands for a probability or a payoff, and so cannot be a parameter's."""
+    return bool(_PROBABILITY.fullmatch(name) or _PAYOFF.fullmatch(name))
+
+
+def learners_of(model: "Model") -> tuple[Learner, ...]:
+    known: dict[Any, Learner] = {}
+    for agent in model.agents:
+        if (key := (agent.rule, agent.rates, agent.mutation)) not in known:
+            dynamics = dynamics_in(agent.rule or model.rule, model.time, bool(agent.mutation), f"Agent '{agent.name}'")
+            matrix = chain(*agent.mutation) if agent.mutation and dynamics.mutates else ()
+            known[key] = Learner(dynamics, (*(agent.rate(rate.name) for rate in dynamics.rates), *matrix))
+    return tuple(known[agent.rule, agent.rates, agent.mutation] for agent in model.agents)
+
+
+def stated_game(model: "Model") -> Game:
+    """The agents alone. Variables and time are symbols in it, as parameters are."""
+    expanded: dict[Any, Exacts] = {}
+    learners, sizes = learners_of(model), tuple(len(agent.actions) for agent in model.agents)
+    terms = (*(_term(model, payoff, expanded) for payoff in model.payoffs), *grid_terms(model, learners))
+    formulas = reward_formulas(model) + task_formulas(model.agents, model.tasks)
+    if model.states:
+        futures = ((symbol(f"future {agent} {action}") for action in range(n)) for agent, n in enumerate(sizes))
+        formulas += tuple(Future(agent, tuple(own)) for agent, own in enumerate(futures))
+    game = Game(sizes, learners, terms, formulas, chain=model.states.chain if model.states else None)
+    if definitions := moving_definitions(model):
+        game = game.mapped(lambda entry: entry.xreplace(definitions))
+        return game.with_formulas(lambda formula: formula.xreplace(definitions))
+    return game
+
+
+def whole_game(model: "Model") -> Game:
+    """With a block for each variable. An entry of a table that depends on the state moves into a formula."""
+    stated, blocks = model.stated, model.variable_blocks
+    if not (blocks or model.payoff_functions):
+        return stated
+    shell = replace(stated, sizes=stated.sizes + (2,) * len(blocks), variables=blocks)
+    values = {symbol(name): value for name, value in shell.variable_values.items()}
+    by_position = cache(lambda entry: with_probabilities(model, entry, "Payoffs").xreplace(values))
+    terms, formulas = _parted(shell, by_position)
+    stated = stated.with_formulas(lambda formula: formula.xreplace(values))
+    learners = stated.by_agent(lambda learner: learner.mapped(lambda rate: rate.xreplace(values)))
+    for block, (own, change) in enumerate(zip(blocks, [*model.changes, sp.S.One], strict=False), len(learners)):
+        learner, rewards = motion(own, change, stated.discrete)
+        learners.append(learner)
+        formulas.append(Formula(block, tuple(reward.xreplace(values) for reward in rewards)))
+    return replace(shell, learners=tuple(learners), terms=terms, formulas=(*stated.formulas, *formulas))
+
+
+def moving_definitions(model: "Model") -> dict[sp.Symbol, sp.Expr]:
+    """Each parameter that depends on variables or on time, written out until it names no other such parameter."""
+    moving = {symbol(name): own for name, own in model.parameters.items() if symbol(name) in model.moving_symbols}
+    while any(own is not None and own.has(*moving) for own in moving.values()):
+        moving = {name: own.xreplace(moving) for name, own in moving.items()}
+    return moving
+
+
+def payoff_symbols(expression: sp.Expr) -> dict[sp.Symbol, str]:
+    """Each `payoff(X)`, with the agent's name."""
+    return {name: match[1].strip("'\"") for name in expression.free_symbols if (match := _PAYOFF.fullmatch(name.name))}
+
+
+def with_outcomes(model: "Model", expression: sp.Expr, place: str) -> sp.Expr:
+    """With probabilities, payoffs and the welfare in the state symbols. Variables keep their names."""
+    asked = payoff_symbols(expression)
+    has_welfare = expression.has(symbol(WELFARE)) and WELFARE not in {*model.parameters, *model.variable_names}
+    if asked or has_welfare:
+        if model.states:
+            raise InputError(f"{place}: a model with states has no formula for payoffs. Use probabilities.")
+        game = model.stated.without_priors()
+        earned = game.rewards(game.state_symbols) * game.state_symbols
+        payoffs = {name: sp.Add(*earned[game.slices[model.position(agent, place)]]) for name, agent in asked.items()}
+        expression = expression.xreplace(payoffs | ({symbol(WELFARE): sp.Add(*earned)} if has_welfare else {}))
+    return with_probabilities(model, expression.xreplace(moving_definitions(model)), place)
+
+
+def with_probabilities(model: "Model", expression: sp.Expr, place: str) -> sp.Expr:
+    """With each `Agent[action]` replaced by its `probability` symbol."""
+    replacements = {}
+    for name in expression.free_symbols:
+        if (match := _PROBABILITY.fullmatch(name.name)) and not is_position(name):
+            chances, label = _chances(model, match[1], place), match[2].strip("'\"")
+            if label not in chances:
+                raise InputError(f"{place}: '{match[1]}' has no action '{label}'. {suggest(label, chances)}")
+            replacements[name] = chances[label]
+    return expression.xreplace(replacements)
+
+
+def reward_formulas(model: "Model") -> tuple[Formula, ...]:
+    """The `rewards` by position."""
+    places = {formula: reward.place for reward in model.rewards for formula in reward.formulas}
+    by_position = cache(lambda formula: with_probabilities(model, formula, places[formula]))
+    formulas = []
+    for reward in model.rewards:
+        position, role = model.locate(reward.agent, reward.place)
+        if len(reward.formulas) != (count := len(model.actions_of(reward.agent))):
+            raise InputError(f"{reward.place}: {len(reward.formulas)} formulas for {count} actions. Give one each.")
+        own = list(map(by_position, reward.formulas)) if reward.group is None else _in_groups(model, reward)
+        formulas.append(Formula(position, tuple(own[choice] for choice in model.agents[position].role_choices(role))))
+    return tuple(formulas)
+
+
+def _in_groups(model: "Model", reward: Reward) -> list[sp.Expr]:
+    size, chances = value_of(reward.group, model.substitutions, reward.place), _chances(model, reward.agent, "")
+    expected = (groups.expectation(formula, size, chances, reward.place) for formula in reward.formulas)
+    return [with_probabilities(model, formula, reward.place) for formula in expected]
+
+
+def _chances(model: "Model", name: str, place: str) -> dict[str, sp.Expr]:
+    """The probability of each action of an agent or a role."""
+    if name == "count" and name not in model.names:
+        raise InputError(f"{place}: count[...] needs the size of the group. Add it to the section, as group = 5.")
+    position, role = model.locate(name, place)
+    if model.agents[position].domain:
+        raise InputError(f"{place}: '{name}' has continuous actions, so a single one has no probability.")
+    actions = model.actions_of(name)
+    terms: dict[str, list[sp.Expr]] = {action: [] for action in actions}
+    for index, choice in enumerate(model.agents[position].role_choices(role), model.offsets[position]):
+        terms[actions[choice]].append(probability(index))
+    return {action: sp.Add(*own) for action, own in terms.items()}
+
+
+def _term(model: "Model", payoff: Payoff, expanded: dict[Any, Exacts]) -> Term:
+    names = (payoff.agent, *payoff.against)
+    axes = [model.locate(name, payoff.place) for name in names]
+    for name in filter(model.grids.__contains__, names):
+        raise InputError(f"{payoff.place}: '{name}' has continuous actions, so a table does not fit. Give a formula.")
+    shape = tuple(len(model.agents[position].role_actions(role)) for position, role in axes)
+    if payoff.table.shape != shape:
+        counts = " and ".join(f"'{name}' has {size} actions" for name, size in zip(names, shape, strict=True))
+        swapped = " It looks transposed." if payoff.table.shape == shape[::-1] else ""
+        raise InputError(
+            f"{payoff.place}: the table is {' x '.join(map(str, payoff.table.shape))}, but {counts}, so it must be "
+            f"{' x '.join(map(str, shape))}.{swapped} Its rows are always the receiving agent's own actions."
+        )
+    choices = tuple(model.agents[p].role_choices(r) for p, r in axes) if any(role for _, role in axes) else ()
+    if (key := (id(payoff.table), choices)) not in expanded:
+        if prod(map(len, choices)) > MAX_TABLE_ENTRIES:
+            raise InputError(f"{payoff.place}: the roles make over {MAX_TABLE_ENTRIES:,} entries. Use fewer roles.")
+        expanded[key] = np.asarray(payoff.table[np.ix_(*choices)])
+    return Term(axes[0][0], tuple(position for position, _ in axes[1:]), expanded[key])
+
+
+def _parted(game: Game, by_position: Callable[[sp.Expr], sp.Expr]) -> tuple[tuple[Term, ...], list[Formula]]:
+    """The tables without their entries that depend on the state, and the formulas that hold those."""
+    parts: dict[int, tuple[Exacts, dict[Any, sp.Expr]]] = {}
+    for table in {id(term.table): term.table for term in game.terms}.values():
+        entries = ((index, own) for index, own in np.ndenumerate(table) if not own.is_Rational)
+        moving = {index: placed for index, own in entries if (placed := by_position(own)) != own}
+        still = np.array(table, dtype=object) if moving else table
+        for index in moving:
+            still[index] = sp.S.Zero
+        parts[id(table)] = still, moving
+    if (count := sum(len(parts[id(term.table)][1]) for term in game.terms)) > MAX_VARYING_ENTRIES:
+        raise InputError(
+            f"{count:,} payoffs depend on variables or time, and the limit is {MAX_VARYING_ENTRIES:,}. Use fewer "
+            "agents or actions, or let a rate vary instead."
+        )
+    terms, formulas = [], []
+    for term in game.terms:
+        still, moving = parts[id(term.table)]
+        if not moving or any(still.flat):
+            terms.append(type(term)(term.agent, term.against, still))
+        if moving:
+            kind = PriorFormula if isinstance(term, Prior) else Formula
+            formulas.append(kind(term.agent, _contracted(game, term, moving)))
+    return tuple(terms), formulas
+
+
+def _contracted(game: Game, term: Term, entries: Mapping[Any, sp.Expr]) -> tuple[sp.Expr, ...]:
+    sums: list[list[sp.Expr]] = [[] for _ in term.table]
+    for (own, *theirs), entry in entries.items():
+        chances = (
+            probability(game.offsets[other] + action) for other, action in zip(term.against, theirs, strict=True)
+        )
+        sums[own].append(sp.Mul(entry, *chances))
+    return tuple(sp.Add(*own) for own in sums)

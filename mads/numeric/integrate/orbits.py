@@ -1,0 +1,66 @@
+"""Orbits of flows and maps in their charts, by the fastest method that applies."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from mads.models.game.game import Floats
+from mads.numeric.integrate.chunks import Run, Stepper
+from mads.numeric.integrate.maps import Iteration
+from mads.numeric.integrate.schedules import stops
+from mads.numeric.integrate.stiffness import FIRST_LOOK, Stiffness
+from mads.numeric.integrate.taylor import integrator as taylor
+from mads.numeric.system import System
+
+if TYPE_CHECKING:
+    from mads.numeric.integrate.dop853 import RungeKutta
+
+
+def orbit(
+    system: System, start: Floats, times: Floats, tolerance: float, advanced: Callable[[float], None] = lambda _: None
+) -> Floats:
+    """Centred u at each of the ascending `times`, from the interior state `start` at time 0: [time, N].
+
+    `advanced` hears of each stretch of time done. For a map, times are whole numbers and the tolerance is unused.
+    """
+    times, out = np.array(times, dtype=float), np.empty((len(times), len(start)))
+    first = int(np.searchsorted(times, 0, side="right")) if system.dimension else len(times)
+    out[:first] = u = system.centred(np.asarray(start, dtype=float))
+    if first == len(times):
+        return out
+    series, began = taylor.Taylor(system, tolerance, pack=True) if taylor.applies(system) else None, 0.0
+    for stop in stops(system, u, times[-1]):
+        last = int(np.searchsorted(times, stop, side="right"))
+        own = times[first:last] if stop == times[-1] else np.append(times[first:last], stop)
+        states = out[first:] if stop == times[-1] else np.empty((len(own), len(u)))
+        run = Run(u, own, states, advanced, began)
+        follow(run, series, lambda: general_stepper(system, tolerance), Stiffness(system, tolerance))
+        if stop < times[-1]:
+            out[first:last], u, first, began = states[:-1], states[-1], last, stop
+    return out
+
+
+def follow(run: Run, series: Stepper | None, general: Callable[[], Stepper], stiffness: Stiffness) -> None:
+    """To the end: by the series while that holds, then by the general method, and by implicit steps where they pay.
+
+    A series can overflow, or meet a pole on a face, where the field itself is still in order.
+    """
+    stepper, period = series or general(), FIRST_LOOK
+    while not run.is_done:
+        began, left = run.time, period
+        while left and not run.is_done:
+            if run.chunk(stepper, steps := min(left, stepper.budget), may_fail=stepper is series):
+                left -= steps
+            else:
+                stepper, began, left = general(), run.time, period
+        has_paid = not run.is_done and stiffness.relieve(run, (run.time - began) / period, stepper.budget)
+        period = FIRST_LOOK if has_paid else 4 * period
+
+
+def general_stepper(system: System, tolerance: float) -> "Iteration | RungeKutta":
+    if system.discrete:
+        return Iteration(system)
+    from mads.numeric.integrate.dop853 import RungeKutta  # it loads scipy.integrate
+
+    return RungeKutta(system, tolerance)

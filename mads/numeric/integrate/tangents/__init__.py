@@ -1,0 +1,1 @@
+"""Orbits together with tangent vectors."""

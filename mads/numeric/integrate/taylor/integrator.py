@@ -1,0 +1,156 @@
+"""The Taylor method for a `System`: when it applies, and its steppers. They keep each block's last entry at 0."""
+
+import math
+from functools import cache
+
+import numpy as np
+
+from mads.compile.native.machine import vector_width
+from mads.compile.shape import Shape
+from mads.compile.taylor.expansion import ORDER
+from mads.compile.taylor.step import Plan, step_address
+from mads.models.game.game import Floats
+from mads.numeric.integrate.chunks import Rows
+from mads.numeric.integrate.methods import TAYLOR
+from mads.numeric.integrate.taylor.loops import advance_lanes, carry_vectors, record_orbit
+from mads.numeric.system import System
+from mads.rules import language
+
+MAX_OPERATIONS = 12_000  # in a step; they compile in about two seconds
+_MAX_SIZE = 100
+_OPERATIONS_PER_CHUNK = 200_000_000
+_VECTORS_AT_ONCE = 4
+
+
+def applies(system: System, vectors: int = 0) -> bool:
+    """Whether this is a smooth flow, small enough for generated code that carries this many tangent vectors."""
+    if system.discrete or not system.dimension or system.size > _MAX_SIZE or system.has_kinks:
+        return False
+    copies = 1 + math.ceil(vectors / _VECTORS_AT_ONCE)
+    return _operations(Shape.of(system.game)) * copies <= MAX_OPERATIONS * (2 if vectors else 1)
+
+
+@cache
+def _operations(shape: Shape) -> int:
+    """Roughly how many a step takes, before packing."""
+    convolutions, entries = sum(reward.count_ops() for formula in shape.formulas for reward in formula.rewards), 0
+    for size, dynamics in zip(shape.sizes, shape.dynamics, strict=True):
+        extra = (
+            0 if dynamics.response and dynamics.response.reward == language.reward else dynamics.fields[0].count_ops()
+        )
+        convolutions += size * (1 + extra // 4)
+        entries += size**2 * dynamics.mutates
+    for agent, against in shape.terms:
+        axes = [shape.sizes[agent] - 1, *(shape.sizes[other] for other in against if shape.sizes[other] > 1)]
+        convolutions += sum(math.prod(axes[:depth]) for depth in range(2, len(axes)))
+        entries += math.prod(axes)
+    convolutions += sum(rate.count_ops() for _, rate in shape.varying_rates)
+    if shape.chain:  # the chances of the moves, the elimination for the values, and their part in each reward
+        players, states = shape.chain
+        joint = math.prod(shape.sizes[: players * states : states])
+        convolutions += players * (states * (joint + states**2 // 3) + sum(shape.sizes[:states]) * states)
+        entries += (1 + players) * joint * states**2
+    return int(ORDER * (entries + 6 * sum(shape.sizes) + convolutions * ORDER // 2))
+
+
+class _Series:
+    """Time is stretched by a power of two near the system's rate, so that no coefficient leaves the range of floats.
+
+    With `agents` in as many lanes, their coordinates and numbers are interleaved.
+    """
+
+    name = TAYLOR
+
+    def __init__(self, system: System, tolerance: float, agents: int = 1) -> None:
+        self._system, self._agents, self._speed = system, agents, 2.0 ** round(math.log2(system.rate))
+        self.budget = 1 + _OPERATIONS_PER_CHUNK // _operations(Shape.of(system.game))
+        self._last = system.offsets[1:][system.owner] - 1
+        self._places = self._interleaved(np.flatnonzero(self._last != np.arange(system.size)))
+        self._precisions = 1 / np.repeat([tolerance, min(1e-3, 1e3 * tolerance)], agents)
+
+    def _numbers(self) -> Floats:
+        system, reals = self._system, self._system.reals
+        if self._agents > 1:
+            owners = [*range(self._agents), *(term.agent for term in system.game.terms)]
+            reals = self._interleaved(
+                reals[np.argsort(np.repeat(owners, np.diff(system.binding.firsts)), kind="stable")]
+            )
+        return np.concatenate([self._precisions, [1 / self._speed] * self._agents, reals])
+
+    def _interleaved(self, by_agent: np.ndarray) -> np.ndarray:
+        return by_agent.reshape(self._agents, -1).T.ravel()
+
+    def _coordinates(self, u: Floats) -> Floats:
+        return u[..., self._places] - u[..., self._last[self._places]]
+
+
+class Taylor(_Series):
+    """One orbit. With `pack`, the lanes go to the agents where they are alike."""
+
+    def __init__(self, system: System, tolerance: float, pack: bool = False) -> None:
+        plain = Shape.of(system.game)
+        packed = plain.packed() if pack else None
+        super().__init__(system, tolerance, len(plain.sizes) if packed else 1)
+        self._address, self._own_numbers = step_address(Plan(packed or plain, self._agents)), self._numbers()
+        self.series = np.empty((ORDER + 1, system.dimension))  # of the last step
+
+    def advance(self, state: Floats, time: float, times: Floats, out: Floats, steps: int) -> tuple[float, int]:
+        w, clock, lasts = self._coordinates(state), np.array([time, times[-1]]), self._system.offsets[1:] - 1
+        fixed = self._own_numbers, self._places, self.series, self._speed
+        filled = record_orbit(self._address, w, *fixed, clock, times, out, steps)
+        out[:filled, lasts] = 0
+        if not (clock[0] > time and np.isfinite(w).all() and np.isfinite(out[:filled]).all()):
+            return np.nan, 0
+        state[lasts], state[self._places], out[:filled] = 0, w, self._system.centred(out[:filled])
+        return clock.item(0), filled
+
+
+class TaylorLanes(_Series):
+    """An orbit in each lane.
+
+    If it `has_vector`, a state goes on with one tangent vector, and with how often that has been halved on the way.
+    """
+
+    def __init__(self, system: System, tolerance: float, has_vector: bool = False) -> None:
+        super().__init__(system, tolerance)
+        self._width = vector_width()
+        self._address = step_address(Plan(Shape.of(system.game), self._width, self._width, int(has_vector)))
+        if has_vector:
+            self._places = np.concatenate([self._places, system.size + self._places, [2 * system.size]])
+
+    def advance_rows(self, rows: Rows, steps: int) -> None:
+        rows.states[:, : self._system.size] -= rows.states[:, self._last]
+        numbers = np.empty((len(rows.reals), 3 + rows.reals.shape[1]))
+        numbers[:, :2], numbers[:, 3:] = self._precisions, rows.reals
+        numbers[:, 2] = 2.0 ** np.round(np.log2(10 * rows.steps[: len(numbers)]))
+        lanes = _aligned(len(self._places) + numbers.shape[1] + 3, self._width)
+        advance_lanes(self._address, rows, numbers, self._places, lanes, np.full((2, self._width), -1), steps)
+
+
+class TaylorTangents(_Series):
+    """The tangent vectors share the orbit's coefficients, and run side by side in SIMD lanes."""
+
+    def __init__(self, system: System, count: int, tolerance: float) -> None:
+        super().__init__(system, tolerance)
+        self._count, self._width = count, math.ceil(count / _VECTORS_AT_ONCE) * _VECTORS_AT_ONCE
+        self._address = step_address(Plan(Shape.of(system.game), vectors=self._width))
+        self.budget = 1 + self.budget // 4
+
+    def advance(self, state: Floats, time: float, times: Floats, out: Floats, steps: int) -> tuple[float, int]:
+        size, dimension, count, places = self._system.size, self._system.dimension, self._count, self._places
+        rows, growth, clock = state[:-count].reshape(-1, size), state[-count:].copy(), np.array([time, time])
+        own = np.zeros(dimension * (1 + self._width))
+        vectors, coordinates = own[dimension:].reshape(dimension, -1), self._coordinates(rows)
+        own[:dimension], vectors[:, :count] = coordinates[0], coordinates[1:].T
+        filled = carry_vectors(self._address, own, vectors, self._numbers(), places, growth, clock, times, out, steps)
+        if not (clock[0] > time and np.isfinite(own).all()):
+            return np.nan, 0
+        out[:filled, self._last] = rows[:] = 0
+        rows[0, places], rows[1:, places], state[-count:] = own[:dimension], vectors[:, :count].T, growth
+        return clock.item(0), filled
+
+
+def _aligned(rows: int, width: int) -> Floats:
+    """Zeros, whose rows never straddle two lines of the processor's cache."""
+    room = np.zeros((rows + 1) * width)
+    return room[-room.ctypes.data // 8 % width :][: rows * width].reshape(rows, width)

@@ -1,0 +1,1 @@
+"""The interval search for the fixed points of payoff tables."""

@@ -1,0 +1,226 @@
+"""Fixed points on one face as solutions of equations in the normalised coordinates of the face, and in parameters.
+
+For each block the equations say that its field is the same for all its entries, and that it is normalised.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from mads.common.runtime.budget import Budget
+from mads.models.game.game import Floats
+from mads.numeric.chart import ABSENT
+from mads.numeric.solve.curve import Curve
+from mads.numeric.solve.kinks import spectrum_at_kink
+from mads.numeric.solve.span import Span
+from mads.numeric.solve.spectrum import Spectrum, numerical_spectrum
+from mads.numeric.system import System
+
+MAX_DENSE_SIZE = 600
+_VANISHING = -np.log(1e-6)  # an agent without memory loss that plays an action this rarely is about to drop it
+_OUTSIDE = 1e-8  # a probability this negative has left the simplex
+_LONGEST_MOVE = 0.4  # from afar, in units of the scale
+_FASTEST_INVASION = 5.0  # only the sign of a larger growth rate matters, and its multiplier could overflow
+
+
+class Equilibria(Curve):
+    """`present` marks the face's actions, and the system has a free parameter for each span.
+
+    Methods with `ys` take rows of points. `budget` is checked in the products of a large Jacobian.
+    """
+
+    def __init__(
+        self,
+        system: System,
+        present: np.ndarray | None = None,
+        spans: Sequence[Span] = (),
+        budget: Budget | None = None,
+    ) -> None:
+        super().__init__(spans)
+        self.system, self.discrete, self.budget = system, system.discrete, budget or Budget()
+        self.present = np.ones(system.size, bool)
+        self.present[: system.actions] = True if present is None else present[: system.actions]
+        self.used, self.chart = np.flatnonzero(self.present), system.restricted(self.present)
+        self.may_have_corners = system.has_kinks
+        self.may_be_singular = bool(spans) or bool(((system.memory_loss == 0) & (self.chart.sizes > 1)).any())
+
+    def coordinates(self, ys: Floats) -> Floats:
+        """u for all the system's entries."""
+        u = np.full((*ys.shape[:-1], len(self.present)), ABSENT)
+        u[..., self.used] = ys[..., : len(self.used)]
+        return u
+
+    def point(self, logs: Floats, values: Floats | None = None) -> Floats:
+        """y, without parameters, at log x [..., action]."""
+        return self.chart.normalised(self.system.coordinates(logs, values)[..., self.used])
+
+    def log_state(self, ys: Floats) -> Floats:
+        return self.logs_at(self.coordinates(ys))
+
+    def logs_at(self, u: Floats) -> Floats:
+        """A curve's last point may lie past the end of the plain chart, and is then put back on that end."""
+        if (system := self.system).plain.any():
+            u = np.where(system.plain[system.owner], system.onto_simplex(system.normalised(u)), u)
+        return np.where(self.present[: self.system.actions], self.system.log_state(u), -np.inf)
+
+    def linearise(self, y: Floats) -> tuple[Floats, Any]:
+        residuals, jacobians = self.linearise_rows(y[None])
+        return residuals[0], jacobians[0]
+
+    def linearise_rows(self, ys: Floats) -> tuple[Floats, Any]:
+        chart, count = self.chart, len(self.used)
+        sizes = self.term_sizes(self.values(ys))[..., None, chart.owner]
+        with np.errstate(all="ignore"):
+            shifts, weights = chart.gauge(ys[:, :count])
+            if count > MAX_DENSE_SIZE:
+                operators = np.empty(len(ys), object)
+                operators[:] = [self._operator(y, own, sizes[0]) for y, own in zip(ys, weights, strict=True)]
+                return self.residuals(ys) + shifts, operators
+            states, system = self._directions.repeat(len(ys), axis=0), self.system
+            states[:, 0] = self.coordinates(ys)
+            reals = system.reals_with_slopes(self.values(ys)) if self.varied else system.reals
+            rows = system.run(self._kernel, states.reshape(len(ys), -1), reals).reshape(states.shape)
+            rows = chart.centred(rows[..., self.used]) / sizes
+            rows[:, 1 : count + 1] -= self._same_block * weights[:, :, None]
+            return rows[:, 0] + shifts, rows[:, 1:].swapaxes(1, 2)
+
+    def residuals(self, ys: Floats) -> Floats:
+        """The centred field, relative to the size of its terms."""
+        field = self.system.field(self.coordinates(ys), self.values(ys))[..., self.used]
+        return self.chart.centred(field) / self.term_sizes(self.values(ys))[..., self.chart.owner]
+
+    def term_sizes(self, values: Floats) -> Floats:
+        sizes = self.system.scales(values)[1] if self.varied else self.system.own_rates
+        return np.where(sizes > 0, sizes, 1.0)
+
+    def approach(self, ys: Floats, changes: Floats) -> Floats:
+        chart, (u, change) = self.chart, (own[:, : len(self.used)] for own in (ys, changes))
+        if self.varied:
+            moved = ys + changes / np.maximum(1, np.abs(changes / self.scale(ys)).max(axis=1)[:, None] / _LONGEST_MOVE)
+            ends = np.transpose([(span.first, span.last) for span in self.spans])
+            u, values = moved[:, : len(self.used)], self.values(moved).clip(*ends)
+        else:
+            in_logarithms = (chart.logarithmic & ~self.system.unbounded)[chart.owner]
+            u, values = np.where(in_logarithms, self._logarithmic_step(u, change), u + change), ys[:, :0]
+        u = chart.onto_simplex(u)
+        return np.hstack([chart.normalised(np.nan_to_num(u, posinf=0, neginf=0)), values])
+
+    def frame(self, y: Floats) -> tuple[np.ndarray, np.ndarray]:
+        """As the chart's, but for positions in the whole system."""
+        others, leaders = self.chart.frame(y[: len(self.used)])
+        return self.used[others], self.used[leaders]
+
+    def tangent_jacobian(self, y: Floats, u: Floats | None = None) -> Floats:
+        """The field's Jacobian in the frame at y; at the state u, if one is given."""
+        return self._tangent_jacobians(y, self.coordinates(y) if u is None else u, self.values(y))
+
+    def tangent_product(self, y: Floats) -> Callable[[Floats], Floats]:
+        """The product of `tangent_jacobian` with a vector, never dense."""
+        (others, leaders), u = self.frame(y), self.coordinates(y)
+
+        def product(vector: Floats) -> Floats:
+            change = self._along(u, others, vector)
+            return change[others] - change[leaders]
+
+        return product
+
+    def magnitude(self, y: Floats) -> float:
+        """The size of the terms in the Jacobian, which may cancel altogether where several eigenvalues vanish."""
+        losses = self.system.scales(self.values(y))[0]
+        return float(max(np.abs(self.tangent_jacobian(y)).max(initial=0), losses.max())) or self.system.rate
+
+    def spectrum(self, y: Floats, jacobian: Floats | None = None, error: float = 1e-13) -> Spectrum:
+        losses, sizes = self.system.scales(self.values(y))
+        # A kink of the rewards is a corner that the curve passes. A rule's may run along the whole curve.
+        along = self.spectrum_at_kink(y, float(sizes.max())) if self.system.rule_has_kinks else None
+        along = along or numerical_spectrum(self.tangent_jacobian(y), error, float(losses.max()), self.discrete)
+        if self.present.all():
+            return along
+        rates = self.invasion_rates(y[None])[0]
+        signs = np.where(np.abs(rates) > error * sizes[self.system.owner[~self.present]], np.sign(rates), 0).astype(int)
+        return along.across_faces(np.minimum(rates, _FASTEST_INVASION) if self.discrete else rates, signs)
+
+    def spectrum_at_kink(self, y: Floats, terms: float) -> Spectrum | None:
+        u = self.coordinates(y)
+        return spectrum_at_kink(lambda nudge: self.tangent_jacobian(y, u + nudge), len(u), terms, self.discrete)
+
+    def eigenvalues(self, ys: Floats) -> np.ndarray:
+        """The values of `spectrum` for rows of neighbouring points, in no order and without verdicts."""
+        along = np.linalg.eigvals(self._tangent_jacobians(ys[0], self.coordinates(ys), self.values(ys)))
+        across = self.invasion_rates(ys)
+        if self.discrete:
+            along, across = 1 + along, np.exp(np.minimum(across, _FASTEST_INVASION))
+        return np.hstack([along, across])
+
+    def invasion_rates(self, ys: Floats) -> Floats:
+        """The growth rate of each absent action, for rows of neighbouring points."""
+        if self.present.all():
+            return ys[:, :0]
+        u = self.coordinates(ys)
+        return -self.system.behind_leader(u, self.system.field(u, self.values(ys)))[:, ~self.present]
+
+    def is_outside(self, y: Floats) -> bool:
+        """Whether a probability is negative, or a variable out of its range."""
+        return bool((y[: len(self.used)][self.chart.plain[self.chart.owner]] > 100 * _OUTSIDE).any())
+
+    def ending(self, y: Floats) -> str | None:
+        return "face" if (y[: len(self.used)] > self._bounds).any() else super().ending(y)
+
+    @cached_property
+    def _bounds(self) -> Floats:
+        return np.select([self.system.can_die, self.chart.plain], [_VANISHING, _OUTSIDE], np.inf)[self.chart.owner]
+
+    @cached_property
+    def _directions(self) -> Floats:
+        """[1, row, N]: room for a state, a vector for each unknown coordinate, and a zero one for each parameter."""
+        rows = np.zeros((1, 1 + len(self.used) + self.varied, self.system.size))
+        rows[0, 1 + np.arange(len(self.used)), self.used] = 1
+        return rows
+
+    @cached_property
+    def _kernel(self) -> Any:
+        return self.system.tangent_kernel(len(self.used), varied=bool(self.varied))
+
+    @cached_property
+    def _same_block(self) -> Floats:
+        return (self.chart.owner[:, None] == self.chart.owner).astype(float)
+
+    def _tangent_jacobians(self, y: Floats, u: Floats, values: Floats) -> Floats:
+        others, leaders = self.frame(y)
+        columns = self.system.tangents(u, np.eye(self.system.size)[others], values)
+        return (columns[..., others] - columns[..., leaders]).swapaxes(-1, -2)
+
+    def _along(self, u: Floats, entries: np.ndarray, vector: Floats) -> Floats:
+        self.budget.check()
+        direction = np.zeros((1, len(u)))
+        direction[0, entries] = vector.ravel()
+        return self.system.tangents(u, direction)[0]
+
+    def _operator(self, y: Floats, weights: Floats, sizes: Floats) -> Any:
+        from scipy.sparse.linalg import LinearOperator
+
+        chart, u = self.chart, self.coordinates(y)
+
+        def product(vector: Floats) -> Floats:
+            return chart.centred(self._along(u, self.used, vector)[self.used]) / sizes - chart.totals(weights * vector)
+
+        return LinearOperator((len(self.used),) * 2, product, dtype=float)
+
+    def _logarithmic_step(self, u: Floats, change: Floats) -> Floats:
+        """With memory loss, the equations are linear in x where an action is common, and in log x where it is rare.
+
+        A step in log x + gain x follows both, and is undone by Wright's omega function.
+        """
+        from scipy.special import wrightomega  # slow to load, and most searches never come here
+
+        x, losses = np.exp(-u), self.system.memory_loss
+        rise = self.chart.totals(x * change) - change
+        moved = u - np.log1p(np.maximum(rise, -0.9))
+        if not (forgets := (losses > 0) & self.chart.logarithmic).any():
+            return moved
+        gain = max(1.0, self.system.drive[forgets].max() / losses[forgets].min())
+        target = gain * x + (1 + gain * x) * rise - u
+        scaled = wrightomega(target + np.log(gain))
+        return np.where(forgets[self.chart.owner], np.where(scaled > 1, np.log(gain / scaled), scaled - target), moved)

@@ -1,0 +1,45 @@
+"""The page's JavaScript: the model's own, printed from the program that the kernels run, and the fixed scripts."""
+
+import re
+from collections.abc import Sequence
+from graphlib import TopologicalSorter
+from importlib.resources import files
+from itertools import chain
+
+import sympy as sp
+
+from mads.compile.binding import kernel_numbers
+from mads.compile.program import Program, logarithm_of, slot
+from mads.compile.shape import Shape
+from mads.models.game.game import Game
+from mads.models.game.learners import depends_on_state
+from mads.present.explorer.sliders import Limit
+from mads.symbolic.derive.equations import information_symbols
+from mads.symbolic.source.javascript import JavaScriptPrinter, function_text
+
+_IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+)\.js";\n', re.MULTILINE)
+
+
+def model_code(game: Game, parameters: Sequence[sp.Symbol], limits: Sequence[Limit]) -> str:
+    """What the scripts import from `model.js`, apart from the data. `parameters` are still symbols in the game."""
+    reals, u, program = list(chain.from_iterable(kernel_numbers(game))), information_symbols(game), Program()
+    outputs = Shape.of(game).add_field(program, u)
+    inputs = {own: f"u[{index}]" for index, own in enumerate(u)} | {slot(k): f"p[{k}]" for k in range(len(reals))}
+    for index, own in enumerate(game.state_symbols):
+        inputs |= {own: f"x[{index}]", logarithm_of(own): f"logx[{index}]"}
+    # A memory loss that depends on the state is taken to be positive.
+    losses = game.by_agent(lambda own: sp.nan if depends_on_state(own.memory_loss) else own.memory_loss)
+    printer = JavaScriptPrinter({own: f"parameters[{number}]" for number, own in enumerate(parameters)})
+    bound = {"reals": reals, "losses": losses, "limited": [limit.value for limit in limits]}
+    entries = "".join(f"    {name}: {printer.listed(values)},\n" for name, values in bound.items())
+    field = function_text("printedField(u, x, logx, p, out)", inputs, program.steps, outputs)
+    return f"function bind(parameters) {{\n  return {{\n{entries}  }};\n}}\n\n{field}"
+
+
+def scripts() -> str:
+    """The modules as one, each after those that it imports. A page on disk cannot import, so they share one scope."""
+    paths = sorted((files(__package__) / "scripts").iterdir(), key=lambda path: path.name)
+    sources = {path.name.removesuffix(".js"): path.read_text("utf-8") for path in paths if path.name.endswith(".js")}
+    order = TopologicalSorter({name: _IMPORT.findall(source) for name, source in sources.items()}).static_order()
+    whole = "\n".join(_IMPORT.sub("", sources[name]) for name in order if name != "model")
+    return re.sub(r"^export ", "", whole, flags=re.MULTILINE)

@@ -1,0 +1,183 @@
+"""`explore`, and the page that it returns."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import jinja2
+from markupsafe import Markup
+
+from mads.analysis.bifurcations.survey import TIME_LIMIT
+from mads.analysis.bifurcations.window import Ranges, count_of
+from mads.analysis.orbits.simulation import TOLERANCE, check_time
+from mads.common.documents.document import Block, Paragraph, Result, counted
+from mads.common.documents.render import html
+from mads.common.errors import InputError
+from mads.common.files.outputs import check_output, write_output
+from mads.common.provenance import Provenance, version
+from mads.common.status import Status
+from mads.models.expressions.parsing import exact, written
+from mads.models.loading import ModelLike, load
+from mads.models.spec.model import Model
+from mads.numeric.system import System
+from mads.present.explorer import code, view
+from mads.present.explorer.sliders import Slider, limits_in, sliders, with_free_parameters
+from mads.rules.language import Pairs
+from mads.symbolic.derivation import derive
+
+if TYPE_CHECKING:
+    from mads.analysis.bifurcations.result import BifurcationDiagram
+
+MAX_SIZE, MAX_TERMS, MAX_ORBITS = 150, 3000, 24
+_NOTEBOOK_FRAME = Markup(
+    '<iframe title="{}" srcdoc="{}" sandbox="allow-scripts allow-downloads" '
+    'style="width: 100%; height: 52rem; border: 0"></iframe>'
+)
+
+
+class Source(NamedTuple):
+    """How a command line named the model: MODEL with its options, and the values of --set."""
+
+    words: Sequence[str]
+    settings: Mapping[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Explorer(Result):
+    """An interactive page. It shows itself in a notebook, and `save` writes it."""
+
+    model: Model
+    html: str = field(repr=False)
+    sliders: tuple[Slider, ...]
+    axes: tuple[str, ...]
+    diagram: "BifurcationDiagram | None" = field(repr=False)
+    method: str
+    provenance: Provenance
+    status = Status.numerical
+
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write the page as .html. `force` replaces a file that is not an untouched output."""
+        check_output(Path(path), (".html",), force=force)
+        write_output(Path(path), self.html, force=force)
+
+    def blocks(self) -> list[Block]:
+        names = f" ({', '.join(own.name for own in self.sliders)})" * bool(self.sliders)
+        opening = f"An interactive page with {counted(len(self.sliders), 'slider')}{names}. What it shows is numerical."
+        return [Paragraph(opening), *([Paragraph(self.diagram.summary())] if self.diagram else [])]
+
+    def _repr_html_(self) -> str:
+        return str(_NOTEBOOK_FRAME.format(self.model.title or "Learning dynamics", self.html))
+
+
+def explore(
+    model: ModelLike,
+    *,
+    vary: Ranges | None = None,
+    start: Mapping[str, Any] | Sequence[Mapping[str, Any]] | None = None,
+    axes: Sequence[str] = (),
+    until: float | None = None,
+    nullclines: bool = False,
+    time_limit: float = TIME_LIMIT,
+    seed: int = 0,
+    source: Source | None = None,
+) -> Explorer:
+    """One offline page with a portrait to click in, a slider for each parameter, and the equations.
+
+    vary         {name: (low, high)} adds the bifurcation diagram, which gets `time_limit` seconds
+    start        {agent: [action]} as in `simulate`, or a list of those, one for each orbit
+    axes         two or three probabilities or variables, as ["X[R]", "n"], or up to four agents with three actions
+    until        how long orbits run. By default, until the last one settles
+    nullclines   whether to draw them, where the state is a point of the plane
+    source       the command line's words for the model, which the page then quotes in place of a call in Python
+
+    >>> [slider.name for slider in explore("hawk-dove").sliders]
+    ['alpha', 'V', 'C', 'beta']
+    """
+    source = source or (None if isinstance(model, Model) else Source([str(model)], {}))
+    _check_fits(model := load(model))
+    given: Sequence[Any] = start if isinstance(start, list | tuple) and start else [start or None]
+    if len(given) > MAX_ORBITS:
+        raise InputError(f"There are {len(given)} starts, and a page holds {MAX_ORBITS} orbits. Give fewer.")
+    if until is not None:
+        check_time(model, "until", until)
+        if not until:
+            raise InputError("until = 0 leaves no time for an orbit. Give a positive time.")
+    starts, axes = [view.start_values(model, seed, own) for own in given], view.checked_axes(model, axes)
+    diagram = _diagram(model, vary, time_limit, seed) if vary else None
+    # A varied parameter slides by itself, even if the model defines it by others.
+    game, parameters = with_free_parameters(model.with_parameters(**{name: model.values[name] for name in vary or ()}))
+    limits = limits_in(model, game)
+    made = sliders(model, game, parameters, limits)
+    data = view.layout(model, game) | {
+        "limits": [{"low": own.low, "high": own.high, "text": own.text} for own in limits],
+        "kinks": System(game).has_kinks,
+        "starts": starts,
+        "mostOrbits": MAX_ORBITS,
+        "axes": axes,
+        "defaultAxes": view.default_axes(model),
+        "until": until and float(until),
+        "nullclines": bool(nullclines),
+        "tolerance": TOLERANCE,
+        "seed": str(seed or ""),
+        "version": version(),
+        "command": source and {"words": source.words, "settings": list(source.settings.items())},
+        "vary": [[name, *(written(exact(end, name)) for end in ends)] for name, ends in (vary or {}).items()],
+        "diagram": None,
+    }
+    if diagram:
+        from mads.present.explorer.diagram import diagram_data  # it loads scipy.interpolate
+
+        number = [own.name for own in made].index(diagram.span.name)
+        made[number] = made[number]._replace(low=diagram.span.low, high=diagram.span.high)
+        data["diagram"] = diagram_data(diagram) | {"slider": number}
+    method = "iteration of the map" if game.discrete else f"Runge-Kutta steps of order 5, tolerance {TOLERANCE:g}"
+    page = _template().render(
+        title=model.title or "Learning dynamics",
+        data=data | {"sliders": [own._asdict() for own in made]},
+        sliders=made,
+        diagram=diagram,
+        method=method,
+        equations=Markup(html.fragment(derive(model).dynamics_blocks())),
+        code=Markup(code.model_code(game, parameters, limits) + "\n" + code.scripts()),
+    )
+    return Explorer(
+        model, page, tuple(made), tuple(axes), diagram, method, model.provenance(seed, integration=TOLERANCE)
+    )
+
+
+def _check_fits(model: Model) -> None:
+    instead = "`mads report` and `mads simulate -o page.html` draw"
+    if model.grids:
+        raise InputError(
+            f"Agent '{next(iter(model.grids))}' has continuous actions, whose grid is chosen for each value of the "
+            f"parameters, which a page cannot do. {instead} its density."
+        )
+    game = model.game
+    pairs = sum(n * n for n, own in zip(game.sizes, game.learners, strict=True) if own.dynamics.simplex.has(Pairs))
+    if game.size > MAX_SIZE or game.table_entries + pairs > MAX_TERMS:
+        raise InputError(
+            f"The model has {game.size:,} actions and {game.table_entries + pairs:,} terms in its equations, and a "
+            f"page holds {MAX_SIZE} and {MAX_TERMS:,}. Use fewer agents or actions; {instead} larger models."
+        )
+    if model.evaluated.dimension == game.has_clock:
+        raise InputError("No agent has a choice, so nothing moves. Give an agent two actions or more.")
+
+
+def _diagram(model: Model, vary: Ranges, time_limit: float, seed: int) -> "BifurcationDiagram":
+    from mads.analysis.bifurcations.diagram import bifurcations
+
+    if count_of(vary) != 1:
+        raise InputError('A page has the diagram of one parameter, as {"alpha": (0.1, 1)}. The others have sliders.')
+    return bifurcations(model, vary, time_limit=time_limit, seed=seed)
+
+
+def _template() -> jinja2.Template:
+    loader = jinja2.PackageLoader(__package__, ".")
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters["inline"] = html.inline
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    return environment.get_template("page.html")

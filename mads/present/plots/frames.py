@@ -1,0 +1,167 @@
+"""The pictures in which states are drawn: a square, a triangle, a cube or any plane, on two-dimensional axes."""
+
+from collections.abc import Sequence
+from itertools import combinations, product
+from typing import Protocol
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from mads.analysis.states.by_agent import observables
+from mads.common.arguments import check_choice
+from mads.common.documents.figures import FAINT, INK, label
+from mads.common.errors import InputError
+from mads.models.game.game import Floats
+from mads.models.spec.model import Model
+
+_TRIANGLE = np.array([[0.0, 0.0], [1.0, 0.0], [0.5, np.sqrt(3) / 2]])
+_CUBE = np.array([[0.92, -0.16], [0.45, 0.33], [0.0, 0.95]])  # where the three unit vectors land
+
+
+class Frame(Protocol):
+    def project(self, states: Floats) -> Floats:
+        """Flat states [..., N] as points [..., 2]."""
+
+    def draw(self, axes: Axes) -> None:
+        """The outline and its labels."""
+
+
+class Square:
+    """The probabilities of the first actions of two agents with two each. A variable with a range can be either."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def project(self, states: Floats) -> Floats:
+        return states[..., [0, 2]]
+
+    def states(self, points: Floats) -> Floats:
+        x, y = points[..., 0], points[..., 1]
+        return np.stack([x, 1 - x, y, 1 - y], axis=-1)
+
+    def draw(self, axes: Axes) -> None:
+        axes.set(xlim=(0, 1), ylim=(0, 1), aspect="equal", xlabel=chance(self.model, 0), ylabel=chance(self.model, 1))
+        for block, axis in enumerate((axes.xaxis, axes.yaxis)):
+            if block >= len(self.model.agents):
+                axis.set_ticks(shares := np.linspace(0, 1, 5), _values(self.model, block, shares))
+        axes.spines[:].set_visible(True)
+        axes.tick_params(pad=5)
+
+
+class Triangle:
+    """One agent with three actions. Each corner is the pure action written beside it."""
+
+    def __init__(self, model: Model, agent: int = 0) -> None:
+        self.agent, self.part = model.agents[agent], model.game.slices[agent]
+
+    def project(self, states: Floats) -> Floats:
+        return states[..., self.part] @ _TRIANGLE
+
+    def states(self, points: Floats) -> Floats:
+        """The agent's own probabilities. Outside the triangle one of them is negative."""
+        others = points @ np.linalg.inv(_TRIANGLE[1:])
+        return np.concatenate([1 - others.sum(axis=-1, keepdims=True), others], axis=-1)
+
+    def draw(self, axes: Axes) -> None:
+        axes.fill(*_TRIANGLE.T, facecolor="none", edgecolor=INK, linewidth=0.7, zorder=3)
+        for corner, action, rise in zip(_TRIANGLE, self.agent.actions, (-7, -7, 7), strict=True):
+            side = "bottom" if rise > 0 else "top"
+            axes.annotate(label(action), tuple(corner), (0, rise), textcoords="offset points", ha="center", va=side)
+        axes.text(0.5, -0.11, label(self.agent.name), ha="center", va="top", fontstyle="italic")
+        axes.set(xlim=(-0.07, 1.07), ylim=(-0.16, 0.96), aspect="equal")
+        axes.set_axis_off()
+
+
+class Cube:
+    """Three agents with two actions each: the probabilities of their first actions, in parallel projection."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def project(self, states: Floats) -> Floats:
+        return states[..., [0, 2, 4]] @ _CUBE
+
+    def draw(self, axes: Axes) -> None:
+        for ends in combinations(product((0, 1), repeat=3), 2):
+            if np.abs(np.subtract(*ends)).sum() == 1:
+                hidden = (0, 1, 0) in ends
+                axes.plot(
+                    *(np.array(ends) @ _CUBE).T,
+                    color=FAINT if hidden else INK,
+                    linewidth=0.7,
+                    zorder=1 + 2 * (not hidden),
+                )
+        # Each axis is labelled along an edge of the outline.
+        for agent, (origin, outward) in enumerate((((0, 0, 0), -1), ((1, 0, 0), -1), ((0, 0, 0), 1))):
+            start, along = np.array(origin) @ _CUBE, _CUBE[agent]
+            normal = outward * np.array([-along[1], along[0]]) / np.hypot(*along)
+            angle = float(np.degrees(np.arctan2(along[1], along[0])))
+            low, high = _values(self.model, agent, np.array([0, 1]))
+            for fraction, text, gap in ((0.04, low, 0.06), (0.96, high, 0.06), (0.5, chance(self.model, agent), 0.13)):
+                x, y = start + fraction * along + gap * normal
+                axes.text(x, y, text, ha="center", va="center", rotation=angle * (fraction == 0.5))
+        axes.set(xlim=(-0.22, 1.52), ylim=(-0.33, 1.33), aspect="equal")
+        axes.set_axis_off()
+
+
+class Plane:
+    """Any two of the `observables`: probabilities such as `X[R]`, moments such as `mean(X)`, and variables."""
+
+    def __init__(self, model: Model, names: Sequence[str]) -> None:
+        self.model, self.names, known = model, names, observables(model, np.zeros(model.game.size))
+        if isinstance(names, str) or len(names) != 2:
+            raise InputError(f"A portrait has two axes. Name them, as show={(*known, *known)[:2]}.")
+        for name in names:
+            check_choice("axis", name, known)
+
+    def project(self, states: Floats) -> Floats:
+        with np.errstate(divide="ignore"):
+            values = observables(self.model, np.log(states))
+        return np.stack([values[name] for name in self.names], axis=-1)
+
+    def draw(self, axes: Axes) -> None:
+        axes.set(xlabel=label(self.names[0]), ylabel=label(self.names[1]))
+
+
+def frames(model: Model) -> Sequence[Frame]:
+    """One frame for the whole state if there is one, else a triangle for each of a few agents with three actions.
+
+    Failing that, a model that has more than listed actions gets the plane of its two most telling numbers.
+    """
+    sizes = model.game.sizes[: len(model.agents) + len(model.variables)]
+    if sizes in ((2, 2), (2, 2, 2)) and all(variable.range for variable in model.variables) and not model.grids:
+        return [Square(model) if len(sizes) == 2 else Cube(model)]
+    if not (model.variables or model.grids or model.states):
+        return [Triangle(model, agent) for agent, size in enumerate(sizes) if size == 3] if len(sizes) <= 4 else []
+    names = list(observables(model, np.zeros(model.game.size)))
+    if model.variables:
+        return [Plane(model, (names[0], model.variable_names[0]))]
+    second = len(model.states.names) if model.states and len(model.states.players) > 1 else 1
+    before = sum(2 if agent.domain else len(agent.actions) for agent in model.agents[:second])
+    return [Plane(model, (names[0], names[min(before, len(names) - 1)]))]
+
+
+def chance(model: Model, block: int, action: int = 0) -> str:
+    """The label of an entry of the state: an agent's probability, or a variable."""
+    if block >= len(model.agents):
+        return label(model.variable_blocks[block - len(model.agents)].name)
+    return label(f"P({model.agents[block].name} plays {model.agents[block].actions[action]})")
+
+
+def _values(model: Model, block: int, shares: Floats) -> list[str]:
+    """What a block's first entry stands for."""
+    ends = model.evaluated.variables[block - len(model.agents)].range if block >= len(model.agents) else None
+    low, high = map(float, ends or (0, 1))
+    return [f"{value:.4g}" for value in low + (high - low) * shares]
+
+
+def widest_pair(states: Floats, digits: int) -> tuple[int, int]:
+    """The probability that varies most, and the one that adds most to it. Ties to `digits` go to the first."""
+    if len(states) < 2:
+        return 0, states.shape[1] - 1
+    centred = states - states.mean(axis=0)
+    first = int(np.argmax(centred.std(axis=0).round(digits)))
+    along = centred[:, first] / (np.linalg.norm(centred[:, first]) or 1)
+    spreads = (centred - np.outer(along, along @ centred)).std(axis=0).round(digits)
+    spreads[first] = -1
+    return first, int(np.argmax(spreads))

@@ -1,0 +1,65 @@
+"""Pictures that colour a plane by what happens there: stability maps, and the census of 2 x 2 games."""
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, Rectangle
+
+from mads.analysis.bifurcations.plane.stability_map import StabilityMap
+from mads.analysis.bifurcations.result import NAMES
+from mads.analysis.studies.census import Census, ranks_text
+from mads.common.arguments import takes_result
+from mads.common.documents.figures import GREEN, GREY, SKY, TEXT_WIDTH, VERMILION, panels
+from mads.present.plots.parameters.diagrams import KINDS, parameter_label
+
+_FAMILIES = {"dominance": (GREY, 0.15), "cyclic": (GREEN, 0.35), "fold": (VERMILION, 0.45), "pitchfork": (SKY, 0.6)}
+_SMALLEST_LABELLED = 0.008  # share of the area
+
+
+@takes_result
+def plot_stability_map(found: StabilityMap, axes: Axes | None = None) -> Axes:
+    """Bifurcation curves, and regions shaded by their number of stable fixed points and marked "stable/all"."""
+    (axes,) = panels(axes, 1, 1, TEXT_WIDTH, 4.4)
+    counts = sorted({region.stable for region in found.regions})
+    shades = {count: colormaps["Blues"](0.12 + 0.45 * rank / len(counts)) for rank, count in enumerate(counts)}
+    shades |= {0: to_rgba("#FCEFD9")} if 0 in counts else {}
+    across, up = found.spans
+    picture = np.array([shades[region.stable] for region in found.regions])[found.labels]
+    axes.imshow(picture, origin="lower", aspect="auto", extent=(across.low, across.high, up.low, up.high))
+    axes.set(xlim=(across.low, across.high), ylim=(up.low, up.high))
+    axes.set(xlabel=parameter_label(across), ylabel=parameter_label(up))
+    axes.spines[:].set_visible(True)
+    for curve in found.curves:
+        axes.plot(*curve.values.T, color=KINDS[curve.kind][2], linewidth=1.3)
+    for region in found.regions:
+        if region.share >= _SMALLEST_LABELLED:
+            x, y = region.values
+            axes.text(x, y, f"{region.stable}/{region.fixed_points}", ha="center", va="center")
+    kinds = dict.fromkeys(curve.kind for curve in found.curves)
+    lines = [Line2D([], [], color=KINDS[kind][2], label=NAMES[kind].removesuffix(" point")) for kind in kinds]
+    areas = [Patch(color=shade, label=f"{count} stable") for count, shade in shades.items()]
+    axes.legend(handles=[*lines, *areas], loc="upper left", bbox_to_anchor=(1.01, 1))
+    return axes
+
+
+@takes_result
+def plot_census(census: Census, axes: Axes | None = None) -> Axes:
+    """A cell for each game, coloured by its family, with the beta/alpha at which it bifurcates."""
+    (axes,) = panels(axes, 1, 1, TEXT_WIDTH, 5.4)
+    for game in census.games:
+        row, column = census.tables.index(game.first), census.tables.index(game.second)
+        colour = to_rgba(*_FAMILIES[game.family])
+        axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, facecolor=colour, edgecolor="white"))
+        text = "\n".join(f"{value:.2f}" for _, value in game.bifurcations)
+        axes.text(column, row, text, ha="center", va="center", fontsize=8)
+    names, edge = list(map(ranks_text, census.tables)), len(census.tables) - 0.5
+    axes.set_xticks(range(len(names)), names, rotation=90)
+    axes.set_yticks(range(len(names)), names)
+    axes.set(xlim=(-0.5, edge), ylim=(edge, -0.5), aspect="equal", xlabel="Ranks of Y", ylabel="Ranks of X")
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    areas = [Patch(facecolor=to_rgba(*shade), label=family) for family, shade in _FAMILIES.items()]
+    axes.legend(handles=areas, loc="upper left", bbox_to_anchor=(1.01, 1))
+    return axes

@@ -1,0 +1,208 @@
+"""The whole report of a model."""
+
+import os
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from mads.analysis.bifurcations.window import Ranges, Window
+from mads.analysis.checks.verification import SEARCH_SECONDS, Verification
+from mads.analysis.compiling import compiling_ahead
+from mads.analysis.orbits.simulation import TOLERANCE, check_time
+from mads.analysis.states.starts import log_start
+from mads.common.documents.document import (
+    Block,
+    Bullets,
+    Document,
+    Figure,
+    Listing,
+    Paragraph,
+    Result,
+    Section,
+    Strong,
+    Text,
+    plain,
+    reproduction,
+)
+from mads.common.documents.figures import notice
+from mads.common.documents.render.output import write_document
+from mads.common.errors import ComputationError, InputError
+from mads.common.provenance import Provenance
+from mads.common.runtime import progress
+from mads.common.runtime.budget import Budget
+from mads.common.status import Status
+from mads.models.formats.file_text import model_text
+from mads.models.loading import ModelLike, load
+from mads.models.spec.model import Model
+from mads.present.reports.answer import answer
+from mads.present.reports.chapter import Chapter
+from mads.present.reports.chapters import CONTENTS, WITHOUT_VALUES, checks
+from mads.present.reports.chapters.comparison import under_rules
+from mads.present.reports.study import Study
+from mads.present.reports.typography import typeset
+
+_MAX_LISTED_ENTRIES, _MAX_LISTED_AGENTS = 250, 6
+
+
+@dataclass(frozen=True, eq=False)
+class Report(Result):
+    """A report that is ready to save. In a notebook it shows whole.
+
+    `left_out` has the reason for each chapter that could not be written, by its title.
+    """
+
+    document: Document
+    findings: tuple[Text, ...]
+    left_out: Mapping[str, str]
+    verification: Verification | None
+    provenance: Provenance
+    method = "each chapter names its own"
+
+    @property
+    def status(self) -> Status:
+        """That of the weakest kind of finding in every report. Each finding says its own."""
+        return Status.exact if self.passed is None else Status.numerical
+
+    @property
+    def passed(self) -> bool | None:
+        """Whether the checks ran and held. None for a model without values, which has no checks."""
+        if self.verification is None:
+            return False if checks.TITLE in self.left_out else None
+        return self.verification.passed
+
+    def save(self, path: str | os.PathLike[str], figures: str | None = None, *, force: bool = False) -> None:
+        """Write .html, .md or .tex. With `figures` (pdf, svg or png), each figure is also saved beside it."""
+        write_document(self.document, Path(path), figures, force=force)
+
+    def blocks(self) -> Sequence[Block]:
+        return self.document.blocks
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            **self.provenance.to_json(),
+            "status": self.status,
+            "method": self.method,
+            "findings": list(map(plain, self.findings)),
+            "left_out": self.left_out,
+            "passed": self.passed,
+        }
+
+
+def report(
+    model: ModelLike,
+    *,
+    until: float | None = None,
+    start: Mapping[str, Any] | None = None,
+    vary: Ranges | None = None,
+    compare: Sequence[str] = (),
+    expanded: bool = False,
+    time_limit: float = SEARCH_SECONDS,
+    seed: int = 0,
+    command: str | None = None,
+) -> Report:
+    """Derive, solve, simulate and verify a model. Call `save` on the result.
+
+    until, start   the orbit that is drawn, as in `simulate`
+    vary           {name: (low, high)} adds a bifurcation diagram, or for two names a stability map
+    compare        other learning rules, by name or as formulas, to set beside the model's own
+    expanded       whether to write the equations component by component
+    time_limit     the seconds for each search of fixed points
+    command        quoted as the way to reproduce the report
+    """
+    model = load(model)
+    compared = under_rules(model, [compare] if isinstance(compare, str) else compare)
+    _check(study := Study(model, until, start, vary, compared, expanded, time_limit, seed))
+    with compiling_ahead(model):
+        chapters, left_out = _write_chapters(study)
+        headline, *evidence = _answer(study)
+    further = [finding for chapter in chapters.values() for finding in chapter.findings]
+    key_figures = [chapter.key_figure for chapter in chapters.values() if chapter.key_figure][:1]
+    kept = {title: [block for block in own.blocks if block not in key_figures] for title, own in chapters.items()}
+    sections = [Section(title, blocks) for title, blocks in kept.items() if blocks]
+    if left_out:
+        sections.append(Section("Left out", [Bullets([[Strong(f"{t}."), " ", why] for t, why in left_out.items()])]))
+    checked = checks.verification(study) if checks.TITLE in chapters.keys() - left_out else None
+    provenance = model.provenance(seed, integration=TOLERANCE, **(checked.provenance.tolerances if checked else {}))
+    arguments = {"until": until, "start": start, "vary": vary, "compare": compare, "expanded": expanded, "seed": seed}
+    call = f"mads.report(model{''.join(f', {key}={value!r}' for key, value in arguments.items() if value)}).save(path)"
+    blocks = [
+        Section("Findings", [Paragraph(Strong(headline)), *_bullets(evidence), *key_figures, *_bullets(further)]),
+        *sections,
+        reproduction(provenance, command or call, *_model_listing(model)),
+    ]
+    document = Document(model.title or "Learning dynamics", typeset(list(map(_with_safe_figures, blocks)), model))
+    return Report(document, (headline, *evidence, *further), left_out, checked, provenance)
+
+
+def _check(study: Study) -> None:
+    """Bad arguments are refused at once. Later, a refusal only costs its chapter."""
+    Budget(study.time_limit)
+    if study.vary:
+        Window(study.model, study.vary)
+    if study.expanded:
+        study.derivation.check_expandable()
+    if study.model.is_numeric:
+        check_time(study.model, "until", study.until or 0)
+        log_start(study.model, study.seed, study.start)
+
+
+def _write_chapters(study: Study) -> tuple[dict[str, Chapter], dict[str, str]]:
+    """The chapters by title, and the reasons for those that could not be written."""
+    chapters, left_out = {}, {}
+    for name in CONTENTS if study.model.is_numeric else WITHOUT_VALUES:
+        topic = import_module(f"mads.present.reports.chapters.{name}")
+        try:
+            with progress.task(topic.TITLE):
+                if chapter := topic.write(study):
+                    chapters[topic.TITLE] = chapter
+        except InputError as refusal:
+            left_out[topic.TITLE] = str(refusal)
+        except Exception as error:
+            left_out[topic.TITLE] = reason = _reason(error)
+            chapters[topic.TITLE] = Chapter((), [[Strong(f"{topic.TITLE}: not finished."), " ", reason]])
+    return chapters, left_out
+
+
+def _answer(study: Study) -> list[str]:
+    if not study.model.is_numeric:
+        return ["The model is symbolic, so this report holds its derivation alone."]
+    try:
+        return answer(study)
+    except Exception as error:
+        return ["It is undecided where play ends.", _reason(error)]
+
+
+def _bullets(items: Sequence[Text]) -> list[Block]:
+    return [Bullets(items)] * bool(items)
+
+
+def _reason(error: Exception) -> str:
+    if isinstance(error, InputError | ComputationError):
+        return str(error)
+    reason = f"A fault in the program stopped it ({type(error).__name__}: {error})."
+    warnings.warn(reason, RuntimeWarning, stacklevel=2)
+    return reason
+
+
+def _with_safe_figures(block: Block) -> Block:
+    """Figures are drawn last, and one that fails must not cost the work before it."""
+    if isinstance(block, Section):
+        return replace(block, blocks=list(map(_with_safe_figures, block.blocks)))
+    return replace(block, draw=partial(_draw_or_explain, block.draw)) if isinstance(block, Figure) else block
+
+
+def _draw_or_explain(draw: Callable[[], Any]) -> Any:
+    try:
+        return draw()
+    except Exception as error:
+        return notice(f"This figure could not be drawn. {_reason(error)}")
+
+
+def _model_listing(model: Model) -> list[Block]:
+    if not model.is_numeric or model.game.table_entries > _MAX_LISTED_ENTRIES or len(model.agents) > _MAX_LISTED_AGENTS:
+        return []
+    return [Paragraph("The model as a file, with these values:"), Listing(model_text(model))]

@@ -1,0 +1,94 @@
+"""Several learning rules on one game, side by side."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from mads.analysis.equilibria.wording import listed
+from mads.analysis.states.narration import agent_name, narrate
+from mads.common.documents.document import Block, Code, Figure, Paragraph, Section, Table, Text, joined
+from mads.common.documents.figures import figure_of
+from mads.common.errors import ComputationError, InputError
+from mads.models.expressions.printing import as_text
+from mads.models.game.learners import as_rule
+from mads.models.spec.model import Model
+from mads.present.plots.orbits.series import plot_rules
+from mads.present.reports.answer import fate_text
+from mads.present.reports.chapter import Chapter
+from mads.present.reports.outcomes import fate
+from mads.present.reports.study import Study, if_possible, search
+from mads.rules.rule import rule_names
+from mads.symbolic.latex import short_form
+from mads.symbolic.latex.notation import Notation
+
+TITLE = "The rules side by side"
+MAX_RULES = 12
+_NAMED_POINTS = 3
+
+
+def under_rules(model: Model, rules: Sequence[str]) -> list[Model]:
+    """The same game under each rule but its own. A rule that needs the other kind of time gets it."""
+    if len(rules) > MAX_RULES:
+        raise InputError(f"There are {len(rules)} rules to compare, and the limit is {MAX_RULES}. Name fewer.")
+    own = {learner.dynamics.rule for learner in model.game.learners[: len(model.agents)]}
+    others = [rule for rule in dict.fromkeys(as_rule(rule, "compare") for rule in rules) if {rule} != own]
+    times = [model.time if model.time in rule.times else rule.times[0] for rule in others]
+    return [model.with_parameters(rule=rule, time=time) for rule, time in zip(others, times, strict=True)]
+
+
+def write(study: Study) -> Chapter | None:
+    if not study.compared:
+        return None
+    others = [replace(study, model=model) for model in study.compared]
+    studies = dict(zip(_names([study.model, *study.compared]), [study, *others], strict=True))
+    fates = {name: _fate(own) for name, own in studies.items()}
+    rows: list[list[Text]] = [
+        [name + " (a map)" * own.model.game.discrete, _rates(own.model), _sentence(fates[name]), _points(own)]
+        for name, own in studies.items()
+    ]
+    blocks: list[Block] = [Table(["Rule", "Rates", "From the same start", "Fixed points"], rows)]
+    if orbits := {name: orbit for name, own in studies.items() if (orbit := if_possible(lambda s: s.orbit, own))}:
+        caption = f"How {agent_name(study.model.names[0])} plays under each rule, from the same start."
+        blocks.append(Figure("rules", figure_of(plot_rules, orbits), caption))
+    for name, own in list(studies.items())[1:]:
+        typed = [Paragraph(["The formula is ", Code(own.model.rule.name), "."])] * (name not in rule_names())
+        blocks.append(Section(f"Under {name}", [*typed, *short_form.simplex_blocks(Notation(own.model))]))
+    alike: dict[str, list[str]] = {}
+    for name, text in fates.items():
+        alike.setdefault(text, []).append(name)
+    news = {text: names for text, names in alike.items() if names != list(studies)[:1]}
+    return Chapter(blocks, [f"Under {listed(names)}, from the start shown, {text}." for text, names in news.items()])
+
+
+def _names(models: Sequence[Model]) -> list[str]:
+    """Typed rules are called formula 1, formula 2 and so on."""
+    rules = [list(dict.fromkeys(own.dynamics.rule.name for own in m.game.learners[: len(m.agents)])) for m in models]
+    typed = dict.fromkeys(rule for own in rules for rule in own if rule not in rule_names())
+    numbered = {rule: f"formula {number}" for number, rule in enumerate(typed, 1)}
+    return [" with ".join(numbered.get(rule, rule) for rule in own) for own in rules]
+
+
+def _rates(model: Model) -> Text:
+    """Those of the first agent."""
+    rates = model.evaluated.learners[0].values.items()
+    return joined([[as_text(rate), " = ", as_text(value)] for rate, value in rates], ", ")
+
+
+def _fate(study: Study) -> str:
+    try:
+        return fate_text(study, fate(study))
+    except (InputError, ComputationError) as error:
+        return f"it is undecided where play ends ({str(error).rstrip('.')})"
+
+
+def _points(study: Study) -> str:
+    try:
+        points = search(study)
+    except (InputError, ComputationError) as error:
+        return str(error)
+    stable = [narrate(study.model, point.log_state.flat) for point in points if point.stability == "stable"]
+    text = points.summary().removeprefix("The model has ") + " Others may exist." * (not points.complete)
+    return text + f" Stable: {'; '.join(stable)}." * (1 < len(stable) <= _NAMED_POINTS)
+
+
+def _sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."

@@ -1,0 +1,15 @@
+"""The proof that orbits come to rest, where there is one."""
+
+from mads.present.reports.chapter import Chapter
+from mads.present.reports.outcomes import convergence, is_foregone
+from mads.present.reports.study import Study
+
+TITLE = "Why orbits converge"
+
+
+def write(study: Study) -> Chapter | None:
+    if (proof := convergence(study)) is None:
+        return None
+    # The chapter on fixed points gives the grounds, and a foregone end is the report's answer.
+    blocks = proof.blocks() if study.points is None else proof.function_blocks()
+    return Chapter(blocks, [f"It is proved that {proof.claim}."] * (not is_foregone(study)))

@@ -1,0 +1,20 @@
+"""Costly links: the network that emerges."""
+
+from mads.common.documents.document import Figure, Paragraph, counted
+from mads.common.documents.figures import figure_of
+from mads.present.plots.orbits.networks import open_chances, plot_network
+from mads.present.reports.chapter import Chapter
+from mads.present.reports.study import Study
+
+TITLE = "The network that emerges"
+
+
+def write(study: Study) -> Chapter | None:
+    if not any("~" in name for name in study.model.names) or not (chances := open_chances(study.long_orbit)):
+        return None
+    orbit, kept = study.long_orbit, sum(own[-1] > 0.5 for own in chances.values())
+    finding = f"On one orbit, {kept:,} of {counted(len(chances), 'link')} {'is' if kept == 1 else 'are'} more likely "
+    finding += f"open than closed at t = {orbit.times[-1]:g}."
+    caption = "The links at the start and the end of one orbit. A line's width is the chance that both ends are open."
+    figure = Figure("network", figure_of(plot_network, orbit), caption)
+    return Chapter([Paragraph(finding), figure], key_figure=figure)

@@ -1,0 +1,46 @@
+"""One result with its figure, as the commands write it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from mads.analysis.attractors.basins.result import Basins
+from mads.analysis.attractors.chaos.exponents import LyapunovSpectrum
+from mads.analysis.attractors.chaos.sections import PoincareSection
+from mads.analysis.orbits.learners import Learning
+from mads.analysis.orbits.simulation import Trajectory
+from mads.analysis.studies.published import ChaosTable
+from mads.common.documents.document import Figure, Section
+from mads.common.documents.figures import figure_of
+from mads.present.plots.orbits.learners import plot_learning
+from mads.present.plots.orbits.series import MAX_PANELS, plot_space_time, plot_time_series
+from mads.present.reports.chapters.basins import basins_figure
+from mads.present.reports.chapters.bifurcations import bifurcation_section
+from mads.present.reports.chapters.long_run import section_figure, spectrum_blocks
+from mads.present.reports.published import table_blocks
+from mads.present.reports.typography import typeset
+
+
+def section_of(result: Any, *, show: Sequence[str] = (), resolution: int | None = None) -> Section:
+    """`show` chooses the axes of a Poincaré section, and `resolution` the pixels of a picture of basins."""
+    section = _laid_out(result, show, resolution)
+    return Section(section.title, typeset(section.blocks, result.model)) if hasattr(result, "model") else section
+
+
+def _laid_out(result: Any, show: Sequence[str], resolution: int | None) -> Section:
+    match result:
+        case Learning():
+            figure = Figure("learners", figure_of(plot_learning, result), "The sampling agents, and their mean field.")
+            return Section("Sampling agents", [figure, *result.blocks()])
+        case PoincareSection():
+            return Section("Poincaré section", [section_figure(result, show), *result.blocks()[1:]])
+        case Trajectory():  # after its subclasses
+            plot = plot_time_series if len(result.model.agents) <= MAX_PANELS else plot_space_time
+            figure = Figure("orbit", figure_of(plot, result), "Probabilities along the orbit.")
+            return Section("An orbit", [figure, *result.blocks()])
+        case LyapunovSpectrum():
+            return Section("Lyapunov exponents", spectrum_blocks(result))
+        case Basins():
+            return Section("Basins", [*result.blocks(), basins_figure(result, resolution)])
+        case ChaosTable():
+            return Section("Chaos in learning rock-paper-scissors", table_blocks(result))
+    return bifurcation_section(result)

@@ -1,0 +1,1 @@
+"""A game's equations, linearisations and closed forms, in sympy."""

@@ -1,0 +1,159 @@
+"""A game's equations, component by component, from each agent's `Dynamics`.
+
+Vectors are flat. After all the actions comes a block of last rewards for each agent whose rule remembers them.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+import sympy as sp
+
+from mads.models.expressions.parsing import symbol
+from mads.models.game.game import Exacts, Game
+from mads.models.spec.model import Model
+from mads.rules import language
+from mads.rules.components import Components
+from mads.rules.dynamics import Dynamics
+from mads.rules.language import change_of
+
+Vector = Sequence[Any]
+_OTHERS = {language.x: language.other_x, language.reward: language.other_reward}
+_OTHERS |= {change_of(own): change_of(other) for own, other in _OTHERS.items()}
+
+
+@cache
+def information(index: int) -> sp.Symbol:
+    """The symbol for an entry of u. In information space it is an action's surprise, -log x, less the agent's mean."""
+    return sp.Symbol(f"u[{index}]", real=True)
+
+
+def remembering(game: Game) -> list[int]:
+    return [agent for agent, learner in enumerate(game.learners) if learner.dynamics.remembers]
+
+
+def block_sizes(game: Game) -> list[int]:
+    return [*game.sizes, *(game.sizes[agent] for agent in remembering(game))]
+
+
+def memory_slices(game: Game) -> dict[int, slice]:
+    """Where each agent that has them keeps its last rewards."""
+    agents = remembering(game)
+    firsts = accumulate((game.sizes[agent] for agent in agents), initial=game.size)
+    return {agent: slice(first, first + game.sizes[agent]) for agent, first in zip(agents, firsts, strict=False)}
+
+
+def information_symbols(game: Game) -> list[sp.Symbol]:
+    return [information(index) for index in range(sum(block_sizes(game)))]
+
+
+def agents_of(game: Game, vectors: Mapping[sp.Symbol, Any], **options: Any) -> Iterator[tuple[Dynamics, Components]]:
+    """Each agent's dynamics, ready to evaluate. `vectors` has a flat vector or matrix for symbols of the language."""
+    memories = memory_slices(game)
+    for agent, (learner, size, part) in enumerate(zip(game.learners, game.sizes, game.slices, strict=False)):
+        values = {word: vector[part] for word, vector in vectors.items()}
+        values |= {other: values[own] for own, other in _OTHERS.items() if own in values}
+        for whole, last in ((language.u, language.last_reward), map(change_of, (language.u, language.last_reward))):
+            if agent in memories and whole in vectors:
+                values[last] = vectors[whole][memories[agent]]
+        if learner.dynamics.mutates:
+            values[language.mutation] = np.reshape(learner.rates[-size * size :], (size, size))
+        yield learner.dynamics, Components(size, values | learner.values, **options)
+
+
+def components(game: Game, form: Callable[[Dynamics], sp.Expr], x: Vector | None = None) -> list[sp.Expr]:
+    """A form of the rule for every action: in symbols, or at a state at which the last rewards are the present ones."""
+    state = game.state_symbols if x is None else x
+    rewards = game.rewards(state)
+    vectors = {language.x: state, language.reward: rewards, language.log_x: list(map(sp.log, state))}
+    vectors |= {language.u: information_symbols(game)} if x is None else {language.last_reward: rewards}
+    return [
+        entry for dynamics, at in agents_of(game.with_rates_at(state), vectors) for entry in at(form(dynamics)).flat
+    ]
+
+
+def next_memories(game: Game) -> list[sp.Expr]:
+    rewards = components(game, lambda _: language.Centred(language.reward)) if remembering(game) else []
+    return [entry for agent in remembering(game) for entry in rewards[game.slices[agent]]]
+
+
+def simplex_form(game: Game) -> sp.Matrix:
+    """dx/dt of a flow, or the next state of a map."""
+    return sp.Matrix(components(game, lambda dynamics: dynamics.simplex) + next_memories(game))
+
+
+def information_form(game: Game) -> sp.Matrix:
+    """du/dt of a flow, or the next u of a map, in the state symbols and the information symbols."""
+    entries = components(game, lambda dynamics: dynamics.information + language.u * int(game.discrete))
+    return sp.Matrix(entries + next_memories(game))
+
+
+def motions(model: Model) -> sp.Matrix:
+    """dv/dt or the next v, for each variable of a model."""
+    values = (symbol(name) * int(model.stated.discrete) for name in model.variable_names)
+    return sp.Matrix(len(model.changes), 1, list(map(sp.Add, values, model.changes)))
+
+
+def jacobian(game: Game, form: str, more: sp.Matrix | None = None, variables: Sequence[sp.Symbol] = ()) -> sp.Matrix:
+    """The full Jacobian of the flow or the map, of the "simplex" or the "information" form, in the state symbols.
+
+    `more` has the equations of the `variables`, which then come last.
+    """
+    x, u = game.state_symbols, information_symbols(game)
+    entries = (simplex_form if form == "simplex" else information_form)(game).col_join(more or sp.zeros(0, 1))
+    if form == "simplex":
+        return entries.jacobian([*x, *u[game.size :], *variables])
+    in_x = _through_charts(game, np.array(entries.jacobian(x), dtype=object), np.array(x), [True] * len(game.sizes))
+    return entries.jacobian([*u, *variables]) + sp.Matrix(in_x).row_join(sp.zeros(entries.rows, len(variables)))
+
+
+def jacobian_at(game: Game, state: Vector, **options: Any) -> Exacts:
+    """That of the field that runs, in each agent's own chart, at a fixed point of sympy or other exact numbers."""
+    if game.varying_rates:
+        raise ValueError("The tangents of the rules take their rates as constant.")
+    x = np.array(state, dtype=object)
+    charts = [learner.dynamics.is_logarithmic for learner in game.learners]
+    identity = np.eye(sum(block_sizes(game)), dtype=int).astype(object)
+    changes = cache(lambda: _through_charts(game, identity[: game.size, : game.size], x, charts))
+    makers: dict[sp.Symbol, Callable[[], Any]] = {
+        language.x: lambda: x,
+        language.reward: lambda: game.rewards(state),
+        language.last_reward: lambda: game.rewards(state),
+        language.log_x: lambda: list(map(sp.log, x)),
+        change_of(language.x): changes,
+        change_of(language.log_x): lambda: changes() / x[:, None],
+        change_of(language.reward): lambda: _through_charts(game, game.reward_gradient(state), x, charts),
+    }
+    used = set().union(*(_symbols_of(dynamics) for dynamics in {learner.dynamics for learner in game.learners}))
+    vectors = {word: make() for word, make in makers.items() if word in used or _OTHERS.get(word) in used}
+    agents = agents_of(game, vectors | {change_of(language.u): identity}, **options)
+    rows = [[np.broadcast_to(own := at(each), (len(own), len(identity))) for each in d.tangents()] for d, at in agents]
+    return np.vstack([own[0] for own in rows] + [memory for own in rows for memory in own[1:]])
+
+
+def on_tangent_space(game: Game, jacobian: sp.Matrix) -> sp.Matrix:
+    """Eliminate each block's last coordinate, which is fixed by the others in both forms: sum x = 1 and sum u = 0."""
+    sizes = block_sizes(game)
+    kept = [
+        (i, end - 1) for size, end in zip(sizes, accumulate(sizes), strict=True) for i in range(end - size, end - 1)
+    ]
+    kept += [(variable, -1) for variable in range(sum(sizes), jacobian.rows)]
+    padded = jacobian.row_join(sp.zeros(jacobian.rows, 1))
+    return sp.Matrix(len(kept), len(kept), [padded[i, j] - padded[i, last] for i, _ in kept for j, last in kept])
+
+
+@cache
+def _symbols_of(dynamics: Dynamics) -> set[sp.Symbol]:
+    return set().union(*(each.free_symbols for each in dynamics.tangents()))
+
+
+def _through_charts(game: Game, slopes: Exacts, x: Exacts, logarithmic: Sequence[bool]) -> Exacts:
+    """Derivatives [row, action] in x as derivatives in u. For softmax, dx_k/du_j = x_j (x_k - delta_kj)."""
+    columns = []
+    for part, size, is_softmax in zip(game.slices, game.sizes, logarithmic, strict=True):
+        weights = x[part] if is_softmax else np.full(size, x[part].sum() / size)
+        deviations = (slopes[:, part] @ weights)[:, None] - slopes[:, part]
+        columns.append(deviations * weights if is_softmax else deviations)
+    return np.hstack([*columns, np.zeros((len(slopes), sum(block_sizes(game)) - game.size), dtype=int)])

@@ -1,0 +1,80 @@
+"""Variables, time and the states of a Markov game in print."""
+
+import sympy as sp
+
+from mads.common.documents.document import Block, Equations, Math, Paragraph, Text
+from mads.models.expressions.parsing import symbol
+from mads.models.expressions.printing import latex
+from mads.models.spec.lowering import WELFARE, moving_definitions, payoff_symbols
+from mads.symbolic.latex import typeset
+from mads.symbolic.latex.notation import Notation
+
+_SHOWN_VARIABLES, _MAX_NODES = 12, 400
+
+
+def variable_blocks(notation: Notation) -> list[Block]:
+    """The parameters that move, and each variable's change as it was given."""
+    model, rows = notation.model, list[str]()
+    for name in moving_definitions(model):
+        rows += typeset.equation(latex(name), model.parameters[name.name])
+    for variable in model.variables[:_SHOWN_VARIABLES]:
+        names, change = dict(notation.names), variable.change
+        for own, agent in payoff_symbols(change).items():
+            position = model.position(agent)
+            names[own] = rf"({notation.vector(position)} \cdot \mathbf{{R}}^{{{notation.labels[position]}}})"
+        if WELFARE not in {*model.parameters, *model.variable_names}:
+            names[symbol(WELFARE)] = r"({\textstyle\sum_s} \mathbf{x}^{s} \cdot \mathbf{R}^{s})"
+        rows += _motion(
+            notation, latex(symbol(variable.name)), change.xreplace(notation.probabilities_in(change)), names
+        )
+    more = f" These are the first {_SHOWN_VARIABLES} variables." * (len(model.variables) > _SHOWN_VARIABLES)
+    return [Paragraph("Besides the probabilities, these change over time." + more), Equations(rows)] if rows else []
+
+
+def variable_tangents(notation: Notation) -> list[Block]:
+    model = notation.model
+    values = list(map(symbol, model.variable_names))
+    moving = [*values, *model.stated.state_symbols]
+    names = notation.names | {own: latex(own) for own in values}
+    rows = []
+    for value, change in zip(values[:_SHOWN_VARIABLES], model.changes, strict=False):
+        if sp.count_ops(change) <= _MAX_NODES:
+            slopes = ((sp.factor(change.diff(own)), own) for own in moving if change.has(own))
+            terms = (rf"{_bracketed(slope, names)} \, \Delta {names[own]}" for slope, own in slopes)
+            rows += _motion(notation, names[value], " + ".join(terms).replace("+ - ", "- ") or "0", names, r"\Delta ")
+    rewards = Math(r"\sum_v (\partial \mathbf{R}^{s} / \partial v) \, \Delta v")
+    opening: list[Text] = [
+        "The variables add ",
+        rewards,
+        " to the change of the rewards, and their own changes evolve by",
+    ]
+    return [Paragraph(opening), Equations(rows)] if rows else []
+
+
+def state_blocks(notation: Notation) -> list[Block]:
+    """`MarkovChain.rewards`, in words and indices."""
+    if not (states := notation.model.states):
+        return []
+    first, *others = dict.fromkeys(states.discounts)
+    discount: Text = (
+        "each agent's discount" if others else ["the discount", [" ", Math(latex(first))] * (str(first) != "discount")]
+    )
+    opening: list[Text] = ["An agent has a strategy for each state ", Math("z"), ". With ", Math(r"\mathbf{r}")]
+    opening += [" for the rewards of one round, ", Math("T"), " for the transitions and ", Math("g"), " for ", discount]
+    rows = [
+        r"R^{z}_{i} &= (1 - g) \, r^{z}_{i} + g \sum_{z'} T(z' \mid z, i) \, V(z')",
+        r"V(z) &= \mathbf{x}^{z} \cdot \mathbf{R}^{z}",
+    ]
+    return [Paragraph([*opening, ", it learns from"]), Equations(rows)]
+
+
+def _motion(
+    notation: Notation, name: str, change: sp.Expr | str, names: dict[sp.Symbol, str], mark: str = ""
+) -> list[str]:
+    left = f"{mark}{name}(t+1) - {mark}{name}" if notation.game.discrete else rf"{mark}\dot{{{name}}}"
+    return typeset.equation(left, change, names)
+
+
+def _bracketed(slope: sp.Expr, names: dict[sp.Symbol, str]) -> str:
+    text = {1: "", -1: "- "}.get(slope, latex(slope, names))
+    return rf"\left({text}\right)" if slope.is_Add else text

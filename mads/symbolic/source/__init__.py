@@ -1,0 +1,1 @@
+"""The derived equations as source code for other programs."""

@@ -1,0 +1,85 @@
+"""The derived equations as a Python module that needs numpy alone."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import sympy as sp
+
+from mads.models.expressions.parameters import resolve
+from mads.models.expressions.parsing import evaluate, symbol
+from mads.models.spec.model import Model
+from mads.symbolic.derivation import derive
+from mads.symbolic.derive import equations
+from mads.symbolic.source.code import CodePrinter
+
+_FLOW = """Integrate in information space, which stays on the simplex:
+
+    from scipy.integrate import solve_ivp
+    orbit = solve_ivp(information_form, (0, 100), to_information(x0), rtol=1e-10, atol=1e-10)
+    x = to_state(orbit.y[:, -1])
+"""
+_MAP = "Each form gives the next state: u = information_form(0, u).\n"
+_MODULE = '''"""Learning dynamics derived by mads-hopfield. Vectors are flat, in the order of LABELS.
+
+Under a rule that remembers the last rewards, those follow, and last come the VARIABLES. The information form holds in
+the interior.
+
+{usage}"""
+
+import math
+
+import numpy as np
+
+TITLE = {title!r}
+LABELS = {labels!r}
+AGENTS = {slices!r}
+VARIABLES = {variables!r}
+PARAMETERS = {parameters!r}
+
+
+def to_information(x):
+    return np.concatenate([*(np.log(x[agent]).mean() - np.log(x[agent]) for agent in AGENTS), x[len(LABELS) :]])
+
+
+def to_state(u):
+    weights = [np.exp(np.min(u[agent]) - np.asarray(u[agent])) for agent in AGENTS]
+    return np.concatenate([*(own / own.sum() for own in weights), u[len(LABELS) :]])
+'''
+
+
+def python_text(model: Model) -> str:
+    """Users' names appear only as string literals."""
+    derive(model).check_expandable()
+    constants = {name: own for name, own in model.parameters.items() if symbol(name) not in model.moving_symbols}
+    defined = resolve({name: own if own is not None and own.free_symbols else None for name, own in constants.items()})
+    game = replace(model.stated.mapped(lambda entry: evaluate(entry, defined)), constants=defined).regularised()
+    variables, more = list(map(symbol, model.variable_names)), equations.motions(model).xreplace(defined)
+    free = {name: value for name, value in model.parameters.items() if value is None or not value.free_symbols}
+    lookups = {name: sp.Symbol(f"p[{name.name!r}]", real=True) for name in defined}
+    lookups |= {own: sp.Symbol(f"v[{number}]", real=True) for number, own in enumerate(variables)}
+
+    def function(name: str, argument: str, entries: Iterable[sp.Expr], shape: str = "") -> str:
+        lines = "".join(f"        {CodePrinter().doprint(entry.xreplace(lookups))},\n" for entry in entries)
+        state = "    x = to_state(u)\n" if argument == "u" else "    u = x\n" * bool(equations.remembering(game))
+        state += f"    v = {argument}[-{len(variables)} :]\n" * bool(variables)
+        return f"\n\ndef {name}(t, {argument}, p=PARAMETERS):\n{state}    return np.array([\n{lines}    ]){shape}\n"
+
+    head = _MODULE.format(
+        usage=_MAP if game.discrete else _FLOW,
+        title=model.title,
+        labels=list(model.labels[: game.size]),
+        variables=list(model.variable_names),
+        slices=list(game.slices),
+        parameters={name: None if value is None else float(value) for name, value in free.items()},
+    )
+    return (
+        head
+        + function("simplex_form", "x", equations.simplex_form(game).col_join(more))
+        + function("information_form", "u", equations.information_form(game).col_join(more))
+        + function(
+            "information_jacobian",
+            "u",
+            equations.jacobian(game, "information", more, variables),
+            ".reshape(len(u), len(u))",
+        )
+    )
