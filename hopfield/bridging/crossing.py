@@ -18,11 +18,13 @@ from hopfield.learning.habituation import learn
 from hopfield.networks.files import load_pairwise
 from hopfield.networks.network import Network
 from mads.common.arguments import check_count, check_range
-from mads.common.documents.document import Block, Bullets, Math, Result, Table, Text, counted
+from mads.common.documents.document import Block, Bullets, Math, Table, Text
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
+from mads.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -113,8 +115,8 @@ class Bridge(Result):
     def blocks(self) -> list[Block]:
         return [Bullets(self.findings()), *map(self.searches_table, self.sides)]
 
-    def to_json(self) -> dict[str, Any]:
-        sides = {when: side.to_json(self.numbers) for when, side in self.sides.items()}
+    def as_record(self) -> dict[str, Any]:
+        sides = {when: side.as_record(self.numbers) for when, side in self.sides.items()}
         names = self.before.landscape.network.names
         return {"findings": self.findings(), "names": names, **sides, **standing(self)}
 

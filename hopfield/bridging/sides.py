@@ -49,7 +49,7 @@ class Search:
         """The stable points, by what they lie beside."""
         return Counter(kind for kind, stable in zip(self.beside, self.stable, strict=True) if stable)
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         rows = zip(self.means, self.stability, self.beside, strict=True)
         points = [dict(zip(("means", "stability", "beside"), row, strict=True)) for row in rows]
         return {"ratio": self.ratio, "complete": self.found.complete, "fixed_points": points}
@@ -73,15 +73,15 @@ class Side:
         """How many strict attractors have their stable point at this ratio."""
         return int((self.onsets <= ratio).sum())
 
-    def to_json(self, numbers: Mapping[frozenset[str], int]) -> dict[str, Any]:
+    def as_record(self, numbers: Mapping[frozenset[str], int]) -> dict[str, Any]:
         onsets = {id(attractor): branch.onset for attractor, branch in self.counterparts}
         return {
             "threshold": self.threshold,
             "attractors": [
-                {**a.to_json(), "number": numbers[frozenset(a.states)], "onset": onsets.get(id(a))}
+                {**a.as_record(), "number": numbers[frozenset(a.states)], "onset": onsets.get(id(a))}
                 for a in self.landscape.attractors
             ],
-            "searches": [search.to_json() for search in self.searches],
+            "searches": [search.as_record() for search in self.searches],
         }
 
 

@@ -54,7 +54,7 @@ def model(
     loaded = read(network, kind)
     hopfield.save_model(loaded, output, **parameters)
     if as_json:
-        described = hopfield.as_model(loaded, **parameters).to_json()
+        described = hopfield.as_model(loaded, **parameters).as_record()
         print_json(described | {"tolerances": described["tolerances"] | loaded.rounding.tolerances()})
     else:
         typer.echo(f"Wrote {output}: {loaded.describe()}. Try: mads fixed-points {output}")

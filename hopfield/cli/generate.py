@@ -72,7 +72,7 @@ def generate(
             {
                 "weights": network.weights if (order or 2) == 2 else None,
                 "patterns": spell(network.patterns),
-                **Provenance(settings, network.rounding.tolerances(), seed).to_json(),
+                **Provenance(settings, network.rounding.tolerances(), seed).as_record(),
             }
         )
     else:

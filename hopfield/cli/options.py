@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 from mads.common.commands.cli import FigureFormat, command_line, note, show
-from mads.common.documents.document import Result
 from mads.common.errors import InputError
 from mads.common.files.outputs import check_output, keep_inputs
 from mads.common.files.reading import FIGURE_SUFFIXES, REPORT_SUFFIXES
+from mads.common.results import Result
 from mads.common.runtime import progress
 
 if TYPE_CHECKING:

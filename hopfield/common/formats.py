@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from hopfield.networks.states import spell
-from mads.common.documents.document import Block, Code, Paragraph, Table, Text, counted, joined, plain, with_error
+from mads.common.documents.document import Block, Code, Paragraph, Table, Text, joined, plain, with_error
+from mads.common.wording import counted
 
 ROWS = 40
 _LONGEST_STATE = 50

@@ -43,7 +43,7 @@ def caveat(network: Network) -> str:
 def standing(result: Any, network: Network | None = None) -> dict[str, Any]:
     """The keys with which every JSON document ends."""
     doubts = {} if network is None or network.near_ties == () else {"near_ties": network.near_ties}
-    return {"status": result.status, "method": result.method, **doubts, **result.provenance.to_json()}
+    return {"status": result.status, "method": result.method, **doubts, **result.provenance.as_record()}
 
 
 def is_fitted(network: Network) -> bool:

@@ -11,8 +11,9 @@ from hopfield.landscapes.basins import landscape
 from hopfield.landscapes.result import Landscape
 from hopfield.learning.habituation import Learning
 from mads.common.arguments import check_result
-from mads.common.documents.document import Block, Result
+from mads.common.documents.document import Block
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status, weakest
 
@@ -66,7 +67,7 @@ class Course(Result):
             columns, len(measures), f"{'Exact' if self.landscapes[0].exact else 'Sampled'} basins, in one run."
         )
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         columns = dict(zip(Measures._fields, zip(*self.measures, strict=True), strict=True))
         return {
             "exact": self.landscapes[0].exact,

@@ -25,7 +25,7 @@ class Flows:
     targets: tuple[tuple[int, ...], ...]
     mass: np.ndarray
 
-    def to_json(self, before: Landscape, after: Landscape) -> dict[str, Any]:
+    def as_record(self, before: Landscape, after: Landscape) -> dict[str, Any]:
         def named(groups: tuple[tuple[int, ...], ...], landscape: Landscape) -> list[list[str]]:
             return [[spell(landscape.attractors[k].spins[:1])[0] for k in group] for group in groups]
 

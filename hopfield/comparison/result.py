@@ -25,10 +25,12 @@ from hopfield.comparison.flows import Flows
 from hopfield.comparison.scores import Judge, Measures
 from hopfield.landscapes.attractors import Attractor
 from hopfield.landscapes.result import Landscape
-from mads.common.documents.document import Block, Paragraph, Result, Table, counted
+from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.estimates import Estimate
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.status import Status, weakest
+from mads.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -53,7 +55,7 @@ class Change(NamedTuple):
     before: float
     after: float
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         return {"states": self.attractor.states, **dict(zip(self._fields[1:], self[1:], strict=True))}
 
 
@@ -212,7 +214,7 @@ class Comparison(Result):
     def blocks(self) -> list[Block]:
         return [self.measures_table(), Paragraph(self.counts()), *self.changes_table(), *self._flows_table()]
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         before, after = (measures._asdict() for measures in self.measures)
         pairs = {name: BeforeAfter(before[name], after[name]) for name in before} | {"attractors": self.known}
         means, intervals = zip(*(quality or (None, None) for quality in self.qualities), strict=True)
@@ -226,14 +228,14 @@ class Comparison(Result):
             "yardstick": self.judge.yardstick.name,
             **{name: pair._asdict() for name, pair in pairs.items()},
             **{fate: self.fates[fate] for fate in FATES},
-            "changes": [change.to_json() for change in self.changes],
-            "flows": self.flows and self.flows.to_json(self.before, self.after),
+            "changes": [change.as_record() for change in self.changes],
+            "flows": self.flows and self.flows.as_record(self.before, self.after),
             **standing(self, self.before.network),
         }
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each attractor of either landscape."""
-        return data_frame({"state": change.attractor.states[0], **change.to_json()} for change in self.changes)
+        return data_frame({"state": change.attractor.states[0], **change.as_record()} for change in self.changes)
 
 
 def _fate(attractor: Attractor, other: Landscape, if_absent: str) -> str:

@@ -14,10 +14,12 @@ from hopfield.landscapes.listing import in_words
 from hopfield.landscapes.result import Landscape
 from hopfield.learning.convergence import CONVERGED
 from hopfield.networks.states import as_spins
-from mads.common.documents.document import Block, Bullets, Listing, Paragraph, Result, counted
+from mads.common.documents.document import Block, Bullets, Listing, Paragraph
 from mads.common.estimates import Estimate, estimate, proportion
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.status import Status
+from mads.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -184,7 +186,7 @@ class Trials(Result):
             "runs": [{**run._asdict(), "found": run.found, "converged": run.converged} for run in self.runs],
         }
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         judge = {
             "optimum": {"energy": self.judge.optimum, "proved": self.judge.proved},
             "yardstick": self.judge.yardstick.name,

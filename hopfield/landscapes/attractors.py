@@ -49,7 +49,7 @@ class Attractor:
     def __repr__(self) -> str:
         return f"Attractor({spell(self.spins[:1])[0]!r}, kind={self.kind!r}, energy={self.energy}, basin={self.basin})"
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         always = ("number", "states", "kind", "energy", "utility", "strict", "nash", "basin")
         extras = {key: getattr(self, key) for key in ("weighted_energy", "objective", "recall", "interval")}
         extras["fraction"] = None if self.fraction is None else str(self.fraction)

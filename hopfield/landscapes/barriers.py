@@ -20,10 +20,12 @@ from hopfield.networks.files import load
 from hopfield.networks.network import Network
 from hopfield.networks.numbers import in_units
 from hopfield.networks.states import State, as_patterns, as_spins, decode, encode, spell
-from mads.common.documents.document import Block, Paragraph, Result, counted
+from mads.common.documents.document import Block, Paragraph
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.status import Status
+from mads.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -159,7 +161,7 @@ class Barriers(Result):
     def blocks(self, rows: int = ROWS) -> list[Block]:
         return [Paragraph(self.summary()), *self.table(rows), *self.path_table(), Paragraph(self.basis())]
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         keys = ("number", "state", "energy", *["objective"] * bool(self.network.truth.problem))
         return {
             "exact": True,

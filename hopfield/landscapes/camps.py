@@ -19,9 +19,11 @@ from hopfield.updates.glauber import equilibrate
 from hopfield.updates.rules import Rule
 from hopfield.updates.runs import relax
 from mads.common.arguments import check_count
-from mads.common.documents.document import Block, Bullets, Paragraph, Result, counted
+from mads.common.documents.document import Block, Bullets, Paragraph
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.status import Status
+from mads.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -111,7 +113,7 @@ class Camps(Result):
             Paragraph(basis + " Fields play no part." * bool(self.network.fields_int.any())),
         ]
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         keys = ("state", "camps", "unlinked", "balanced", "frustration", "splits", "groups")
         links = [link._asdict() for link in self.frustrated]
         return {**{key: getattr(self, key) for key in keys}, "frustrated": links, **standing(self, self.network)}

@@ -22,10 +22,12 @@ from hopfield.landscapes.patterns import nearest_pattern
 from hopfield.networks.files import load
 from hopfield.networks.network import Network
 from hopfield.networks.states import decode, spell
-from mads.common.documents.document import Block, Paragraph, Result, counted
+from mads.common.documents.document import Block, Paragraph
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.status import Status
+from mads.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,7 +48,7 @@ class Minimum:
     utility: float | None = None
     recall: str | None = None
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         optional = ("weighted_energy", "objective")
         return {key: value for key, value in vars(self).items() if value is not None or key not in optional}
 
@@ -87,18 +89,18 @@ class Minima(Result):
         caption = "Minima, deepest first." if value else "Fixed points."
         return [Paragraph(opening), *first_rows(columns, len(self.minima), caption), Paragraph(basis)]
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         return {
             "exact": True,
             "names": self.network.names,
-            "minima": [minimum.to_json() for minimum in self.minima],
+            "minima": [minimum.as_record() for minimum in self.minima],
             **sizes_json(self.network),
             **standing(self, self.network),
         }
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each minimum."""
-        return data_frame(minimum.to_json() for minimum in self.minima)
+        return data_frame(minimum.as_record() for minimum in self.minima)
 
 
 def minima(network: Any) -> Minima:

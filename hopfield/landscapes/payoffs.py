@@ -12,8 +12,9 @@ from hopfield.networks.files import load
 from hopfield.networks.network import Network
 from hopfield.networks.numbers import in_units
 from hopfield.networks.states import State, as_spins, spell
-from mads.common.documents.document import Block, Paragraph, Result
+from mads.common.documents.document import Block, Paragraph
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.status import Status
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ class Game(Result):
             columns.append((f"{capitalised(name)} after a flip", "r", list(map(number, flipped))))
         return [Paragraph(opening + caveat(truth)), *first_rows(columns, network.size, "")]
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         network = self.network
         return {
             "names": network.names,

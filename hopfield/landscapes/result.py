@@ -14,10 +14,12 @@ from hopfield.landscapes.chains.absorption import TOLERANCE
 from hopfield.landscapes.listing import STATES_AT_ONCE, in_words, sizes_json, sizes_sentence, value_columns, value_of
 from hopfield.networks.network import Network
 from hopfield.updates.rules import Rule
-from mads.common.documents.document import Block, Paragraph, Result, counted
+from mads.common.documents.document import Block, Paragraph
 from mads.common.estimates import proportion
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.status import Status
+from mads.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -159,11 +161,11 @@ class Landscape(Result):
     def blocks(self, rows: int = ROWS) -> list[Block]:
         return [Paragraph(self.summary()), *self.table(rows), Paragraph(self.basis())]
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         return {
             "exact": self.exact,
             "names": self.network.names,
-            "attractors": [attractor.to_json() for attractor in self.attractors],
+            "attractors": [attractor.as_record() for attractor in self.attractors],
             "entropy": self.entropy,
             "agent_utilities": self.agent_utilities(),
             **sizes_json(self.network),
@@ -173,4 +175,4 @@ class Landscape(Result):
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each attractor. `state` is the first of its `states`."""
-        return data_frame({"state": a.states[0], **a.to_json()} for a in self.attractors)
+        return data_frame({"state": a.states[0], **a.as_record()} for a in self.attractors)

@@ -22,11 +22,13 @@ from hopfield.networks.files import load_pairwise
 from hopfield.networks.generators import random_stream
 from hopfield.networks.network import Network
 from mads.common.arguments import check_count
-from mads.common.documents.document import Block, Paragraph, Result, Table, counted
+from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance, version
+from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
+from mads.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -102,7 +104,7 @@ class Learning(Result):
             Paragraph(f"{self.stages[0].describe()}. {self.summary()}"),
         ]
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         learned = {"names": self.network.names, "weights": self.network.weights, "fields": self.network.fields}
         keys = ("utilities", "qualities", "converged", "leading_share")
         return {**learned, **{key: getattr(self, key) for key in keys}, **standing(self)}

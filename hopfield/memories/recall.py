@@ -20,12 +20,14 @@ from hopfield.networks.states import encode
 from hopfield.updates.rules import Rule
 from hopfield.updates.runs import relax
 from mads.common.arguments import check_count, check_range
-from mads.common.documents.document import Block, Paragraph, Result, counted
+from mads.common.documents.document import Block, Paragraph
 from mads.common.errors import InputError
 from mads.common.estimates import binomial_interval
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
+from mads.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -110,7 +112,7 @@ class Recall(Result):
         found = {key: getattr(self, key) for key in ("flips", "noise", "chances", "by_pattern", "intervals", "stable")}
         return found | ({"before": self.before.findings_json()} if self.before else {})
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         return {"exact": self.intervals is None, **self.findings_json(), **standing(self, self.network)}
 
     def to_pandas(self) -> "pd.DataFrame":

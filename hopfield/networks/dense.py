@@ -7,8 +7,8 @@ import numpy as np
 
 from hopfield.networks.network import Network
 from hopfield.networks.numbers import LARGEST_TOTAL
-from mads.common.documents.document import counted
 from mads.common.errors import InputError
+from mads.common.wording import counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -17,10 +17,11 @@ from hopfield.networks.near_ties import MOST_AGENTS, nearly_tied
 from hopfield.networks.numbers import as_numbers, in_units, on_grid
 from hopfield.networks.objectives import Problem
 from hopfield.networks.states import State, as_patterns, as_spins
-from mads.common.documents.document import Table, counted
+from mads.common.documents.document import Table
 from mads.common.errors import InputError
 from mads.common.floats import Rounding
 from mads.common.frozen import read_only
+from mads.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd

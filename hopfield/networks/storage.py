@@ -17,13 +17,13 @@ from hopfield.networks.network import Network, check_size, from_grid, from_weigh
 from hopfield.networks.numbers import LARGEST_TOTAL
 from hopfield.networks.states import State, as_patterns
 from mads.common.arguments import check_choice
-from mads.common.documents.document import counted
 from mads.common.errors import InputError
 from mads.common.floats import Rounding
 from mads.common.tables import read_array, read_records
 from mads.common.tables.arrays import ARRAY_SUFFIXES
 from mads.common.tables.cells import Labels
 from mads.common.tables.layout import frame_table
+from mads.common.wording import counted
 
 MOST_PATTERNS = 10_000
 # With more patterns the denominators far outgrow 64 bits, so the weights would be rounded in any case.

@@ -16,10 +16,12 @@ from hopfield.recordings.likelihoods import BYTES_PER_STATE, Likelihood, PseudoL
 from hopfield.recordings.maximum import TOLERANCE, maximise
 from hopfield.recordings.recording import Recording, Threshold, read_recording
 from mads.common.arguments import check_choice, check_range
-from mads.common.documents.document import Block, Paragraph, Result, counted
+from mads.common.documents.document import Block, Paragraph
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance, version
+from mads.common.results import Result
 from mads.common.status import Status
+from mads.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -101,7 +103,7 @@ class Fit(Result):
         found = {key: getattr(self, key) for key in ("weights", "fields", "accuracy")}
         return {"names": self.network.names, **found, "observations": len(self.recording.spins)}
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         return {**self.findings_json(), "exact": self.method == "exact", **standing(self)}
 
     def to_pandas(self) -> "pd.DataFrame":

@@ -12,9 +12,11 @@ from hopfield.common.results import data_frame, standing
 from hopfield.landscapes.barriers import Barriers
 from hopfield.recordings.bootstrap import RESCUING_RIDGE, Bootstrap
 from hopfield.recordings.fitting import Fit
-from mads.common.documents.document import Block, Bullets, Paragraph, Result, counted
+from mads.common.documents.document import Block, Bullets, Paragraph
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.status import Status
+from mads.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -159,7 +161,7 @@ class DataLandscape(Result):
         tables = [*self.minima_table(), *self.occupancy_table(), *self.transitions_table()]
         return [Bullets(self.findings()), *tables, Paragraph(self.basis())]
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         doubt, moves = self.bootstrap, sorted(self.transitions.items())
         return {
             "findings": self.findings(),

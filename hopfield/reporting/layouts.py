@@ -22,8 +22,9 @@ from hopfield.reporting.findings import findings
 from hopfield.reporting.pages import PAGE_ROWS, figure
 from hopfield.temperature.curves import ThermalCurves
 from hopfield.temperature.result import Thermal
-from mads.common.documents.document import Block, Bullets, Figure, Paragraph, Result, Section
+from mads.common.documents.document import Block, Bullets, Figure, Paragraph, Section
 from mads.common.errors import InputError
+from mads.common.results import Result
 
 _STATES = "The first states, dark where an agent plays +."
 _TREE = (

@@ -23,8 +23,9 @@ from hopfield.reporting.layouts import camps_blocks, layout, recall_blocks
 from hopfield.reporting.results import save_page
 from hopfield.updates.rules import Rule
 from mads.common.arguments import check_count, check_keywords
-from mads.common.documents.document import Block, Bullets, Paragraph, Result, Section
+from mads.common.documents.document import Block, Bullets, Paragraph, Section
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status, weakest
 
@@ -83,14 +84,14 @@ class Report(Result):
         first: list[Block] = [Paragraph("In the first of these runs:"), Bullets(self.first_run())]
         return [Bullets(self.headlines()), *first * bool(self.trials)]
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         shared = standing(self, self.comparison.before.network)
         parts = {"trials": self.trials, "recall": self.recall}
         return {
             "findings": self.headlines() + self.first_run() * bool(self.trials),
-            **self.comparison.to_json(),
+            **self.comparison.as_record(),
             "converged": self.course.learning.converged,
-            "course": {key: value for key, value in self.course.to_json().items() if key not in shared},
+            "course": {key: value for key, value in self.course.as_record().items() if key not in shared},
             **{name: part and part.findings_json() for name, part in parts.items()},
             **shared,
         }

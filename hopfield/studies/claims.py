@@ -11,10 +11,12 @@ from hopfield.studies import evidence
 from hopfield.studies.evidence import Check, Survey
 from hopfield.studies.paper import PAPER_RUNS, Experiment, experiment
 from mads.common.arguments import check_count
-from mads.common.documents.document import Block, Listing, Paragraph, Result, Section, Table, counted
+from mads.common.documents.document import Block, Listing, Paragraph, Section, Table
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
+from mads.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,20 +77,20 @@ class Verification(Result):
             blocks.append(Section("A network whose optimum does not have the largest basin", parts))
         return [*blocks, Section("The learning rate", [self.experiment.sweep_table()])]
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         found = self.counterexample
         return {
             "passed": self.passed,
             "checks": [{**check._asdict(), "passed": check.passed} for check in self.checks],
             "counterexample": found
-            and {"weights": found.network.weights_int, "attractors": found.to_json()["attractors"]},
-            "sweep": [outcome.to_json() for outcome in self.experiment.sweep],
+            and {"weights": found.network.weights_int, "attractors": found.as_record()["attractors"]},
+            "sweep": [outcome.as_record() for outcome in self.experiment.sweep],
             **standing(self),
         }
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each claim."""
-        return data_frame(self.to_json()["checks"])
+        return data_frame(self.as_record()["checks"])
 
 
 def verify(*, seed: int = 0, runs: int = PAPER_RUNS, networks: int = NETWORKS) -> Verification:

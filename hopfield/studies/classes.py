@@ -18,11 +18,13 @@ from hopfield.networks.generators import complete_games, random_stream
 from hopfield.networks.network import Network
 from hopfield.networks.states import spell
 from mads.common.arguments import check_count
-from mads.common.documents.document import Block, Code, Paragraph, Result, Table, Text, counted
+from mads.common.documents.document import Block, Code, Paragraph, Table, Text
 from mads.common.estimates import Estimate, estimate
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
+from mads.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -50,7 +52,7 @@ class NetworkClass:
         """The signs of the representative's upper triangle, row by row. Its first row, all -1, is left out."""
         return " ".join(spell(self.network.weights_int[k, k + 1 :])[0] for k in range(1, self.network.size - 1))
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         return {
             "weights": self.network.weights_int,
             "size": self.size,
@@ -112,12 +114,12 @@ class Census(Result):
     def blocks(self) -> list[Block]:
         return [Paragraph(self.summary()), self.table()]
 
-    def to_json(self) -> dict[str, Any]:
-        return {"classes": [each.to_json() for each in self.classes], **standing(self)}
+    def as_record(self) -> dict[str, Any]:
+        return {"classes": [each.as_record() for each in self.classes], **standing(self)}
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each class."""
-        return data_frame({"links": each.links, **each.to_json()} for each in self.classes).drop(columns="weights")
+        return data_frame({"links": each.links, **each.as_record()} for each in self.classes).drop(columns="weights")
 
 
 def switching_classes(agents: int) -> list[tuple[Network, int]]:

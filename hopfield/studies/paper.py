@@ -20,11 +20,13 @@ from hopfield.learning.schedule import PAPER_AGENTS, PAPER_RELAXATIONS, Schedule
 from hopfield.networks.generators import random_games, random_stream
 from hopfield.networks.network import MAX_AGENTS
 from mads.common.arguments import check_count
-from mads.common.documents.document import Block, Paragraph, Result, Table, counted
+from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError
 from mads.common.estimates import Estimate, estimate
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.status import Status
+from mads.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,7 +66,7 @@ class Outcome:
     def cells(self) -> list[str]:
         return [self.percentile.text(), f"{self.single} of {len(self.runs)}"]
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         found = {"percentile": self.percentile._asdict(), "single_attractor": self.single}
         return {**self.schedule.settings(), "reading": self.reading, **found}
 
@@ -118,13 +120,13 @@ class Experiment(Result):
         tables = [table for table in (self.readings_table(), self.sweep_table()) if table.rows]
         return [Paragraph(self.summary()), *tables]
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         return {
             "exact": False,
             "percentile": self.percentile._asdict(),
             "runs": [run._asdict() for run in self.outcome.runs],
-            "readings": [outcome.to_json() for outcome in self.readings],
-            "sweep": [outcome.to_json() for outcome in self.sweep],
+            "readings": [outcome.as_record() for outcome in self.readings],
+            "sweep": [outcome.as_record() for outcome in self.sweep],
             **standing(self),
         }
 

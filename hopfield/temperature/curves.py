@@ -9,8 +9,9 @@ from hopfield.common.formats import Column, capitalised, first_rows, rounded, ro
 from hopfield.common.results import data_frame, standing
 from hopfield.networks.network import Network
 from hopfield.temperature.result import QUANTITIES, Thermal
-from mads.common.documents.document import Block, Paragraph, Result
+from mads.common.documents.document import Block, Paragraph
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.status import Status
 
 if TYPE_CHECKING:
@@ -76,7 +77,7 @@ class ThermalCurves(Result):
             blocks += first_rows(columns, len(points), when.capitalize() + "." * bool(when))
         return blocks
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         found = {"temperatures": self.temperatures, "points": [point.findings_json() for point in self.points]}
         before = {"before": [point.findings_json() for point in self.before]} if self.before else {}
         return {"names": self.network.names, **found, **before, **standing(self, self.network)}

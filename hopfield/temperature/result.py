@@ -22,8 +22,9 @@ from hopfield.landscapes.attractors import Attractor
 from hopfield.landscapes.listing import value_columns
 from hopfield.networks.network import Network
 from hopfield.networks.states import decode, spell
-from mads.common.documents.document import Block, Paragraph, Result, Table
+from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.status import Status
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ class Weight(NamedTuple):
     def state(self) -> str:
         return self.attractor.states[0]
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         place = {key: getattr(self.attractor, key) for key in ("number", "energy")}
         extras = {"objective": self.attractor.objective, "interval": self.interval}
         return {
@@ -70,7 +71,7 @@ class Passage(NamedTuple):
     time: float | None
     interval: Interval | None = None
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         interval = {"interval": self.interval} if self.interval else {}
         return {"from": self.origin, "to": self.destination, "time": self.time, **interval}
 
@@ -195,11 +196,11 @@ class Thermal(Result):
     def findings_json(self) -> dict[str, Any]:
         keys = [key for key in QUANTITIES if key != "true_energy" or self.network.original]
         found = {key: getattr(self, key) for key in ("temperature", *keys, "means", "remarks")}
-        found["minima"] = [minimum.to_json() for minimum in self.minima]
-        found["passage_times"] = self.passage_times and [passage.to_json() for passage in self.passage_times]
+        found["minima"] = [minimum.as_record() for minimum in self.minima]
+        found["passage_times"] = self.passage_times and [passage.as_record() for passage in self.passage_times]
         return found | ({"intervals": self.intervals, "converged": self.converged} if self.intervals else {})
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         found = {"exact": not self.intervals, "names": self.network.names, **self.findings_json()}
         if self.stationary and not self.network.symmetric:
             found["stationary"] = [{"state": state, "probability": chance} for state, chance in self.stationary]
@@ -207,4 +208,4 @@ class Thermal(Result):
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each minimum."""
-        return data_frame(minimum.to_json() for minimum in self.minima)
+        return data_frame(minimum.as_record() for minimum in self.minima)

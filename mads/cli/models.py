@@ -31,7 +31,7 @@ def games(as_json: AsJson = False) -> None:
         settings = sizes | {key: written(value) for key, value in build().parameters.items()}
         listed.append({"name": name, "description": inspect.getdoc(build) or "", "settings": settings})
     if as_json:
-        print_json({**Provenance().to_json(), "games": listed})
+        print_json({**Provenance().as_record(), "games": listed})
     else:
         rows = [[g["name"], g["description"], " ".join(f"{k}={v}" for k, v in g["settings"].items())] for g in listed]
         print_blocks([Table(["Name", "What it is", "Defaults for --set"], rows)])
@@ -44,7 +44,7 @@ def rules(as_json: AsJson = False) -> None:
 
     listed = describe_rules()
     if as_json:
-        print_json({**Provenance().to_json(), "rules": listed})
+        print_json({**Provenance().as_record(), "rules": listed})
     else:
         rates = [" ".join(f"{name}={value}" for name, value in rule["rates"].items()) for rule in listed]
         rows = [[r["name"], r["description"], ", ".join(r["times"]), own] for r, own in zip(listed, rates, strict=True)]
@@ -98,7 +98,7 @@ def export(
 def report_written(path: Path, as_json: bool) -> None:
     note(f"Wrote {path}")
     if as_json:
-        print_json({**Provenance().to_json(), "output": str(path)})
+        print_json({**Provenance().as_record(), "output": str(path)})
 
 
 COMMANDS = (games, rules, init, show, export)

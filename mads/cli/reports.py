@@ -55,7 +55,7 @@ def report(
         )
         result.save(output, figures)
     if as_json:
-        print_json({**result.to_json(), "output": str(output)})
+        print_json({**result.as_record(), "output": str(output)})
     else:
         print_blocks([Paragraph(result.findings[0]), Bullets(result.findings[1:])])
     note(f"Wrote {output}")
@@ -81,7 +81,7 @@ def equations(
         write_document(derivation.document(expanded=expanded), output)
         note(f"Wrote {output}")
     if as_json:
-        print_json(derivation.to_json(expanded=expanded))
+        print_json(derivation.as_record(expanded=expanded))
     elif not output:
         typer.echo(derivation.latex(expanded=expanded))
 

@@ -19,7 +19,7 @@ class Provenance:
     tolerances: Mapping[str, float] = field(default_factory=dict)
     seed: int | None = None
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         """The keys that every JSON document carries."""
         return {
             "version": version(),

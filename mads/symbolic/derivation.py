@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import sympy as sp
 
-from mads.common.documents.document import Block, Document, Result, Section
+from mads.common.documents.document import Block, Document, Section
 from mads.common.documents.render import latex
 from mads.common.errors import InputError
+from mads.common.results import Result
 from mads.common.status import Status
 from mads.models.expressions.parsing import symbol
 from mads.models.game.game import Game
@@ -131,9 +132,9 @@ class Derivation(Result):
     def document(self, *, expanded: bool = False) -> Document:
         return Document(self.model.title or "Equations", self.blocks(expanded=expanded))
 
-    def to_json(self, *, expanded: bool = False) -> dict[str, Any]:
+    def as_record(self, *, expanded: bool = False) -> dict[str, Any]:
         return {
-            **self.model.provenance().to_json(),
+            **self.model.provenance().as_record(),
             "status": self.status,
             "method": self.method,
             "latex": self.latex(expanded=expanded),

@@ -15,9 +15,11 @@ from mads.analysis.bifurcations.cycles.branches import ENDINGS, CycleBranch
 from mads.analysis.bifurcations.normal_form import Criticality
 from mads.analysis.bifurcations.proof.stretches import Stretch
 from mads.analysis.states.by_agent import ByAgent, observables, state_texts
-from mads.common.documents.document import Block, Bullets, Paragraph, Result, Table, counted, json_fields
+from mads.common.documents.document import Block, Bullets, Paragraph, Table
 from mads.common.provenance import Provenance
+from mads.common.results import Result, json_fields
 from mads.common.status import Status
+from mads.common.wording import counted
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
 from mads.numeric.solve.span import Span
@@ -69,7 +71,7 @@ class Bifurcation:
     def __repr__(self) -> str:
         return f"<{self.name} at {self.value:.10g}>"
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         return json_fields(self, "state")
 
 
@@ -98,7 +100,7 @@ class Branch:
         """The stability between each point and the next."""
         return stretches(self.stability)
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         return json_fields(self, "state")
 
 
@@ -172,9 +174,9 @@ class BifurcationDiagram(Result):
                 text += f" The equations change form at {self.span.name} = {end:g}, so branches stop at {reached:.8g}."
         return text
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         searches = [{"value": value, "complete": complete} for value, complete in sorted(self.searches.items())]
-        return {**super().to_json(), "complete": self.complete, "vary": [self.span.to_json()], "searches": searches}
+        return {**super().as_record(), "complete": self.complete, "vary": [self.span.as_record()], "searches": searches}
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each point of each branch. `bifurcation` has the kind at a special point."""

@@ -18,7 +18,7 @@ class Check:
     def passed(self) -> bool:
         return bool(abs(self.measured - self.predicted) <= self.tolerance)  # false for NaN
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         return {**vars(self), "passed": self.passed}
 
 

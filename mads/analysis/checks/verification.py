@@ -10,11 +10,13 @@ from mads.analysis.checks.check import Check, Skipped
 from mads.analysis.checks.thresholds import threshold_checks
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.equilibria.search import fixed_points
-from mads.common.documents.document import Block, Bullets, Paragraph, Result, Table, counted
+from mads.common.documents.document import Block, Bullets, Paragraph, Table
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
+from mads.common.wording import counted
 from mads.models.loading import ModelLike, load
 from mads.symbolic.derivation import Derivation, derive
 
@@ -44,13 +46,13 @@ class Verification(Result):
             return f"{len(failed)} of {total} FAILED: {'; '.join(failed)}.{untested}"
         return f"All {total} agree with independent measurements.{untested}"
 
-    def to_json(self) -> dict[str, Any]:
-        return {**super().to_json(), "passed": self.passed}
+    def as_record(self) -> dict[str, Any]:
+        return {**super().as_record(), "passed": self.passed}
 
     def to_pandas(self) -> "pandas.DataFrame":
         import pandas
 
-        return pandas.DataFrame([check.to_json() for check in self.checks])
+        return pandas.DataFrame([check.as_record() for check in self.checks])
 
     def blocks(self) -> list[Block]:
         methods = list(dict.fromkeys(check.method for check in self.checks))

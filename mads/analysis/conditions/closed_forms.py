@@ -10,9 +10,10 @@ from mads.analysis.bifurcations.result import NAMES
 from mads.analysis.equilibria.point import FixedPoint
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.equilibria.search import fixed_points
-from mads.common.documents.document import Block, Paragraph, Result, Section, Table, Text, joined
+from mads.common.documents.document import Block, Paragraph, Section, Table, Text, joined
 from mads.common.errors import InputError, suggest
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.status import Status
 from mads.models.expressions.parsing import symbol, written
 from mads.models.expressions.printing import as_text, latex
@@ -65,9 +66,9 @@ class StabilityConditions(Result):
             return f"fixed point {self.numbers[point.state]}"
         return ", ".join(f"{name} = ({', '.join(x)})" for name, x in self._state(point).items())
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         points = [{"state": self._state(point), **_point_json(point)} for point in self.points]
-        return {**super().to_json(), "latex": self.latex(), "points": points}
+        return {**super().as_record(), "latex": self.latex(), "points": points}
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each threshold, with sympy expressions."""

@@ -9,7 +9,8 @@ import numpy as np
 
 from mads.analysis.convergence.functions import LyapunovFunction
 from mads.analysis.equilibria.point import FixedPoint
-from mads.common.documents.document import Block, Equations, Paragraph, Result
+from mads.common.documents.document import Block, Equations, Paragraph
+from mads.common.results import Result
 from mads.common.status import Status
 from mads.models.spec.model import Model
 from mads.symbolic.latex.notation import Notation
@@ -65,7 +66,7 @@ class Convergence(Result):
             return self
         return replace(self, kind="unique", grounds=f"{self.grounds}, and no other fixed point exists")
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in ("kind", "status", "method", "reason")} | {"latex": self.latex()}
 
     def blocks(self) -> list[Block]:

@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from mads.analysis.design.goal import Goal
 from mads.analysis.design.verdict import Ending, Verdict
 from mads.analysis.states.by_agent import observables, state_texts
-from mads.common.documents.document import Block, Bullets, Paragraph, Result, Table, counted, json_fields
+from mads.common.documents.document import Block, Bullets, Paragraph, Table
 from mads.common.provenance import Provenance
+from mads.common.results import Result, json_fields
 from mads.common.status import Status
+from mads.common.wording import counted
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
 from mads.numeric.solve.span import Span
@@ -95,12 +97,12 @@ class Design(Result):
             return f"{text}. The model as given misses the requirements."
         return text + (f", against {self.before.value:z.7g} before." if self.before else ".")
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         goal = self.goal
         asked: dict[str, Any] = {"minimise" if goal.sign > 0 else "maximise": goal.objective, "over": goal.over}
-        asked |= {"require": [each.text for each in goal.requirements], "vary": [s.to_json() for s in self.spans]}
+        asked |= {"require": [each.text for each in goal.requirements], "vary": [s.as_record() for s in self.spans]}
         answer = json_fields(self, "best", "value", "feasible", "complete")
-        return {**super().to_json(), **asked, **answer, "search": "heuristic"}
+        return {**super().as_record(), **asked, **answer, "search": "heuristic"}
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each attractor, before and after."""

@@ -13,8 +13,8 @@ from mads.analysis.design.outcomes import TOLERANCE, Outcomes, logs_at, position
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.equilibria.search import fixed_points
 from mads.analysis.states.by_agent import ByAgent
-from mads.common.documents.document import json_fields
 from mads.common.frozen import FrozenMapping, read_only
+from mads.common.results import json_fields
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
 from mads.numeric.system import System
@@ -63,7 +63,7 @@ class Verdict:
     def settling_time(self) -> float | None:
         return self.approach.settling_time
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         return json_fields(self, "settling_time")
 
 

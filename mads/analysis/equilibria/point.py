@@ -99,7 +99,7 @@ class FixedPoint(Readouts):
         listed = (agent for agent in self.model.agents[: len(cells)] if agent.heading in cells and not agent.domain)
         return cells | {agent.heading: self.coordinates(agent.name) for agent in listed}
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         from mads.analysis.convergence.ess import has_ess
 
         keys = (

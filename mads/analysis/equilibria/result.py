@@ -11,8 +11,9 @@ from mads.analysis.equilibria import wording
 from mads.analysis.equilibria.point import FixedPoint
 from mads.analysis.states.by_agent import SHOWN_AGENTS, observables
 from mads.analysis.states.refinement import Discretisation
-from mads.common.documents.document import Block, Bullets, Paragraph, Result, Table
+from mads.common.documents.document import Block, Bullets, Paragraph, Table
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.status import Status, weakest
 from mads.models.spec.model import Model
 
@@ -109,11 +110,11 @@ class FixedPoints(Result):
         states = pandas.DataFrame(observables(self.model, logs))
         return states.assign(**{key: [getattr(point, key) for point in self] for key in keys})
 
-    def to_json(self) -> dict[str, Any]:
-        proof = self.convergence_proof and self.convergence_proof.to_json()
+    def as_record(self) -> dict[str, Any]:
+        proof = self.convergence_proof and self.convergence_proof.as_record()
         more = {"index_sum": self.index_sum, "convergence": self.convergence, "convergence_proof": proof}
         grid = self.discretisation and self.discretisation._asdict()
-        return {**super().to_json(), **more, "discretisation": grid}
+        return {**super().as_record(), **more, "discretisation": grid}
 
     def blocks(self, most: int | None = _SHOWN_POINTS) -> list[Block]:
         shown = self.fixed_points[:most]

@@ -8,10 +8,10 @@ from mads.analysis.equilibria import densities, proof
 from mads.analysis.equilibria.exact import algebraic, indifference
 from mads.analysis.equilibria.findings import Findings, TooMany
 from mads.analysis.equilibria.result import FixedPoints
-from mads.analysis.equilibria.wording import listed
 from mads.common.errors import InputError
 from mads.common.runtime import progress
 from mads.common.runtime.budget import Budget
+from mads.common.wording import listed
 from mads.models.expressions.constants import sign
 from mads.models.game.game import Face
 from mads.models.loading import ModelLike, load

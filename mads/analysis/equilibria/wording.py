@@ -5,13 +5,9 @@ from collections.abc import Sequence
 
 from mads.analysis.equilibria.point import FixedPoint, fractions
 from mads.analysis.states.by_agent import ByAgent
-from mads.common.documents.document import counted
+from mads.common.wording import counted, listed
 
 _SHOWN_CORNERS = 4
-
-
-def listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def summary(found: Sequence[FixedPoint], complete: bool) -> str:

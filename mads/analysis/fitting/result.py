@@ -8,13 +8,14 @@ import numpy as np
 from scipy.special import chdtrc
 
 from mads.analysis.equilibria.point import place
-from mads.analysis.equilibria.wording import listed
 from mads.analysis.fitting.counts import Counts
 from mads.analysis.fitting.profiles import CONFIDENCE, Profile
 from mads.analysis.states.by_agent import ByAgent, distribution_text, probability_text
-from mads.common.documents.document import Block, Bullets, Paragraph, Result, Table, counted, json_fields
+from mads.common.documents.document import Block, Bullets, Paragraph, Table
 from mads.common.provenance import Provenance
+from mads.common.results import Result, json_fields
 from mads.common.status import Status
+from mads.common.wording import counted, listed
 from mads.models.spec.model import Model
 from mads.numeric.solve.span import Span
 
@@ -98,14 +99,14 @@ class Fit(Result):
             f"{estimate.log_likelihood:z.6f}. The fitted play is {self._kind(estimate)}."
         )
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         return {
-            **super().to_json(),
+            **super().as_record(),
             **json_fields(self.estimate),
             **json_fields(self, "deviance", "p_value"),
             "confidence": CONFIDENCE,
             "observations": int(self.counts.counts.sum()),
-            "vary": [span.to_json() for span in self.spans],
+            "vary": [span.as_record() for span in self.spans],
         }
 
     def to_pandas(self) -> "pandas.DataFrame":

@@ -15,12 +15,14 @@ from mads.analysis.states.by_agent import ByAgent, observables, state_columns, s
 from mads.analysis.states.faces import OnFace
 from mads.analysis.states.readouts import Readouts
 from mads.analysis.states.starts import log_start, random_log_states, seeded, variable_logs
-from mads.common.documents.document import Block, Paragraph, Result, Table, counted
+from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError, excerpt
 from mads.common.frozen import FrozenMapping, read_only
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
+from mads.common.wording import counted
 from mads.models.expressions.constants import to_float
 from mads.models.game.game import Floats
 from mads.models.kinds.densities import with_grid_for
@@ -71,8 +73,8 @@ class Ensemble(Readouts, Result):
             starts = {f"start {name}": own for name, own in observables(self.model, np.log(self.start.flat)).items()}
         return pandas.DataFrame({**self.varied, **starts, **ends})
 
-    def to_json(self) -> dict[str, Any]:
-        return {**super().to_json(), "state": self.state}
+    def as_record(self) -> dict[str, Any]:
+        return {**super().as_record(), "state": self.state}
 
     def blocks(self) -> list[Block]:
         shown = range(min(len(self), _SHOWN_ROWS))

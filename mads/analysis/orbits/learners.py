@@ -43,9 +43,9 @@ class Learning(Trajectory):
         """At each time, the largest gap between a probability and its value in the mean field."""
         return self._gaps(self.mean_field)
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         return {
-            **super().to_json(),
+            **super().as_record(),
             "distance": self.distance,
             "mean_field": self.mean_field.state,
             "flow": self.flow.state,

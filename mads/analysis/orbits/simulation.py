@@ -18,12 +18,13 @@ from mads.analysis.states.faces import OnFace
 from mads.analysis.states.readouts import Readouts
 from mads.analysis.states.refinement import Discretisation, moment_difference, refined
 from mads.analysis.states.starts import log_start
-from mads.common.documents.document import Block, Paragraph, Result, Table
+from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError, excerpt
 from mads.common.files.outputs import write_output
 from mads.common.files.reading import csv_text
 from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
 from mads.models.game.game import Floats, Game
@@ -78,8 +79,8 @@ class Trajectory(Readouts, Result):
         writer.writerows(row.tolist() for row in np.column_stack(list(columns.values())))
         write_output(Path(path), text.getvalue(), force=force)
 
-    def to_json(self) -> dict[str, Any]:
-        return {**super().to_json(), "state": self.state, **self.earnings_json()}
+    def as_record(self) -> dict[str, Any]:
+        return {**super().as_record(), "state": self.state, **self.earnings_json()}
 
     def blocks(self) -> list[Block]:
         shown = np.unique(np.linspace(0, len(self.times) - 1, _SHOWN_ROWS).round().astype(int))

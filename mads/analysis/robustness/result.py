@@ -12,9 +12,11 @@ from mads.analysis.robustness.margins import Limit
 from mads.analysis.robustness.tables import PayoffChange
 from mads.analysis.states.by_agent import ByAgent
 from mads.analysis.states.narration import narrate
-from mads.common.documents.document import Block, Bullets, Paragraph, Result, Table, counted, json_fields
+from mads.common.documents.document import Block, Bullets, Paragraph, Table
 from mads.common.provenance import Provenance
+from mads.common.results import Result, json_fields
 from mads.common.status import Status
+from mads.common.wording import counted
 from mads.models.spec.model import Model
 from mads.numeric.solve.span import Span
 
@@ -46,9 +48,9 @@ class StablePoint:
         """For each parameter, the two values between which the point lasts and stays stable."""
         return {name: tuple(limit.value if limit else None for limit in pair) for name, pair in self.limits.items()}
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         limits = {name: [limit and json_fields(limit) for limit in pair] for name, pair in self.limits.items()}
-        return {**self.point.to_json(), **json_fields(self, "margins"), "share": self.basin.share, "limits": limits}
+        return {**self.point.as_record(), **json_fields(self, "margins"), "share": self.basin.share, "limits": limits}
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,8 +81,8 @@ class Robustness(Result):
         proof = ", and it is proved that there is no other" * self.complete
         return f"The model has {counted(len(self), 'stable fixed point')}{proof}. The figures below are numerical."
 
-    def to_json(self) -> dict[str, Any]:
-        return {**super().to_json(), "vary": [span.to_json() for span in self.spans]}
+    def as_record(self) -> dict[str, Any]:
+        return {**super().as_record(), "vary": [span.as_record() for span in self.spans]}
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each stable point, with the margins of each parameter."""

@@ -5,10 +5,10 @@ from itertools import islice
 
 import numpy as np
 
-from mads.analysis.equilibria.wording import listed
 from mads.analysis.states.by_agent import variable_values
 from mads.analysis.states.payoffs import time_in_states
 from mads.analysis.states.strategies import known_strategies
+from mads.common.wording import listed
 from mads.models.game.game import Floats
 from mads.models.kinds.domains import Grid
 from mads.models.kinds.links import ENDS, costly_edges

@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mads.analysis.bifurcations.diagram import LOCATION, bifurcations
 from mads.analysis.bifurcations.result import NAMES
-from mads.common.documents.document import Block, Bullets, Paragraph, Result, Table
+from mads.common.documents.document import Block, Bullets, Paragraph, Table
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
 from mads.models.builders.games import two_agents
@@ -60,13 +61,13 @@ class Census(Result):
     status = Status.numerical
     method = "a bifurcation diagram of each game"
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         games = [
             {**vars(game), "bifurcations": [{"kind": kind, "value": value} for kind, value in game.bifurcations]}
             for game in self.games
         ]
         families = Counter(game.family for game in self.games)
-        return {**super().to_json(), "count": len(games), "families": families, "games": games}
+        return {**super().as_record(), "count": len(games), "families": families, "games": games}
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each game."""

@@ -8,12 +8,14 @@ import numpy as np
 
 from mads.analysis.attractors.chaos.exponents import measure
 from mads.analysis.orbits.simulation import TOLERANCE, check_time, check_tolerance
-from mads.common.documents.document import Block, Paragraph, Result, Table, counted
+from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
+from mads.common.wording import counted
 from mads.models.builders.games import two_agents
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
@@ -89,9 +91,9 @@ class ChaosTable(Result):
 
         return pandas.DataFrame([cell.summary() for cell in self.cells])
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         cells = [{**cell.summary(), "exponents": cell.exponents, "verdicts": cell.verdicts} for cell in self.cells]
-        return {**super().to_json(), "agreements": self.agreements, "cells": cells}
+        return {**super().as_record(), "agreements": self.agreements, "cells": cells}
 
     def blocks(self) -> list[Block]:
         header = ["ε", "k", "Published", "Mean", "Spread", "Range", "Verdict", "Runs", "Agrees"]

@@ -10,9 +10,10 @@ from scipy.special import wrightomega
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.equilibria.search import fixed_points
 from mads.analysis.orbits.simulation import simulate
-from mads.common.documents.document import Block, Paragraph, Result, Table, json_fields
+from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
+from mads.common.results import Result, json_fields
 from mads.common.status import Status
 from mads.models.expressions.parameters import value_of
 from mads.models.game.game import Floats
@@ -60,9 +61,9 @@ class Service(Result):
             f"missing, and {wasted:.3g} are wasted on tasks that have enough (numerical)."
         )
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         keys = json_fields(self, "error", "wasted", "unmet", "status")
-        return {**self.model.provenance().to_json(), "tasks": [task.name for task in self.model.tasks], **keys}
+        return {**self.model.provenance().as_record(), "tasks": [task.name for task in self.model.tasks], **keys}
 
     def to_pandas(self) -> "pandas.DataFrame":
         import pandas

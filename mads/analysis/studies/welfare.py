@@ -15,9 +15,10 @@ from mads.analysis.states.by_agent import ByAgent
 from mads.analysis.states.narration import narrate
 from mads.analysis.states.payoffs import earnings
 from mads.analysis.states.starts import random_log_states, seeded
-from mads.common.documents.document import Block, Paragraph, Result, Table
+from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import ComputationError, InputError
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.status import Status
 from mads.models.game.game import Floats, Game
 from mads.models.loading import ModelLike, load

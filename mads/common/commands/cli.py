@@ -16,10 +16,10 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from mads.common.documents.document import Result
 from mads.common.errors import ComputationError, InputError
 from mads.common.files import outputs
 from mads.common.provenance import version
+from mads.common.results import Result
 from mads.common.strict_json import json_pieces
 
 
@@ -125,7 +125,7 @@ def print_json(document: Mapping[str, Any]) -> None:
 def show(result: Result, as_json: bool) -> None:
     """Print a result on standard output. Call this after leaving `progress.shown()`."""
     if as_json:
-        print_json(result.to_json())
+        print_json(result.as_record())
     else:
         from mads.common.documents.render.terminal import print_blocks
 

@@ -1,8 +1,8 @@
 """A format-neutral document. Plain strings are always text: each renderer escapes them."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, is_dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from mads.common.provenance import Provenance, version
@@ -10,7 +10,6 @@ from mads.common.provenance import Provenance, version
 if TYPE_CHECKING:
     import matplotlib.figure
 
-_NOT_RESULTS = ("model", "network", "provenance")
 _TOLERANCES = {
     "integration": "Error allowed in each step of an orbit",
     "integration_in_checks": "Error allowed in each step of a check",
@@ -107,53 +106,6 @@ class Document:
     blocks: Sequence[Block]
 
 
-class Result:
-    """What an analysis returns. Its printed form and its notebook form both come from `blocks`.
-
-    `status` says how far it can be trusted, and `method` names the method that ran. A subclass gives each as a field, a
-    property or a constant.
-    """
-
-    def blocks(self) -> Sequence[Block]:
-        raise NotImplementedError
-
-    def to_json(self) -> dict[str, Any]:
-        """What `--json` prints: the provenance, the status, the method and the fields.
-
-        Arrays, fractions and non-finite numbers are converted on the way out.
-        """
-        own: Any = self
-        return {**own.provenance.to_json(), **json_fields(own, "status", "method")}
-
-    def __str__(self) -> str:
-        from mads.common.documents.render.terminal import to_string
-
-        return to_string(self.blocks())
-
-    def _repr_html_(self) -> str:
-        from mads.common.documents.render.html import fragment
-
-        return fragment(self.blocks())
-
-
-def json_fields(record: Any, *more: str) -> dict[str, Any]:
-    """A dataclass's fields, and `more` of its attributes. What was analysed and fields with `repr=False` stay out."""
-    names = [field.name for field in fields(record) if field.repr and field.name not in _NOT_RESULTS]
-    return {name: _as_json(getattr(record, name)) for name in (*names, *more)}
-
-
-def _as_json(value: Any) -> Any:
-    if isinstance(value, Mapping | str) or hasattr(value, "dtype"):
-        return value
-    if hasattr(value, "to_json"):
-        return value.to_json()
-    if hasattr(value, "_asdict"):
-        return value._asdict()
-    if is_dataclass(value):
-        return json_fields(value)
-    return list(map(_as_json, value)) if isinstance(value, tuple | list) else value
-
-
 def plain(text: Text) -> str:
     """Text without its markup."""
     match text:
@@ -202,8 +154,3 @@ def joined(items: Sequence[Text], last: str = " and ") -> list[Text]:
     """The items as a list in a sentence."""
     joints = ["", *[", "] * (len(items) - 2), last]
     return [[joint, item] for joint, item in zip(joints, items, strict=False)]
-
-
-def counted(number: int, noun: str, plural: str | None = None) -> str:
-    """`counted(1, "saddle")` is "1 saddle", and `counted(2, "focus", "foci")` is "2 foci"."""
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

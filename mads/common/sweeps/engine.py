@@ -8,7 +8,6 @@ from typing import TypeAlias
 
 import numpy as np
 
-from mads.common.documents.document import counted
 from mads.common.errors import ComputationError, InputError
 from mads.common.files import seals
 from mads.common.files.cache import cache_folder
@@ -20,6 +19,7 @@ from mads.common.sweeps.collection import Collection
 from mads.common.sweeps.job import RETRIED, Job, work_named
 from mads.common.sweeps.journal import Journal
 from mads.common.sweeps.result import DATA_SUFFIXES, Sweep, open_sweep
+from mads.common.wording import counted
 
 Outputs: TypeAlias = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 

@@ -12,13 +12,15 @@ import pandas as pd
 import xarray as xr
 
 from mads.common.arguments import checked_path
-from mads.common.documents.document import Block, Bullets, Paragraph, Result, Table, counted
+from mads.common.documents.document import Block, Bullets, Paragraph, Table
 from mads.common.errors import InputError, suggest
 from mads.common.files.outputs import check_output, write_output
 from mads.common.files.reading import FIGURE_SUFFIXES
+from mads.common.results import Result
 from mads.common.status import Status
 from mads.common.sweeps import storage
 from mads.common.sweeps.job import fingerprint, work_named
+from mads.common.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -126,7 +128,7 @@ class Sweep(Result):
         axes = {name: self.dataset[name].values.tolist() for name in self.axes}
         return work_named(self.dataset.attrs.get("fingerprint") or fingerprint(self.provenance, axes))
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         return {
             **self.provenance,
             "method": self.method,

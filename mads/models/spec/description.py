@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mads.common.documents.document import Block, Code, Paragraph, Table, Text, counted
+from mads.common.documents.document import Block, Code, Paragraph, Table, Text
 from mads.common.errors import excerpt
+from mads.common.wording import counted
 from mads.models.expressions.parameters import value_of
 from mads.models.expressions.parsing import symbol, written
 from mads.models.expressions.printing import as_text

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 import sympy as sp
 
-from mads.common.documents.document import Block, Result
+from mads.common.documents.document import Block
 from mads.common.errors import InputError, suggest
 from mads.common.floats import Rounding
 from mads.common.frozen import FrozenMapping
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.status import Status
 from mads.models.expressions import parameters as parameter_rules
 from mads.models.expressions.computed import rounding_of
@@ -278,10 +279,10 @@ class Model(Result):
         values = {name: None if value.free_symbols else float(value) for name, value in self.values.items()}
         return Provenance(values, tolerances | self.rounding.tolerances(), seed)
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         from mads.models.spec.description import as_json
 
-        return {**self.provenance().to_json(), "status": self.status, "method": self.method, **as_json(self)}
+        return {**self.provenance().as_record(), "status": self.status, "method": self.method, **as_json(self)}
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each entry of each payoff table. `against` and `their_actions` are tuples, in the same order."""

@@ -63,7 +63,7 @@ class Span:
         texts = list(dict.fromkeys(self.text(value, 6) for value in sorted(values)))
         return f"{self.name} = {', '.join(texts[:_LISTED])}{', ...' * (len(texts) > _LISTED)}"
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         return {"name": self.name, "low": self.low, "high": self.high, "followed": [self.first, self.last]}
 
     def _clearance(self, end: float) -> float:

@@ -12,12 +12,14 @@ from markupsafe import Markup
 from mads.analysis.bifurcations.survey import TIME_LIMIT
 from mads.analysis.bifurcations.window import Ranges, count_of
 from mads.analysis.orbits.simulation import TOLERANCE, check_time
-from mads.common.documents.document import Block, Paragraph, Result, counted
+from mads.common.documents.document import Block, Paragraph
 from mads.common.documents.render import html
 from mads.common.errors import InputError
 from mads.common.files.outputs import check_output, write_output
 from mads.common.provenance import Provenance, version
+from mads.common.results import Result
 from mads.common.status import Status
+from mads.common.wording import counted
 from mads.models.expressions.parsing import exact, written
 from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model

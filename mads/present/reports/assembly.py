@@ -21,7 +21,6 @@ from mads.common.documents.document import (
     Figure,
     Listing,
     Paragraph,
-    Result,
     Section,
     Strong,
     Text,
@@ -32,6 +31,7 @@ from mads.common.documents.figures import notice
 from mads.common.documents.render.output import write_document
 from mads.common.errors import ComputationError, InputError
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.runtime.budget import Budget
 from mads.common.status import Status
@@ -81,9 +81,9 @@ class Report(Result):
     def blocks(self) -> Sequence[Block]:
         return self.document.blocks
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         return {
-            **self.provenance.to_json(),
+            **self.provenance.as_record(),
             "status": self.status,
             "method": self.method,
             "findings": list(map(plain, self.findings)),

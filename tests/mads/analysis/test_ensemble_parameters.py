@@ -153,7 +153,7 @@ def test_the_result_names_what_varied():
     model, given = lone_agent("c", a=None, c="2*a"), np.array([0.5, 1.5])
     ends = mads.ensemble(model, until=1, parameters={"a": given})
     given[:] = 0
-    assert ends.to_pandas()["a"].tolist() == ends.to_json()["varied"]["a"].tolist() == [0.5, 1.5]
+    assert ends.to_pandas()["a"].tolist() == ends.to_json()["varied"]["a"] == [0.5, 1.5]
     assert ends.to_json()["parameters"] == {"a": None, "b": 3, "c": None, "alpha": 0, "beta": 1}
     assert "1.5" in str(ends)
 

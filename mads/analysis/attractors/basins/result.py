@@ -11,14 +11,15 @@ import numpy as np
 from mads.analysis.attractors.basins.attractors import AT_REST, Kind, Labels, Target
 from mads.analysis.convergence.result import Convergence
 from mads.analysis.equilibria.result import FixedPoints
-from mads.analysis.equilibria.wording import listed
 from mads.analysis.states.by_agent import ByAgent, number_text, observables, state_texts, variable_values
 from mads.analysis.states.payoffs import Earnings, earnings_in
 from mads.analysis.states.readouts import Readouts
-from mads.common.documents.document import Block, Paragraph, Result, Table, counted, json_fields
+from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.estimates import binomial_interval
 from mads.common.provenance import Provenance
+from mads.common.results import Result, json_fields
 from mads.common.status import Status
+from mads.common.wording import counted, listed
 from mads.models.spec.model import Model
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ class Share:
     def cells(self) -> list[str]:
         return [f"{self.count:,}", f"{self.share:.1%}", "{:.1%} to {:.1%}".format(*self.interval)]
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         return {"count": self.count, "share": self.share, "interval": self.interval}
 
 
@@ -119,10 +120,10 @@ class Attractor(Share, Readouts):
     def name(self) -> str:
         return _NOUNS[self.kind][0] if self.period is None else f"cycle of period {self.period:.7g}"
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         fields = json_fields(self)
         del fields["total"]
-        return fields | super().to_json() | self.earnings_json()
+        return fields | super().as_record() | self.earnings_json()
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,11 +169,11 @@ class Basins(Result):
             starts = pandas.DataFrame(observables(self.model, np.log(self.start.flat)))
         return starts.assign(attractor=self.reached, number=numbers[self.reached])
 
-    def to_json(self) -> dict[str, Any]:
-        unsettled = {**self.unsettled.to_json(), "behaviours": self.behaviours}
-        shares = {"confidence": CONFIDENCE, "unsettled": unsettled, "no_fixed_point": self.no_fixed_point.to_json()}
+    def as_record(self) -> dict[str, Any]:
+        unsettled = {**self.unsettled.as_record(), "behaviours": self.behaviours}
+        shares = {"confidence": CONFIDENCE, "unsettled": unsettled, "no_fixed_point": self.no_fixed_point.as_record()}
         convergence = self.convergence and self.convergence.kind
-        return {**super().to_json(), "starts": self.unsettled.total, **shares, "convergence": convergence}
+        return {**super().as_record(), "starts": self.unsettled.total, **shares, "convergence": convergence}
 
     def blocks(self) -> list[Block]:
         if not (shown := self.attractors[:_SHOWN_ROWS]):

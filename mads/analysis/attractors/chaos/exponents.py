@@ -16,12 +16,14 @@ from mads.analysis.orbits.simulation import TOLERANCE, check_time, check_toleran
 from mads.analysis.states.by_agent import ByAgent
 from mads.analysis.states.faces import OnFace
 from mads.analysis.states.starts import log_start
-from mads.common.documents.document import Block, Paragraph, Result, Table, counted, json_fields, with_error
+from mads.common.documents.document import Block, Paragraph, Table, with_error
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
+from mads.common.results import Result, json_fields
 from mads.common.runtime import progress
 from mads.common.status import Status
+from mads.common.wording import counted
 from mads.models.game.game import Floats
 from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model
@@ -121,9 +123,9 @@ class LyapunovSpectrum(Result):
 
         return pandas.DataFrame({"exponent": self.exponents, "error": self.errors})
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         keys = ["exponents", "errors", "chaotic", "behaviour", "reason", "period", "kaplan_yorke", "dimension"]
-        return {**super().to_json(), **json_fields(self, *keys, "seen_until", "is_proved", "sum_check")}
+        return {**super().as_record(), **json_fields(self, *keys, "seen_until", "is_proved", "sum_check")}
 
     def blocks(self) -> list[Block]:
         pairs = enumerate(zip(self.exponents, self.errors, strict=True), 1)

@@ -12,10 +12,11 @@ from mads.analysis.bifurcations.window import Ranges, checked_span, count_of
 from mads.analysis.orbits.simulation import TOLERANCE, check_time, follow
 from mads.analysis.states.by_agent import ByAgent, observables, variable_values
 from mads.analysis.states.starts import log_start
-from mads.common.documents.document import Block, Paragraph, Result, Table
+from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
 from mads.models.game.game import Floats
@@ -62,9 +63,9 @@ class OrbitDiagram(Result):
             f"{(self.periods == 0).mean():.0%} of them."
         )
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         periods = [period or None for period in self.periods.tolist()]
-        return {**super().to_json(), "vary": [self.span.to_json()], "state": self.state, "periods": periods}
+        return {**super().as_record(), "vary": [self.span.as_record()], "state": self.state, "periods": periods}
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each recorded step at each value."""

@@ -12,10 +12,11 @@ from mads.analysis.orbits.simulation import TOLERANCE, Trajectory, check_time, c
 from mads.analysis.states.by_agent import ByAgent, observables
 from mads.analysis.states.faces import OnFace
 from mads.analysis.states.starts import log_start
-from mads.common.documents.document import Block, Paragraph, counted
+from mads.common.documents.document import Block, Paragraph
 from mads.common.errors import InputError, excerpt
 from mads.common.frozen import read_only
 from mads.common.runtime import progress
+from mads.common.wording import counted
 from mads.models.expressions.parsing import evaluate, exact, symbol
 from mads.models.game.game import Floats
 from mads.models.kinds.variables import CLOCK

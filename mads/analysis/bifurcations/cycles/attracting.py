@@ -11,11 +11,13 @@ from mads.analysis.bifurcations.cycles.periodic import MAX_DIMENSION
 from mads.analysis.bifurcations.cycles.shooting import INTEGRATION, SEGMENTS, Cycles
 from mads.analysis.orbits.simulation import check_time
 from mads.analysis.states.starts import log_start, random_log_states
-from mads.common.documents.document import Block, Paragraph, Result, Table, counted
+from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
+from mads.common.wording import counted
 from mads.models.game.game import Floats
 from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model
@@ -54,9 +56,9 @@ class LimitCycles(Result):
     def __getitem__(self, position: int) -> Cycle:
         return self.cycles[position]
 
-    def to_json(self) -> dict[str, Any]:
-        cycles = [{**cycle.to_json(), "reached": n} for cycle, n in zip(self.cycles, self.reached, strict=True)]
-        return {**super().to_json(), "cycles": cycles}
+    def as_record(self) -> dict[str, Any]:
+        cycles = [{**cycle.as_record(), "reached": n} for cycle, n in zip(self.cycles, self.reached, strict=True)]
+        return {**super().as_record(), "cycles": cycles}
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each cycle."""

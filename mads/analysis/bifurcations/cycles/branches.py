@@ -54,7 +54,7 @@ class Cycle:
     def state(self) -> ByAgent:
         return ByAgent(self.model, np.exp(self.log_state.flat))
 
-    def to_json(self, whole: bool = True) -> dict[str, Any]:
+    def as_record(self, whole: bool = True) -> dict[str, Any]:
         keys = ("period", "floquet_exponents", "stability", *(("times", "state", "log_state") if whole else ()))
         extent = {
             key: {name: extreme(x, axis=0) for name, x in self.state.items()}
@@ -81,8 +81,10 @@ class CycleBranch:
     changes: tuple[CycleChange, ...]
     ending: str
 
-    def to_json(self) -> dict[str, Any]:
-        cycles = [{"value": v, **cycle.to_json(whole=False)} for v, cycle in zip(self.values, self.cycles, strict=True)]
+    def as_record(self) -> dict[str, Any]:
+        cycles = [
+            {"value": v, **cycle.as_record(whole=False)} for v, cycle in zip(self.values, self.cycles, strict=True)
+        ]
         changes = [change._asdict() for change in self.changes]
         return {"origin": self.origin, "ending": self.ending, "changes": changes, "cycles": cycles}
 

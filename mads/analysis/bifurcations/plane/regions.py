@@ -10,9 +10,9 @@ from scipy import ndimage
 from mads.analysis.bifurcations.survey import SEARCH_SHARE
 from mads.analysis.bifurcations.window import Window
 from mads.analysis.equilibria.search import fixed_points
-from mads.common.documents.document import counted
 from mads.common.frozen import read_only
 from mads.common.runtime import progress
+from mads.common.wording import counted
 from mads.models.game.game import Floats
 
 PIXELS = 500

@@ -15,13 +15,15 @@ from mads.analysis.bifurcations.result import NAMES
 from mads.analysis.bifurcations.survey import TIME_LIMIT, Survey
 from mads.analysis.bifurcations.window import Ranges, Window, count_of
 from mads.analysis.states.by_agent import ByAgent
-from mads.common.documents.document import Block, Bullets, Paragraph, Result, Table, counted
+from mads.common.documents.document import Block, Bullets, Paragraph, Table
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.runtime.budget import Budget
 from mads.common.status import Status
+from mads.common.wording import counted
 from mads.models.game.game import Floats
 from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model
@@ -66,8 +68,8 @@ class StabilityMap(Result):
         ranges = " and ".join(f"{span.name} from {span.low:g} to {span.high:g}" for span in self.spans)
         return f"For {ranges}, continuation found {curves}, and {counted(len(self.regions), 'region')}."
 
-    def to_json(self) -> dict[str, Any]:
-        return {**super().to_json(), "vary": [span.to_json() for span in self.spans]}
+    def as_record(self) -> dict[str, Any]:
+        return {**super().as_record(), "vary": [span.as_record() for span in self.spans]}
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each point of each curve."""

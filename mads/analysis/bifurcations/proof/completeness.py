@@ -20,9 +20,9 @@ from mads.analysis.bifurcations.proof.stretches import Stretch, union, without
 from mads.analysis.bifurcations.survey import Survey
 from mads.analysis.equilibria.points import MAX_GENERAL_DIMENSION
 from mads.analysis.equilibria.stability.enclosed import MAX_GENERAL_ENTRIES
-from mads.analysis.equilibria.wording import listed
 from mads.common.runtime import progress
 from mads.common.runtime.budget import OutOfTime
+from mads.common.wording import listed
 from mads.models.expressions.constants import sign
 from mads.models.expressions.parsing import symbol
 from mads.models.game.game import Face

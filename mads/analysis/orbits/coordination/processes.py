@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from scipy.special import entr
 
 from mads.analysis.orbits.coordination.synchrony import entropy
-from mads.common.documents.document import Block, Paragraph, Result, Table
+from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError
+from mads.common.results import Result
 from mads.common.status import Status
 from mads.models.game.game import Floats
 
@@ -60,7 +61,7 @@ class Complexity(Result):
         structure = [f"{self.excess_entropy:.3f}", f"{self.statistical_complexity:.3f}"]
         return [f"{self.length:,}", rate, *structure, str(self.order), str(self.states)]
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         return {
             "status": "undecided" if self.entropy_rate is None else self.status,
             "method": self.method,

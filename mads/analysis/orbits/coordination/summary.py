@@ -12,10 +12,11 @@ from mads.analysis.orbits.coordination import synchrony
 from mads.analysis.orbits.coordination.processes import Complexity, complexity
 from mads.analysis.orbits.simulation import Trajectory, check_time
 from mads.common.arguments import takes_result
-from mads.common.documents.document import Block, Paragraph, Result, Table
+from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError
 from mads.common.frozen import FrozenMapping, read_only
 from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.status import Status
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
@@ -66,11 +67,11 @@ class Measures(Result):
     status = Status.numerical
     method = "time averages along one orbit"
 
-    def to_json(self) -> dict[str, Any]:
+    def as_record(self) -> dict[str, Any]:
         window = {"from": self.times[0], "to": self.times[-1], "samples": len(self.times)}
         groups = [{"agents": group.agents, "dispersion": group.dispersion} for group in self.groups]
-        sequences = {name: found.to_json() for name, found in self.sequences.items()}
-        return {**super().to_json(), "window": window, "groups": groups, "sequences": sequences}
+        sequences = {name: found.as_record() for name, found in self.sequences.items()}
+        return {**super().as_record(), "window": window, "groups": groups, "sequences": sequences}
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each measure of each group, pair or agent."""

@@ -1,9 +1,9 @@
 """The share of the starts that each attractor draws."""
 
 from mads.analysis.attractors.basins.result import Basins, Share
-from mads.analysis.equilibria.wording import listed
 from mads.common.documents.document import Block, Figure, Paragraph
 from mads.common.documents.figures import figure_of
+from mads.common.wording import listed
 from mads.present.plots.basins import has_picture, plot_basins, plot_shares
 from mads.present.reports.chapter import Chapter
 from mads.present.reports.outcomes import is_foregone, is_merely_slow, outcomes, sample

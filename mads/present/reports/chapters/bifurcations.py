@@ -10,12 +10,12 @@ from mads.analysis.bifurcations.diagram import bifurcations
 from mads.analysis.bifurcations.plane.stability_map import StabilityMap, stability_map
 from mads.analysis.bifurcations.result import BifurcationDiagram
 from mads.analysis.conditions.closed_forms import StabilityConditions
-from mads.analysis.equilibria.wording import listed
 from mads.analysis.states.narration import narrate
 from mads.analysis.studies.census import Census
 from mads.common.documents.document import Block, Figure, Section
 from mads.common.documents.figures import figure_of
 from mads.common.runtime import progress
+from mads.common.wording import listed
 from mads.models.game.game import Floats
 from mads.present.plots.parameters.diagrams import plot_bifurcations, plot_cycles, plot_orbit_diagram
 from mads.present.plots.parameters.tilings import plot_census, plot_stability_map

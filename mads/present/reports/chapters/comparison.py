@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mads.analysis.equilibria.wording import listed
 from mads.analysis.states.narration import agent_name, narrate
 from mads.common.documents.document import Block, Code, Figure, Paragraph, Section, Table, Text, joined
 from mads.common.documents.figures import figure_of
 from mads.common.errors import ComputationError, InputError
+from mads.common.wording import listed
 from mads.models.expressions.printing import as_text
 from mads.models.game.learners import as_rule
 from mads.models.spec.model import Model

@@ -1,7 +1,8 @@
 """Costly links: the network that emerges."""
 
-from mads.common.documents.document import Figure, Paragraph, counted
+from mads.common.documents.document import Figure, Paragraph
 from mads.common.documents.figures import figure_of
+from mads.common.wording import counted
 from mads.present.plots.orbits.networks import open_chances, plot_network
 from mads.present.reports.chapter import Chapter
 from mads.present.reports.study import Study
