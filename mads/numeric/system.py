@@ -43,7 +43,8 @@ class System(Chart):
         self.unbounded[game.agents : len(game.sizes)] = [own.range is None for own in game.variables]
         self._with_vectors: dict[tuple[int, int], Kernel] = {}
         self._general, self._free, self._names = game, free or {}, list(free or ())
-        self.game, self.discrete = game.at(free) if free else game, game.discrete
+        self.game = game.at(free) if free else game
+        self.time, self.discrete = game.time, game.discrete
 
     @cached_property
     def binding(self) -> Binding:
@@ -138,7 +139,7 @@ class System(Chart):
 
     def growth(self, eigenvalues: np.ndarray) -> Floats:
         """How fast a mode grows, per unit of time or per step, from an eigenvalue of the field's Jacobian."""
-        return np.log(np.abs(1 + eigenvalues) + 1e-300) if self.discrete else eigenvalues.real
+        return self.time.growth(eigenvalues)
 
     @cached_property
     def has_kinks(self) -> bool:

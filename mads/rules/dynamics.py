@@ -34,6 +34,7 @@ from mads.rules.language import (
     x,
 )
 from mads.rules.rule import Rule
+from mads.rules.time import Time
 
 
 class Response(NamedTuple):
@@ -49,10 +50,14 @@ class Dynamics:
     """A rule in one kind of time. `mutates` says whether the agent has a mutation matrix, and the `zeros` are rates."""
 
     rule: Rule
-    discrete: bool
+    time: Time
     mutates: bool = False
     zeros: frozenset[sp.Symbol] = frozenset()
     in_probabilities: bool = False  # even where logarithms would do
+
+    @property
+    def discrete(self) -> bool:
+        return self.time.discrete
 
     @property
     def rates(self) -> tuple[sp.Symbol, ...]:
@@ -108,7 +113,7 @@ class Dynamics:
     @cached_property
     def fields(self) -> tuple[sp.Expr, ...]:
         """What runs: du/dt or a step's change of u in the agent's chart, and the same for its block of last rewards."""
-        field = self.information if self.is_logarithmic else x * int(self.discrete) - self.simplex
+        field = self.information if self.is_logarithmic else -self.time.field(x, self.simplex)
         if field.has(sp.exp) and self._ignores_common_reward(field):  # which keeps the exponentials from overflowing
             field = field.xreplace({own: own - Offset(reward) for own in (reward, other_reward)})
         field = field.replace(lambda part: part.is_Pow and part.base == x and not part.exp.is_Integer, _by_logarithm)
@@ -140,14 +145,14 @@ class Dynamics:
         if self.is_logarithmic:
             return self._as_response(_differing(_summed(self.growth).xreplace({last_reward: reward})))
         # c exp(z) - k x vanishes where x is in proportion to exp(z), as the probabilities keep their sum.
-        terms = linear_terms(self.simplex - x * int(self.discrete))
+        terms = linear_terms(self.time.field(x, self.simplex))
         pull = -terms.pop(x, sp.S.Zero)
         if len(terms) == 1 and isinstance(target := next(iter(terms)), sp.exp) and self._is_rate(pull):
             return self._as_response(_differing(pull * (target.args[0] - sp.log(x))))
         return None
 
     def without(self, rates: frozenset[sp.Symbol]) -> "Dynamics":
-        return dynamics_of(self.rule, self.discrete, self.mutates, self.zeros | rates)
+        return dynamics_of(self.rule, self.time, self.mutates, self.zeros | rates)
 
     def _specialised(self, statement: sp.Expr) -> sp.Expr:
         statement = statement.xreplace(dict.fromkeys(self.zeros, sp.S.Zero))
@@ -178,9 +183,9 @@ class Dynamics:
 
 
 @cache
-def dynamics_of(rule: Rule, discrete: bool, mutates: bool, zeros: frozenset[sp.Symbol]) -> Dynamics:
+def dynamics_of(rule: Rule, time: Time, mutates: bool, zeros: frozenset[sp.Symbol]) -> Dynamics:
     """One object for each case, so that nothing is derived twice."""
-    return Dynamics(rule, discrete, mutates, zeros)
+    return Dynamics(rule, time, mutates, zeros)
 
 
 @cache

@@ -13,9 +13,9 @@ import sympy as sp
 
 from mads.rules import named
 from mads.rules.language import x
+from mads.rules.time import FLOW, Time
 
 DEFAULT = "replicator"
-FLOW, MAP = "continuous", "discrete"
 
 
 class Rate(NamedTuple):
@@ -45,7 +45,7 @@ class Rule:
     name: str
     change: sp.Expr | None = None
     growth: Mapping[str, sp.Expr] = field(default_factory=dict)
-    times: tuple[str, ...] = (FLOW,)
+    times: tuple[Time, ...] = (FLOW,)
     rates: Mapping[str, Rate] = field(default_factory=dict)
     rests_at_nash: bool = False
     is_unbounded: bool = False
@@ -80,8 +80,8 @@ def describe_rules() -> list[dict[str, Any]]:
         {
             "name": name,
             "description": _module(name).__doc__,
-            "times": (rule := named_rule(name)).times,
-            "rates": {rate.name: known_rates()[rate.name].default for rate in rule.parameters},
+            "times": [time.name for time in named_rule(name).times],
+            "rates": {rate.name: known_rates()[rate.name].default for rate in named_rule(name).parameters},
         }
         for name in rule_names()
     ]

@@ -21,6 +21,7 @@ from mads.models.game import faces
 from mads.models.game.chain import MarkovChain
 from mads.models.game.learners import Learner
 from mads.models.game.terms import Formula, Future, Prior, PriorFormula, Term, VariableBlock
+from mads.rules.time import Time
 
 Value = TypeVar("Value")
 AnyGame = TypeVar("AnyGame", bound="Game")
@@ -80,8 +81,12 @@ class Game:
         return tuple(formula for formula in self.formulas if not isinstance(formula, Future))
 
     @property
+    def time(self) -> Time:
+        return self.learners[0].dynamics.time
+
+    @property
     def discrete(self) -> bool:
-        return self.learners[0].dynamics.discrete
+        return self.time.discrete
 
     def by_agent(self, function: Callable[[Learner], Value]) -> list[Value]:
         """`function` of each agent's learner, worked out once for agents who are alike."""

@@ -14,7 +14,8 @@ from mads.models.expressions.parsing import parse, symbol
 from mads.models.expressions.positions import depends_on_state
 from mads.rules import language
 from mads.rules.dynamics import Dynamics, Response, dynamics_of
-from mads.rules.rule import FLOW, MAP, Rule, named_rule, rule_names
+from mads.rules.rule import Rule, named_rule, rule_names
+from mads.rules.time import FLOW, MAP, TIMES
 
 
 class Learner(NamedTuple):
@@ -94,13 +95,12 @@ def is_formula(text: str) -> bool:
 
 
 def dynamics_in(rule: Rule, time: str, mutates: bool, place: str) -> Dynamics:
-    if time not in rule.times:
-        kind = "a flow" if time == MAP else "a map"
+    if TIMES[time] not in rule.times:
         raise InputError(
-            f'{place}: the rule {rule.name} is {kind}, but the model has time = "{time}". '
-            f'Set time = "{rule.times[0]}", or type the rule that you mean as a formula.'
+            f'{place}: the rule {rule.name} is a {rule.times[0].noun}, but the model has time = "{time}". '
+            f'Set time = "{rule.times[0].name}", or type the rule that you mean as a formula.'
         )
-    return dynamics_of(rule, time == MAP, mutates and rule.statement.has(language.mutation), frozenset())
+    return dynamics_of(rule, TIMES[time], mutates and rule.statement.has(language.mutation), frozenset())
 
 
 @lru_cache(256)
@@ -114,7 +114,7 @@ def _typed(text: str) -> Rule:
     for name in sorted(own.name for own in change.free_symbols - {language.n} if "[" in own.name):
         raise InputError(f"'{name}' has no place in a rule, which knows x and reward. Put it in a reward formula.")
     rule = Rule(text, change.xreplace({x: language.x, reward: language.reward}), times=(FLOW, MAP))
-    forms = (dynamics_of(rule, discrete, False, frozenset()) for discrete in (False, True))
+    forms = (dynamics_of(rule, time, False, frozenset()) for time in rule.times)
     if bounded(lambda: [(own.fields, own.ignores_common_reward, own.rest) for own in forms], seconds=10) is None:
         raise InputError("the formula is too involved to derive from. Write it with fewer products of sums.")
     return rule

@@ -14,7 +14,8 @@ from mads.models.game.learners import Learner
 from mads.models.game.terms import VariableBlock
 from mads.rules.dynamics import dynamics_of
 from mads.rules.language import mean, reward
-from mads.rules.rule import FLOW, MAP, Rule
+from mads.rules.rule import Rule
+from mads.rules.time import FLOW, MAP, Time
 
 CLOCK = "t"
 MAX_VARIABLES = 10_000
@@ -70,19 +71,19 @@ class Variable:
         return VariableBlock(self.name, self.start, self.range)
 
 
-def motion(block: VariableBlock, change: sp.Expr, discrete: bool) -> tuple[Learner, tuple[sp.Expr, sp.Expr]]:
+def motion(block: VariableBlock, change: sp.Expr, time: Time) -> tuple[Learner, tuple[sp.Expr, sp.Expr]]:
     """The learner and the two rewards that make a block follow a variable's `change`.
 
     Where both ends of the range are invariant, they are faces, beside which the variable keeps its digits.
     """
     if block.range is None:
         rule, rewards = _UNBOUNDED, (change, sp.S.Zero)
-    elif not discrete and (growth := _without_ends(change, symbol(block.name), *block.range)) is not None:
+    elif not time.discrete and (growth := _without_ends(change, symbol(block.name), *block.range)) is not None:
         rule, rewards = _BETWEEN_FIXED_ENDS, (growth * (block.range[1] - block.range[0]), sp.S.Zero)
     else:
         share = change / (block.range[1] - block.range[0])
         rule, rewards = _IN_RANGE, (share, -share)
-    return Learner(dynamics_of(rule, discrete, False, frozenset()), ()), rewards
+    return Learner(dynamics_of(rule, time, False, frozenset()), ()), rewards
 
 
 def _without_ends(change: sp.Expr, value: sp.Symbol, low: sp.Expr, high: sp.Expr) -> sp.Expr | None:

@@ -76,7 +76,7 @@ def whole_game(model: "Model") -> Game:
     stated = stated.with_formulas(lambda formula: formula.xreplace(values))
     learners = stated.by_agent(lambda learner: learner.mapped(lambda rate: rate.xreplace(values)))
     for block, (own, change) in enumerate(zip(blocks, [*model.changes, sp.S.One], strict=False), len(learners)):
-        learner, rewards = motion(own, change, stated.discrete)
+        learner, rewards = motion(own, change, stated.time)
         learners.append(learner)
         formulas.append(Formula(block, tuple(reward.xreplace(values) for reward in rewards)))
     return replace(shell, learners=tuple(learners), terms=terms, formulas=(*stated.formulas, *formulas))

@@ -5,7 +5,8 @@ from typing import Any
 
 from mads.models.game.learners import as_rule, is_formula
 from mads.models.spec.parts import Agent
-from mads.rules.rule import FLOW, MAP, Rule, known_rates
+from mads.rules.rule import Rule, known_rates
+from mads.rules.time import TIMES
 
 
 def may_be_setting(name: Any) -> bool:
@@ -21,7 +22,7 @@ def split_settings(agents: Sequence[Agent], keywords: Mapping[str, Any], taken: 
     """
     parameters, changed = dict(keywords), dict[str, Any](agents=tuple(agents))
     free = {name: value for name, value in keywords.items() if isinstance(name, str) and name not in taken}
-    if isinstance(free.get("time"), str) and free["time"] in (FLOW, MAP):
+    if isinstance(free.get("time"), str) and free["time"] in TIMES:
         changed["time"] = parameters.pop("time")
     if "nodes" in free and any(agent.domain for agent in agents):
         changed["nodes"] = parameters.pop("nodes")

@@ -53,7 +53,7 @@ class StochasticLearners:
         for rule in {learner.dynamics.rule.name for learner in set(game.learners) if not learner.is_boltzmann}:
             raise InputError(f"Agents who sample their rewards average to the replicator rule, not to the rule {rule}.")
         # Only the action that is played earns, as in experience-weighted attraction with delta = 0.
-        dynamics = dynamics_of(named_rule("ewa"), game.discrete, False, frozenset())
+        dynamics = dynamics_of(named_rule("ewa"), game.time, False, frozenset())
         learners = game.by_agent(lambda own: Learner(dynamics, (*(own.rest or ())[:2], sp.S.Zero)))
         self.weighted, self.unweighted = System(game), System(replace(game, learners=tuple(learners)))
         self.alpha, self.beta = (floats([learner.rates[k] for learner in learners]) for k in (0, 1))

@@ -4,7 +4,8 @@ from sympy import Symbol
 
 from mads.rules.language import reward, x
 from mads.rules.named import replicator
-from mads.rules.rule import FLOW, MAP, Rate, Rule
+from mads.rules.rule import Rate, Rule
+from mads.rules.time import FLOW, MAP
 
 delta = Symbol("delta", real=True)
 experienced = (delta + (1 - delta) * x) * reward

@@ -4,7 +4,8 @@ from sympy import Symbol
 
 from mads.rules.language import last_reward, reward
 from mads.rules.named import replicator
-from mads.rules.rule import MAP, Rate, Rule
+from mads.rules.rule import Rate, Rule
+from mads.rules.time import MAP
 
 optimism = Symbol("optimism", real=True)
 forecast = reward + optimism * (reward - last_reward)

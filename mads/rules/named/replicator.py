@@ -3,7 +3,8 @@
 from sympy import log
 
 from mads.rules.language import alpha, beta, mean, reward, x
-from mads.rules.rule import FLOW, MAP, Rule
+from mads.rules.rule import Rule
+from mads.rules.time import FLOW, MAP
 
 RULE = Rule(
     "replicator",

@@ -9,7 +9,7 @@ from scipy.integrate import solve_ivp
 import mads
 from mads.common.strict_json import strict
 from mads.numeric.system import System
-from mads.rules.rule import FLOW, MAP, named_rule, rule_names
+from mads.rules.rule import named_rule, rule_names
 from tests.mads.rules import printed
 
 RATES = {"alpha": 0.3, "beta": 0.7, "delta": 0.4, "optimism": 0.6, "mu": 0.1}
@@ -17,8 +17,12 @@ TABLE = np.array([[0.5, 2, -1], [-1, 0, 1.5], [1, -0.5, 0.25]])
 MUTATION = np.array([[0.8, 0.1, 0.1], [0, 1, 0], [0.3, 0.2, 0.5]])
 START = np.array([0.5, 0.2, 0.3])
 TYPED = "x*(beta*(tanh(reward) - mean(tanh(reward))) - alpha*(log(x) - mean(log(x))))/4 + mu*(1/sum(1) - x)"
-CASES = [(name, time, None) for name in rule_names() for time in named_rule(name).times]
-CASES += [("mutator", FLOW, MUTATION), (TYPED, FLOW, None), ("x*(reward - mean(reward))/5", MAP, None)]
+CASES = [(name, time.name, None) for name in rule_names() for time in named_rule(name).times]
+CASES += [
+    ("mutator", "continuous", MUTATION),
+    (TYPED, "continuous", None),
+    ("x*(reward - mean(reward))/5", "discrete", None),
+]
 
 
 @pytest.fixture(scope="module", params=CASES, ids=lambda case: f"{case[0][:10]}-{case[1]}")

@@ -44,7 +44,7 @@ def logit_form(game: Game) -> LogitForm | None:
     responses = {learner: found for learner in set(game.learners) if (found := _response(learner))}
     if len(responses) < len(set(game.learners)):
         return None
-    dynamics = dynamics_of(_RESPONSE, game.discrete, False, frozenset())
+    dynamics = dynamics_of(_RESPONSE, game.time, False, frozenset())
     learners = tuple(game.by_agent(lambda own: Learner(dynamics, responses[own][:2])))
     is_same = all(own.dynamics.response and sign(own.memory_loss) != -1 for own in responses)
     form = LogitForm(

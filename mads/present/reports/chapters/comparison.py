@@ -31,7 +31,7 @@ def under_rules(model: Model, rules: Sequence[str]) -> list[Model]:
         raise InputError(f"There are {len(rules)} rules to compare, and the limit is {MAX_RULES}. Name fewer.")
     own = {learner.dynamics.rule for learner in model.game.learners[: len(model.agents)]}
     others = [rule for rule in dict.fromkeys(as_rule(rule, "compare") for rule in rules) if {rule} != own]
-    times = [model.time if model.time in rule.times else rule.times[0] for rule in others]
+    times = [model.time if model.game.time in rule.times else rule.times[0].name for rule in others]
     return [model.with_parameters(rule=rule, time=time) for rule, time in zip(others, times, strict=True)]
 
 
@@ -42,7 +42,12 @@ def write(study: Study) -> Chapter | None:
     studies = dict(zip(_names([study.model, *study.compared]), [study, *others], strict=True))
     fates = {name: _fate(own) for name, own in studies.items()}
     rows: list[list[Text]] = [
-        [name + " (a map)" * own.model.game.discrete, _rates(own.model), _sentence(fates[name]), _points(own)]
+        [
+            name if own.model.time == study.model.time else f"{name} (a {own.model.game.time.noun})",
+            _rates(own.model),
+            _sentence(fates[name]),
+            _points(own),
+        ]
         for name, own in studies.items()
     ]
     blocks: list[Block] = [Table(["Rule", "Rates", "From the same start", "Fixed points"], rows)]

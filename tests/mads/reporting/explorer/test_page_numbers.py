@@ -6,7 +6,8 @@ import sympy as sp
 from scipy.integrate import solve_ivp
 
 import mads
-from mads.rules.rule import FLOW, MAP, named_rule, rule_names
+from mads.rules.rule import named_rule, rule_names
+from mads.rules.time import TIMES
 
 RATES = {"alpha": 0.1, "beta": 0.8, "delta": 0.4, "mu": 0.05, "optimism": 0.5}
 TYPED = "x*(reward - mean(reward)) + mu*(1/sum(1) - x)"
@@ -14,7 +15,7 @@ TYPED = "x*(reward - mean(reward)) + mu*(1/sum(1) - x)"
 
 def ring_of_rules(time):
     """An agent for each rule, with two or three actions. The first also has formulas with kinks."""
-    rules = [*(own for own in rule_names() if time in named_rule(own).times), TYPED]
+    rules = [*(own for own in rule_names() if TIMES[time] in named_rule(own).times), TYPED]
     agents = [mads.Agent(f"A{k}", 2 + k % 2, rule=rule) for k, rule in enumerate(rules)]
     table = np.array([["c/3", -0.3, 0.1], [0, 0.3, -0.3], [0.2, "-c/4", 0]], object)
     payoffs = [
@@ -39,7 +40,7 @@ def printed_orbit(model, start, until):
     return state[: len(start)]
 
 
-@pytest.mark.parametrize("time", [FLOW, MAP])
+@pytest.mark.parametrize("time", list(TIMES))
 def test_every_rule_follows_its_printed_equations_after_a_slider_moves(reader, time):
     reader.open(mads.explore(model := ring_of_rules(time), until=12)).type("c", -0.7)
     assert reader.end == pytest.approx(printed_orbit(model.with_parameters(c=-0.7), reader.starts[0], 12), abs=1e-6)
@@ -85,7 +86,7 @@ def test_variables_and_the_clock_follow_their_closed_forms(reader):
 
 
 def test_a_markov_game_agrees_with_its_printed_equations(reader):
-    model = mads.load("collapsing-commons", time=MAP)
+    model = mads.load("collapsing-commons", time="discrete")
     reader.open(mads.explore(model, until=8)).type("discount", 0.5)
     assert reader.end == pytest.approx(
         printed_orbit(model.with_parameters(discount=0.5), reader.starts[0], 8), abs=1e-9
