@@ -18,6 +18,7 @@ from mads.numeric.system import System
 from mads.rules.dynamics import Dynamics
 from mads.rules.language import reward
 from mads.rules.rule import Rule
+from mads.rules.time import FLOW
 
 
 class Earnings(NamedTuple):
@@ -38,7 +39,7 @@ class _Readout(Dynamics):
     fields, is_logarithmic, ignores_common_reward = (reward,), True, False
 
 
-_READER = Learner(_Readout(Rule("readout", change=reward), False), ())
+_READER = Learner(_Readout(Rule("readout", change=reward), FLOW), ())
 
 
 def earnings_in(model: Model, logs: Floats) -> Earnings:
