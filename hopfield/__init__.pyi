@@ -34,6 +34,8 @@ from .networks.generators import random_memories as random_memories
 from .networks.generators import sparse as sparse
 from .networks.network import Network as Network
 from .networks.network import from_weights as from_weights
+from .networks.regulatory.network import RegulatoryNetwork as RegulatoryNetwork
+from .networks.regulatory.network import regulatory_network as regulatory_network
 from .networks.storage import hebbian as hebbian
 from .networks.storage import store as store
 from .plots.learning import plot_course as plot_course

@@ -28,7 +28,7 @@ def option(metavar: str, text: str, *names: str, default: str | bool = True) -> 
 NetworkFile = Annotated[
     Path, typer.Argument(metavar="NETWORK", help="A matrix of weights, a list of links, a problem or a .toml file.")
 ]
-As = Annotated[str | None, option("KIND", "Read the file as a problem: ising, qubo or maxcut.", "--as")]
+As = Annotated[str | None, option("KIND", "Read the file as ising, qubo, maxcut or regulatory.", "--as")]
 Update = Annotated[str, option("RULE", "Who moves: random, steepest, sweep or synchronous.")]
 Ties = Annotated[str, option("RULE", "What an indifferent agent does: stay, plus or coin.")]
 # `mads basins` calls this --starts too. The second spelling is that of Python and the JSON.

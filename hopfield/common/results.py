@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from hopfield.common.formats import listed
 from hopfield.networks.network import Network
+from hopfield.networks.regulatory.network import RegulatoryNetwork
 from mads.common.floats import Rounding
 from mads.common.provenance import Provenance
 from mads.common.status import Status, weakest
@@ -21,7 +22,8 @@ def provenance_of(
 ) -> Provenance:
     """Parameters that are None are left out."""
     problem = network.truth.problem
-    given = {"network": network.title, "as": problem and problem.kind, **(parameters or {})}
+    kind = "regulatory" if isinstance(network, RegulatoryNetwork) else problem and problem.kind
+    given = {"network": network.title, "as": kind, **(parameters or {})}
     settings = {name: value for name, value in given.items() if value is not None}
     rounding = Rounding.worst([network.rounding, network.truth.rounding])
     return Provenance(settings, {**rounding.tolerances(), **(tolerances or {})}, seed)
@@ -51,7 +53,9 @@ def is_fitted(network: Network) -> bool:
 
 
 def is_game(network: Network) -> bool:
-    """Whether utilities mean anything. They do not in a memory, a problem or a fit to data."""
+    """Whether utilities mean anything. They do not in a memory, a problem, a fit to data or a regulatory network."""
+    if isinstance(network, RegulatoryNetwork):
+        return False
     return not (len(network.truth.patterns) or network.truth.problem or is_fitted(network))
 
 

@@ -14,6 +14,7 @@ from hopfield.landscapes.result import Landscape
 from hopfield.networks.field_agent import has_field_agent, with_field_agent
 from hopfield.networks.files import load
 from hopfield.networks.network import Network
+from hopfield.networks.regulatory.network import refuse_regulatory
 from hopfield.updates.rules import Rule
 from mads.common.errors import InputError
 
@@ -41,6 +42,8 @@ def compare(
     """
     before, after = load(before), load(after)
     judge = before if judge is None else load(judge)
+    for network in (before, after, judge):
+        refuse_regulatory(network, "A comparison")
     if has_field_agent(after):
         before, judge = with_field_agent(before), with_field_agent(judge)
     rule, networks = Rule(update, ties), (before, _aligned(after, before))

@@ -10,6 +10,7 @@ import numpy as np
 
 from hopfield.networks.network import Network, from_weights
 from hopfield.networks.numbers import LARGEST_TOTAL
+from hopfield.networks.regulatory.network import RegulatoryNetwork
 
 # Weights that were divided by sizes in floating point, and then rounded, miss the relation by this part of the largest.
 _NOISE = 1e-12
@@ -35,7 +36,7 @@ def potential(network: Network) -> Network | None:
 def size_weighting(network: Network) -> SizeWeighting | None:
     """The sizes are the smallest whole numbers that serve. Where those are too long, the smallest size is 1."""
     weights = network.weights_int
-    if (np.sign(weights) != np.sign(weights.T)).any():
+    if isinstance(network, RegulatoryNetwork) or (np.sign(weights) != np.sign(weights.T)).any():
         return None
     guess = _along_a_tree(weights.astype(float))[0]
     scaled = guess[:, None] * weights

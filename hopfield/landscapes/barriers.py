@@ -19,6 +19,7 @@ from hopfield.landscapes.minima import Minimum, list_minima
 from hopfield.networks.files import load
 from hopfield.networks.network import Network
 from hopfield.networks.numbers import in_units
+from hopfield.networks.regulatory.network import refuse_regulatory
 from hopfield.networks.states import State, as_patterns, as_spins, decode, encode, spell
 from mads.common.documents.document import Block, Paragraph
 from mads.common.errors import InputError
@@ -215,6 +216,7 @@ def barriers(network: Any, *, origin: Choice | None = None, destination: Choice 
     2.0
     """
     network = load(network)
+    refuse_regulatory(network, "A barrier")
     if not (surface := potential(network)):
         raise InputError(
             "These asymmetric weights have no energy, and so no barriers. 'hopfield thermal' gives passage times."

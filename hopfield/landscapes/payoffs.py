@@ -11,6 +11,7 @@ from hopfield.energy.yardsticks import yardstick
 from hopfield.networks.files import load
 from hopfield.networks.network import Network
 from hopfield.networks.numbers import in_units
+from hopfield.networks.regulatory.network import refuse_regulatory
 from hopfield.networks.states import State, as_spins, spell
 from mads.common.documents.document import Block, Paragraph
 from mads.common.provenance import Provenance
@@ -84,5 +85,6 @@ def game(network: Any, state: State) -> Game:
         state: As text such as "+-+", or as spins [agent].
     """
     network = load(network)
+    refuse_regulatory(network, "A payoff")
     spins, truth = as_spins(state, network.size), network.truth
     return Game(network, spell(spins)[0], network.payoffs(spins), in_units(-truth.margins(spins), truth.unit))

@@ -18,6 +18,8 @@ from hopfield.networks.links import from_dictionary, from_dimod_model, from_grap
 from hopfield.networks.network import Network, check_size, from_weights
 from hopfield.networks.objectives import check_kind
 from hopfield.networks.problems import from_problem_matrix
+from hopfield.networks.regulatory.network import RegulatoryNetwork, refuse_regulatory
+from hopfield.networks.regulatory.reading import read_regulatory
 from mads.common.errors import InputError, excerpt
 from mads.common.files.outputs import check_output, write_output
 from mads.common.files.reading import read_toml
@@ -32,17 +34,19 @@ from mads.common.tables.link_rows import lists_links, named_ends
 from mads.common.tables.sheets import Sheet, sheet_text
 
 _SHEET_SUFFIXES = (".csv", ".xlsx", ".tsv", ".txt", ".dat", ".edges", ".edgelist", ".coo", ".qubo")
+_REGULATORY = "regulatory"
 
 
 def load(source: Any, as_: str | None = None) -> Network:
     """A network from a file, a square matrix (dense, sparse or a data frame), a networkx graph or a dimod model.
 
-    `as_` reads it as the terms of a problem: "ising", "qubo" or "maxcut".
+    `as_` reads it as the terms of a problem: "ising", "qubo" or "maxcut". With "regulatory" it reads arrows from
+    source to target, between units that are 0 or 1.
 
     >>> load({(0, 0): -1, (1, 1): -1, (0, 1): 3}, as_="qubo").objective("+-")
     -1.0
     """
-    if as_ is not None:
+    if as_ not in (None, _REGULATORY):
         check_kind(as_)
     if isinstance(source, Network):
         return _as_stored(source, as_)
@@ -64,6 +68,7 @@ def load(source: Any, as_: str | None = None) -> Network:
 def load_pairwise(source: Any, job: str) -> Network:
     """`load`, for a `job` that needs weights between pairs of agents."""
     network = load(source)
+    refuse_regulatory(network, job)
     if isinstance(network, DenseMemory):
         raise InputError(
             f"{job} needs weights between pairs, and a memory of order {network.order} has none. Store with order 2, "
@@ -80,10 +85,15 @@ def save(network: Any, path: str | os.PathLike[str], *, force: bool = False) -> 
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"{excerpt(repr(path))} is not the name of a file. Give one such as 'network.toml'.")
     check_output(Path(path), (".toml",), force=force)
-    write_output(Path(path), as_text(load(network)), force=force)
+    network = load(network)
+    if isinstance(network, RegulatoryNetwork):
+        raise InputError("A regulatory network has no .toml form. Keep it as a table of source, target and weight.")
+    write_output(Path(path), as_text(network), force=force)
 
 
 def _from_object(source: Any, kind: str | None) -> Network:
+    if kind == _REGULATORY:
+        return read_regulatory(source)
     if is_dimod_model(source):
         return from_dimod_model(source, kind)
     if is_graph(source):
@@ -100,6 +110,8 @@ def _from_file(path: Path, kind: str | None) -> Network:
     suffix = path.suffix.lower()
     if suffix == ".toml":
         return _as_stored(from_document(read_toml(path)), kind)
+    if kind == _REGULATORY:
+        return read_regulatory(path)
     if suffix in GRAPH_SUFFIXES:
         return from_graph(read_graph(path), kind, str(path))
     if suffix in ARRAY_SUFFIXES:
@@ -123,6 +135,8 @@ def _blaming(path: Path) -> Iterator[None]:
 
 
 def _as_stored(network: Network, kind: str | None) -> Network:
+    if kind == _REGULATORY and isinstance(network, RegulatoryNetwork):
+        return network
     problem = network.truth.problem
     if kind and (problem is None or problem.kind != kind):
         raise InputError(f"This is already a network, and not the terms of {kind}. Leave out --as (in Python, as_).")

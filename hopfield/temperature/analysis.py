@@ -11,6 +11,7 @@ from hopfield.landscapes.sampling import MAX_SAMPLES
 from hopfield.networks.files import load, load_pairwise
 from hopfield.networks.generators import random_spins, random_stream
 from hopfield.networks.network import Network
+from hopfield.networks.regulatory.network import refuse_regulatory
 from hopfield.temperature.curves import ThermalCurves
 from hopfield.temperature.exact import AllStates
 from hopfield.temperature.result import Thermal
@@ -37,7 +38,9 @@ def thermal(
     -0.761594
     """
     _check_temperature(temperature)
-    return _solver(load(network), times, samples, seed)(float(temperature))
+    network = load(network)
+    refuse_regulatory(network, "A temperature")
+    return _solver(network, times, samples, seed)(float(temperature))
 
 
 def thermal_curves(
@@ -56,6 +59,7 @@ def thermal_curves(
         times, samples, seed: As in `thermal`. Sampled curves leave out the times.
     """
     network = load(network)
+    refuse_regulatory(network, "A temperature")
     listed = _suitable_temperatures(network) if temperatures is None else np.ravel(temperatures).tolist()
     check_count("temperatures", len(listed), MOST_TEMPERATURES)
     for temperature in listed:

@@ -1,0 +1,1 @@
+"""Threshold networks of genes or proteins, as biologists publish them."""
