@@ -54,7 +54,7 @@ def _use_the_kernels(model: Model) -> None:
     from mads.numeric.system import System
 
     system = System(model.evaluated)
-    until = 1 if system.discrete else time_unit(system)
+    until = system.time.step or time_unit(system)
     ensemble(model, 2, until, threads=1)
     lyapunov(model, until, count=cheap_vectors(system))
     simulate(model, until)

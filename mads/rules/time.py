@@ -51,6 +51,10 @@ class Time(ABC):
         """The inverse of `right_side`."""
         return right_side - state * self.neutral
 
+    @abstractmethod
+    def field_latex(self, name: str, prefix: str = "") -> str:
+        """How the field of one quantity is written."""
+
     # Linearisation
 
     def values(self, eigenvalues: Any) -> Any:
@@ -123,6 +127,9 @@ class Flow(Time):
     noun, value_noun, growth_noun, frequency_noun = "flow", "eigenvalue", "growth rate", "frequency"
     unit, units, axis_label, right_side_noun = "unit of time", "units of time", "Time", "Rate of change"
 
+    def field_latex(self, name: str, prefix: str = "") -> str:
+        return rf"{prefix}\dot{{{name}}}"
+
     def dominance(self, values: Any) -> Any:
         return values.real
 
@@ -160,6 +167,9 @@ class Map(Time):
     name, step, neutral, directions_along_orbit, rotation = "discrete", 1, 1, 0, "neimark-sacker"
     noun, value_noun, growth_noun, frequency_noun = "map", "multiplier", "growth factor", "angle per step"
     unit, units, axis_label, right_side_noun = "step", "steps", "Step", "One step later"
+
+    def field_latex(self, name: str, prefix: str = "") -> str:
+        return f"{prefix}{name}(t+1) - {prefix}{name}"
 
     def dominance(self, values: Any) -> Any:
         return abs(values)

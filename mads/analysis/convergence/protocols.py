@@ -69,4 +69,4 @@ def _switching(learner: Learner) -> Protocol | None:
 
 
 def _change(learner: Learner) -> sp.Expr:
-    return learner.value(learner.dynamics.simplex) - x * int(learner.dynamics.discrete)
+    return learner.dynamics.time.field(x, learner.value(learner.dynamics.simplex))

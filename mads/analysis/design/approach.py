@@ -33,7 +33,7 @@ def approach(model: Model, judge: Judge, values: Floats, found: Outcomes) -> App
     length = _SHORTEST if rests else _WHILE_MOVING
     while True:
         times = np.linspace(0, length * unit, _SAMPLES + 1)
-        times = np.unique(np.ceil(times)) if system.discrete else times
+        times = np.unique(system.time.at_least(times))
         later = sampled_states(system, starts, np.tile(times[1:], (_ORBITS, 1)), TOLERANCE, judge.threads, reals=reals)
         logs = system.log_state(np.concatenate([starts[:, None], later], axis=1))
         series = goal.formulas(logs, values)[..., goal.watched]

@@ -105,7 +105,7 @@ def time_units(system: System, values: Floats) -> Floats:
     drives = system.field(states, rows).reshape(len(values), *u.shape) + losses[:, None, system.owner] * u
     rates = 2 * np.nan_to_num(np.abs(system.centred(drives)), posinf=0).max(axis=(1, 2)) + losses.max(axis=1)
     rates *= (paces(system).max() or 1) / system.rate  # a hopeless action sets no pace
-    return 1 / rates.clip(1e-9, 1 if system.discrete else None)
+    return 1 / system.time.resolved(rates.clip(1e-9))
 
 
 class _Run:
@@ -130,7 +130,7 @@ class _Run:
         x, time = np.zeros((*self.labels.shape, system.actions)), 0.0
         while (going := (self.labels < 0) & (time < patience)[:, None]).any():
             owner, stage = np.nonzero(going)[0], max(time, _FIRST_STAGE)
-            spans = np.ceil(stage * self.units[owner]) if system.discrete else stage * self.units[owner]
+            spans = system.time.at_least(stage * self.units[owner])
             self.u[going] = end_states(system, self.u[going], spans, TOLERANCE, self.threads, reals=self.reals[owner])
             x[going] = positions(system, logs := system.log_state(self.u[going]))
             guesses = representatives(x, going, _GUESSES, _GUESS_SPACING) == np.arange(going.shape[1])

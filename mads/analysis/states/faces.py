@@ -62,12 +62,12 @@ class OnFace:
     def _watched_orbit(self, u: Floats, times: Floats, tolerance: float, advanced: Callable[[float], None]) -> Floats:
         """A variable may leave its range between the times that were asked for, and may break the equations there."""
         looks = np.linspace(0, times[-1], _LOOKS)
-        watched = np.union1d(times, looks.round() if self.system.discrete else looks)
+        watched = np.union1d(times, self.system.time.nearest(looks))
         try:
             states = orbit(self.system, u, watched, tolerance, advanced)
         except ComputationError:
             early = np.geomspace(1e-3 / self.system.rate, times[-1], _LOOKS)
-            for step in np.diff(np.unique(early.round() if self.system.discrete else early), prepend=0):
+            for step in np.diff(self.system.time.distinct(early), prepend=0):
                 self.system.log_state(u := orbit(self.system, u, np.array([step]), tolerance)[0])
             raise
         return self.log_state(states)[np.searchsorted(watched, times)]

@@ -47,7 +47,7 @@ def _behaviour(
     model: Model, start: Start, seed: int, *, until: float = 1e4, transient: float = 0.0, tolerance: float = TOLERANCE
 ) -> Quantities:
     found = lyapunov(model, until, transient, tolerance=tolerance, start=start, seed=seed)
-    along = int(not model.game.discrete)
+    along = model.game.time.directions_along_orbit
     regular = {"fixed point": 0, "cycle": along, "torus": along + 1}
     return {
         "behaviour": found.behaviour,

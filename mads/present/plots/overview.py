@@ -30,7 +30,7 @@ def plot_overview(
         for frame, panel in zip(frames(points.model), drawn, strict=False):
             _number(panel, frame.project(states))
         if not frames(model):
-            _number(drawn[0], states[:, :1] * [1, model.game.discrete])
+            _number(drawn[0], states[:, :1] * [1, model.game.time.neutral])
     return drawn
 
 

@@ -14,6 +14,7 @@ from mads.models.expressions.constants import sign, substituted
 from mads.models.expressions.parsing import symbol
 from mads.models.spec.model import Model
 from mads.models.spec.rates import limits_of
+from mads.rules.time import FLOW, Time
 from mads.symbolic.derive.hurwitz import Inequality, closed_roots, stability_inequalities
 from mads.symbolic.derive.linearisation import EIGENVALUE, Linearisation, linearise
 
@@ -70,7 +71,7 @@ def conditions_at(
     if linear is None:
         return None
     factors, fixed = _factors(model, linear)
-    tests = {factor: bounded(_inequalities, factor, model.game.discrete) for factor in factors}
+    tests = {factor: bounded(_inequalities, factor, model.game.time) for factor in factors}
     if linear.factors is None or None in tests.values():
         return PointConditions(linear.state, fixed, (), None, parameter, (), False)
     inequalities = [(factor, inequality) for factor, found in tests.items() for inequality in found or ()]
@@ -95,19 +96,19 @@ def _factors(model: Model, linear: Linearisation) -> tuple[list[sp.Expr], tuple[
     factors = [factor.xreplace(values) for factor, _ in linear.factors or ()]
     for eigenvalue in (rate.xreplace(values) for rate in linear.across_faces):
         escapes = eigenvalue.has(sp.oo)
-        factors.append(_GROWTH - (1 if escapes else sp.log(eigenvalue) if model.game.discrete else eigenvalue))
+        factors.append(_GROWTH - (1 if escapes else model.game.time.exponent_of_value(eigenvalue)))
     return list(dict.fromkeys(factors)), tuple(sorted({*linear.fixed, *values}, key=str))
 
 
-def _inequalities(factor: sp.Expr, discrete: bool) -> list[Inequality]:
+def _inequalities(factor: sp.Expr, time: Time) -> list[Inequality]:
     variable = _GROWTH if factor.has(_GROWTH) else EIGENVALUE
-    found = stability_inequalities(sp.Poly(factor, variable).all_coeffs(), discrete and variable == EIGENVALUE)
+    found = stability_inequalities(sp.Poly(factor, variable).all_coeffs(), time if variable == EIGENVALUE else FLOW)
     return [Inequality(sp.factor(expression), kind) for expression, kind in found]
 
 
 class _Solver:
     def __init__(self, model: Model, rates: Sequence[sp.Symbol]) -> None:
-        self.model, self.values, self.discrete = model, model.substitutions, model.game.discrete
+        self.model, self.values, self.time = model, model.substitutions, model.game.time
         self.signed = {rate: sp.Symbol(rate.name, positive=True) for rate in rates}
         self.plain = {signed: rate for rate, signed in self.signed.items()}
         self.solved = True
@@ -174,7 +175,7 @@ class _Solver:
         for value in (root + side * _BESIDE * (abs(root) or 1) for side in (-1, 1)):
             coefficients = [complex(c.xreplace({name: value})) for c in sp.Poly(factor, variable).all_coeffs()]
             roots = np.roots(np.real(coefficients))
-            margins = np.abs(roots) - 1 if self.discrete and variable == EIGENVALUE else roots.real
+            margins = (self.time if variable == EIGENVALUE else FLOW).margin(roots)
             sides.append(int((margins > 1e-12 * np.abs(roots).max()).sum()))
         return sides[0] != sides[1]
 

@@ -86,14 +86,14 @@ def simplex_form(game: Game) -> sp.Matrix:
 
 def information_form(game: Game) -> sp.Matrix:
     """du/dt of a flow, or the next u of a map, in the state symbols and the information symbols."""
-    entries = components(game, lambda dynamics: dynamics.information + language.u * int(game.discrete))
+    entries = components(game, lambda dynamics: game.time.right_side(language.u, dynamics.information))
     return sp.Matrix(entries + next_memories(game))
 
 
 def motions(model: Model) -> sp.Matrix:
     """dv/dt or the next v, for each variable of a model."""
-    values = (symbol(name) * int(model.stated.discrete) for name in model.variable_names)
-    return sp.Matrix(len(model.changes), 1, list(map(sp.Add, values, model.changes)))
+    sides = map(model.stated.time.right_side, map(symbol, model.variable_names), model.changes)
+    return sp.Matrix(len(model.changes), 1, list(sides))
 
 
 def jacobian(game: Game, form: str, more: sp.Matrix | None = None, variables: Sequence[sp.Symbol] = ()) -> sp.Matrix:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import sympy as sp
 from sympy.polys.matrices import DomainMatrix
 
+from mads.rules.time import Time
+
 
 class Inequality(NamedTuple):
     """`expression` > 0. `kind` names the bifurcation that its vanishing can mark, if any."""
@@ -13,21 +15,23 @@ class Inequality(NamedTuple):
     kind: str | None
 
 
-def stability_inequalities(coefficients: list[sp.Expr], discrete: bool) -> list[Inequality]:
+def stability_inequalities(coefficients: list[sp.Expr], time: Time) -> list[Inequality]:
     """Necessary and sufficient for a monic polynomial, given from its highest power down.
 
     This is the Routh-Hurwitz criterion in the form of Lienard and Chipart, which needs only every other determinant.
 
-    >>> stability_inequalities([1, *sp.symbols("a b")], discrete=False)
+    >>> from mads.rules.time import FLOW
+    >>> stability_inequalities([1, *sp.symbols("a b")], FLOW)
     [Inequality(expression=b, kind='branch'), Inequality(expression=a, kind='hopf')]
     """
-    a = _circle_to_half_plane(coefficients) if discrete else coefficients
+    a = _circle_to_half_plane(coefficients) if time.discrete else coefficients
     degree = len(a) - 1
     found = [Inequality(a[k], "branch" if k == degree else None) for k in range(degree, 0, -2)]
-    if discrete:
+    if time.discrete:
         found.append(Inequality(a[0], "flip"))
-    rotation = "neimark-sacker" if discrete else "hopf"
-    return found + [Inequality(_minor(a, k), rotation if k == degree - 1 else None) for k in range(degree - 1, 0, -2)]
+    return found + [
+        Inequality(_minor(a, k), time.rotation if k == degree - 1 else None) for k in range(degree - 1, 0, -2)
+    ]
 
 
 def closed_roots(polynomial: sp.Poly) -> list[sp.Expr] | None:

@@ -117,8 +117,7 @@ def tangent_jacobian(game: Game, state: Sequence[sp.Expr]) -> sp.ImmutableMatrix
     """That of the flow or the map in each agent's chart, within the state's face, on the tangent space."""
     on_face, x = _on_face(game, state)
     reduced = equations.on_tangent_space(on_face, sp.Matrix(equations.jacobian_at(on_face, x)))
-    if game.discrete:
-        reduced += sp.eye(reduced.rows)
+    reduced = game.time.right_side(sp.eye(reduced.rows), reduced)
     return sp.ImmutableMatrix(bounded(reduced.applyfunc, sp.factor) or reduced)
 
 
@@ -140,7 +139,7 @@ def _across_faces(game: Game, x: Sequence[sp.Expr]) -> tuple[sp.Expr, ...]:
         # Memory loss drives an agent off its faces faster than any exponential.
         excesses = (drive - mean for action, drive in enumerate(drives[part]) if action not in used)
         rates += [sp.Piecewise((excess, sp.Eq(learner.memory_loss, 0)), (sp.oo, True)) for excess in excesses]
-    return tuple(map(sp.exp, rates)) if game.discrete else tuple(rates)
+    return tuple(map(game.time.value_of_exponent, rates))
 
 
 def _factors(jacobian: sp.Matrix) -> tuple[tuple[sp.Expr, int], ...]:

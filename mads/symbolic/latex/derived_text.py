@@ -102,7 +102,7 @@ def coordinates_text(game: Game) -> str:
 
 def linearisation_blocks(notation: Notation, found: Linearisation, place: str) -> list[Block]:
     game = notation.model.game
-    noun = "multiplier" if game.discrete else "eigenvalue"
+    noun = game.time.value_noun
     # A user's parameter may be called lambda too.
     letter = r"\lambda" if not {"lambda", "lam", "λ"} & set(notation.model.parameters) else r"\ell"
     opening = [f"{place} is a fixed point", at_values(notation, found.fixed) or " for all values of the parameters"]

@@ -71,8 +71,7 @@ def state_blocks(notation: Notation) -> list[Block]:
 def _motion(
     notation: Notation, name: str, change: sp.Expr | str, names: dict[sp.Symbol, str], mark: str = ""
 ) -> list[str]:
-    left = f"{mark}{name}(t+1) - {mark}{name}" if notation.game.discrete else rf"{mark}\dot{{{name}}}"
-    return typeset.equation(left, change, names)
+    return typeset.equation(notation.game.time.field_latex(name, mark), change, names)
 
 
 def _bracketed(slope: sp.Expr, names: dict[sp.Symbol, str]) -> str:

@@ -10,6 +10,7 @@ from mads import InputError, load, stability_conditions
 from mads.analysis.checks import thresholds
 from mads.analysis.checks.check import Check, Skipped
 from mads.models.expressions.parsing import symbol
+from mads.rules.time import FLOW, MAP
 from mads.symbolic.derive.hurwitz import stability_inequalities
 
 alpha, beta, eps_x, eps_y = map(symbol, ("alpha", "beta", "eps_X", "eps_Y"))
@@ -21,7 +22,9 @@ def test_inequalities_hold_exactly_when_the_roots_are_stable(numbers, discrete):
     roots = np.roots(np.array(coefficients, float))
     margin = (np.abs(roots) - 1 if discrete else roots.real).max()
     assume(abs(margin) > 1e-4)
-    assert all(test.expression > 0 for test in stability_inequalities(coefficients, discrete)) == (margin < 0)
+    assert all(test.expression > 0 for test in stability_inequalities(coefficients, MAP if discrete else FLOW)) == (
+        margin < 0
+    )
 
 
 def test_pennies_with_separate_rates():

@@ -22,7 +22,7 @@ def sampled(history: History) -> Target:
     """
     system, u, legs = history.system, history.states[-1], []
     can_die, times = system.can_die[system.owner], np.linspace(0, _LEG / paces(system).max(), _SAMPLES)
-    times = np.arange(_SAMPLES) * np.ceil(times[1]) if system.discrete else times
+    times = np.arange(_SAMPLES) * system.time.at_least(times[1])
     for _ in range(_LEGS):
         gaps, drifts = system.behind_leader(u, u), system.behind_leader(u, system.field(u))
         is_out = can_die & (gaps > _OUT)

@@ -204,7 +204,7 @@ class Orbits:
         return end_states(self.system, states, self._whole(time), self.tolerance, self.threads)
 
     def _whole(self, time: float) -> float:
-        return float(np.ceil(time)) if self.system.discrete else time
+        return float(self.system.time.at_least(time))
 
     def _x(self, states: Floats) -> Floats:
         return places(self.system, self.system.log_state(states))

@@ -60,7 +60,7 @@ def basins(
         points = _search(model, seed, proof.kind == "unique") if points is None else points
         proof = proof if points is None else proof.given(points.fixed_points, points.complete)
     if (only := _only_point(proof, points)) and until is None:
-        until = min(horizon(system), max(rounded(_WITH_A_PROOF / system.rate), system.discrete))
+        until = min(horizon(system), max(rounded(_WITH_A_PROOF / system.rate), system.time.step))
     found = survey(system, logs, until, tolerance=tolerance, threads=threads, converges=proof is not None)
     if points is None and not proof and any(target.kind in AT_REST for target in found.targets):
         points = _search(model, seed, False)

@@ -15,7 +15,7 @@ _FEW_VECTORS, _MOST_VECTORS = 4, 12
 
 def time_unit(system: System) -> float:
     """The time in which the state can change much. For a map it is at least one step."""
-    return min(_LONGEST_UNIT, 1 / (min(1.0, _rate(system)) if system.discrete else _rate(system)))
+    return min(_LONGEST_UNIT, 1 / float(system.time.resolved(_rate(system))))
 
 
 def cost(system: System, vectors: int = 0) -> float:

@@ -83,7 +83,7 @@ def record(
     records = _RECORDS if len(start) < _MANY_ACTIONS else _FEWEST_RECORDS
     before = np.linspace(0, transient, int(records * min(1, transient / duration)) + 1, endpoint=False)
     times = np.concatenate([before, np.linspace(transient, transient + duration, records + 1)])
-    times = np.unique(times.round() if system.discrete else times)
+    times = system.time.distinct(times)
     first = int(np.searchsorted(times, transient))
     if (rates := _rates_at_a_fixed_point(system, start)) is None:
         states, growth = stretching(system, start, count, times, tolerance, seed, advanced)

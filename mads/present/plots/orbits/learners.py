@@ -43,7 +43,7 @@ def plot_dispersion(measures: Measures, axes: Axes | None = None) -> Axes:
         times, series = measures.times[-_MOST_TIMES:], group.series[-_MOST_TIMES:]
         (line,) = panel.plot(times, series, linewidth=0.8, label=label(group.label))
         panel.axhline(group.dispersion, color=line.get_color(), linewidth=0.8, linestyle="--")
-    panel.set(xlabel="Step" if measures.model.game.discrete else "Time", ylabel="Dispersion (bits)")
+    panel.set(xlabel=measures.model.game.time.axis_label, ylabel="Dispersion (bits)")
     panel.set_ylim(0, max(panel.get_ylim()[1] * 1.05, 0.01))
     panel.margins(x=0)
     if len(measures.groups) > 1:

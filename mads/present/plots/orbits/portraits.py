@@ -141,9 +141,9 @@ def _draw_line(axes: Axes, model: Model, points: list[FixedPoint]) -> None:
         curve = np.exp(system.log_state(u + system.field(u)))[:, 0]
     else:
         curve = _velocity(system, states)[:, 0]
-    axes.plot([0, 1], [0, discrete], color=GREY, linewidth=0.7)
+    axes.plot([0, 1], [0, system.time.neutral], color=GREY, linewidth=0.7)
     axes.plot(x, curve, color=BLUE)
     for point in points:
         place = point.state.flat[0]
-        axes.plot(place, place * discrete, clip_on=False, zorder=6, **_marker(_class_of(point)))
-    axes.set(xlim=(0, 1), xlabel=chance(model, 0), ylabel="One step later" if discrete else "Rate of change")
+        axes.plot(place, system.time.right_side(place, 0), clip_on=False, zorder=6, **_marker(_class_of(point)))
+    axes.set(xlim=(0, 1), xlabel=chance(model, 0), ylabel=system.time.right_side_noun)

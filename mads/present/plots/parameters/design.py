@@ -79,7 +79,7 @@ def plot_approach(found: Design, axes: Axes | Sequence[Axes] | None = None) -> l
         if settling_time:
             panel.axvline(settling_time, color=INK, linestyle=":", linewidth=0.8)
         end = min(times[-1], 2 * settling_time) if settling_time else times[-1]
-        panel.set(title=name, xlabel="Step" if found.model.game.discrete else "Time", xlim=(0, end))
+        panel.set(title=name, xlabel=found.model.game.time.axis_label, xlim=(0, end))
     if len(drawn) > 1:
         drawn[1].sharey(drawn[0])
         drawn[0].update_datalim(drawn[1].dataLim.get_points(), updatex=False)

@@ -51,7 +51,7 @@ def _uniform_play(study: Study) -> list[Text]:
 
 
 def _noun(model: Model) -> str:
-    return "multipliers" if model.game.discrete else "eigenvalues"
+    return model.game.time.value_noun + "s"
 
 
 def _spectra(points: FixedPoints) -> list[Block]:

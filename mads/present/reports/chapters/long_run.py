@@ -50,6 +50,6 @@ def _findings(spectrum: LyapunovSpectrum) -> list[str]:
         return [spectrum.reason] * (spectrum.behaviour == "undecided")
     largest = spectrum.exponents[0]
     exponent, error = with_error(largest, spectrum.errors[0])
-    unit = "steps" if spectrum.model.game.discrete else "units of time"
+    unit = spectrum.model.game.time.units
     doubling = f"a small difference in the start doubles in about {float(f'{math.log(2) / largest:.2g}'):g} {unit}"
     return [f"The orbit's largest Lyapunov exponent is {exponent} ± {error}: {doubling}."]
