@@ -16,6 +16,7 @@ from mads.compile.shape import Shape
 from mads.models.game.game import Floats, Game
 from mads.models.game.learners import Learner
 from mads.numeric.chart import ABSENT, Chart
+from mads.numeric.frame import Frame
 from mads.rules import language
 from mads.rules.calculus import has_kinks
 from mads.symbolic.derive.equations import block_sizes
@@ -101,6 +102,58 @@ class System(Chart):
                         "let its change vanish or point inward at the ends."
                     )
         return super().log_state(u)
+
+    def places(self, u: Floats) -> Floats:
+        """[..., N]: coordinates in which the largest difference is a distance, whatever the units and ranges are.
+
+        They are log x for an agent in information space, and x for any other. A variable is measured by its own
+        magnitude, and by a logarithm beside an invariant end. The clock is always 0.
+        """
+        places = -self.normalised(u)
+        places = np.where(self.unbounded[self.owner], np.arcsinh(places), places)
+        return np.where(self._is_clock, 0, places)
+
+    def distance(self, first: Floats, second: Floats) -> Floats:
+        """[...]: between states u, by their `places`."""
+        return np.abs(self.places(first) - self.places(second)).max(axis=-1)
+
+    def depths(self, u: Floats) -> Floats:
+        """[..., N]: by how many factors of e each entry has neared its face. It is 0 for an entry that has none."""
+        return self.sinking(u, u)
+
+    def sinking(self, u: Floats, change: Floats) -> Floats:
+        """[..., N]: the change of the `depths` that goes with a change of u, such as the field."""
+        return np.where((self.logarithmic & ~self.unbounded)[self.owner], self.behind_leader(u, change), 0)
+
+    def tangent_frame(self, u: Floats, alive: NDArray[np.bool_] | None = None) -> Frame:
+        """For the tangent space at one state, without the clock, and with only the entries that are `alive` [N].
+
+        The leaders at u are the references, and must be alive.
+        """
+        entries, references = self.frame(u)
+        kept = ~self._is_clock[entries] if alive is None else (alive & ~self._is_clock)[entries]
+        return Frame(entries[kept], references[kept], self.size)
+
+    @cached_property
+    def mortal(self) -> NDArray[np.bool_]:
+        """For each entry, whether it can sink for good."""
+        return self.can_die[self.owner]
+
+    @cached_property
+    def _is_clock(self) -> NDArray[np.bool_]:
+        return self.game.has_clock & (self.owner == self.agents - 1)
+
+    def from_unit_cube(self, points: Floats) -> Floats:
+        """log x for points [..., game.size] of the unit cube. Uniform ones are uniform on each simplex and range.
+
+        A variable without a range stays at its start.
+        """
+        logs = self.softmax(-np.log(-np.log(points)))
+        for variable, part in zip(self.game.variables, self.game.slices[self.game.agents :], strict=True):
+            if variable.range is None:
+                start = floats([variable.start])[0]
+                logs[..., part] = -np.logaddexp(0, [-start, start])
+        return logs
 
     def field(self, u: Floats, values: Floats | None = None) -> Floats:
         return self.run(self.kernel, u, self._reals_at(values))

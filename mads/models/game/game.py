@@ -50,6 +50,20 @@ class Game:
         return len(self.sizes) - len(self.variables)
 
     @property
+    def actions(self) -> int:
+        """How many entries of the flat state come before those of the variables."""
+        return self.offsets[self.agents]
+
+    def linear(self, logs: Floats) -> Floats:
+        """Flat states [..., entry] with probabilities in place of their logarithms. Variables stay as they are."""
+        return np.exp(logs)
+
+    def from_linear(self, states: Floats) -> Floats:
+        """The inverse of `linear`."""
+        with np.errstate(divide="ignore"):
+            return np.log(states)
+
+    @property
     def has_clock(self) -> bool:
         """Whether the equations depend on time. The clock is then the last variable."""
         return bool(self.variables) and self.variables[-1].is_clock
