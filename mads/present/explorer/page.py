@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jinja2
+import numpy as np
 from markupsafe import Markup
 
 from mads.analysis.bifurcations.survey import TIME_LIMIT
 from mads.analysis.bifurcations.window import Ranges, count_of
 from mads.analysis.orbits.simulation import TOLERANCE, check_time
+from mads.analysis.states.starts import log_start
 from mads.common.documents.document import Block, Paragraph
 from mads.common.documents.render import html
 from mads.common.errors import InputError
@@ -24,6 +26,7 @@ from mads.models.expressions.parsing import exact, written
 from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model
 from mads.numeric.system import System
+from mads.numeric.timescale import EXTINCT, time_scale
 from mads.present.explorer import code, view
 from mads.present.explorer.sliders import Slider, limits_in, sliders, with_free_parameters
 from mads.rules.language import Pairs
@@ -120,6 +123,7 @@ def explore(
         "axes": axes,
         "defaultAxes": view.default_axes(model),
         "until": until and float(until),
+        "timeScale": _time_scale(model, seed, given[-1]),
         "nullclines": bool(nullclines),
         "tolerance": TOLERANCE,
         "seed": str(seed or ""),
@@ -165,6 +169,12 @@ def _check_fits(model: Model) -> None:
         )
     if model.evaluated.dimension == game.has_clock:
         raise InputError("No agent has a choice, so nothing moves. Give an agent two actions or more.")
+
+
+def _time_scale(model: Model, seed: int, start: Mapping[str, Any] | None) -> float:
+    """That of the page's last orbit. A start on a face is moved just inside, as the reader can start anywhere."""
+    system = System(model.evaluated)
+    return time_scale(system, system.coordinates(np.nan_to_num(log_start(model, seed, start), neginf=-EXTINCT)))
 
 
 def _diagram(model: Model, vary: Ranges, time_limit: float, seed: int) -> "BifurcationDiagram":

@@ -2,29 +2,30 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any, TypeVar
 
 import numpy as np
 
-from mads.analysis.attractors.chaos.effort import rounded, time_unit
 from mads.analysis.bifurcations.window import Ranges
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.equilibria.search import fixed_points
 from mads.analysis.orbits.simulation import Trajectory, simulate
 from mads.analysis.states.by_agent import observables
+from mads.analysis.states.faces import OnFace
+from mads.analysis.states.starts import log_start
 from mads.common.errors import ComputationError, InputError
 from mads.common.runtime import progress
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
-from mads.numeric.system import System
+from mads.numeric.timescale import round_time, time_scale
 from mads.symbolic.derivation import Derivation, derive
 
 Value = TypeVar("Value")
-_SPAN = 400  # the default length of the time series, in units of the fastest time scale
+_SPAN = 200  # the default length of the time series, in time scales
 _STEPS = 100  # the same for a map
 _LONGER = 5  # an orbit that has not settled is followed for this many spans
-_SETTLED = 2e-3  # a change in a probability
+_SETTLED = 2e-3  # a change in a probability, or in a variable relative to its size
 _MOST_TURNS = 60  # in a time series that is not yet a blur
 
 
@@ -45,6 +46,13 @@ class Study:
     @property
     def derivation(self) -> Derivation:
         return _derivation(self)
+
+    @cached_property
+    def time_scale(self) -> float:
+        """The time in which the report's orbit can change much."""
+        logs = log_start(self.model, self.seed, self.start)
+        face = OnFace(self.model.evaluated, logs)
+        return time_scale(face.system, face.u(logs))
 
     @property
     def points(self) -> FixedPoints | None:
@@ -109,7 +117,7 @@ def _orbits(study: Study) -> tuple[Trajectory, Trajectory]:
 
     if study.until is not None:
         return (chosen := run(study.until, _LONGER)), chosen
-    short = run(_STEPS if discrete else rounded(_SPAN * time_unit(System(model.evaluated))))
+    short = run(_STEPS if discrete else round_time(_SPAN * study.time_scale))
     if model.game.size > 1000:
         return short, short
     long = run(_LONGER * short.times[-1], _LONGER)
@@ -118,13 +126,16 @@ def _orbits(study: Study) -> tuple[Trajectory, Trajectory]:
     settled = long.times[moving[-1] + 1] if len(moving) else long.times[-1]
     if settled > 0.7 * long.times[-1] or (settled > short.times[-1] and _turns(long) > _MOST_TURNS):
         return short, long
-    return (whole := run(max(10, round(1.4 * settled)) if discrete else rounded(1.4 * settled))), whole
+    return (whole := run(max(10, round(1.4 * settled)) if discrete else round_time(1.4 * settled))), whole
 
 
 def watched(orbit: Trajectory) -> Floats:
-    """[time, observable]: the probabilities, moments and variables, with a large one scaled to a size of 1."""
-    values = np.column_stack(list(observables(orbit.model, orbit.log_state.flat).values()))
-    return values / np.maximum(1, np.abs(values).max(axis=0))
+    """[time, observable]: probabilities, moments, and variables relative to their greatest size on the orbit."""
+    columns = []
+    for name, series in observables(orbit.model, orbit.log_state.flat).items():
+        size = np.abs(series).max()
+        columns.append(series / (size or 1) if name in orbit.model.variable_names else series / max(1, size))
+    return np.column_stack(columns)
 
 
 def _turns(orbit: Trajectory) -> int:

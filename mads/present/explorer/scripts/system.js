@@ -54,7 +54,7 @@ export class System {
     this.fault = this.reals.every(Number.isFinite)
       ? model.limits.find(({ low, high }, k) => !(low <= limited[k] && limited[k] <= high))?.text
       : "A payoff or a rate is not a real number.";
-    this.rate = this.#typicalRate();
+    this.rate = 1 / model.timeScale;
   }
 
   /** du/dt, or the change of u in one step of a map. */
@@ -136,17 +136,5 @@ export class System {
         for (let i = first; i < end; i++) x[i] = (1 + total) / size - u[i];
       }
     }
-  }
-
-  /** The scale of the field, from the median of a sample. */
-  #typicalRate() {
-    const random = generator();
-    const spreads = indices(9).map(() => {
-      const slopes = this.field(this.coordinates(randomValues(random, model.starts[0])));
-      const own = model.blocks.filter((block) => !block.clock).map((b) => slopes.subarray(b.first, b.first + b.size));
-      return Math.max(...own.map((part) => Math.max(...part) - Math.min(...part)));
-    });
-    const finite = spreads.filter(Number.isFinite).sort((a, b) => a - b);
-    return finite[finite.length >> 1] || 1;
   }
 }
