@@ -1,6 +1,6 @@
 """Results are data: their fields give their JSON, and their words stand in a module apart."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import fields, is_dataclass
 from importlib import import_module
 from typing import Any, ClassVar
@@ -49,7 +49,7 @@ class Result(Record):
     def as_record(self) -> dict[str, Any]:
         return json_attributes(self, "*provenance", "status", "method") | super().as_record()
 
-    def blocks(self) -> Sequence[Block]:
+    def blocks(self) -> list[Block]:
         """Its paragraphs and tables, which feed the terminal, notebooks and reports alike."""
         return import_module(self.described_in).blocks(self)
 

@@ -1,6 +1,5 @@
 """A bifurcation diagram as users receive it."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -11,15 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mads.analysis.bifurcations.crossings import Kind
-from mads.analysis.bifurcations.cycles.branches import ENDINGS, CycleBranch
+from mads.analysis.bifurcations.cycles.branches import CycleBranch
 from mads.analysis.bifurcations.normal_form import Criticality
 from mads.analysis.bifurcations.proof.stretches import Stretch
-from mads.analysis.states.by_agent import ByAgent, observables, state_texts
-from mads.common.documents.document import Block, Bullets, Paragraph, Table
+from mads.analysis.states.by_agent import ByAgent, observables
 from mads.common.provenance import Provenance
-from mads.common.results import Result, json_fields
+from mads.common.results import Record, Result
 from mads.common.status import Status
-from mads.common.wording import counted
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
 from mads.numeric.solve.span import Span
@@ -35,13 +32,10 @@ NAMES = {
     "neimark-sacker": "Neimark-Sacker point",
 }
 CYCLE_CHANGES = NAMES | {"flip": "period doubling", "neimark-sacker": "torus"}
-_SHOWN_AGENTS = 3
-_SHOWN_CHANGES = 4
-_SHOWN_IN_SUMMARY = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Bifurcation:
+class Bifurcation(Record):
     """`eigenvalue` is the critical one (a multiplier for a map), and `multiplicity` how often it occurs.
 
     Hopf, flip and Neimark-Sacker points have a `criticality`, from the sign of the normal form's cubic `coefficient`,
@@ -58,6 +52,7 @@ class Bifurcation:
     coefficient: float | None
     period: float | None
     interval: Stretch | None
+    json_keys = ("state",)
 
     @cached_property
     def state(self) -> ByAgent:
@@ -71,12 +66,9 @@ class Bifurcation:
     def __repr__(self) -> str:
         return f"<{self.name} at {self.value:.10g}>"
 
-    def as_record(self) -> dict[str, Any]:
-        return json_fields(self, "state")
-
 
 @dataclass(frozen=True, eq=False)
-class Branch:
+class Branch(Record):
     """Fixed points in their order along a curve, its bifurcations among them. `state[name]` is [point, action].
 
     In a diagram in beta, a `principal` branch lies on the curve that leaves uniform play at beta = 0.
@@ -90,6 +82,7 @@ class Branch:
     kinds: tuple[Kind | None, ...]
     closed: bool
     principal: bool = False
+    json_keys = ("state",)
 
     @cached_property
     def state(self) -> ByAgent:
@@ -99,9 +92,6 @@ class Branch:
     def stretch_stability(self) -> list[str]:
         """The stability between each point and the next."""
         return stretches(self.stability)
-
-    def as_record(self) -> dict[str, Any]:
-        return json_fields(self, "state")
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,6 +113,7 @@ class BifurcationDiagram(Result):
     undecided: tuple[str, ...]
     provenance: Provenance
     status = Status.numerical
+    described_in = "mads.present.text.parameters.diagram"
 
     @property
     def complete(self) -> bool:
@@ -144,19 +135,6 @@ class BifurcationDiagram(Result):
             for branch in self.branches
             for step in np.flatnonzero(np.diff(branch.values > value))
         ]
-
-    def summary(self) -> str:
-        name, groups = self.span.name, self.groups()
-        if len(groups) <= _SHOWN_IN_SUMMARY:
-            parts = [f"{counted(len(g), g[0].name)} at {name} = {self.span.text(g[0].value, 6)}" for g in groups]
-        else:
-            parts = [counted(n, NAMES[kind]) for kind, n in Counter(p.kind for p in self.bifurcations).items()]
-        branches = counted(len(self.branches), "branch", "branches")
-        opening = f"For {name} from {self.span.low:g} to {self.span.high:g}, continuation found {branches}"
-        claim = "It is proved that nothing is missing." if self.complete else "Others may exist."
-        if self.open and (share := sum(high - low for low, high in self.open) / self.span.width) < 0.99:
-            claim = f"It is proved that nothing is missing, except in {100 * share:.2g}% of the range."
-        return f"{opening} of fixed points, with {'; '.join(parts) or 'no bifurcation'}. {claim}"
 
     @property
     def method(self) -> str:
@@ -191,56 +169,7 @@ class BifurcationDiagram(Result):
         frame = pandas.DataFrame(rows, None, ["branch", "value", "stability", "unstable_directions", "bifurcation"])
         return pandas.concat([frame, pandas.DataFrame(observables(self.model, logs))], axis=1)
 
-    def blocks(self, most: int | None = None) -> list[Block]:
-        blocks: list[Block] = [Paragraph(f"{self.summary()} {self.method}")]
-        if self.undecided:
-            blocks.append(Bullets(self.undecided))
-        if groups := self.groups():
-            blocks.append(self._points_table(groups[:most], len(groups)))
-        if self.cycles:
-            blocks.append(self._cycles_table())
-        return blocks
-
-    def _points_table(self, groups: Sequence[Sequence[Bifurcation]], total: int) -> Table:
-        cells = [state_texts(self.model, group[0].log_state.flat, _SHOWN_AGENTS) for group in groups]
-        header = ["#", "Kind", self.span.name, *cells[0], "Notes"]
-        rows = [
-            [str(number), group[0].name, self.span.text(group[0].value), *own.values(), _notes(group)]
-            for number, (group, own) in enumerate(zip(groups, cells, strict=True), 1)
-        ]
-        return Table(header, rows, f"The first {len(rows)} of {total}." if len(rows) < total else "", "rlr")
-
-    def _changes_text(self, branch: CycleBranch) -> str:
-        shown = [f"{CYCLE_CHANGES[c.kind]} at {self.span.text(c.value)}" for c in branch.changes[:_SHOWN_CHANGES]]
-        return ", ".join(shown) + f", and {len(branch.changes) - len(shown)} more" * (len(branch.changes) > len(shown))
-
-    def _cycles_table(self) -> Table:
-        rows = [
-            [
-                f"{branch.origin:.6g} to {branch.values[-1]:.6g}",
-                " to ".join(dict.fromkeys(f"{branch.cycles[end].period:.5g}" for end in (0, -1))),
-                next((cycle.stability for cycle in branch.cycles if cycle.stability != "neutral"), "neutral"),
-                self._changes_text(branch),
-                ENDINGS[branch.ending],
-            ]
-            for branch in self.cycles
-        ]
-        header = [self.span.name, "Period", "At birth", "Changes", "End"]
-        return Table(header, rows, "Cycles, followed from where they are born.")
-
 
 def stretches(stability: Sequence[str]) -> list[str]:
     """The verdict between each two neighbours. A bifurcation, which is neutral, does not speak for its stretches."""
     return [second if first == "neutral" else first for first, second in pairwise(stability)]
-
-
-def _notes(group: Sequence[Bifurcation]) -> str:
-    point = group[0]
-    notes = {
-        f"one of {len(group)}": len(group) > 1,
-        f"multiplicity {point.multiplicity}": point.multiplicity > 1,
-        f"period {point.period or 0:.6g}": point.period and point.kind != "flip",
-        "criticality undecided": point.criticality == "undecided",
-        "value proved": all(own.interval for own in group),
-    }
-    return ", ".join(note for note, applies in notes.items() if applies)

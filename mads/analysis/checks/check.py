@@ -1,11 +1,12 @@
 """One prediction against one measurement."""
 
 from dataclasses import dataclass
-from typing import Any
+
+from mads.common.results import Record
 
 
 @dataclass(frozen=True)
-class Check:
+class Check(Record):
     """`tolerance` is absolute. `method` is a sentence that says what was predicted, and how it was measured."""
 
     name: str
@@ -13,13 +14,11 @@ class Check:
     measured: float
     tolerance: float
     method: str
+    json_keys = ("passed",)
 
     @property
     def passed(self) -> bool:
         return bool(abs(self.measured - self.predicted) <= self.tolerance)  # false for NaN
-
-    def as_record(self) -> dict[str, Any]:
-        return {**vars(self), "passed": self.passed}
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from mads.analysis.bifurcations.window import Ranges
 from mads.analysis.checks import densities, descent, flow, perturbations, predictions, service, stochastic
@@ -10,13 +10,11 @@ from mads.analysis.checks.check import Check, Skipped
 from mads.analysis.checks.thresholds import threshold_checks
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.equilibria.search import fixed_points
-from mads.common.documents.document import Block, Bullets, Paragraph, Table
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance
 from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
-from mads.common.wording import counted
 from mads.models.loading import ModelLike, load
 from mads.symbolic.derivation import Derivation, derive
 
@@ -33,44 +31,17 @@ class Verification(Result):
     provenance: Provenance
     status = Status.numerical
     method = "derived predictions against measurements"
+    json_keys = ("passed",)
+    described_in = "mads.present.text.checks"
 
     @property
     def passed(self) -> bool:
         return all(check.passed for check in self.checks)
 
-    def summary(self) -> str:
-        failed = [check.name for check in self.checks if not check.passed]
-        untested = f" {counted(len(self.skipped), 'other')} could not be tested." if self.skipped else ""
-        total = counted(len(self.checks), "prediction")
-        if failed:
-            return f"{len(failed)} of {total} FAILED: {'; '.join(failed)}.{untested}"
-        return f"All {total} agree with independent measurements.{untested}"
-
-    def as_record(self) -> dict[str, Any]:
-        return {**super().as_record(), "passed": self.passed}
-
     def to_pandas(self) -> "pandas.DataFrame":
         import pandas
 
         return pandas.DataFrame([check.as_record() for check in self.checks])
-
-    def blocks(self) -> list[Block]:
-        methods = list(dict.fromkeys(check.method for check in self.checks))
-        rows = [
-            [
-                c.name,
-                _digits(c.predicted, c),
-                _digits(c.measured, c),
-                f"{c.tolerance:.1g}",
-                "pass" if c.passed else "FAIL",
-                f"({methods.index(c.method) + 1})",
-            ]
-            for c in self.checks
-        ]
-        notes = [f"({number}) {method}" for number, method in enumerate(methods, 1)]
-        notes += [f"Not tested: {skipped.name}. {skipped.reason}" for skipped in self.skipped]
-        header = ["Check", "Predicted", "Measured", "Tolerance", "Verdict", "Method"]
-        return [Paragraph(self.summary()), Table(header, rows, align="lrrrll"), Bullets(notes)]
 
 
 def verify(
@@ -137,8 +108,3 @@ def _index_sum(found: int, is_complete: bool) -> Check | Skipped:
         return Skipped(name, f"The search did not finish. The sum is {found} and not 1, so some points are missing.")
     method = "The indices of all interior fixed points sum to 1 (Poincaré-Hopf), against the sum over those found."
     return Check(name, 1, found, 0, method)
-
-
-def _digits(value: float, check: Check) -> str:
-    """No noise digits: a value within the tolerance of zero shows its size alone."""
-    return f"{value + 0:.1g}" if abs(value) <= check.tolerance else f"{value:.7g}"

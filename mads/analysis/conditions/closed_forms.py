@@ -10,13 +10,12 @@ from mads.analysis.bifurcations.result import NAMES
 from mads.analysis.equilibria.point import FixedPoint
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.equilibria.search import fixed_points
-from mads.common.documents.document import Block, Paragraph, Section, Table, Text, joined
 from mads.common.errors import InputError, suggest
 from mads.common.provenance import Provenance
 from mads.common.results import Result
 from mads.common.status import Status
 from mads.models.expressions.parsing import symbol, written
-from mads.models.expressions.printing import as_text, latex
+from mads.models.expressions.printing import latex
 from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model
 from mads.models.spec.parts import Agent
@@ -30,7 +29,6 @@ State: TypeAlias = tuple[sp.Expr, ...]
 MAX_DIMENSION = 24
 MAX_POINTS = 12
 _SEARCH_SECONDS = 5
-_VERDICTS = {True: "positive", False: "not positive", None: ""}
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +45,7 @@ class StabilityConditions(Result):
     numbers: Mapping[State, int] = field(default_factory=dict, repr=False)
     status = Status.exact
     method = "Routh-Hurwitz conditions"
+    described_in = "mads.present.text.conditions"
 
     def __len__(self) -> int:
         return len(self.points)
@@ -77,40 +76,9 @@ class StabilityConditions(Result):
         rows = [(self.place(point), point.parameter, *t) for point in self.points for t in point.thresholds]
         return pandas.DataFrame(rows, columns=["point", "parameter", *Threshold._fields])
 
-    def blocks(self) -> list[Block]:
-        if not self.points:
-            return [
-                Paragraph(
-                    "No fixed point of this model is known in closed form. Give one with --at, or follow them "
-                    "numerically with `mads bifurcations`."
-                )
-            ]
-        sections: list[Block] = [Section(f"At {self.place(p)}", self._describe(p)) for p in self.points]
-        return sections + [Paragraph(f"{self.omitted} more exact points are left out; choose one with --at.")] * (
-            self.omitted > 0
-        )
-
     def _state(self, point: PointConditions) -> dict[str, list[str]]:
         parts = zip(self.model.names, self.model.game.slices, strict=True)
         return {name: list(map(str, point.state[part])) for name, part in parts}
-
-    def _describe(self, point: PointConditions) -> list[Block]:
-        if point.conditions is None:
-            return [Paragraph("The conditions are too long to derive. Give more of the parameters as plain numbers.")]
-        assumed: list[Text] = [[as_text(name), " = ", as_text(self.model.substitutions[name])] for name in point.fixed]
-        assumed += [as_text(rate > 0) for rate in point.positive]
-        opening: list[Text] = ["For ", joined(assumed), ", this"] if assumed else ["This"]
-        if is_unconditional(point):
-            return [Paragraph([*opening, f" point is {'never' if point.conditions else 'always'} linearly stable."])]
-        shown = [c.expression for c in point.conditions] + [_sides(point, t)[1] for t in point.thresholds]
-        rows = [[typeset.summarised(c.expression), _VERDICTS[c.holds]] for c in point.conditions]
-        whole = Paragraph("`mads conditions --json` has the long forms in full.")
-        return [
-            Paragraph([*opening, " point is linearly stable exactly when each of these is positive."]),
-            Table(["Condition", "At the model's values"], rows),
-            *_threshold_blocks(point, self.model.is_numeric),
-            *[whole] * (not all(map(typeset.is_short, shown))),
-        ]
 
 
 def is_unconditional(point: PointConditions) -> bool:
@@ -207,7 +175,7 @@ def _condition_rows(point: PointConditions) -> list[str]:
     return [row for c in point.conditions or () for row in typeset.equation("0", c.expression, relation="<")]
 
 
-def _sides(point: PointConditions, threshold: Threshold) -> tuple[sp.Expr, sp.Expr]:
+def threshold_sides(point: PointConditions, threshold: Threshold) -> tuple[sp.Expr, sp.Expr]:
     if threshold.expression is None:
         return sp.S.Zero, threshold.equation
     return symbol(str(point.parameter)), threshold.expression
@@ -216,20 +184,7 @@ def _sides(point: PointConditions, threshold: Threshold) -> tuple[sp.Expr, sp.Ex
 def _threshold_rows(point: PointConditions) -> list[str]:
     rows = []
     for threshold in point.thresholds:
-        left, right = _sides(point, threshold)
+        left, right = threshold_sides(point, threshold)
         rows += typeset.equation(latex(left), right)
         rows[-1] += rf" \quad \text{{({NAMES[threshold.kind].removesuffix(' point')})}}"
     return rows
-
-
-def _threshold_blocks(point: PointConditions, is_numeric: bool) -> list[Block]:
-    name, nothing = as_text(symbol(str(point.parameter))), "no crossing" if point.solved and is_numeric else "unknown"
-
-    def formula(threshold: Threshold) -> Text:
-        if threshold.expression is None:
-            return ["a root of ", typeset.summarised(threshold.equation)]
-        return typeset.summarised(threshold.expression)
-
-    rows = [[NAMES[t.kind], formula(t), nothing if t.value is None else f"{t.value:.10g}"] for t in point.thresholds]
-    header: list[Text] = ["Bifurcation", ["Threshold in ", name], "At the model's values"]
-    return [Table(header, rows)] * bool(rows)

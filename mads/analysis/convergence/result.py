@@ -9,7 +9,6 @@ import numpy as np
 
 from mads.analysis.convergence.functions import LyapunovFunction
 from mads.analysis.equilibria.point import FixedPoint
-from mads.common.documents.document import Block, Equations, Paragraph
 from mads.common.results import Result
 from mads.common.status import Status
 from mads.models.spec.model import Model
@@ -36,6 +35,7 @@ class Convergence(Result):
     function: LyapunovFunction | None
     parts: tuple["Convergence", ...] = ()
     status = Status.proved
+    described_in = "mads.present.text.convergence"
 
     def __repr__(self) -> str:
         return f"<Convergence {self.kind!r}, by {self.method}>"
@@ -68,16 +68,3 @@ class Convergence(Result):
 
     def as_record(self) -> dict[str, Any]:
         return {key: getattr(self, key) for key in ("kind", "status", "method", "reason")} | {"latex": self.latex()}
-
-    def blocks(self) -> list[Block]:
-        return [Paragraph(self.reason), *self.function_blocks()]
-
-    def function_blocks(self) -> list[Block]:
-        if self.function is None:
-            first = self.parts[0]
-            return [Paragraph(f"Take the first of these games, where {first.grounds}."), *first.function_blocks()]
-        star = " A star marks the fixed point." * self.function.needs_rest
-        shaped = " R is the reward as the rule weights it." * (not self.function.has_same_rewards)
-        shaped += " The rewards include each node's log weight, times the temperature." * bool(self.model.grids)
-        text = "The Lyapunov function V falls along every orbit that still moves. The index s runs over the agents."
-        return [Paragraph(text + star + shaped), Equations(self.rows)]

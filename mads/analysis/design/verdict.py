@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.equilibria.search import fixed_points
 from mads.analysis.states.by_agent import ByAgent
 from mads.common.frozen import FrozenMapping, read_only
-from mads.common.results import json_fields
+from mads.common.results import Record
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
 from mads.numeric.system import System
@@ -42,7 +41,7 @@ class Ending:
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class Verdict(Record):
     """`complete` is true only when it is proved that play can end nowhere but at the `attractors`.
 
     `settling_time` is that after which orbits have made 99% of their way, in the first formula that depends on play.
@@ -58,13 +57,11 @@ class Verdict:
     fixed_points_complete: bool
     approach: Approach = field(repr=False)
     logs: Floats = field(repr=False)  # [attractor, action], a point of each
+    json_keys = ("settling_time",)
 
     @property
     def settling_time(self) -> float | None:
         return self.approach.settling_time
-
-    def as_record(self) -> dict[str, Any]:
-        return json_fields(self, "settling_time")
 
 
 def verdict_on(model: Model, values: Floats, judge: Judge) -> Verdict:

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from mads.analysis.states.by_agent import SHOWN_AGENTS, ByAgent, distribution_text, number_text, state_texts
+from mads.analysis.states.by_agent import SHOWN_AGENTS, ByAgent, distribution_text, number_text
 from mads.analysis.states.readouts import Readouts
 from mads.analysis.states.strategies import known_strategies
+from mads.common.results import Record
 from mads.common.status import Status
 from mads.models.spec.model import Model
 from mads.numeric.solve.spectrum import Spectrum
@@ -19,7 +20,7 @@ _LONGEST_FRACTION = 7  # characters
 
 
 @dataclass(frozen=True, eq=False)
-class FixedPoint(Readouts):
+class FixedPoint(Readouts, Record):
     """A fixed point or, if `dimension` > 0, one point of a continuum; stability and `nash` are then that point's.
 
     `status` says how the state is known, and `spectrum.status` how the verdict is. An exact point has `exact_state`,
@@ -92,12 +93,6 @@ class FixedPoint(Readouts):
     def place(self) -> str:
         values = [f"{name} = {number_text(value)}" for name, value in self.variables.items()]
         return ", ".join([place(self.model, self.coordinates), *values[:SHOWN_AGENTS]])
-
-    def cells(self) -> dict[str, str]:
-        """The state in a table, by heading."""
-        cells = state_texts(self.model, self.log_state.flat)
-        listed = (agent for agent in self.model.agents[: len(cells)] if agent.heading in cells and not agent.domain)
-        return cells | {agent.heading: self.coordinates(agent.name) for agent in listed}
 
     def as_record(self) -> dict[str, Any]:
         from mads.analysis.convergence.ess import has_ess

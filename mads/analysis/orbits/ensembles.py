@@ -11,18 +11,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from mads.analysis.orbits.simulation import MAX_STORED_VALUES, TOLERANCE, check_time, check_tolerance, checked_count
-from mads.analysis.states.by_agent import ByAgent, observables, state_columns, state_texts
+from mads.analysis.states.by_agent import ByAgent, observables, state_columns
 from mads.analysis.states.faces import OnFace
 from mads.analysis.states.readouts import Readouts
 from mads.analysis.states.starts import log_start, random_log_states, seeded, variable_logs
-from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError, excerpt
 from mads.common.frozen import FrozenMapping, read_only
 from mads.common.provenance import Provenance
 from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
-from mads.common.wording import counted
 from mads.models.expressions.constants import to_float
 from mads.models.game.game import Floats
 from mads.models.kinds.densities import with_grid_for
@@ -38,7 +36,6 @@ if TYPE_CHECKING:
 
 _SUM_TOLERANCE = 1e-6  # room for single precision
 _MAX_THREADS = 4096
-_SHOWN_ROWS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +53,8 @@ class Ensemble(Readouts, Result):
     method: str
     provenance: Provenance
     status = Status.numerical
+    json_keys = ("state",)
+    described_in = "mads.present.text.orbits.ensemble"
 
     @cached_property
     def state(self) -> ByAgent:
@@ -72,21 +71,6 @@ class Ensemble(Readouts, Result):
         with np.errstate(divide="ignore"):
             starts = {f"start {name}": own for name, own in observables(self.model, np.log(self.start.flat)).items()}
         return pandas.DataFrame({**self.varied, **starts, **ends})
-
-    def as_record(self) -> dict[str, Any]:
-        return {**super().as_record(), "state": self.state}
-
-    def blocks(self) -> list[Block]:
-        shown = range(min(len(self), _SHOWN_ROWS))
-        cells = [state_texts(self.model, self.log_state.flat[i]) for i in shown]
-        columns = [[f"{values[i]:.6g}" for i in shown] for values in self.varied.values()]
-        columns += [[own[heading] for own in cells] for heading in cells[0]]
-        names = ["Orbit", *self.varied, *cells[0]]
-        part = f" The first {len(shown)} are shown." if len(shown) < len(self) else ""
-        return [
-            Paragraph(f"The states of {counted(len(self), 'numerical orbit')} at t = {self.until:g}.{part}"),
-            Table(names, list(zip(map(str, shown), *columns, strict=True)), align="r"),
-        ]
 
 
 def ensemble(

@@ -10,7 +10,6 @@ import numpy as np
 from mads.analysis.orbits.simulation import TOLERANCE, Trajectory, check_time, follow, simulate
 from mads.analysis.states.by_agent import ByAgent
 from mads.analysis.states.starts import log_start
-from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError, suggest
 from mads.common.frozen import read_only
 from mads.common.runtime import progress
@@ -37,38 +36,18 @@ class Learning(Trajectory):
     mean_field: Trajectory = field(repr=False)
     flow: Trajectory = field(repr=False)
     status = Status.sampled
+    json_keys = (*Trajectory.json_keys, "distance")
+    described_in = "mads.present.text.orbits.learning"
 
     @cached_property
     def distance(self) -> Floats:
         """At each time, the largest gap between a probability and its value in the mean field."""
-        return self._gaps(self.mean_field)
+        return self.gaps_to(self.mean_field)
 
     def as_record(self) -> dict[str, Any]:
-        return {
-            **super().as_record(),
-            "distance": self.distance,
-            "mean_field": self.mean_field.state,
-            "flow": self.flow.state,
-        }
+        return super().as_record() | {"mean_field": self.mean_field.state, "flow": self.flow.state}
 
-    def blocks(self) -> list[Block]:
-        unit, equations = ("step", "map") if self.model.game.discrete else ("unit of time", "flow")
-        verdict = f"The rule averages to the {equations}."
-        gaps = {f"The {equations}": self._gaps(self.flow)}
-        if self.rule == "printed":
-            verdict = f"The rule averages to a mean field of its own, which is not the {equations}."
-            gaps = {"Its mean field": self.distance, **gaps}
-        rows = [[name, f"{gap.max():.3g}", f"{gap[-1]:.3g}"] for name, gap in gaps.items()]
-        return [
-            Paragraph(
-                f"One sampled run under the {self.rule} rule, with {self.rounds:,.12g} rounds to a {unit} "
-                f"(seed {self.provenance.seed}). {verdict}"
-            ),
-            *(block for block in super().blocks() if isinstance(block, Table)),
-            Table(["Compared with", "Largest gap in a probability", "At the end"], rows, align="lrr"),
-        ]
-
-    def _gaps(self, other: Trajectory) -> Floats:
+    def gaps_to(self, other: Trajectory) -> Floats:
         return read_only(np.abs(self.state.flat - other.state.flat).max(axis=1))
 
 

@@ -9,16 +9,15 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from numbers import Real
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from mads.analysis.states.by_agent import ByAgent, state_columns, state_texts
+from mads.analysis.states.by_agent import ByAgent, state_columns
 from mads.analysis.states.faces import OnFace
 from mads.analysis.states.readouts import Readouts
 from mads.analysis.states.refinement import Discretisation, moment_difference, refined
 from mads.analysis.states.starts import log_start
-from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError, excerpt
 from mads.common.files.outputs import write_output
 from mads.common.files.reading import csv_text
@@ -40,7 +39,6 @@ SAMPLES = 1000
 MAX_STORED_VALUES = 200_000_000
 _DEFAULT_STORED_VALUES = 3_000_000  # large models get fewer samples by default
 _MAX_TIME = 1e15
-_SHOWN_ROWS = 11
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +56,8 @@ class Trajectory(Readouts, Result):
     provenance: Provenance
     discretisation: Discretisation | None = field(default=None, kw_only=True)
     status = Status.numerical
+    json_keys: ClassVar[tuple[str, ...]] = ("state", "payoffs", "regret", "welfare")
+    described_in = "mads.present.text.orbits.trajectory"
 
     @cached_property
     def state(self) -> ByAgent:
@@ -78,23 +78,6 @@ class Trajectory(Readouts, Result):
         writer.writerow(map(csv_text, columns))
         writer.writerows(row.tolist() for row in np.column_stack(list(columns.values())))
         write_output(Path(path), text.getvalue(), force=force)
-
-    def as_record(self) -> dict[str, Any]:
-        return {**super().as_record(), "state": self.state, **self.earnings_json()}
-
-    def blocks(self) -> list[Block]:
-        shown = np.unique(np.linspace(0, len(self.times) - 1, _SHOWN_ROWS).round().astype(int))
-        cells = [state_texts(self.model, self.log_state.flat[i]) for i in shown]
-        rows = [[f"{self.times[i]:.6g}", *own.values()] for i, own in zip(shown, cells, strict=True)]
-        agents = sum(agent.heading in cells[0] for agent in self.model.agents[: len(cells[0])])
-        method = "iterated" if self.model.game.discrete else f"tolerance {self.provenance.tolerances['integration']:g}"
-        part = f", and {agents} of {len(self.model.agents):,} agents" if agents < len(self.model.agents) else ""
-        extent = f"{len(rows)} of {len(self.times):,} times{part}"
-        return [
-            Paragraph(f"A numerical orbit ({method}, seed {self.provenance.seed}): {extent}."),
-            Table(["t", *cells[0]], rows, align="r"),
-            *([Paragraph(self.discretisation.sentence())] if self.discretisation else []),
-        ]
 
 
 def simulate(

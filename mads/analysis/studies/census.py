@@ -8,11 +8,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise, permutations, product
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from mads.analysis.bifurcations.diagram import LOCATION, bifurcations
-from mads.analysis.bifurcations.result import NAMES
-from mads.common.documents.document import Block, Bullets, Paragraph, Table
 from mads.common.provenance import Provenance
 from mads.common.results import Result
 from mads.common.runtime import progress
@@ -26,12 +24,13 @@ if TYPE_CHECKING:
 Ranks: TypeAlias = tuple[tuple[int, int], tuple[int, int]]  # rows are the agent's own actions
 Gains: TypeAlias = tuple[int, int]  # of the first action over the second, against each action of the opponent
 LARGEST_GAIN = 50  # L; every game has reached its final number of fixed points long before
-CLASSES = {
-    "dominance": "Some agent has a dominant action. One stable fixed point throughout.",
-    "cyclic": "Best replies chase each other, as in matching pennies. One stable focus at every L.",
-    "fold": "Two strict equilibria. A second stable point and a saddle appear together, away from the first.",
-    "pitchfork": "Two strict equilibria, which a symmetry of the flow swaps. The one stable point splits in three.",
-}
+
+
+class Event(NamedTuple):
+    """A bifurcation at L = `value`."""
+
+    kind: str
+    value: float
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class OrdinalGame:
     first: Ranks
     second: Ranks
     family: str
-    bifurcations: tuple[tuple[str, float], ...]
+    bifurcations: tuple[Event, ...]
     fixed_points: tuple[int, ...]
     stable: tuple[int, ...]
     status: str
@@ -60,44 +59,22 @@ class Census(Result):
     provenance: Provenance
     status = Status.numerical
     method = "a bifurcation diagram of each game"
+    json_keys = ("count", "families")
+    described_in = "mads.present.text.studies.census"
 
-    def as_record(self) -> dict[str, Any]:
-        games = [
-            {**vars(game), "bifurcations": [{"kind": kind, "value": value} for kind, value in game.bifurcations]}
-            for game in self.games
-        ]
-        families = Counter(game.family for game in self.games)
-        return {**super().as_record(), "count": len(games), "families": families, "games": games}
+    @property
+    def count(self) -> int:
+        return len(self.games)
+
+    @property
+    def families(self) -> dict[str, int]:
+        return Counter(game.family for game in self.games)
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each game."""
         import pandas
 
         return pandas.DataFrame(map(vars, self.games))
-
-    def blocks(self) -> list[Block]:
-        groups: dict[tuple[int, str, str], list[OrdinalGame]] = {}
-        for game in sorted(self.games, key=lambda game: [value for _, value in game.bifurcations]):
-            story = ", ".join(f"{NAMES[kind]} at {value:.8g}" for kind, value in game.bifurcations) or "none"
-            groups.setdefault((list(CLASSES).index(game.family), story, game.status), []).append(game)
-        rows = [
-            [
-                *(games[0].family, str(len(games)), story),
-                " → ".join(f"{n} ({stable})" for n, stable in zip(games[0].fixed_points, games[0].stable, strict=True)),
-                f"{ranks_text(games[0].first)}, {ranks_text(games[0].second)}",
-                games[0].status,
-            ]
-            for (_, story, _), games in sorted(groups.items(), key=lambda item: item[0][0])
-        ]
-        header = ["Family", "Games", "Bifurcations in L", "Points (stable)", "Example", "Status"]
-        opening = (
-            f"The {len(self.games)} strict ordinal 2 × 2 games, up to renaming actions"
-            f"{' and swapping agents' * self.swap}, for L = beta/alpha up to {LARGEST_GAIN}. "
-            "The ranks 1 to 4 are the payoffs, and both agents have the same rates."
-        )
-        caption = "An example gives X's table and then Y's, row by row; the rows are the agent's own actions."
-        families = Bullets([f"{name}: {meaning}" for name, meaning in CLASSES.items()])
-        return [Paragraph(opening), Table(header, rows, caption, "lr"), families]
 
 
 def ordinal_census(*, swap: bool = False) -> Census:
@@ -111,10 +88,6 @@ def ordinal_census(*, swap: bool = False) -> Census:
             games.append(_classified(first, second))
             advanced(1)
     return Census(tables, tuple(games), swap, Provenance({"largest_gain": LARGEST_GAIN}, {"location": LOCATION}, 0))
-
-
-def ranks_text(table: Ranks) -> str:
-    return "/".join("".join(map(str, row)) for row in table)
 
 
 def _gains(table: Ranks) -> Gains:
@@ -146,10 +119,10 @@ def _renamings(a: Gains, b: Gains) -> list[tuple[Gains, Gains]]:
 
 
 @cache
-def _history(a: Gains, b: Gains) -> tuple[tuple[tuple[str, float], ...], tuple[int, ...], tuple[int, ...]]:
+def _history(a: Gains, b: Gains) -> tuple[tuple[Event, ...], tuple[int, ...], tuple[int, ...]]:
     model = two_agents([a, (0, 0)], [b, (0, 0)], second_rows="own", alpha=1)
     diagram = bifurcations(model, {"beta": (0.01, LARGEST_GAIN)}, searches=7, prove=False)
-    points = tuple((point.kind, point.value) for point in diagram.bifurcations)
+    points = tuple(Event(point.kind, point.value) for point in diagram.bifurcations)
     edges = [0.01, *(value for _, value in points), LARGEST_GAIN]
     verdicts = [diagram.stability_at((low + high) / 2) for low, high in pairwise(edges)]
     return points, tuple(map(len, verdicts)), tuple(found.count("stable") for found in verdicts)

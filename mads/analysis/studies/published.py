@@ -2,20 +2,18 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mads.analysis.attractors.chaos.exponents import measure
 from mads.analysis.orbits.simulation import TOLERANCE, check_time, check_tolerance
-from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
-from mads.common.results import Result
+from mads.common.results import Record, Result
 from mads.common.runtime import progress
 from mads.common.status import Status
-from mads.common.wording import counted
 from mads.models.builders.games import two_agents
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
@@ -32,12 +30,11 @@ PUBLISHED = {
 RUNS, UNTIL = 8, 100_000
 MAX_RUNS = 1000
 _ZERO_BELOW = 0.002  # a published exponent this small stands for 0
-_NUDGE = 1e-9
-_WORDS = {True: "chaotic", False: "regular", None: "undecided"}
+NUDGE = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
-class Cell:
+class Cell(Record):
     """One entry of the table, with each run's largest exponent and verdict."""
 
     eps: float
@@ -45,6 +42,7 @@ class Cell:
     published: float
     exponents: Floats
     verdicts: tuple[bool | None, ...]
+    json_keys = ("mean", "spread", "published_chaotic", "chaotic", "agrees")
 
     @property
     def mean(self) -> float:
@@ -68,10 +66,6 @@ class Cell:
     def agrees(self) -> bool:
         return self.chaotic == self.published_chaotic
 
-    def summary(self) -> dict[str, Any]:
-        keys = ("eps", "k", "published", "mean", "spread", "published_chaotic", "chaotic", "agrees")
-        return {key: getattr(self, key) for key in keys}
-
 
 @dataclass(frozen=True, eq=False)
 class ChaosTable(Result):
@@ -81,6 +75,8 @@ class ChaosTable(Result):
     provenance: Provenance
     status = Status.numerical
     method = "the largest Lyapunov exponent of nearby starts"
+    json_keys = ("agreements",)
+    described_in = "mads.present.text.studies.chaos_table"
 
     @property
     def agreements(self) -> int:
@@ -89,23 +85,7 @@ class ChaosTable(Result):
     def to_pandas(self) -> "pandas.DataFrame":
         import pandas
 
-        return pandas.DataFrame([cell.summary() for cell in self.cells])
-
-    def as_record(self) -> dict[str, Any]:
-        cells = [{**cell.summary(), "exponents": cell.exponents, "verdicts": cell.verdicts} for cell in self.cells]
-        return {**super().as_record(), "agreements": self.agreements, "cells": cells}
-
-    def blocks(self) -> list[Block]:
-        header = ["ε", "k", "Published", "Mean", "Spread", "Range", "Verdict", "Runs", "Agrees"]
-        caption = (
-            f"1000 × the largest Lyapunov exponent, in {counted(self.runs, 'numerical run')} to t = {self.until:g} "
-            f"whose starts differ by {_NUDGE:g}. Spread is their standard deviation, and Runs how many gave the "
-            "verdict. The published figures are a second-hand transcription; those below 2 stand for 0."
-        )
-        return [
-            Paragraph(f"{self.agreements} of {len(self.cells)} verdicts agree with Sato, Akiyama and Farmer's table."),
-            Table(header, [_row(cell) for cell in self.cells], caption, "rrrrrrlr"),
-        ]
+        return pandas.DataFrame([cell.as_record() for cell in self.cells]).drop(columns=["exponents", "verdicts"])
 
 
 def sato_akiyama_farmer(
@@ -123,7 +103,7 @@ def sato_akiyama_farmer(
         for eps, figures in PUBLISHED.items():
             model = game(eps)
             for k, figure in enumerate(figures, 1):
-                starts = log_start(k) + _NUDGE * generator.normal(size=(runs, 6))
+                starts = log_start(k) + NUDGE * generator.normal(size=(runs, 6))
                 spectra = [measure(model, start, until, 0, tolerance, None, seed) for start in starts]
                 largest = read_only(np.array([spectrum.exponents[0] for spectrum in spectra]))
                 cells.append(Cell(eps, k, round(figure / 1000, 4), largest, tuple(s.chaotic for s in spectra)))
@@ -139,10 +119,3 @@ def game(eps: float) -> Model:
 
 def log_start(k: int) -> Floats:
     return np.log([0.5, 0.01 * k, 0.5 - 0.01 * k, 0.5, 0.25, 0.25])
-
-
-def _row(cell: Cell) -> list[str]:
-    figures = [f"{1000 * value:.1f}" for value in (cell.published, cell.mean, cell.spread)]
-    extent = f"{1000 * cell.exponents.min():.1f} to {1000 * cell.exponents.max():.1f}"
-    votes = f"{cell.verdicts.count(cell.chaotic)}/{len(cell.verdicts)}"
-    return [f"{cell.eps:g}", str(cell.k), *figures, extent, _WORDS[cell.chaotic], votes, "yes" if cell.agrees else "NO"]

@@ -10,10 +10,10 @@ from scipy.special import wrightomega
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.equilibria.search import fixed_points
 from mads.analysis.orbits.simulation import simulate
-from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
-from mads.common.results import Result, json_fields
+from mads.common.provenance import Provenance
+from mads.common.results import Result
 from mads.common.status import Status
 from mads.models.expressions.parameters import value_of
 from mads.models.game.game import Floats
@@ -39,6 +39,16 @@ class Service(Result):
     achieved: Floats
     method: str
     status = Status.numerical
+    json_keys = ("tasks", "error", "wasted", "unmet")
+    described_in = "mads.present.text.studies.service"
+
+    @property
+    def provenance(self) -> Provenance:
+        return self.model.provenance()
+
+    @property
+    def tasks(self) -> list[str]:
+        return [task.name for task in self.model.tasks]
 
     @property
     def error(self) -> float:
@@ -54,27 +64,11 @@ class Service(Result):
     def unmet(self) -> float:
         return float(np.maximum(self.desired - self.achieved, 0).sum())
 
-    def summary(self) -> str:
-        unmet, wasted = round(self.unmet, 8), round(self.wasted, 8)  # less is the integrator's noise
-        return (
-            f"{self.method}, {unmet:.3g} of the {self.desired.sum():.4g} units of service that the tasks need are "
-            f"missing, and {wasted:.3g} are wasted on tasks that have enough (numerical)."
-        )
-
-    def as_record(self) -> dict[str, Any]:
-        keys = json_fields(self, "error", "wasted", "unmet", "status")
-        return {**self.model.provenance().as_record(), "tasks": [task.name for task in self.model.tasks], **keys}
-
     def to_pandas(self) -> "pandas.DataFrame":
         import pandas
 
-        tasks = pandas.Index([task.name for task in self.model.tasks], name="task")
+        tasks = pandas.Index(self.tasks, name="task")
         return pandas.DataFrame({"desired": self.desired, "achieved": self.achieved}, index=tasks)
-
-    def blocks(self) -> list[Block]:
-        parts = zip(self.model.tasks, self.desired, self.achieved, strict=True)
-        rows = [[task.name, *(f"{round(x, 4) + 0:.4f}" for x in (want, got, want - got))] for task, want, got in parts]
-        return [Paragraph(self.summary()), Table(["Task", "Desired", "Achieved", "Deficit"], rows, align="lrrr")]
 
 
 def service(model: ModelLike, *, points: FixedPoints | None = None, seed: int = 0) -> Service:

@@ -12,10 +12,8 @@ from mads.analysis.attractors.basins.result import Attractor
 from mads.analysis.attractors.basins.sampling import STARTS, basins
 from mads.analysis.equilibria.point import FixedPoint
 from mads.analysis.states.by_agent import ByAgent
-from mads.analysis.states.narration import narrate
 from mads.analysis.states.payoffs import earnings
 from mads.analysis.states.starts import random_log_states, seeded
-from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import ComputationError, InputError
 from mads.common.provenance import Provenance
 from mads.common.results import Result
@@ -30,7 +28,6 @@ if TYPE_CHECKING:
 MAX_SIZE = 300  # actions in all
 _MOST_ENTRIES, _MOST_WORK = 2_000_000, 1e9  # of all pure profiles, and of the tables that they read
 _SEARCHES, _DIFFERENCE, _RAREST = 8, 1e-7, 1e-12
-_SHOWN_ROWS = 20
 
 
 class Loss(NamedTuple):
@@ -57,36 +54,16 @@ class WelfareLoss(Result):
     attractors: tuple[Loss, ...]
     provenance: Provenance
     status = Status.numerical
+    described_in = "mads.present.text.studies.welfare"
 
     @property
     def method(self) -> str:
         return "a comparison of all pure profiles" if self.is_global else "a search that may miss a better one"
 
-    def summary(self) -> str:
-        best = "The best joint play" + " found" * (not self.is_global)
-        with np.errstate(divide="ignore"):
-            play = narrate(self.model, np.log(self.state.flat))
-        text = f"{best} has the welfare {self.welfare:z.4g}: {play}."
-        if not (reached := sorted(own.welfare for own in self.attractors)):
-            return text
-        amounts = " to ".join(dict.fromkeys(f"{own:z.4g}" for own in (reached[0], reached[-1])))
-        return f"{text} Where learning ends, it is {amounts}" + (
-            ", depending on the start." if " to " in amounts else "."
-        )
-
     def to_pandas(self) -> "pandas.DataFrame":
         import pandas
 
         return pandas.DataFrame(self.attractors, columns=Loss._fields)
-
-    def blocks(self) -> list[Block]:
-        rows = [
-            [str(number), kind, "" if share is None else f"{share:.1%}", f"{welfare:z.5g}", f"{loss:z.4g}"]
-            for number, kind, share, welfare, loss in self.attractors[:_SHOWN_ROWS]
-        ]
-        caption = f"Welfare is the sum of the agents' payoffs. The best comes from {self.method} (numerical)."
-        table = Table(["#", "Attractor", "Basin", "Welfare", "Loss"], rows, caption, "rlrrr")
-        return [Paragraph(self.summary()), *[table] * bool(rows)]
 
 
 def welfare_loss(model: ModelLike, *, starts: int = STARTS, seed: int = 0) -> WelfareLoss:

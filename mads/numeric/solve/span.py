@@ -63,6 +63,9 @@ class Span:
         texts = list(dict.fromkeys(self.text(value, 6) for value in sorted(values)))
         return f"{self.name} = {', '.join(texts[:_LISTED])}{', ...' * (len(texts) > _LISTED)}"
 
+    def is_at_an_end(self, value: float) -> bool:
+        return min(abs(value - self.first), abs(value - self.last)) < 1e-9 * self.width
+
     def as_record(self) -> dict[str, Any]:
         return {"name": self.name, "low": self.low, "high": self.high, "followed": [self.first, self.last]}
 

@@ -6,10 +6,10 @@ import numpy as np
 
 from mads.analysis.attractors.basins.result import Basins
 from mads.analysis.states.by_agent import observables
-from mads.analysis.states.narration import action_name, agent_name, narrate, percent
 from mads.common.wording import counted, listed
 from mads.present.reports.outcomes import Fate, Outcome, fate, is_foregone, is_merely_slow, number_at, outcomes, sample
 from mads.present.reports.study import Study, if_possible, watched
+from mads.present.text.narration import action_name, agent_name, narrate, percent
 
 _LISTED = 5  # outcomes
 _SLIGHT = 0.05  # a swing in a probability

@@ -78,7 +78,7 @@ class Report(Result):
         """Write .html, .md or .tex. With `figures` (pdf, svg or png), each figure is also saved beside it."""
         write_document(self.document, Path(path), figures, force=force)
 
-    def blocks(self) -> Sequence[Block]:
+    def blocks(self) -> list[Block]:
         return self.document.blocks
 
     def as_record(self) -> dict[str, Any]:

@@ -19,13 +19,13 @@ from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.orbits.simulation import TOLERANCE
 from mads.analysis.states.by_agent import ByAgent, observables
 from mads.analysis.states.faces import OnFace
-from mads.analysis.states.narration import narrate
 from mads.common.errors import InputError
 from mads.common.runtime import progress
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
 from mads.numeric.system import System
 from mads.present.reports.study import Study, if_possible, once
+from mads.present.text.narration import narrate
 
 _SAMPLE_SECONDS, _FATE_SECONDS = 1.2, 1.0  # nominal
 _FEWEST_STARTS = 100

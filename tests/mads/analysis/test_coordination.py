@@ -138,4 +138,4 @@ def test_a_torus_gets_no_decided_entropy_rate():
     orbit = mads.simulate(mads.load("pennies-map"), times=np.arange(1000, 11_001))
     found = mads.measures(orbit).sequences["X"]
     assert found.statistical_complexity is None
-    assert found.cells()[1].startswith("≤")
+    assert "≤" in str(found)

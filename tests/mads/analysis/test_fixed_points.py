@@ -13,6 +13,7 @@ from mads.common.runtime import budget
 from mads.models.builders.catalogue import BUILT_IN
 from mads.numeric.solve.equilibria import Equilibria
 from mads.numeric.system import System
+from mads.present.text import fixed_points as points_text
 
 STAG_HUNT = [[4, 0], [3, 2]]
 UNPROVED = {"cooling", "cournot", "circle", "loners", "repeated-dilemma", "costly-links"}
@@ -175,7 +176,7 @@ def test_built_ins_are_proved(name):
     found = mads.fixed_points(mads.load(name), time_limit=120)
     assert found.complete and found.index_sum in (1, None)
     assert all("numerical" not in (point.status, point.spectrum.status) for point in found)
-    assert " ".join([*found.findings(), found.method]).count("proved") == 1
+    assert " ".join([*points_text.findings(found), found.method]).count("proved") == 1
     assert len(found.to_pandas()) == len(found)
 
 
@@ -190,4 +191,4 @@ def test_built_ins_are_proved(name):
     ],
 )
 def test_the_opening_sentences(name, settings, sentences):
-    assert sentences in " ".join(mads.fixed_points(mads.load(name, **settings)).findings())
+    assert sentences in " ".join(points_text.findings(mads.fixed_points(mads.load(name, **settings))))

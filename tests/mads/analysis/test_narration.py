@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import mads
-from mads.analysis.states.narration import narrate, percent
 from mads.analysis.states.starts import log_start
+from mads.present.text.narration import narrate, percent
 
 
 def agents(*actions, names="XYZWVU"):

@@ -96,7 +96,7 @@ def basins(
 
 def reached_from(found: Basins, states: Floats) -> Labels:
     """Like `found.reached`, for further interior starts x [start, N]. Attractors that it missed come after its own."""
-    if _only_point(found.convergence, found.points):
+    if _only_point(found.convergence_proof, found.points):
         return np.ones(len(states), np.intp)
     system, tolerance = System(found.model.evaluated), found.provenance.tolerances["integration"]
     converges = found.convergence is not None

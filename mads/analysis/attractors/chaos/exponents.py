@@ -16,11 +16,10 @@ from mads.analysis.orbits.simulation import TOLERANCE, check_time, check_toleran
 from mads.analysis.states.by_agent import ByAgent
 from mads.analysis.states.faces import OnFace
 from mads.analysis.states.starts import log_start
-from mads.common.documents.document import Block, Paragraph, Table, with_error
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
-from mads.common.results import Result, json_fields
+from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
 from mads.common.wording import counted
@@ -56,6 +55,20 @@ class LyapunovSpectrum(Result):
     history: History = field(repr=False)
     method: str
     status = Status.numerical
+    json_keys = (
+        "exponents",
+        "errors",
+        "chaotic",
+        "behaviour",
+        "reason",
+        "period",
+        "kaplan_yorke",
+        "dimension",
+        "seen_until",
+        "is_proved",
+        "sum_check",
+    )
+    described_in = "mads.present.text.orbits.exponents"
 
     @property
     def exponents(self) -> Floats:
@@ -123,16 +136,6 @@ class LyapunovSpectrum(Result):
 
         return pandas.DataFrame({"exponent": self.exponents, "error": self.errors})
 
-    def as_record(self) -> dict[str, Any]:
-        keys = ["exponents", "errors", "chaotic", "behaviour", "reason", "period", "kaplan_yorke", "dimension"]
-        return {**super().as_record(), **json_fields(self, *keys, "seen_until", "is_proved", "sum_check")}
-
-    def blocks(self) -> list[Block]:
-        pairs = enumerate(zip(self.exponents, self.errors, strict=True), 1)
-        rows = [[str(number), *with_error(value, error)] for number, (value, error) in pairs]
-        table = Table(["#", "Exponent", "Standard error"], rows, self._caption(), "rrr")
-        return [Paragraph(self.reason), *[table][: len(rows)], *map(Paragraph, self._remarks())]
-
     @cached_property
     def _verdict(self) -> Behaviour:
         proof = prove_convergence(self.model)
@@ -141,33 +144,8 @@ class LyapunovSpectrum(Result):
         return name_behaviour(self.history, proof)
 
     @property
-    def _needs_more(self) -> bool:
+    def needs_more_exponents(self) -> bool:
         return not self.history.is_full and self.exponents.sum() >= 0 and bool(self.chaotic)
-
-    def _caption(self) -> str:
-        which = (
-            "Lyapunov exponents" if self.history.is_full else f"The leading of {self.dimension:,} Lyapunov exponents"
-        )
-        span = f"t = {self.transient:g} to {self.transient + self.until:g}"
-        return f"{which}, measured numerically from {span} (seed {self.provenance.seed})."
-
-    def _remarks(self) -> list[str]:
-        remarks = []
-        if self.kaplan_yorke is not None:
-            remarks.append(f"The Kaplan-Yorke dimension is {self.kaplan_yorke:.2f}.")
-        elif self._needs_more:
-            remarks.append(
-                f"The Kaplan-Yorke dimension is above {len(self.exponents)}. Ask for more exponents to find it."
-            )
-        if check := self.sum_check:
-            outcome = "passed" if check.passed else "FAILED"
-            remarks.append(
-                f"The exponents sum to {round(check.measured, 9) + 0:.6g}, and theory requires {check.predicted:.6g}: "
-                f"the check {outcome}."
-            )
-        if self.history.system.dimension < self.model.game.dimension:
-            remarks.append("The orbit starts on a face, and only the directions within that face count.")
-        return [" ".join(remarks)] if remarks else []
 
 
 def lyapunov(
@@ -219,7 +197,7 @@ def measure(
         return LyapunovSpectrum(model, float(until), float(transient), *ends, provenance, history, method)
 
     found = spectrum(_checked_count(count, directions(system)))
-    while count is None and found._needs_more:
+    while count is None and found.needs_more_exponents:
         vectors = min(_enough(found.exponents), directions(system), _MAX_VECTOR_ENTRIES // system.dimension)
         if vectors <= len(found.exponents) or cost(system, vectors) * (transient + until) > _SECONDS_FOR_MORE:
             break

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +11,6 @@ from mads.analysis.bifurcations.window import Ranges, checked_span, count_of
 from mads.analysis.orbits.simulation import TOLERANCE, check_time, follow
 from mads.analysis.states.by_agent import ByAgent, observables, variable_values
 from mads.analysis.states.starts import log_start
-from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
@@ -48,20 +46,11 @@ class OrbitDiagram(Result):
     provenance: Provenance
     status = Status.sampled
     method = "iteration of the map from one start"
+    described_in = "mads.present.text.parameters.orbit_diagram"
 
     @cached_property
     def state(self) -> ByAgent:
         return ByAgent(self.model, np.exp(self.log_state.flat))
-
-    def summary(self) -> str:
-        periods = [str(period) for period in np.unique(self.periods) if period]
-        listed = ", ".join(periods[:10]) + ", ..." * (len(periods) > 10)
-        found = f"period{'s' * (len(periods) > 1)} {listed}" if periods else "no period"
-        return (
-            f"At {len(self.values):,} values of {self.span.name} from {self.span.low:g} to {self.span.high:g}, the "
-            f"orbit from one start has {found} after {self.transient:,} steps, and does not repeat at "
-            f"{(self.periods == 0).mean():.0%} of them."
-        )
 
     def as_record(self) -> dict[str, Any]:
         periods = [period or None for period in self.periods.tolist()]
@@ -74,14 +63,6 @@ class OrbitDiagram(Result):
         steps = self.transient + np.arange(self.state.flat.shape[1])
         index = pandas.MultiIndex.from_product([self.values, steps], names=["value", "step"])
         return pandas.DataFrame(observables(self.model, self.log_state.flat.reshape(len(index), -1)), index)
-
-    def blocks(self) -> list[Block]:
-        rows = []
-        for period, group in groupby(zip(self.values, self.periods, strict=True), lambda pair: pair[1]):
-            values = [value for value, _ in group]
-            rows.append([f"{values[0]:.6g}", f"{values[-1]:.6g}", str(period or "none")])
-        caption = "An orbit with no period is chaotic, quasi-periodic or still settling; `mads lyapunov` tells which."
-        return [Paragraph(self.summary()), Table([f"{self.span.name} from", "to", "Period"], rows, caption, "rrr")]
 
 
 def orbit_diagram(

@@ -12,11 +12,9 @@ from mads.analysis.orbits.simulation import TOLERANCE, Trajectory, check_time, c
 from mads.analysis.states.by_agent import ByAgent, observables
 from mads.analysis.states.faces import OnFace
 from mads.analysis.states.starts import log_start
-from mads.common.documents.document import Block, Paragraph
 from mads.common.errors import InputError, excerpt
 from mads.common.frozen import read_only
 from mads.common.runtime import progress
-from mads.common.wording import counted
 from mads.models.expressions.parsing import evaluate, exact, symbol
 from mads.models.game.game import Floats
 from mads.models.kinds.variables import CLOCK
@@ -48,18 +46,10 @@ class PoincareSection(Trajectory):
     plane: str
     until: float
     transient: float
+    described_in = "mads.present.text.orbits.section"
 
     def __len__(self) -> int:
         return len(self.times)
-
-    def summary(self) -> str:
-        span = f"From t = {self.transient:g} to {self.transient + self.until:g}"
-        return f"{span}, the numerical orbit makes {counted(len(self), 'upward crossing')} of {self.plane}."
-
-    def blocks(self) -> list[Block]:
-        if not len(self):
-            return [Paragraph(f"{self.summary()} It may have come to rest, or may stay on one side of the plane.")]
-        return [Paragraph(self.summary()), *super().blocks()[1:]]
 
 
 def poincare(

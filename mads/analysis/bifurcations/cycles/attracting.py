@@ -11,13 +11,11 @@ from mads.analysis.bifurcations.cycles.periodic import MAX_DIMENSION
 from mads.analysis.bifurcations.cycles.shooting import INTEGRATION, SEGMENTS, Cycles
 from mads.analysis.orbits.simulation import check_time
 from mads.analysis.states.starts import log_start, random_log_states
-from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance
 from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
-from mads.common.wording import counted
 from mads.models.game.game import Floats
 from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model
@@ -49,6 +47,7 @@ class LimitCycles(Result):
     provenance: Provenance
     status = Status.sampled
     method = "multiple shooting from the ends of random orbits"
+    described_in = "mads.present.text.orbits.cycles"
 
     def __len__(self) -> int:
         return len(self.cycles)
@@ -66,19 +65,6 @@ class LimitCycles(Result):
 
         rows = [(c.period, c.floquet_exponents.tolist(), n) for c, n in zip(self.cycles, self.reached, strict=True)]
         return pandas.DataFrame(rows, columns=["period", "floquet_exponents", "reached"])
-
-    def blocks(self) -> list[Block]:
-        opening = Paragraph(
-            f"{counted(self.starts, 'orbit')}, followed to t = {self.until:.6g}, led to "
-            f"{counted(len(self), 'stable limit cycle')}. The search is sampled, so others may exist."
-        )
-        rows = [
-            [str(number), f"{cycle.period:.10g}", ", ".join(f"{e:.7g}" for e in cycle.floquet_exponents), str(count)]
-            for number, (cycle, count) in enumerate(zip(self.cycles, self.reached, strict=True), 1)
-        ]
-        return (
-            [opening, Table(["#", "Period", "Floquet exponents", "Starts"], rows, align="rrlr")] if rows else [opening]
-        )
 
 
 def limit_cycles(model: ModelLike, *, starts: int = STARTS, until: float | None = None, seed: int = 0) -> LimitCycles:

@@ -1,9 +1,8 @@
 """Stability maps in two parameters: curves of bifurcations, and the fixed points of each region between them."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,6 @@ from mads.analysis.bifurcations.result import NAMES
 from mads.analysis.bifurcations.survey import TIME_LIMIT, Survey
 from mads.analysis.bifurcations.window import Ranges, Window, count_of
 from mads.analysis.states.by_agent import ByAgent
-from mads.common.documents.document import Block, Bullets, Paragraph, Table
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
@@ -23,7 +21,6 @@ from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.runtime.budget import Budget
 from mads.common.status import Status
-from mads.common.wording import counted
 from mads.models.game.game import Floats
 from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model
@@ -61,15 +58,12 @@ class StabilityMap(Result):
     provenance: Provenance
     status = Status.numerical
     method = "continuation of the bifurcations that slices meet"
+    json_keys = ("vary",)
+    described_in = "mads.present.text.parameters.stability_map"
 
-    def summary(self) -> str:
-        kinds = Counter(NAMES[curve.kind].removesuffix(" point") for curve in self.curves)
-        curves = ", ".join(counted(count, f"{kind} curve") for kind, count in kinds.items()) or "no bifurcation"
-        ranges = " and ".join(f"{span.name} from {span.low:g} to {span.high:g}" for span in self.spans)
-        return f"For {ranges}, continuation found {curves}, and {counted(len(self.regions), 'region')}."
-
-    def as_record(self) -> dict[str, Any]:
-        return {**super().as_record(), "vary": [span.as_record() for span in self.spans]}
+    @property
+    def vary(self) -> tuple[Span, ...]:
+        return self.spans
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each point of each curve."""
@@ -77,20 +71,6 @@ class StabilityMap(Result):
 
         rows = [(number, curve.kind, *values) for number, curve in enumerate(self.curves) for values in curve.values]
         return pandas.DataFrame(rows, columns=["curve", "kind", *(span.name for span in self.spans)])
-
-    def blocks(self) -> list[Block]:
-        header = [*(span.name for span in self.spans), "Fixed points", "Stable", "Count", "Area"]
-        rows = [
-            [
-                *(f"{value:.4g}" for value in region.values),
-                *(str(region.fixed_points), str(region.stable)),
-                *("proved" if region.complete else "numerical", f"{region.share:.1%}"),
-            ]
-            for region in self.regions
-        ]
-        table = Table(header, rows, "Each region, with the point at which its fixed points were counted.", "rrrrlr")
-        notes = [Bullets(self.undecided)] if self.undecided else []
-        return [Paragraph(f"{self.summary()} The curves are numerical."), *notes, table]
 
 
 def stability_map(model: ModelLike, vary: Ranges, *, time_limit: float = TIME_LIMIT, seed: int = 0) -> StabilityMap:

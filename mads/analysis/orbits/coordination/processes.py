@@ -14,7 +14,6 @@ from numpy.typing import NDArray
 from scipy.special import entr
 
 from mads.analysis.orbits.coordination.synchrony import entropy
-from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError
 from mads.common.results import Result
 from mads.common.status import Status
@@ -48,18 +47,9 @@ class Complexity(Result):
     order: int | None = None
     states: int | None = None
 
-    HEADER = ("Symbols", "Entropy rate", "Excess entropy", "Statistical complexity", "Order", "States")
     status = Status.sampled
     method = "a Markov model of the symbols"
-
-    def cells(self) -> list[str]:
-        if self.entropy_rate is None:
-            return [f"{self.length:,}", "undecided", "undecided", "undecided", "", ""]
-        rate = f"{self.entropy_rate:.3f}" + (f" ± {self.error:.3f}" if self.error else "")
-        if self.statistical_complexity is None:
-            return [f"{self.length:,}", f"≤ {rate}", f"≥ {self.excess_entropy:.3f}", "undecided", str(self.order), ""]
-        structure = [f"{self.excess_entropy:.3f}", f"{self.statistical_complexity:.3f}"]
-        return [f"{self.length:,}", rate, *structure, str(self.order), str(self.states)]
+    described_in = "mads.present.text.orbits.complexity"
 
     def as_record(self) -> dict[str, Any]:
         return {
@@ -72,9 +62,6 @@ class Complexity(Result):
         import pandas as pd
 
         return pd.DataFrame([vars(self)])
-
-    def blocks(self) -> list[Block]:
-        return [Paragraph("Estimates from one sequence, in bits."), Table(self.HEADER, [self.cells()], align="rrrrrr")]
 
 
 def complexity(symbols: str | Sequence[Any] | NDArray[Any]) -> Complexity:

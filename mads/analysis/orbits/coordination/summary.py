@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations, islice
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from mads.analysis.orbits.coordination import synchrony
 from mads.analysis.orbits.coordination.processes import Complexity, complexity
 from mads.analysis.orbits.simulation import Trajectory, check_time
 from mads.common.arguments import takes_result
-from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError
 from mads.common.frozen import FrozenMapping, read_only
 from mads.common.provenance import Provenance
@@ -32,12 +31,13 @@ _STORED_VALUES = 20_000_000
 _SAMPLES_PER_CHANGE = 4
 
 
-class Group(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Group:
     """Agents or roles with the same actions. `series` is their dispersion at each time, and `dispersion` its mean."""
 
     agents: tuple[str, ...]
     dispersion: float
-    series: Floats
+    series: Floats = field(repr=False)
 
     @property
     def label(self) -> str:
@@ -66,12 +66,12 @@ class Measures(Result):
     provenance: Provenance
     status = Status.numerical
     method = "time averages along one orbit"
+    json_keys = ("window",)
+    described_in = "mads.present.text.orbits.measures"
 
-    def as_record(self) -> dict[str, Any]:
-        window = {"from": self.times[0], "to": self.times[-1], "samples": len(self.times)}
-        groups = [{"agents": group.agents, "dispersion": group.dispersion} for group in self.groups]
-        sequences = {name: found.as_record() for name, found in self.sequences.items()}
-        return {**super().as_record(), "window": window, "groups": groups, "sequences": sequences}
+    @property
+    def window(self) -> dict[str, float]:
+        return {"from": self.times[0], "to": self.times[-1], "samples": len(self.times)}
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each measure of each group, pair or agent."""
@@ -81,25 +81,6 @@ class Measures(Result):
         rows += [(name, f"{p.first}, {p.second}", getattr(p, name)) for p in self.pairs for name in OF_PAIRS]
         rows += [(name, agent, getattr(own, name)) for agent, own in self.sequences.items() for name in OF_SEQUENCES]
         return pd.DataFrame(rows, columns=["measure", "agents", "value"]).astype({"value": float})
-
-    def blocks(self) -> list[Block]:
-        groups = [[group.label, f"{group.dispersion:.5f}"] for group in self.groups]
-        pairs = [
-            [f"{first}, {second}", "no phase" if locking is None else f"{locking:.5f}", f"{information:.5f}"]
-            for first, second, locking, information in self.pairs
-        ]
-        sequences = [[name, *found.cells()] for name, found in self.sequences.items()]
-        symbol = "at each step" if self.model.game.discrete else "each time that it changes"
-        tables = [
-            Table(["Agents", "Dispersion"], groups, "How differently agents with the same actions play.", "lr"),
-            Table(["Pair", "Phase locking", "Mutual information"], pairs, "How far two agents move together.", "lrr"),
-            Table(["Agent", *Complexity.HEADER], sequences, f"Estimates from the leading action, {symbol}.", "lrrrrrr"),
-        ]
-        opening = (
-            f"Numerical measures of one orbit, at {len(self.times):,} times from t = {self.times[0]:g} to "
-            f"{self.times[-1]:g}. Information is in bits."
-        )
-        return [Paragraph(opening), *(table for table in tables if table.rows), *map(Paragraph, self.notes)]
 
 
 @takes_result

@@ -9,10 +9,11 @@ from matplotlib.patches import Patch, Rectangle
 
 from mads.analysis.bifurcations.plane.stability_map import StabilityMap
 from mads.analysis.bifurcations.result import NAMES
-from mads.analysis.studies.census import Census, ranks_text
+from mads.analysis.studies.census import Census
 from mads.common.arguments import takes_result
 from mads.common.documents.figures import GREEN, GREY, SKY, TEXT_WIDTH, VERMILION, panels
 from mads.present.plots.parameters.diagrams import KINDS, parameter_label
+from mads.present.text.studies.census import ranks_text
 
 _FAMILIES = {"dominance": (GREY, 0.15), "cyclic": (GREEN, 0.35), "fold": (VERMILION, 0.45), "pitchfork": (SKY, 0.6)}
 _SMALLEST_LABELLED = 0.008  # share of the area

@@ -10,7 +10,6 @@ from mads.analysis.bifurcations.diagram import bifurcations
 from mads.analysis.bifurcations.plane.stability_map import StabilityMap, stability_map
 from mads.analysis.bifurcations.result import BifurcationDiagram
 from mads.analysis.conditions.closed_forms import StabilityConditions
-from mads.analysis.states.narration import narrate
 from mads.analysis.studies.census import Census
 from mads.common.documents.document import Block, Figure, Section
 from mads.common.documents.figures import figure_of
@@ -21,6 +20,8 @@ from mads.present.plots.parameters.diagrams import plot_bifurcations, plot_cycle
 from mads.present.plots.parameters.tilings import plot_census, plot_stability_map
 from mads.present.reports.chapter import Chapter
 from mads.present.reports.study import Study
+from mads.present.text.narration import narrate
+from mads.present.text.parameters import diagram as diagram_text
 
 TITLE = "Bifurcations"
 Shown: TypeAlias = BifurcationDiagram | StabilityMap | OrbitDiagram | LimitCycles | Census | StabilityConditions
@@ -100,7 +101,7 @@ def bifurcation_section(result: Shown) -> Section:
             elif result.cycles:
                 caption += " A cycle is shown by its least and greatest values."
             figure = Figure("bifurcations", figure_of(plot_bifurcations, result), caption)
-            return _illustrated("Bifurcations", result.blocks(_LISTED), figure)
+            return _illustrated("Bifurcations", diagram_text.blocks(result, _LISTED), figure)
         case StabilityMap():
             caption = "Curves of bifurcations. Each region is marked with its stable fixed points, out of all."
             figure = Figure("stability-map", figure_of(plot_stability_map, result), caption)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from mads.analysis.states.narration import agent_name, narrate
 from mads.common.documents.document import Block, Code, Figure, Paragraph, Section, Table, Text, joined
 from mads.common.documents.figures import figure_of
 from mads.common.errors import ComputationError, InputError
@@ -16,6 +15,7 @@ from mads.present.reports.answer import fate_text
 from mads.present.reports.chapter import Chapter
 from mads.present.reports.outcomes import fate
 from mads.present.reports.study import Study, if_possible, search
+from mads.present.text.narration import agent_name, narrate
 from mads.rules.rule import rule_names
 from mads.symbolic.latex import short_form
 from mads.symbolic.latex.notation import Notation

@@ -3,6 +3,7 @@
 from mads.present.reports.chapter import Chapter
 from mads.present.reports.outcomes import convergence, is_foregone
 from mads.present.reports.study import Study
+from mads.present.text.convergence import function_blocks
 
 TITLE = "Why orbits converge"
 
@@ -11,5 +12,5 @@ def write(study: Study) -> Chapter | None:
     if (proof := convergence(study)) is None:
         return None
     # The chapter on fixed points gives the grounds, and a foregone end is the report's answer.
-    blocks = proof.blocks() if study.points is None else proof.function_blocks()
+    blocks = proof.blocks() if study.points is None else function_blocks(proof)
     return Chapter(blocks, [f"It is proved that {proof.claim}."] * (not is_foregone(study)))

@@ -3,12 +3,12 @@
 import numpy as np
 
 from mads.analysis.orbits.coordination.summary import Measures, measures
-from mads.analysis.states.narration import agent_name
 from mads.common.documents.document import Block, Bullets, Figure, Strong
 from mads.common.documents.figures import figure_of
 from mads.present.plots.orbits.learners import plot_dispersion
 from mads.present.reports.chapter import Chapter
 from mads.present.reports.study import Study
+from mads.present.text.narration import agent_name
 
 TITLE = "Coordination"
 _STILL_MOVING = 0.05  # a change in a probability

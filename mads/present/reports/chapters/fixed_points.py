@@ -4,8 +4,7 @@ import numpy as np
 import sympy as sp
 
 from mads.analysis.equilibria.point import FixedPoint
-from mads.analysis.equilibria.result import FixedPoints, complex_text
-from mads.analysis.states.narration import narrate
+from mads.analysis.equilibria.result import FixedPoints
 from mads.common.documents.document import Block, Equations, Figure, Math, Paragraph, Section, Table, Text, joined
 from mads.common.documents.figures import figure_of
 from mads.models.expressions.parsing import exact
@@ -14,6 +13,9 @@ from mads.models.spec.model import Model
 from mads.present.plots.spectra import plot_eigenvalues
 from mads.present.reports.chapter import Chapter
 from mads.present.reports.study import Study, search
+from mads.present.text import fixed_points as points_text
+from mads.present.text.narration import narrate
+from mads.present.text.states import complex_text
 from mads.symbolic.derive.linearisation import linearise, tangent_jacobian
 from mads.symbolic.latex import typeset
 from mads.symbolic.latex.derived_text import at_values, coordinates_text, linearisation_blocks, roots_math
@@ -29,12 +31,12 @@ def write(study: Study) -> Chapter | None:
     if study.model.depends_on_time:
         return None
     points = search(study)
-    blocks = points.blocks(_TABLED_POINTS)
+    blocks = points_text.blocks(points, _TABLED_POINTS)
     if len(points) and study.model.game.dimension:
         if spectra := [*_spectra(points), *_numerical_jacobians(study, points)]:
             blocks.append(Section("Linearisation", spectra))
         blocks += _exact_jacobians(study, points)
-    return Chapter(blocks, [" ".join(points.findings()), *_uniform_play(study)])
+    return Chapter(blocks, [" ".join(points_text.findings(points)), *_uniform_play(study)])
 
 
 def _uniform_play(study: Study) -> list[Text]:

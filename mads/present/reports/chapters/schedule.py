@@ -14,6 +14,7 @@ from mads.models.kinds.variables import CLOCK
 from mads.present.plots.orbits.schedules import plot_schedule
 from mads.present.reports.chapter import Chapter
 from mads.present.reports.study import Study
+from mads.present.text.parameters import diagram as diagram_text
 
 TITLE = "The schedule"
 _LISTED = 12  # bifurcations
@@ -39,5 +40,5 @@ def write(study: Study) -> Chapter | None:
     opening: Text = [moving, f" moves between {low:.4g} and {high:.4g} up to t = {orbit.times[-1]:g}."]
     lag = " Where stable branches overlap, the orbit keeps to the one that it came by, so its past matters."
     has_overlap = any(own.kind == "fold" for own in diagram.bifurcations)
-    blocks = [Paragraph([opening, lag * has_overlap]), figure, *diagram.blocks(_LISTED)]
+    blocks = [Paragraph([opening, lag * has_overlap]), figure, *diagram_text.blocks(diagram, _LISTED)]
     return Chapter(blocks, [[opening, " ", diagram.summary()]], figure)

@@ -1,0 +1,69 @@
+"""Stability conditions and thresholds in closed form."""
+
+from mads.analysis.bifurcations.result import NAMES
+from mads.analysis.conditions.closed_forms import StabilityConditions, is_unconditional, threshold_sides
+from mads.common.documents.document import Block, Paragraph, Section, Table, Text, joined
+from mads.common.wording import counted
+from mads.models.expressions.parsing import symbol
+from mads.models.expressions.printing import as_text
+from mads.models.spec.model import Model
+from mads.symbolic.derive.conditions import PointConditions, Threshold
+from mads.symbolic.latex import typeset
+
+_SIGNS = {True: "positive", False: "not positive", None: ""}
+
+
+def summary(found: StabilityConditions) -> str:
+    if found.points:
+        return f"The conditions for stability are derived at {counted(len(found), 'exact fixed point')}."
+    return (
+        "No fixed point of this model is known in closed form. Give one with --at, or follow them numerically with "
+        "`mads bifurcations`."
+    )
+
+
+def blocks(found: StabilityConditions) -> list[Block]:
+    if not found.points:
+        return [Paragraph(summary(found))]
+    parts: list[Block] = [Section(f"At {found.place(point)}", _at_point(found.model, point)) for point in found.points]
+    if found.omitted:
+        parts.append(Paragraph(f"{found.omitted} more exact points are left out; choose one with --at."))
+    return parts
+
+
+def _at_point(model: Model, point: PointConditions) -> list[Block]:
+    if point.conditions is None:
+        return [Paragraph("The conditions are too long to derive. Give more of the parameters as plain numbers.")]
+    assumed: list[Text] = [[as_text(name), " = ", as_text(model.substitutions[name])] for name in point.fixed]
+    assumed += [as_text(rate > 0) for rate in point.positive]
+    opening: list[Text] = ["For ", joined(assumed), ", this"] if assumed else ["This"]
+    if is_unconditional(point):
+        return [Paragraph([*opening, f" point is {'never' if point.conditions else 'always'} linearly stable."])]
+    rows = [[typeset.summarised(condition.expression), _SIGNS[condition.holds]] for condition in point.conditions]
+    parts: list[Block] = [
+        Paragraph([*opening, " point is linearly stable exactly when each of these is positive."]),
+        Table(["Condition", "At the model's values"], rows),
+    ]
+    if point.thresholds:
+        parts.append(_thresholds(point, model.is_numeric))
+    formulas = [condition.expression for condition in point.conditions]
+    formulas += [threshold_sides(point, threshold)[1] for threshold in point.thresholds]
+    if not all(map(typeset.is_short, formulas)):
+        parts.append(Paragraph("`mads conditions --json` has the long forms in full."))
+    return parts
+
+
+def _thresholds(point: PointConditions, is_numeric: bool) -> Table:
+    def formula(threshold: Threshold) -> Text:
+        if threshold.expression is None:
+            return ["a root of ", typeset.summarised(threshold.equation)]
+        return typeset.summarised(threshold.expression)
+
+    def value(threshold: Threshold) -> str:
+        if threshold.value is not None:
+            return f"{threshold.value:.10g}"
+        return "no crossing" if point.solved and is_numeric else "unknown"
+
+    rows = [[NAMES[threshold.kind], formula(threshold), value(threshold)] for threshold in point.thresholds]
+    parameter = as_text(symbol(str(point.parameter)))
+    return Table(["Bifurcation", ["Threshold in ", parameter], "At the model's values"], rows)

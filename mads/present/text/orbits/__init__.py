@@ -1,0 +1,1 @@
+"""Orbits and their long-run behaviour in words."""

@@ -1,0 +1,1 @@
+"""Results over ranges of parameters in words."""

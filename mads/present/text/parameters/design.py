@@ -1,0 +1,126 @@
+"""The best choice of parameters, beside the model as it was given."""
+
+import math
+
+from mads.analysis.design.goal import Goal
+from mads.analysis.design.result import Design
+from mads.analysis.design.verdict import Ending, Verdict
+from mads.analysis.states.by_agent import state_texts
+from mads.common.documents.document import Block, Bullets, Paragraph, Table
+from mads.common.wording import counted
+
+_SHOWN_AGENTS = 3
+_SHOWN_ROWS = 10
+_NEGLIGIBLE_ERROR = 1e-6
+_JUDGED = {"worst": "on the worst attractor", "mean": "on average over the basins", "best": "on the best attractor"}
+
+
+def summary(design: Design) -> str:
+    goal, before, after = design.goal, design.before, design.after
+    place = ", ".join(f"{span.name} = {span.text(after.values[span.name], 7)}" for span in design.spans)
+    if not design.feasible:
+        misses = zip(goal.requirements, after.margins, goal.shortfalls(after.margins), strict=True)
+        missed = " and ".join(f"{wish.text} by {abs(margin):.3g}" for wish, margin, is_short in misses if is_short)
+        return (
+            f"No choice that was tried meets the requirements {_JUDGED[goal.over]}. The nearest, {place}, misses "
+            f"{missed or 'them'}. Widen the ranges, or ask for less."
+        )
+    extreme = "least" if goal.sign > 0 else "greatest"
+    text = (
+        f"The best choice found is {place}. It gives the {extreme} {goal.objective} {_JUDGED[goal.over]}, "
+        f"{after.value:z.7g}"
+    )
+    if before is None:
+        return f"{text}."
+    if math.isnan(before.value):
+        return f"{text}. For the model as given, that is undefined."
+    if not before.feasible:
+        return f"{text}. The model as given misses the requirements."
+    return f"{text}, against {before.value:z.7g} before."
+
+
+def blocks(design: Design) -> list[Block]:
+    notes = [*_trust(design), *_cautions(design), *design.undecided]
+    return [Paragraph(summary(design)), _comparison(design), _attractors(design), Bullets(notes)]
+
+
+def _value(value: float, digits: int) -> str:
+    return "undefined" if math.isnan(value) else f"{value:z.{digits}g}"
+
+
+def _comparison(design: Design) -> Table:
+    goal, verdicts = design.goal, design.verdicts().values()
+    rows = []
+    for span in design.spans:
+        values = [span.text(verdict.values[span.name], 7) for verdict in verdicts]
+        rows.append([span.name, f"{span.low:g} to {span.high:g}", *values])
+    aim = "minimise" if goal.sign > 0 else "maximise"
+    rows.append([goal.objective, aim, *(_value(verdict.value, 7) for verdict in verdicts)])
+    for number, requirement in enumerate(goal.requirements):
+        rows.append([requirement.text, "require", *(_margin(goal, verdict, number) for verdict in verdicts)])
+    times = [verdict.settling_time for verdict in verdicts]
+    if any(times):
+        rows.append(["settling time", "", *(f"{time:.3g}" if time else "unsettled" for time in times)])
+    return Table(["", "Asked", *design.verdicts()], rows, align="ll" + "r" * len(verdicts))
+
+
+def _margin(goal: Goal, verdict: Verdict, requirement: int) -> str:
+    outcome = "missed" if goal.shortfalls(verdict.margins)[requirement] else "met"
+    return f"{outcome} by {abs(verdict.margins[requirement]):.2g}"
+
+
+def _attractors(design: Design) -> Table:
+    model, verdicts = design.model, design.verdicts()
+    headings = list(state_texts(model, design.after.logs[0], _SHOWN_AGENTS))
+
+    def cells(ending: Ending) -> list[str]:
+        value = _value(ending.value, 6)
+        if ending.error > _NEGLIGIBLE_ERROR:
+            value += f" ± {ending.error:.2g}"
+        states = state_texts(model, ending.log_state.flat, _SHOWN_AGENTS).values()
+        row = [ending.kind, *states, f"{ending.share:.1%}", value]
+        if design.goal.requirements:
+            row.append("met" if ending.meets_requirements else "missed")
+        return row
+
+    rows = [[when, *cells(ending)] for when, verdict in verdicts.items() for ending in verdict.attractors[:_SHOWN_ROWS]]
+    header = ["", "Attractor", *headings, "Basin", "Objective"]
+    if design.goal.requirements:
+        header.append("Requirements")
+    endings = [ending for verdict in verdicts.values() for ending in verdict.attractors]
+    caption = "Where play ends. The basins' shares are sampled."
+    if any(ending.kind != "fixed point" for ending in endings):
+        caption += " Where it keeps moving, the numbers are time averages."
+    if len(headings) < len(model.game.sizes) or len(rows) < len(endings):
+        caption += " The JSON has all agents and attractors."
+    return Table(header, rows, caption, "l" * (2 + len(headings)) + "rr")
+
+
+def _trust(design: Design) -> list[str]:
+    if design.complete:
+        found = counted(len(design.after.attractors), "attractor")
+        attractors = f"It is proved that this choice has {found}, and no other."
+    elif design.after.fixed_points_complete:
+        attractors = (
+            "It is proved that no fixed point of this choice is missing. Its attractors are not proved complete: "
+            "a cycle or chaos that no start reached may remain."
+        )
+    else:
+        attractors = "The attractors of this choice are not proved complete: one that no start reached may remain."
+    other = "a better choice" if design.feasible else "a choice that meets them"
+    return [attractors, f"The search is a heuristic ({design.method}), so {other} may exist."]
+
+
+def _cautions(design: Design) -> list[str]:
+    if not design.feasible:
+        return []
+    cautions = []
+    if design.edges:
+        cautions.append(
+            f"The design lies on a bifurcation: a small change in {', '.join(design.edges)} changes the attractors, "
+            "and play may linger long where one has just vanished. Leave a margin in practice."
+        )
+    ends = [span.name for span in design.spans if span.is_at_an_end(design.after.values[span.name])]
+    if ends:
+        cautions.append(f"The design lies at the end of the range of {', '.join(ends)}. A wider range may do better.")
+    return cautions

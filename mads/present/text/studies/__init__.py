@@ -1,0 +1,1 @@
+"""Studies of particular games in words."""
