@@ -17,7 +17,8 @@ from mads.models.formats.edge_lists import arcs, frame_links
 from mads.models.game.game import Exacts
 from mads.models.kinds.links import with_costs
 from mads.models.kinds.tasks import MAX_SERVERS
-from mads.models.spec.model import MAX_AGENTS, Model
+from mads.models.spec.checks import MAX_AGENTS
+from mads.models.spec.model import Model
 from mads.models.spec.parts import Agent, Payoff, Task
 
 

@@ -40,6 +40,8 @@ _ALLOWED = f"Use numbers, parameters, + - * / ^, brackets, pi and {', '.join(FUN
 _NUMBER, _NAME = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?", r"[^\W\d]\w*"
 _PROBABILITY = rf"{_NAME}(?:[.~]\w+)*\[[^\[\]]*\]"  # such as X[C], X.good[C] and a~b[open]
 _ATOM = re.compile(rf"(?P<number>{_NUMBER})|payoff\s*\(\s*(?P<agent>[^()]+?)\s*\)|{_PROBABILITY}|{_NAME}")
+PROBABILITY_NAME = re.compile(r"(.+)\[\s*(.*?)\s*\]")  # the agent and the action, from a symbol's name
+PAYOFF_NAME = re.compile(r"payoff\((.+)\)")
 _SPELLINGS = str.maketrans({"^": "**", "−": "-", "–": "-", "×": "*", "·": "*"})
 _NODES: tuple[Any, ...] = (
     sp.Add,
@@ -51,6 +53,16 @@ _NODES: tuple[Any, ...] = (
 
 def symbol(name: str) -> sp.Symbol:
     return sp.Symbol(name, real=True)
+
+
+def is_probability(name: str) -> bool:
+    """Whether a name is one such as X[C] or count[C]."""
+    return bool(PROBABILITY_NAME.fullmatch(name))
+
+
+def is_outcome(name: str) -> bool:
+    """Whether a name stands for a probability or a payoff, and so cannot be a parameter's."""
+    return is_probability(name) or bool(PAYOFF_NAME.fullmatch(name))
 
 
 def exact(value: Any, place: str) -> sp.Expr:

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 import numpy as np
 import sympy as sp
@@ -16,20 +17,15 @@ from mads.models.game.game import Exacts, Floats
 from mads.models.game.learners import Learner
 from mads.models.game.terms import Prior, Term
 from mads.models.kinds.domains import DEFAULT_NODES, GRIDS, OTHER, OWN, Grid, PayoffFunction, at_nodes
+from mads.models.spec.specification import Specification
 from mads.rules import language
 
-if TYPE_CHECKING:
-    from mads.models.spec.model import Model
-
+AnyModel = TypeVar("AnyModel", bound=Specification)
 GRID_TOLERANCE = 1e-8  # on the moments, relative to the interval
 _ROUNDS, _TRIALS = 3, 7
 
 
-def grids_of(model: "Model", nodes: int) -> dict[str, Grid]:
-    return {a.name: a.domain.grid(nodes, model.substitutions, f"Agent '{a.name}'") for a in model.agents if a.domain}
-
-
-def grid_terms(model: "Model", learners: Sequence[Learner]) -> Iterator[Term]:
+def grid_terms(model: Specification, learners: Sequence[Learner]) -> Iterator[Term]:
     """The payoff functions at the nodes, and the priors that take each entropy relative to the grid's weights."""
     for payoff in model.payoff_functions:
         own, *others = (model.position(name, payoff.place) for name in (payoff.agent, *payoff.against))
@@ -54,7 +50,7 @@ def temperature_of(learner: Learner, name: str) -> sp.Expr:
     return rest.loss / rest.gain
 
 
-def nodes_needed(model: "Model", learners: Sequence[Learner]) -> int:
+def nodes_needed(model: Specification, learners: Sequence[Learner]) -> int:
     """The coarsest grid that resolves the logit responses which a few rounds of play lead to, from sharp starts."""
     given = model.substitutions
     values = {name: model.substitutions.get(name, sp.S.One) for name in model.moving_symbols} | _starts(model)
@@ -73,26 +69,29 @@ def nodes_needed(model: "Model", learners: Sequence[Learner]) -> int:
     return next((nodes for nodes, error in zip(GRIDS, errors, strict=True) if error < GRID_TOLERANCE), GRIDS[-1])
 
 
-def with_grid_for(model: "Model", ranges: Mapping[str, Sequence[float]]) -> "Model":
+def with_grid_for(model: AnyModel, ranges: Mapping[str, Sequence[float]]) -> AnyModel:
     """With one grid for all values of some parameters, given by name as (low, high). Other models stay as they are."""
     if not model.grids or model.nodes:
         return model
     needed = [model.resolution]
     for corner in product(*({low, high, (low + high) / 2} for low, high in ranges.values())):
+        values = dict(zip(ranges, map(float, corner), strict=True))
         try:
-            needed.append(model.with_parameters(**dict(zip(ranges, map(float, corner), strict=True))).resolution)
+            needed.append(replace(model, parameters={**model.parameters, **values}).resolution)
         except InputError:  # the analysis has its own word on the ends of its ranges
             continue
-    return model.on_grid(max(needed))
+    return replace(model, nodes=max(needed))
 
 
-def _starts(model: "Model") -> dict[sp.Symbol, sp.Expr]:
+def _starts(model: Specification) -> dict[sp.Symbol, sp.Expr]:
     blocks = (own.mapped(lambda entry: entry.xreplace(model.substitutions)) for own in model.variable_blocks)
     return {symbol(own.name): sum(own.range) / 2 if own.range else own.start for own in blocks}
 
 
-def _trial_moments(model: "Model", nodes: int, formulas: Sequence[sp.Expr], temperatures: Mapping[str, Any]) -> Floats:
-    grids = grids_of(model, nodes)
+def _trial_moments(
+    model: Specification, nodes: int, formulas: Sequence[sp.Expr], temperatures: Mapping[str, Any]
+) -> Floats:
+    grids = model.grids_with(nodes)
     tables = [
         at_nodes(formula, own.place, *(_grid_of(name, grids, own).nodes for name in (own.agent, *own.against)))
         for own, formula in zip(model.payoff_functions, formulas, strict=True)

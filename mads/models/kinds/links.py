@@ -10,7 +10,6 @@ import sympy as sp
 from mads.common.errors import InputError
 from mads.models.expressions.exact_tables import exact_table
 from mads.models.game.game import Exacts
-from mads.models.spec.model import Model
 from mads.models.spec.parts import Agent, Payoff
 
 ENDS = ("open", "closed")
@@ -43,11 +42,13 @@ def with_costs(played: Sequence[Payoff], cost: Any, place: str) -> tuple[list[Ag
     return [Agent(name, ENDS) for name in ends], payoffs + [Payoff(name, [], charge) for name in ends]
 
 
-def costly_edges(model: Model) -> list[tuple[str, str]]:
+def costly_edges(agents: Sequence[Agent]) -> list[tuple[str, str]]:
     """Each pair of agents whose two ends learn, once."""
-    ends = {agent.name for agent in model.agents if agent.actions == ENDS}
-    pairs = (tuple(name.split("~")) for name in model.names if name in ends and name.count("~") == 1)
-    known = set(model.names)
+    positions = {agent.name: position for position, agent in enumerate(agents)}
+    ends = [agent.name for agent in agents if agent.actions == ENDS and agent.name.count("~") == 1]
+    pairs = dict.fromkeys((first, second) for first, second in (end.split("~") for end in ends))
     return [
-        (a, b) for a, b in pairs if f"{b}~{a}" in ends and {a, b} <= known and model.position(a) < model.position(b)
+        (first, second)
+        for first, second in pairs
+        if (second, first) in pairs and {first, second} <= positions.keys() and positions[first] < positions[second]
     ]

@@ -1,12 +1,11 @@
 """From a model's names to a game's positions."""
 
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import chain
 from math import prod
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -14,7 +13,7 @@ import sympy as sp
 from mads.common.errors import InputError, suggest
 from mads.models.expressions.exact_tables import MAX_TABLE_ENTRIES
 from mads.models.expressions.parameters import value_of
-from mads.models.expressions.parsing import symbol
+from mads.models.expressions.parsing import PAYOFF_NAME, PROBABILITY_NAME, symbol
 from mads.models.expressions.positions import is_position, probability
 from mads.models.game.game import Exacts, Game
 from mads.models.game.learners import Learner, dynamics_in
@@ -24,21 +23,13 @@ from mads.models.kinds.densities import grid_terms
 from mads.models.kinds.tasks import task_formulas
 from mads.models.kinds.variables import motion
 from mads.models.spec.parts import Payoff, Reward
-
-if TYPE_CHECKING:
-    from mads.models.spec.model import Model
+from mads.models.spec.specification import Specification
 
 WELFARE = "welfare"
 MAX_VARYING_ENTRIES = 50_000  # of tables, which each become a term of a compiled formula
-_PROBABILITY, _PAYOFF = re.compile(r"(.+)\[\s*(.*?)\s*\]"), re.compile(r"payoff\((.+)\)")
 
 
-def is_outcome(name: str) -> bool:
-    """Whether a name stands for a probability or a payoff, and so cannot be a parameter's."""
-    return bool(_PROBABILITY.fullmatch(name) or _PAYOFF.fullmatch(name))
-
-
-def learners_of(model: "Model") -> tuple[Learner, ...]:
+def learners_of(model: Specification) -> tuple[Learner, ...]:
     known: dict[Any, Learner] = {}
     for agent in model.agents:
         if (key := (agent.rule, agent.rates, agent.mutation)) not in known:
@@ -48,7 +39,7 @@ def learners_of(model: "Model") -> tuple[Learner, ...]:
     return tuple(known[agent.rule, agent.rates, agent.mutation] for agent in model.agents)
 
 
-def stated_game(model: "Model") -> Game:
+def stated_game(model: Specification) -> Game:
     """The agents alone. Variables and time are symbols in it, as parameters are."""
     expanded: dict[Any, Exacts] = {}
     learners, sizes = learners_of(model), tuple(len(agent.actions) for agent in model.agents)
@@ -64,9 +55,9 @@ def stated_game(model: "Model") -> Game:
     return game
 
 
-def whole_game(model: "Model") -> Game:
+def whole_game(model: Specification, stated: Game, changes: Sequence[sp.Expr]) -> Game:
     """With a block for each variable. An entry of a table that depends on the state moves into a formula."""
-    stated, blocks = model.stated, model.variable_blocks
+    blocks = model.variable_blocks
     if not (blocks or model.payoff_functions):
         return stated
     shell = replace(stated, sizes=stated.sizes + (2,) * len(blocks), variables=blocks)
@@ -75,14 +66,14 @@ def whole_game(model: "Model") -> Game:
     terms, formulas = _parted(shell, by_position)
     stated = stated.with_formulas(lambda formula: formula.xreplace(values))
     learners = stated.by_agent(lambda learner: learner.mapped(lambda rate: rate.xreplace(values)))
-    for block, (own, change) in enumerate(zip(blocks, [*model.changes, sp.S.One], strict=False), len(learners)):
+    for block, (own, change) in enumerate(zip(blocks, [*changes, sp.S.One], strict=False), len(learners)):
         learner, rewards = motion(own, change, stated.time)
         learners.append(learner)
         formulas.append(Formula(block, tuple(reward.xreplace(values) for reward in rewards)))
     return replace(shell, learners=tuple(learners), terms=terms, formulas=(*stated.formulas, *formulas))
 
 
-def moving_definitions(model: "Model") -> dict[sp.Symbol, sp.Expr]:
+def moving_definitions(model: Specification) -> dict[sp.Symbol, sp.Expr]:
     """Each parameter that depends on variables or on time, written out until it names no other such parameter."""
     moving = {symbol(name): own for name, own in model.parameters.items() if symbol(name) in model.moving_symbols}
     while any(own is not None and own.has(*moving) for own in moving.values()):
@@ -92,28 +83,30 @@ def moving_definitions(model: "Model") -> dict[sp.Symbol, sp.Expr]:
 
 def payoff_symbols(expression: sp.Expr) -> dict[sp.Symbol, str]:
     """Each `payoff(X)`, with the agent's name."""
-    return {name: match[1].strip("'\"") for name in expression.free_symbols if (match := _PAYOFF.fullmatch(name.name))}
+    return {
+        name: match[1].strip("'\"") for name in expression.free_symbols if (match := PAYOFF_NAME.fullmatch(name.name))
+    }
 
 
-def with_outcomes(model: "Model", expression: sp.Expr, place: str) -> sp.Expr:
+def with_outcomes(model: Specification, stated: Game, expression: sp.Expr, place: str) -> sp.Expr:
     """With probabilities, payoffs and the welfare in the state symbols. Variables keep their names."""
     asked = payoff_symbols(expression)
     has_welfare = expression.has(symbol(WELFARE)) and WELFARE not in {*model.parameters, *model.variable_names}
     if asked or has_welfare:
         if model.states:
             raise InputError(f"{place}: a model with states has no formula for payoffs. Use probabilities.")
-        game = model.stated.without_priors()
+        game = stated.without_priors()
         earned = game.rewards(game.state_symbols) * game.state_symbols
         payoffs = {name: sp.Add(*earned[game.slices[model.position(agent, place)]]) for name, agent in asked.items()}
         expression = expression.xreplace(payoffs | ({symbol(WELFARE): sp.Add(*earned)} if has_welfare else {}))
     return with_probabilities(model, expression.xreplace(moving_definitions(model)), place)
 
 
-def with_probabilities(model: "Model", expression: sp.Expr, place: str) -> sp.Expr:
+def with_probabilities(model: Specification, expression: sp.Expr, place: str) -> sp.Expr:
     """With each `Agent[action]` replaced by its `probability` symbol."""
     replacements = {}
     for name in expression.free_symbols:
-        if (match := _PROBABILITY.fullmatch(name.name)) and not is_position(name):
+        if (match := PROBABILITY_NAME.fullmatch(name.name)) and not is_position(name):
             chances, label = _chances(model, match[1], place), match[2].strip("'\"")
             if label not in chances:
                 raise InputError(f"{place}: '{match[1]}' has no action '{label}'. {suggest(label, chances)}")
@@ -121,7 +114,7 @@ def with_probabilities(model: "Model", expression: sp.Expr, place: str) -> sp.Ex
     return expression.xreplace(replacements)
 
 
-def reward_formulas(model: "Model") -> tuple[Formula, ...]:
+def reward_formulas(model: Specification) -> tuple[Formula, ...]:
     """The `rewards` by position."""
     places = {formula: reward.place for reward in model.rewards for formula in reward.formulas}
     by_position = cache(lambda formula: with_probabilities(model, formula, places[formula]))
@@ -135,13 +128,13 @@ def reward_formulas(model: "Model") -> tuple[Formula, ...]:
     return tuple(formulas)
 
 
-def _in_groups(model: "Model", reward: Reward) -> list[sp.Expr]:
+def _in_groups(model: Specification, reward: Reward) -> list[sp.Expr]:
     size, chances = value_of(reward.group, model.substitutions, reward.place), _chances(model, reward.agent, "")
     expected = (groups.expectation(formula, size, chances, reward.place) for formula in reward.formulas)
     return [with_probabilities(model, formula, reward.place) for formula in expected]
 
 
-def _chances(model: "Model", name: str, place: str) -> dict[str, sp.Expr]:
+def _chances(model: Specification, name: str, place: str) -> dict[str, sp.Expr]:
     """The probability of each action of an agent or a role."""
     if name == "count" and name not in model.names:
         raise InputError(f"{place}: count[...] needs the size of the group. Add it to the section, as group = 5.")
@@ -155,19 +148,12 @@ def _chances(model: "Model", name: str, place: str) -> dict[str, sp.Expr]:
     return {action: sp.Add(*own) for action, own in terms.items()}
 
 
-def _term(model: "Model", payoff: Payoff, expanded: dict[Any, Exacts]) -> Term:
+def _term(model: Specification, payoff: Payoff, expanded: dict[Any, Exacts]) -> Term:
     names = (payoff.agent, *payoff.against)
     axes = [model.locate(name, payoff.place) for name in names]
     for name in filter(model.grids.__contains__, names):
         raise InputError(f"{payoff.place}: '{name}' has continuous actions, so a table does not fit. Give a formula.")
-    shape = tuple(len(model.agents[position].role_actions(role)) for position, role in axes)
-    if payoff.table.shape != shape:
-        counts = " and ".join(f"'{name}' has {size} actions" for name, size in zip(names, shape, strict=True))
-        swapped = " It looks transposed." if payoff.table.shape == shape[::-1] else ""
-        raise InputError(
-            f"{payoff.place}: the table is {' x '.join(map(str, payoff.table.shape))}, but {counts}, so it must be "
-            f"{' x '.join(map(str, shape))}.{swapped} Its rows are always the receiving agent's own actions."
-        )
+    payoff.check_shape([len(model.agents[position].role_actions(role)) for position, role in axes])
     choices = tuple(model.agents[p].role_choices(r) for p, r in axes) if any(role for _, role in axes) else ()
     if (key := (id(payoff.table), choices)) not in expanded:
         if prod(map(len, choices)) > MAX_TABLE_ENTRIES:

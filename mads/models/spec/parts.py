@@ -1,7 +1,7 @@
 """The parts of a model as users name them. Each checks what it can on its own."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cache
@@ -110,6 +110,15 @@ class Agent:
         vars(changed).update(rounding=Rounding.worst((self.rounding, changed.rounding)))
         return changed
 
+    def with_rates(self, rates: Mapping[str, Any]) -> "Agent":
+        """With these rates, by name, beside or in place of those that it states."""
+        changed = copy(self)
+        stated = dict(self.rates) | {
+            name: exact(value, f"Agent '{self.name}', {name}") for name, value in rates.items()
+        }
+        vars(changed).update(rates=tuple(sorted(stated.items())))
+        return changed
+
     def with_nodes(self, nodes: Floats) -> "Agent":
         """An agent with continuous actions, named after the nodes of its grid."""
         changed = copy(self)
@@ -149,6 +158,18 @@ class Payoff:
         opponents = " and ".join(f"'{name}'" for name in self.against)
         return f"Payoffs of '{self.agent}'" + (f" against {opponents}" if opponents else "")
 
+    def check_shape(self, sizes: Sequence[int]) -> None:
+        """`sizes` are the numbers of actions of the agent and of those it plays against."""
+        if self.table.shape == tuple(sizes):
+            return
+        names = (self.agent, *self.against)
+        counts = " and ".join(f"'{name}' has {size} actions" for name, size in zip(names, sizes, strict=True))
+        swapped = " It looks transposed." if self.table.shape == tuple(reversed(sizes)) else ""
+        raise InputError(
+            f"{self.place}: the table is {' x '.join(map(str, self.table.shape))}, but {counts}, so it must be "
+            f"{' x '.join(map(str, sizes))}.{swapped} Its rows are always the receiving agent's own actions."
+        )
+
 
 @dataclass(frozen=True, init=False)
 class Reward:
@@ -170,6 +191,10 @@ class Reward:
     @property
     def place(self) -> str:
         return f"Rewards of '{self.agent}'"
+
+    def mapped(self, function: Callable[[sp.Expr], sp.Expr]) -> "Reward":
+        group = None if self.group is None else function(self.group)
+        return Reward(self.agent, list(map(function, self.formulas)), group)
 
 
 @dataclass(frozen=True, init=False)

@@ -1,50 +1,90 @@
-"""Keywords that look like parameters, but choose the rule, the kind of time, or one agent's own rule or rate."""
+"""Keywords that look like parameters, but choose the rule, the kind of time, the rates of learning or assumptions."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from mads.common.errors import InputError, excerpt, suggest
+from mads.models.expressions.parsing import exact
 from mads.models.game.learners import as_rule, is_formula
 from mads.models.spec.parts import Agent
 from mads.rules.rule import Rule, known_rates
 from mads.rules.time import TIMES
 
 
-def may_be_setting(name: Any) -> bool:
-    key, _, owner = str(name).partition("_")
-    return key == "rule" or name in ("time", "nodes") or bool(owner and key in known_rates())
+def split_statements(keywords: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those of `learning`, `definitions` and `assume` that are among the keywords, and the other keywords.
+
+    A parameter may have one of these names: its value is no table and no list.
+    """
+    kinds: dict[str, Any] = {"learning": Mapping, "definitions": Mapping, "assume": list | tuple}
+    statements = {name: keywords[name] for name, kind in kinds.items() if isinstance(keywords.get(name), kind)}
+    if isinstance(keywords.get("assume"), str) and any(mark in keywords["assume"] for mark in "<>=≤≥≠"):
+        statements["assume"] = [keywords["assume"]]
+    return statements, {name: value for name, value in keywords.items() if name not in statements}
+
+
+def exact_learning(rates: Mapping[str, Any]) -> dict[str, Any]:
+    if not isinstance(rates, Mapping):
+        raise InputError(f'learning = {excerpt(rates)} gives no rates by name. Write it as {{"alpha": 0}}.')
+    for name in rates:
+        if name not in known_rates():
+            raise InputError(f"[learning]: '{name}' is no rate of any rule. {suggest(str(name), known_rates())}")
+    return {name: exact(value, f"[learning], {name}") for name, value in rates.items()}
+
+
+def is_setting(name: Any, value: Any, parameters: Collection[str], agents: Sequence[Agent]) -> bool:
+    """Whether a keyword that is not yet a parameter chooses a rule, the kind of time or the grid."""
+    if name == "time":
+        return isinstance(value, str) and value in TIMES
+    if name == "nodes":
+        return any(agent.domain for agent in agents)
+    return str(name).partition("_")[0] == "rule" and _is_rule(value, parameters)
 
 
 def split_settings(agents: Sequence[Agent], keywords: Mapping[str, Any], taken: Collection[str]) -> dict[str, Any]:
     """The model's `agents` and `parameters`, and its `rule`, `time` and `nodes` if they are set.
 
-    `rule_X` is agent X's rule. `alpha_X` stays a parameter, and becomes X's alpha. A name that is `taken`, because the
-    model has another use for it, is an ordinary parameter.
+    `rule_X` is agent X's rule. A name that is `taken`, because the model has another use for it, is a parameter.
     """
-    parameters, changed = dict(keywords), dict[str, Any](agents=tuple(agents))
-    free = {name: value for name, value in keywords.items() if isinstance(name, str) and name not in taken}
-    if isinstance(free.get("time"), str) and free["time"] in TIMES:
-        changed["time"] = parameters.pop("time")
-    if "nodes" in free and any(agent.domain for agent in agents):
-        changed["nodes"] = parameters.pop("nodes")
-    if _is_rule(free.get("rule"), keywords):
-        changed["rule"] = as_rule(parameters.pop("rule"), "The model")
-        changed["agents"] = tuple(agent.replace(rule=None) if agent.rule else agent for agent in agents)
-    own: dict[str, dict[str, Any]] = {}
-    for name, value in free.items():
-        key, _, owner = name.partition("_")
-        if owner and (key in known_rates() or (key == "rule" and _is_rule(value, keywords))):
-            own.setdefault(owner, {})[key] = name
-    if own:
-        changed["agents"] = tuple(_with_own(agent, own, keywords, parameters) for agent in changed["agents"])
-    return {**changed, "parameters": parameters}
+    settings = {
+        name: value
+        for name, value in keywords.items()
+        if name not in taken and is_setting(name, value, keywords, agents)
+    }
+    changes: dict[str, Any] = {name: settings[name] for name in ("time", "nodes") if name in settings}
+    if "rule" in settings:
+        changes["rule"] = as_rule(settings["rule"], "The model")
+        agents = [agent.replace(rule=None) if agent.rule else agent for agent in agents]
+    used = set(changes)
+    if settings.keys() - used:
+        chosen = [_keyword_for(agent, "rule", settings) for agent in agents]
+        agents = [
+            agent.replace(rule=settings[key]) if key else agent for agent, key in zip(agents, chosen, strict=True)
+        ]
+        used.update(filter(None, chosen))
+    parameters = {name: value for name, value in keywords.items() if name not in used}
+    return {**changes, "agents": tuple(agents), "parameters": parameters}
 
 
-def _with_own(agent: Agent, own: Mapping[str, Any], keywords: Mapping[str, Any], parameters: dict[str, Any]) -> Agent:
+def names_of_agents_rates(names: Collection[str]) -> set[str]:
+    """Those such as `alpha_X`."""
+    return {name for name in names if "_" in name and name.partition("_")[0] in known_rates()}
+
+
+def with_rates_named(agents: Sequence[Agent], parameters: Collection[str]) -> tuple[Agent, ...]:
+    """Each of these parameters, such as `alpha_X`, becomes that rate of that agent."""
+
+    def with_its_rates(agent: Agent) -> Agent:
+        rates = {rate: name for rate in known_rates() if (name := _keyword_for(agent, rate, parameters))}
+        return agent.with_rates(rates) if rates else agent
+
+    return tuple(map(with_its_rates, agents) if parameters else agents)
+
+
+def _keyword_for(agent: Agent, key: str, keywords: Collection[str]) -> str | None:
     """What is set for X holds for each of its strategies in a Markov game, such as X.good."""
-    names = own.get(agent.name) or own.get(agent.name.rpartition(".")[0], {})
-    parameters.pop(names.get("rule"), None)
-    keys = {key: keywords[name] if key == "rule" else name for key, name in names.items()}
-    return agent.replace(**keys) if keys else agent
+    candidates = (f"{key}_{agent.name}", f"{key}_{agent.name.rpartition('.')[0] or agent.name}")
+    return next((name for name in candidates if name in keywords), None)
 
 
 def _is_rule(value: Any, parameters: Collection[str]) -> bool:
