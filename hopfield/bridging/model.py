@@ -13,8 +13,8 @@ from mads.common.files.outputs import check_output, write_output
 from mads.models.expressions.exact_tables import exact_table
 from mads.models.formats.file_text import model_text
 from mads.models.game.game import Exacts
+from mads.models.kinds.parts import Agent, Payoff
 from mads.models.spec.model import Model
-from mads.models.spec.parts import Agent, Payoff
 
 ACTIONS = ("+", "-")
 MAX_WEIGHTS = 100_000

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 from mads.common.errors import InputError, excerpt, suggest
 from mads.models.builders.catalogue import BUILT_IN
+from mads.models.builders.markov import repeated
 from mads.models.expressions.parsing import exact
 from mads.models.formats.nfg import read_nfg
 from mads.models.spec.model import Model
@@ -47,6 +48,18 @@ def load(source: ModelLike, /, **parameters: Any) -> Model:
     if matrices.is_matrix(str(source)):
         return matrices.load_matrices(source).with_parameters(**parameters)
     raise InputError(f"'{source}' is no built-in model, and no .toml or .nfg file. {suggest(str(source), BUILT_IN)}")
+
+
+def repeated_game(model: ModelLike, /, **parameters: Any) -> Model:
+    """The same agents, each with a strategy for every last joint action.
+
+    model        the game of one round, as `load` takes it
+    parameters   values, as in `load`. `discount` is needed
+
+    >>> repeated_game("stag-hunt", discount=0.9).names[:2]
+    ('X.Stag_Stag', 'X.Stag_Hare')
+    """
+    return repeated(load(model), parameters)
 
 
 def sizes_of(name: str) -> dict[str, int | float]:

@@ -14,9 +14,9 @@ from mads.common.results import Result
 from mads.common.status import Status
 from mads.models.expressions.parsing import symbol
 from mads.models.game.game import Game
+from mads.models.kinds.parts import Agent
 from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model
-from mads.models.spec.parts import Agent
 from mads.symbolic.derive import equations, linearisation
 from mads.symbolic.derive.invariants import Invariants, conserved_quantity, invariants
 from mads.symbolic.derive.linearisation import Linearisation

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from mads.analysis.attractors.chaos.motion import limit_of
 from mads.analysis.bifurcations.window import Ranges, Window, checked_span
 from mads.models.game.game import Floats
-from mads.models.kinds.densities import with_grid_for
+from mads.models.spec.densities import with_grid_for
 from mads.models.spec.model import Model
 from mads.numeric.chart import ABSENT
 from mads.numeric.solve.corrector import correct

@@ -13,7 +13,7 @@ from mads.common.provenance import Provenance
 from mads.compile.binding import Binding
 from mads.models.expressions.parsing import exact, symbol
 from mads.models.game.game import Floats, Game
-from mads.models.kinds.densities import with_grid_for
+from mads.models.spec.densities import with_grid_for
 from mads.models.spec.model import Model
 from mads.numeric.parameters.family import Family
 from mads.numeric.solve.equilibria import Equilibria

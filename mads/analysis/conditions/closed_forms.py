@@ -16,9 +16,9 @@ from mads.common.results import Result
 from mads.common.status import Status
 from mads.models.expressions.parsing import symbol, written
 from mads.models.expressions.printing import latex
+from mads.models.kinds.parts import Agent
 from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model
-from mads.models.spec.parts import Agent
 from mads.symbolic.derive.conditions import PointConditions, Threshold, conditions_at
 from mads.symbolic.latex import typeset
 

@@ -14,8 +14,8 @@ from mads.analysis.states.starts import random_log_states
 from mads.common.errors import InputError
 from mads.common.runtime.budget import Budget
 from mads.models.game.game import Floats
-from mads.models.kinds.densities import temperature_of
 from mads.models.kinds.domains import GRIDS
+from mads.models.spec.densities import temperature_of
 from mads.models.spec.model import Model
 from mads.numeric.solve.corrector import correct
 from mads.numeric.solve.equilibria import MAX_DENSE_SIZE, Equilibria

@@ -23,8 +23,8 @@ from mads.common.runtime import progress
 from mads.common.status import Status
 from mads.models.expressions.constants import to_float
 from mads.models.game.game import Floats
-from mads.models.kinds.densities import with_grid_for
 from mads.models.loading import ModelLike, load
+from mads.models.spec.densities import with_grid_for
 from mads.models.spec.model import Model
 from mads.numeric.integrate.batches import end_states
 from mads.numeric.integrate.methods import methods_used

@@ -7,8 +7,8 @@ import numpy as np
 
 from mads.analysis.states.by_agent import moments
 from mads.models.game.game import Floats
-from mads.models.kinds.densities import GRID_TOLERANCE
 from mads.models.kinds.domains import GRIDS, MAX_NODES
+from mads.models.spec.densities import GRID_TOLERANCE
 from mads.models.spec.model import Model
 
 

@@ -12,9 +12,9 @@ from mads.common.errors import InputError
 from mads.models.builders import catalogue_beyond_tables as outlook
 from mads.models.builders import collectives
 from mads.models.builders.games import two_agents
+from mads.models.kinds.parts import Agent, Payoff, Task
 from mads.models.kinds.tasks import MAX_SERVERS
 from mads.models.spec.model import Model
-from mads.models.spec.parts import Agent, Payoff, Task
 
 COIN, HANDS = ("H", "T"), ("R", "S", "P")
 _HAND_STARTS = {"X": (0.05, 0.35, 0.6), "Y": (0.1, 0.2, 0.7), "Z": (0.7, 0.1, 0.2)}

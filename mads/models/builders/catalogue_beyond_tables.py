@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from mads.models.builders import collectives
 from mads.models.builders.games import two_agents
+from mads.models.builders.markov import in_states
 from mads.models.builders.random_games import random_game
 from mads.models.kinds.domains import PayoffFunction
-from mads.models.kinds.markov import in_states
+from mads.models.kinds.parts import Agent, Payoff, Reward
 from mads.models.kinds.states import Transition
 from mads.models.kinds.variables import Variable
 from mads.models.spec.model import Model
-from mads.models.spec.parts import Agent, Payoff, Reward
 
 _DILEMMA = ("C", "D")
 

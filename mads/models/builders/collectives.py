@@ -9,17 +9,17 @@ from typing import Any
 from mads.common.errors import InputError, excerpt
 from mads.common.tables.cells import node_name
 from mads.common.tables.graphs import graph_links, is_graph
+from mads.models.builders.edge_lists import arcs, frame_links
 from mads.models.builders.games import with_symbols
 from mads.models.expressions.computed import restored_entries
 from mads.models.expressions.exact_tables import exact_table
 from mads.models.expressions.parsing import exact
-from mads.models.formats.edge_lists import arcs, frame_links
 from mads.models.game.game import Exacts
 from mads.models.kinds.links import with_costs
+from mads.models.kinds.parts import Agent, Payoff, Task
 from mads.models.kinds.tasks import MAX_SERVERS
 from mads.models.spec.checks import MAX_AGENTS
 from mads.models.spec.model import Model
-from mads.models.spec.parts import Agent, Payoff, Task
 
 
 def network_game(

@@ -7,11 +7,11 @@ import sympy as sp
 
 from mads.common.arguments import check_count
 from mads.common.errors import InputError
+from mads.models.builders.labelled import Labels, as_matrix
 from mads.models.expressions.exact_tables import exact_table
-from mads.models.formats.labelled import Labels, as_matrix
 from mads.models.game.game import Exacts
+from mads.models.kinds.parts import Agent, Payoff
 from mads.models.spec.model import Model
-from mads.models.spec.parts import Agent, Payoff
 from mads.rules.rule import COMMON_RATES
 
 _MAX_SYMBOLIC = 300  # actions

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
+from numpy.typing import NDArray
 
 from mads.common.errors import InputError
 from mads.common.floats import Rounding
 from mads.models.expressions.computed import restored_entries
 from mads.models.expressions.parsing import exact
-from mads.models.game.game import Exacts
 
 MAX_TABLE_ENTRIES = 2_000_000
 MAX_AXES = 21
@@ -37,7 +37,9 @@ def frame_labels(table: Any) -> list[tuple[str, ...] | None]:
     return [None if list(axis) == list(range(len(axis))) else tuple(map(str, axis)) for axis in axes]
 
 
-def exact_table(table: Any, axes: int, place: str, *, one_scale: bool = True, prior: Rounding | None = None) -> Exacts:
+def exact_table(
+    table: Any, axes: int, place: str, *, one_scale: bool = True, prior: Rounding | None = None
+) -> NDArray[Any]:
     """A checked table. If its floats have `one_scale`, a tiny one may be the noise of the others.
 
     `prior` is the rounding of the numbers from which the table was made.

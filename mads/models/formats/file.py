@@ -6,17 +6,17 @@ from typing import Any
 from mads.common.errors import InputError
 from mads.common.files.reading import read_toml
 from mads.models.builders.collectives import chain_edges, edge_payoffs, node_names
+from mads.models.builders.edge_lists import read_edges
+from mads.models.builders.markov import in_states
 from mads.models.expressions.exact_tables import exact_table
-from mads.models.formats.edge_lists import read_edges
 from mads.models.formats.file_keys import FileKeys, NetworkKeys, PayoffKeys, checked_keys, keys_of
 from mads.models.game.learners import as_rule
 from mads.models.kinds.domains import PayoffFunction
 from mads.models.kinds.links import with_costs
-from mads.models.kinds.markov import in_states
+from mads.models.kinds.parts import Agent, Payoff, Reward, Task
 from mads.models.kinds.states import Transition
 from mads.models.kinds.variables import Variable
 from mads.models.spec.model import Model
-from mads.models.spec.parts import Agent, Payoff, Reward, Task
 from mads.rules.rule import Rule
 
 

@@ -10,9 +10,9 @@ import tomli_w
 
 from mads.models.expressions.parsing import written
 from mads.models.formats.file_keys import FORMAT_VERSION, keys_of
+from mads.models.kinds.parts import Agent, Task
 from mads.models.kinds.states import States
 from mads.models.spec.model import Model
-from mads.models.spec.parts import Agent, Task
 from mads.rules.rule import DEFAULT, Rule
 
 

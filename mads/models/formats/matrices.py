@@ -13,8 +13,8 @@ from mads.common.tables.cells import PLAIN_NUMBER
 from mads.common.tables.layout import Shape
 from mads.common.tables.sheets import Sheet
 from mads.models.builders.games import SecondRows, one_population, two_agents
+from mads.models.builders.labelled import Matrix, as_matrix
 from mads.models.expressions.exact_tables import exact_table
-from mads.models.formats.labelled import Matrix, as_matrix
 from mads.models.formats.pairs import Pairs, read_pairs
 from mads.models.spec.model import Model
 

@@ -14,8 +14,8 @@ from mads.common.files.reading import read_text
 from mads.models.expressions.exact_tables import MAX_AXES, MAX_TABLE_ENTRIES
 from mads.models.expressions.parsing import exact
 from mads.models.formats.normal_form import from_normal_form, to_normal_form
+from mads.models.kinds.parts import MAX_ACTIONS
 from mads.models.spec.model import Model
-from mads.models.spec.parts import MAX_ACTIONS
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}"]|[^\s{}",]+', re.DOTALL)  # commas only separate
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++/[0-9]+|(?:[0-9]++\.?[0-9]*+|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)")

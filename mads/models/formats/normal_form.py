@@ -9,8 +9,8 @@ import numpy as np
 from mads.common.errors import InputError
 from mads.models.expressions.exact_tables import MAX_TABLE_ENTRIES
 from mads.models.game.game import Exacts
+from mads.models.kinds.parts import Agent, Payoff
 from mads.models.spec.model import Model
-from mads.models.spec.parts import Agent, Payoff
 
 
 def from_normal_form(

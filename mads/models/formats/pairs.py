@@ -7,8 +7,8 @@ from mads.common.errors import InputError
 from mads.common.floats import read_number
 from mads.common.tables import labelled_table, split_sheet
 from mads.common.tables.cells import MINUS_SIGNS, PLAIN_NUMBER
+from mads.models.builders.labelled import Matrix
 from mads.models.expressions.exact_tables import exact_table
-from mads.models.formats.labelled import Matrix
 
 _NUMBER = f"({PLAIN_NUMBER.pattern})"
 _BRACKETED = re.compile(rf"[(\[] *{_NUMBER} *[,;] *{_NUMBER} *[)\]]", re.ASCII)

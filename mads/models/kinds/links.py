@@ -10,7 +10,7 @@ import sympy as sp
 from mads.common.errors import InputError
 from mads.models.expressions.exact_tables import exact_table
 from mads.models.game.game import Exacts
-from mads.models.spec.parts import Agent, Payoff
+from mads.models.kinds.parts import Agent, Payoff
 
 ENDS = ("open", "closed")
 

@@ -16,7 +16,7 @@ from mads.models.expressions.parameters import value_of
 from mads.models.expressions.parsing import written
 from mads.models.game.chain import MarkovChain
 from mads.models.game.game import Exacts
-from mads.models.spec.parts import Agent
+from mads.models.kinds.parts import Agent
 
 MAX_STATES = 500
 _ROUNDING = 1e-14  # by which typed or computed chances may sum above 1

@@ -8,7 +8,7 @@ import sympy as sp
 from mads.common.errors import InputError, suggest
 from mads.models.expressions.positions import probability
 from mads.models.game.terms import Formula
-from mads.models.spec.parts import Agent, Task
+from mads.models.kinds.parts import Agent, Task
 
 MAX_SERVERS = 2000  # pairs of an agent's action and a task that it serves; each is a term to derive and compile
 

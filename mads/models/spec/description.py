@@ -12,7 +12,7 @@ from mads.common.wording import counted
 from mads.models.expressions.parameters import value_of
 from mads.models.expressions.parsing import symbol, written
 from mads.models.expressions.printing import as_text
-from mads.models.spec.parts import Payoff
+from mads.models.kinds.parts import Payoff
 from mads.rules.rule import known_rates, rule_names
 
 if TYPE_CHECKING:

@@ -19,10 +19,10 @@ from mads.models.game.game import Exacts, Game
 from mads.models.game.learners import Learner, dynamics_in
 from mads.models.game.terms import Formula, Future, Prior, PriorFormula, Term
 from mads.models.kinds import groups
-from mads.models.kinds.densities import grid_terms
+from mads.models.kinds.parts import Payoff, Reward
 from mads.models.kinds.tasks import task_formulas
 from mads.models.kinds.variables import motion
-from mads.models.spec.parts import Payoff, Reward
+from mads.models.spec.densities import grid_terms
 from mads.models.spec.specification import Specification
 
 WELFARE = "welfare"

@@ -20,8 +20,7 @@ from mads.models.expressions.parameters import exact_values, resolve, value_of
 from mads.models.expressions.parsing import symbol
 from mads.models.game.game import Game
 from mads.models.game.learners import Learner, as_rule
-from mads.models.kinds import densities
-from mads.models.spec import checks, lowering, rewriting, settings, usage
+from mads.models.spec import checks, densities, lowering, rewriting, settings, usage
 from mads.models.spec.specification import Specification
 from mads.rules.rule import known_rates
 

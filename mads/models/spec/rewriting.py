@@ -12,8 +12,8 @@ from mads.models.expressions.exact_tables import exact_table, table_rounding
 from mads.models.expressions.parsing import is_probability, symbol
 from mads.models.game.game import Exacts
 from mads.models.kinds.domains import PayoffFunction
+from mads.models.kinds.parts import Agent, Payoff, Reward, Task
 from mads.models.kinds.variables import Variable
-from mads.models.spec.parts import Agent, Payoff, Reward, Task
 from mads.models.spec.specification import Specification
 
 Rewrite = Callable[[sp.Expr], sp.Expr]

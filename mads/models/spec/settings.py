@@ -6,7 +6,7 @@ from typing import Any
 from mads.common.errors import InputError, excerpt, suggest
 from mads.models.expressions.parsing import exact
 from mads.models.game.learners import as_rule, is_formula
-from mads.models.spec.parts import Agent
+from mads.models.kinds.parts import Agent
 from mads.rules.rule import Rule, known_rates
 from mads.rules.time import TIMES
 

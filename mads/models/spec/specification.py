@@ -15,9 +15,9 @@ from mads.models.expressions.parameters import resolve, value_of
 from mads.models.expressions.parsing import exact, symbol
 from mads.models.game.terms import VariableBlock
 from mads.models.kinds.domains import DEFAULT_NODES, Grid, PayoffFunction
+from mads.models.kinds.parts import Agent, Payoff, Reward, Task
 from mads.models.kinds.states import States
 from mads.models.kinds.variables import CLOCK, Variable
-from mads.models.spec.parts import Agent, Payoff, Reward, Task
 from mads.rules.rule import DEFAULT
 
 START_TOLERANCE = 1e-9  # on the sum of a start; room for floats such as 1/3

@@ -11,10 +11,10 @@ import sympy as sp
 from mads.common.documents.document import Block, Equations, Math, Paragraph, Text
 from mads.common.runtime.budget import bounded
 from mads.models.game.game import Exacts
+from mads.models.kinds.parts import Payoff
 from mads.models.kinds.tasks import task_deficits, task_formulas
 from mads.models.spec.lowering import reward_formulas
 from mads.models.spec.model import Model
-from mads.models.spec.parts import Payoff
 from mads.symbolic.latex import typeset
 from mads.symbolic.latex.density_text import density_rewards
 from mads.symbolic.latex.notation import Notation

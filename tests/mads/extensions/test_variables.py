@@ -12,7 +12,7 @@ import mads
 from mads import Agent, Model, Payoff, Variable
 from mads.common.errors import ComputationError, InputError
 from mads.common.strict_json import strict
-from mads.models.kinds.schedules import schedule_of
+from mads.models.spec.schedules import schedule_of
 from mads.numeric.parameters.family import Family
 
 HUNT = np.array([[4.0, 0], [3, 2]])

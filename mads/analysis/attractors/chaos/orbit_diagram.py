@@ -18,8 +18,8 @@ from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
 from mads.models.game.game import Floats
-from mads.models.kinds.densities import with_grid_for
 from mads.models.loading import ModelLike, load
+from mads.models.spec.densities import with_grid_for
 from mads.models.spec.model import Model
 from mads.numeric.solve.span import Span
 

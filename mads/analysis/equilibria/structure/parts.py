@@ -17,8 +17,8 @@ from mads.analysis.states.by_agent import ByAgent
 from mads.common.runtime.budget import Budget
 from mads.common.status import weakest
 from mads.models.expressions.constants import to_float
+from mads.models.kinds.parts import Agent, Payoff
 from mads.models.spec.model import Model
-from mads.models.spec.parts import Agent, Payoff
 from mads.numeric.solve.spectrum import Spectrum
 from mads.rules.rule import known_rates
 

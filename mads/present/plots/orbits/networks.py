@@ -20,7 +20,7 @@ _MOST_NAMED, _MOST_SPRINGS = 24, 300
 def open_chances(orbit: Trajectory) -> dict[tuple[str, str], Floats]:
     """For each costly edge, the chance [time] that both of its ends are open."""
     ends = orbit.state
-    return {(a, b): ends[f"{a}~{b}"][:, 0] * ends[f"{b}~{a}"][:, 0] for a, b in costly_edges(orbit.model)}
+    return {(a, b): ends[f"{a}~{b}"][:, 0] * ends[f"{b}~{a}"][:, 0] for a, b in costly_edges(orbit.model.agents)}
 
 
 @takes_result

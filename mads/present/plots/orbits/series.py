@@ -11,7 +11,7 @@ from mads.analysis.orbits.simulation import Trajectory
 from mads.common.arguments import takes_result
 from mads.common.documents.figures import INK, PALETTE, TEXT_WIDTH, label, new_figure, panels
 from mads.models.game.game import Floats
-from mads.models.spec.parts import Agent
+from mads.models.kinds.parts import Agent
 from mads.present.plots.orbits.densities import draw_over_time
 
 MAX_PANELS = 4

@@ -5,8 +5,8 @@ import numpy as np
 from mads.analysis.states.by_agent import state_texts
 from mads.common.documents.document import Figure, Paragraph
 from mads.common.documents.figures import figure_of
+from mads.models.kinds.parts import Agent
 from mads.models.kinds.variables import Variable
-from mads.models.spec.parts import Agent
 from mads.present.plots.basins import has_picture, resolution_for
 from mads.present.plots.frames import frames
 from mads.present.plots.orbits.portraits import has_portrait

@@ -9,8 +9,8 @@ from mads.common.runtime import progress
 from mads.compile.binding import Binding
 from mads.models.expressions.parsing import symbol
 from mads.models.expressions.printing import as_text
-from mads.models.kinds.schedules import schedule_of
 from mads.models.kinds.variables import CLOCK
+from mads.models.spec.schedules import schedule_of
 from mads.present.plots.orbits.schedules import plot_schedule
 from mads.present.reports.chapter import Chapter
 from mads.present.reports.study import Study

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -11,12 +12,9 @@ from mads.common.errors import InputError
 from mads.models.builders.games import with_symbols
 from mads.models.expressions.exact_tables import exact_table
 from mads.models.expressions.parsing import exact, symbol
+from mads.models.kinds.parts import Agent, Payoff, Reward
 from mads.models.kinds.states import States, Transition, check_names, last_actions, moves_of, position_of
 from mads.models.spec.model import Model
-from mads.models.spec.parts import Agent, Payoff, Reward
-
-if TYPE_CHECKING:
-    from mads.models.loading import ModelLike
 
 DISCOUNT = "discount"
 
@@ -72,24 +70,21 @@ def markov_game(
     return Model(**parts, parameters=with_symbols(parameters, moves, paid), title=title)
 
 
-def repeated_game(model: "ModelLike", /, **parameters: Any) -> Model:
-    """The same agents, each with a strategy for every last joint action. Keywords set parameters; `discount` is needed.
-
-    >>> repeated_game("stag-hunt", discount=0.9).names[:2]
-    ('X.Stag_Stag', 'X.Stag_Hare')
-    """
-    from mads.models.loading import load  # the built-in models need this module
-
-    model = load(model)
-    if model.states or model.tasks or model.variables:
+def repeated(stage: Model, parameters: Mapping[str, Any]) -> Model:
+    """The stage game's agents, each with a strategy for every last joint action."""
+    if stage.states or stage.tasks or stage.variables:
         raise InputError("Only a game of tables and formulas can be repeated, without states, tasks or variables.")
-    payoffs, rewards = ([(None, part) for part in parts] for parts in (model.payoffs, model.rewards))
-    if DISCOUNT not in {*parameters, *model.parameters}:
+    if DISCOUNT not in {*parameters, *stage.parameters}:
         raise InputError("A repeated game needs a discount, such as discount=0.9.")
-    given = {**model.parameters, DISCOUNT: parameters.pop(DISCOUNT, model.parameters.get(DISCOUNT))}
-    parts = in_states(model.agents, None, (), payoffs, rewards)
-    title = f"{model.title}, repeated" * bool(model.title)
-    return Model(**parts, parameters=given, title=title, time=model.time, rule=model.rule).with_parameters(**parameters)
+    others = dict(parameters)
+    discount = others.pop(DISCOUNT, stage.parameters.get(DISCOUNT))
+    payoffs, rewards = ([(None, part) for part in parts] for parts in (stage.payoffs, stage.rewards))
+    return replace(
+        stage,
+        **in_states(stage.agents, None, (), payoffs, rewards),
+        parameters={**stage.parameters, DISCOUNT: discount},
+        title=f"{stage.title}, repeated" if stage.title else "",
+    ).with_parameters(**others)
 
 
 def in_states(
