@@ -82,7 +82,7 @@ function* iterate(system, u, until) {
 function* integrate(system, u, until) {
   const slopes = indices(7).map(() => system.field(u));
   const next = new Float64Array(u.length);
-  let [time, step] = [0, 0.01 / system.rate];
+  let [time, step] = [0, (0.01 * until) / FEWEST_STEPS];
   while (time < until) {
     step = Math.min(step, until / FEWEST_STEPS, safeStep(u, slopes[0]));
     if (!(time + step > time)) return yield NaN;
