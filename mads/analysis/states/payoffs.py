@@ -25,7 +25,7 @@ class Earnings(NamedTuple):
     """`payoffs` and `regret` are [..., agent], and `welfare` is [...]. They are NaN where a reward has no value.
 
     Regret is the best action's reward less the payoff. In a Markov game a strategy's payoff is its state's value, and
-    the welfare is the players' average reward in the long run.
+    the welfare is the players' average reward in the long run. A costly link's game counts once in the welfare.
     """
 
     payoffs: Floats
@@ -60,7 +60,8 @@ def earnings(game: Game, logs: Floats, grids: Mapping[int, Grid] | None = None) 
             regret[..., agent], grid.largest(own[..., game.slices[agent]]) - payoffs[..., agent]
         )
     weights = np.tile(time_in_states(game, logs), game.chain.players) if game.chain else 1
-    return Earnings(payoffs, regret, (payoffs * weights).sum(axis=-1))
+    welfare = (payoffs * weights).sum(axis=-1) if game.for_welfare is game else earnings(game.for_welfare, logs).welfare
+    return Earnings(payoffs, regret, welfare)
 
 
 def rewards(game: Game, logs: Floats) -> Floats:

@@ -20,7 +20,7 @@ from mads.models.expressions.positions import depends_on_state, probability
 from mads.models.game import faces
 from mads.models.game.chain import MarkovChain
 from mads.models.game.learners import Learner
-from mads.models.game.terms import Formula, Future, Prior, PriorFormula, Term, VariableBlock
+from mads.models.game.terms import Echo, EchoFormula, Formula, Future, Prior, PriorFormula, Term, VariableBlock
 from mads.rules.time import Time
 
 Value = TypeVar("Value")
@@ -238,6 +238,14 @@ class Game:
         """With the true rewards alone."""
         terms = tuple(term for term in self.terms if not isinstance(term, Prior))
         return replace(self, terms=terms, formulas=tuple(f for f in self.formulas if not isinstance(f, PriorFormula)))
+
+    @cached_property
+    def for_welfare(self) -> Self:
+        """The game in which the payoffs add up to the welfare: a costly link's game counts once."""
+        terms = tuple(term for term in self.terms if not isinstance(term, Echo))
+        formulas = tuple(formula for formula in self.formulas if not isinstance(formula, EchoFormula))
+        has_echoes = len(terms) + len(formulas) < len(self.terms) + len(self.formulas)
+        return replace(self, terms=terms, formulas=formulas) if has_echoes else self
 
     def with_rates_at(self, state: Sequence[Any]) -> Self:
         """With the values that varying rates have at a state of exact numbers or symbols."""

@@ -21,6 +21,10 @@ class Prior(Term):
     """No reward, but a vector that acts as one: it takes the entropy of a density relative to its grid's weights."""
 
 
+class Echo(Term):
+    """What the end of a costly link earns. It repeats its agent's gain, so the welfare leaves it out."""
+
+
 @dataclass(frozen=True)
 class Formula:
     """One reward for each action of an agent, in `probability` symbols and parameters."""
@@ -31,6 +35,10 @@ class Formula:
 
 class PriorFormula(Formula):
     """A `Prior` whose temperature varies."""
+
+
+class EchoFormula(Formula):
+    """An `Echo` whose entries vary."""
 
 
 class Future(Formula):

@@ -17,8 +17,8 @@ from mads.models.expressions.parsing import PAYOFF_NAME, PROBABILITY_NAME, symbo
 from mads.models.expressions.positions import is_position, probability
 from mads.models.game.game import Exacts, Game
 from mads.models.game.learners import Learner, dynamics_in
-from mads.models.game.terms import Formula, Future, Prior, PriorFormula, Term
-from mads.models.kinds import groups
+from mads.models.game.terms import Echo, EchoFormula, Formula, Future, Prior, PriorFormula, Term
+from mads.models.kinds import groups, links
 from mads.models.kinds.parts import Payoff, Reward
 from mads.models.kinds.tasks import task_formulas
 from mads.models.kinds.variables import motion
@@ -96,9 +96,14 @@ def with_outcomes(model: Specification, stated: Game, expression: sp.Expr, place
         if model.states:
             raise InputError(f"{place}: a model with states has no formula for payoffs. Use probabilities.")
         game = stated.without_priors()
-        earned = game.rewards(game.state_symbols) * game.state_symbols
-        payoffs = {name: sp.Add(*earned[game.slices[model.position(agent, place)]]) for name, agent in asked.items()}
-        expression = expression.xreplace(payoffs | ({symbol(WELFARE): sp.Add(*earned)} if has_welfare else {}))
+        outcomes = {}
+        if asked:
+            earned = game.rewards(game.state_symbols) * game.state_symbols
+            for name, agent in asked.items():
+                outcomes[name] = sp.Add(*earned[game.slices[model.position(agent, place)]])
+        if has_welfare:
+            outcomes[symbol(WELFARE)] = sp.Add(*game.for_welfare.rewards(game.state_symbols) * game.state_symbols)
+        expression = expression.xreplace(outcomes)
     return with_probabilities(model, expression.xreplace(moving_definitions(model)), place)
 
 
@@ -159,7 +164,8 @@ def _term(model: Specification, payoff: Payoff, expanded: dict[Any, Exacts]) -> 
         if prod(map(len, choices)) > MAX_TABLE_ENTRIES:
             raise InputError(f"{payoff.place}: the roles make over {MAX_TABLE_ENTRIES:,} entries. Use fewer roles.")
         expanded[key] = np.asarray(payoff.table[np.ix_(*choices)])
-    return Term(axes[0][0], tuple(position for position, _ in axes[1:]), expanded[key])
+    kind = Echo if links.is_echo(payoff) else Term
+    return kind(axes[0][0], tuple(position for position, _ in axes[1:]), expanded[key])
 
 
 def _parted(game: Game, by_position: Callable[[sp.Expr], sp.Expr]) -> tuple[tuple[Term, ...], list[Formula]]:
@@ -183,7 +189,7 @@ def _parted(game: Game, by_position: Callable[[sp.Expr], sp.Expr]) -> tuple[tupl
         if not moving or any(still.flat):
             terms.append(type(term)(term.agent, term.against, still))
         if moving:
-            kind = PriorFormula if isinstance(term, Prior) else Formula
+            kind = {Prior: PriorFormula, Echo: EchoFormula}.get(type(term), Formula)
             formulas.append(kind(term.agent, _contracted(game, term, moving)))
     return tuple(terms), formulas
 

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from mads.common.errors import InputError
 from mads.models.expressions.exact_tables import exact_table, table_rounding
 from mads.models.expressions.parsing import is_probability, symbol
 from mads.models.game.game import Exacts
 from mads.models.kinds.domains import PayoffFunction
+from mads.models.kinds.links import is_echo
 from mads.models.kinds.parts import Agent, Payoff, Reward, Task
 from mads.models.kinds.variables import Variable
 from mads.models.spec.specification import Specification
@@ -61,6 +63,8 @@ def _names_a_probability(table: Exacts) -> bool:
 
 
 def _expected(model: Specification, payoff: Payoff) -> Reward:
+    if is_echo(payoff):
+        raise InputError(f"{payoff.place}: the table of a costly link cannot name a probability. Use [[rewards]].")
     payoff.check_shape([len(model.actions_of(name, payoff.place)) for name in (payoff.agent, *payoff.against)])
     table = np.asarray(payoff.table)
     for name in reversed(payoff.against):

@@ -32,6 +32,12 @@ def exact_learning(rates: Mapping[str, Any]) -> dict[str, Any]:
     return {name: exact(value, f"[learning], {name}") for name, value in rates.items()}
 
 
+def may_be_setting(name: str) -> bool:
+    """Whether a name that is no parameter may still be set, as `rule`, `time`, `rule_X` and `alpha_X` may."""
+    stem = str(name).partition("_")[0]
+    return stem == "rule" or name in ("time", "nodes") or stem in known_rates()
+
+
 def is_setting(name: Any, value: Any, parameters: Collection[str], agents: Sequence[Agent]) -> bool:
     """Whether a keyword that is not yet a parameter chooses a rule, the kind of time or the grid."""
     if name == "time":

@@ -23,7 +23,9 @@ def variable_blocks(notation: Notation) -> list[Block]:
             position = model.position(agent)
             names[own] = rf"({notation.vector(position)} \cdot \mathbf{{R}}^{{{notation.labels[position]}}})"
         if WELFARE not in {*model.parameters, *model.variable_names}:
-            names[symbol(WELFARE)] = r"({\textstyle\sum_s} \mathbf{x}^{s} \cdot \mathbf{R}^{s})"
+            is_sum = model.stated.for_welfare is model.stated
+            total = r"({\textstyle\sum_s} \mathbf{x}^{s} \cdot \mathbf{R}^{s})"
+            names[symbol(WELFARE)] = total if is_sum else r"\mathrm{welfare}"
         rows += _motion(
             notation, latex(symbol(variable.name)), change.xreplace(notation.probabilities_in(change)), names
         )
