@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 from mads.common.commands.cli import FigureFormat, command_line, note, show
+from mads.common.commands.delivery import hand_over
 from mads.common.errors import InputError
 from mads.common.files.outputs import check_output, keep_inputs
 from mads.common.files.reading import FIGURE_SUFFIXES, REPORT_SUFFIXES
@@ -111,21 +112,23 @@ def deliver(
     suffixes: tuple[str, ...] = SUFFIXES,
 ) -> Found:
     """Check the outputs, run an analysis, write them, and print its result. A .toml file gets the result's network."""
-    check_outputs(outputs := outputs or (), sources, suffixes)
+    outputs = outputs or ()
+    check_outputs(outputs, sources, suffixes)
     if figures and not any(output.suffix.lower() in REPORT_SUFFIXES for output in outputs):
         raise InputError("--figures saves figures beside a page. Name the page with -o, as in -o report.html.")
     with progress.shown():
         result: Any = analyse()
-        # The network first: it holds the work, and the rest can be drawn again.
-        for output in sorted(outputs, key=lambda path: path.suffix.lower() != ".toml"):
-            if output.suffix.lower() == ".toml":
-                from hopfield.networks.files import save
 
-                save(result.network, output)
-            else:
-                from hopfield.reporting.results import save_page
+    def write(output: Path) -> None:
+        if output.suffix.lower() == ".toml":
+            from hopfield.networks.files import save
 
-                save_page(result, output, figures and figures.value, command=command_line())
-            note(f"Wrote {output}")
-    show(result, as_json)
+            save(result.network, output)
+        else:
+            from hopfield.reporting.results import save_page
+
+            save_page(result, output, figures and figures.value, command=command_line())
+
+    # The network first: it holds the work, and the rest can be drawn again.
+    hand_over(sorted(outputs, key=lambda path: path.suffix.lower() != ".toml"), write, lambda: show(result, as_json))
     return result

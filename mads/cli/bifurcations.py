@@ -7,9 +7,9 @@ import typer
 
 import mads
 from mads.cli import options
-from mads.cli.outputs import check_outputs, write_outputs
+from mads.cli.outputs import check_outputs, deliver
 from mads.cli.ranges import Vary, ranges
-from mads.common.commands.cli import AsJson, Seed, show
+from mads.common.commands.cli import AsJson, Seed
 from mads.common.commands.options import Outputs
 from mads.common.files.reading import REPORT_SUFFIXES
 from mads.common.runtime import progress
@@ -39,8 +39,7 @@ def bifurcations(
             if len(varied) == 1
             else mads.stability_map(model, varied, time_limit=time_limit, seed=seed)
         )
-    write_outputs(outputs, result)
-    show(result, as_json)
+    deliver(result, outputs, as_json)
 
 
 def cycles(
@@ -56,8 +55,7 @@ def cycles(
     check_outputs(outputs)
     with progress.shown():
         result = mads.limit_cycles(options.load(source, settings), starts=starts, until=until, seed=seed)
-    write_outputs(outputs, result)
-    show(result, as_json)
+    deliver(result, outputs, as_json)
 
 
 def conditions(
@@ -79,8 +77,7 @@ def conditions(
     state = options.starts(at, "--at")
     with progress.shown():
         result = mads.stability_conditions(options.load(source, settings), at=state, parameter=parameter)
-    write_outputs(outputs, result)
-    show(result, as_json)
+    deliver(result, outputs, as_json)
 
 
 def census(
@@ -92,8 +89,7 @@ def census(
     check_outputs(outputs)
     with progress.shown():
         result = mads.ordinal_census(swap=swap)
-    write_outputs(outputs, result)
-    show(result, as_json)
+    deliver(result, outputs, as_json)
 
 
 def orbit_diagram(
@@ -113,8 +109,7 @@ def orbit_diagram(
     with progress.shown():
         model = options.load(source, settings)
         result = mads.orbit_diagram(model, varied, values=values, transient=transient, samples=samples, seed=seed)
-    write_outputs(outputs, result)
-    show(result, as_json)
+    deliver(result, outputs, as_json)
 
 
 COMMANDS = (bifurcations, cycles, conditions, census, orbit_diagram)

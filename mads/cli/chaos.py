@@ -6,8 +6,8 @@ import typer
 
 import mads
 from mads.cli import options
-from mads.cli.outputs import check_outputs, write_outputs
-from mads.common.commands.cli import AsJson, Seed, show
+from mads.cli.outputs import check_outputs, deliver
+from mads.common.commands.cli import AsJson, Seed
 from mads.common.commands.options import Outputs
 from mads.common.runtime import progress
 
@@ -34,8 +34,7 @@ def lyapunov(
     with progress.shown():
         model, start = options.load(source, settings), options.starts(starts)
         result = mads.lyapunov(model, until, transient, tolerance=tolerance, count=count, start=start, seed=seed)
-    write_outputs(outputs, result)
-    show(result, as_json)
+    deliver(result, outputs, as_json)
     raise typer.Exit(result.sum_check is not None and not result.sum_check.passed)
 
 
@@ -66,8 +65,7 @@ def poincare(
 
             shown_entries(model, shown)
         result = mads.poincare(model, until, transient, plane=plane, tolerance=tolerance, start=start, seed=seed)
-    write_outputs(outputs, result, show=shown or ())
-    show(result, as_json)
+    deliver(result, outputs, as_json, show=shown or ())
 
 
 def basins(
@@ -90,8 +88,7 @@ def basins(
     with progress.shown():
         model = options.load(source, settings)
         result = mads.basins(model, starts, until, tolerance=tolerance, seed=seed)
-    write_outputs(outputs, result, resolution=resolution)
-    show(result, as_json)
+    deliver(result, outputs, as_json, resolution=resolution)
 
 
 def sato_akiyama_farmer(
@@ -106,8 +103,7 @@ def sato_akiyama_farmer(
     check_outputs(outputs)
     with progress.shown():
         result = mads.sato_akiyama_farmer(runs, until, tolerance=tolerance, seed=seed)
-    write_outputs(outputs, result)
-    show(result, as_json)
+    deliver(result, outputs, as_json)
     if result.agreements < len(result.cells):
         raise typer.Exit(1)
 

@@ -1,15 +1,15 @@
 """`mads design`, `robustness` and `fit`."""
 
 import os
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 
 import mads
 from mads.cli import options
-from mads.cli.outputs import check_outputs, write_outputs
+from mads.cli.outputs import check_outputs, deliver
 from mads.cli.ranges import Vary, ranges
-from mads.common.commands.cli import AsJson, Seed, show
+from mads.common.commands.cli import AsJson, Seed
 from mads.common.commands.options import Outputs
 from mads.common.errors import InputError
 from mads.common.runtime import progress
@@ -68,8 +68,7 @@ def design(
             seed=seed,
             threads=threads,
         )
-    write_outputs(outputs, result, lambda: _pages().design_section(result))
-    show(result, as_json)
+    deliver(result, outputs, as_json)
 
 
 def robustness(
@@ -89,8 +88,7 @@ def robustness(
         result = mads.robustness(
             options.load(source, settings), varied, starts=starts, time_limit=time_limit, seed=seed
         )
-    write_outputs(outputs, result, lambda: _pages().robustness_section(result))
-    show(result, as_json)
+    deliver(result, outputs, as_json)
 
 
 def fit(
@@ -112,14 +110,7 @@ def fit(
     check_outputs(outputs)
     with progress.shown():
         result = mads.fit(options.load(source, settings), counts, varied, time_limit=time_limit, seed=seed)
-    write_outputs(outputs, result, lambda: _pages().fit_section(result))
-    show(result, as_json)
-
-
-def _pages() -> Any:
-    from mads.present.reports import design
-
-    return design
+    deliver(result, outputs, as_json)
 
 
 COMMANDS = (design, robustness, fit)

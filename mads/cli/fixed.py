@@ -6,8 +6,8 @@ import typer
 
 import mads
 from mads.cli import options
-from mads.cli.outputs import check_outputs, illustrated, write_outputs
-from mads.common.commands.cli import AsJson, Seed, show
+from mads.cli.outputs import check_outputs, deliver
+from mads.common.commands.cli import AsJson, Seed
 from mads.common.commands.options import Outputs
 from mads.common.runtime import progress
 
@@ -25,11 +25,7 @@ def fixed_points(
     check_outputs(outputs)
     with progress.shown():
         result = mads.fixed_points(options.load(source, settings), faces=faces, time_limit=time_limit, seed=seed)
-    caption = "The spectra at the fixed points. The shaded region is stable."
-    write_outputs(
-        outputs, result, lambda: illustrated("Fixed points", result, mads.plot_eigenvalues, "eigenvalues", caption)
-    )
-    show(result, as_json)
+    deliver(result, outputs, as_json)
 
 
 COMMANDS = (fixed_points,)

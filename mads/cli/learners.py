@@ -7,8 +7,8 @@ import typer
 
 import mads
 from mads.cli import options
-from mads.cli.outputs import check_outputs, illustrated, write_outputs
-from mads.common.commands.cli import AsJson, Seed, show
+from mads.cli.outputs import check_outputs, deliver
+from mads.common.commands.cli import AsJson, Seed
 from mads.common.commands.options import Outputs
 from mads.common.runtime import progress
 
@@ -48,8 +48,7 @@ def learn(
             start=options.starts(starts),
             seed=seed,
         )
-    write_outputs(outputs, run)
-    show(run, as_json)
+    deliver(run, outputs, as_json)
 
 
 def measures(
@@ -78,11 +77,7 @@ def measures(
         times = summary.measuring_times(model, until, transient, samples)
         orbit = mads.simulate(model, times=times, tolerance=tolerance, start=options.starts(starts), seed=seed)
         result = summary.measures(orbit, agents=agents)
-    caption = "Dispersion towards the end of the orbit. Its mean is dashed."
-    write_outputs(
-        outputs, result, lambda: illustrated("Coordination", result, mads.plot_dispersion, "dispersion", caption)
-    )
-    show(result, as_json)
+    deliver(result, outputs, as_json)
 
 
 COMMANDS = (learn, measures)

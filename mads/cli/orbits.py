@@ -6,8 +6,8 @@ import typer
 
 import mads
 from mads.cli import options
-from mads.cli.outputs import check_outputs, write_outputs
-from mads.common.commands.cli import AsJson, Seed, show
+from mads.cli.outputs import check_outputs, deliver
+from mads.common.commands.cli import AsJson, Seed
 from mads.common.commands.options import Outputs
 from mads.common.runtime import progress
 
@@ -32,8 +32,7 @@ def simulate(
         orbit = mads.simulate(
             model, until, tolerance=tolerance, samples=samples, start=options.starts(starts), seed=seed
         )
-    write_outputs(outputs, orbit)
-    show(orbit, as_json)
+    deliver(orbit, outputs, as_json)
 
 
 COMMANDS = (simulate,)

@@ -7,10 +7,11 @@ import typer
 
 import mads
 from mads.cli import options
-from mads.cli.outputs import check_outputs, write_outputs
+from mads.cli.outputs import check_outputs, deliver
 from mads.cli.ranges import Vary, ranges
-from mads.common.commands.cli import AsJson, Figures, ReportFile, Seed, command_line, note, print_json, show
-from mads.common.documents.document import Bullets, Paragraph, Section
+from mads.common.commands.cli import AsJson, Figures, ReportFile, Seed, command_line, note, print_json
+from mads.common.commands.delivery import hand_over
+from mads.common.documents.document import Bullets, Paragraph
 from mads.common.files.outputs import check_output
 from mads.common.files.reading import REPORT_SUFFIXES
 from mads.common.runtime import progress
@@ -53,12 +54,14 @@ def report(
             seed=seed,
             command=command_line(),
         )
-        result.save(output, figures)
-    if as_json:
-        print_json({**result.as_record(), "output": str(output)})
-    else:
-        print_blocks([Paragraph(result.findings[0]), Bullets(result.findings[1:])])
-    note(f"Wrote {output}")
+
+    def print_findings() -> None:
+        if as_json:
+            print_json({**result.as_record(), "output": str(output)})
+        else:
+            print_blocks([Paragraph(result.findings[0]), Bullets(result.findings[1:])])
+
+    hand_over([output], lambda path: result.save(path, figures), print_findings)
     raise typer.Exit(result.passed is False)
 
 
@@ -114,8 +117,7 @@ def verify(
     with progress.shown():
         model = options.load(source, settings)
         result = mads.verify(model, predict or (), at=at, tolerance=tolerance, vary=ranges(vary), seed=seed)
-    write_outputs(outputs, result, lambda: Section("Checks", result.blocks()))
-    show(result, as_json)
+    deliver(result, outputs, as_json)
     raise typer.Exit(not result.passed)
 
 

@@ -6,7 +6,7 @@ from functools import wraps
 from inspect import signature
 from numbers import Real
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, TypeVar, cast, get_args
 
 from mads.common.errors import InputError, excerpt, suggest
 
@@ -41,14 +41,14 @@ def check_result(result: Any, kind: type | tuple[type, ...], made_by: str) -> No
 
 
 def takes_result(function: Function) -> Function:
-    """Checks a function's first argument against its annotation, which is a class of result."""
+    """Checks a function's first argument against its annotation, which is a class of result or a union of them."""
     first = next(iter(signature(function).parameters.values()))
 
     @wraps(function)
     def checked(*arguments: Any, **options: Any) -> Any:
         given = arguments[0] if arguments else options.get(first.name)
         if not isinstance(given, first.annotation):
-            wanted = first.annotation.__name__
+            wanted = " or ".join(kind.__name__ for kind in get_args(first.annotation) or [first.annotation])
             raise InputError(f"{function.__name__} takes a result of the class {wanted}, not a {type(given).__name__}.")
         return function(*arguments, **options)
 

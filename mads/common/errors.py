@@ -19,7 +19,8 @@ class ComputationError(RuntimeError):
 def suggest(name: str, known: Iterable[str]) -> str:
     """The sentence that follows "unknown name": the nearest known name, or else the choice."""
     choices = list(known)
-    if nearest := get_close_matches(name, choices, n=1):
+    nearest = get_close_matches(name, choices, n=1)
+    if nearest:
         return f"Did you mean '{nearest[0]}'?"
     if not choices:
         return "None is defined."

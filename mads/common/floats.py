@@ -74,7 +74,8 @@ def read_number(text: str) -> float | Fraction:
     # How Python and numpy print, which spares most numbers the slow test.
     if math.isfinite(number) and abs(number) < 2**53 and (text == f"{number:.18e}" or text == repr(number)):
         return number
-    if not (decimal := Decimal(text)).is_finite():
+    decimal = Decimal(text)
+    if not decimal.is_finite():
         return number
     _, digits, exponent = decimal.as_tuple()
     is_long_integer = exponent == 0 and abs(number) >= 2**53

@@ -1,8 +1,10 @@
 """What an output may replace."""
 
 import os
+import pkgutil
 import re
 import stat
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -144,3 +146,26 @@ def test_a_sweep_keeps_another_programs_netcdf_file(command):
     theirs = Path("weather.nc").read_bytes()
     done = command("hopfield", "sweep", "games", "--vary", "agents=2:3", "-o", "weather.nc")
     assert (done.status, "would be lost" in done.err, Path("weather.nc").read_bytes()) == (2, True, theirs)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "analysis", "key"),
+    [
+        (["mads", "simulate", "single-agent", "--until", 1, "-o", "lost.md"], "mads.simulate", "state"),
+        (["hopfield", "learn", "three.csv", "--relaxations", 2, "-o", "lost.toml"], "hopfield.learn", "status"),
+    ],
+)
+def test_a_failed_write_loses_neither_the_result_nor_the_other_outputs(command, monkeypatch, arguments, analysis, key):
+    analyse, blocked = pkgutil.resolve_name(analysis), Path(arguments[-1])
+
+    def while_a_file_appears(*given, **options):
+        blocked.write_text("mine")
+        return analyse(*given, **options)
+
+    Path("three.csv").write_text("0,1,1\n1,0,-1\n1,-1,0\n")
+    monkeypatch.setattr(analysis, while_a_file_appears)
+    monkeypatch.setattr(tempfile, "tempdir", str(Path.cwd()))
+    done = command(*arguments, "-o", "kept.csv", "--json")
+    assert (done.status, blocked.read_text()) == (2, "mine")
+    assert key in done.json and Path("kept.csv").stat().st_size
+    assert "Written by mads-hopfield" in Path(re.search(r"saved as (.*) instead", done.err)[1]).read_text()

@@ -42,7 +42,8 @@ def written_by(command_line: str, force: bool) -> Iterator[None]:
 
 def restart_clock() -> None:
     """The command's work so far is stored, so its further outputs do not hold it."""
-    if (command := _command.get()).line:
+    command = _command.get()
+    if command.line:
         _command.set(command._replace(began=time.monotonic()))
 
 
@@ -60,7 +61,8 @@ def check_output(path: Path, suffixes: tuple[str, ...], *, force: bool = False, 
         if os.path.lexists(target):
             if not stat.S_ISREG(target.stat().st_mode):
                 raise InputError(f"{path} is a {'folder' if target.is_dir() else 'device'}. Give the name of a file.")
-            if not (force or is_forced()) and (loss := _loss(path, work)):
+            loss = None if force or is_forced() else _loss(path, work)
+            if loss:
                 overrule = "add --force" if _command.get().line else "pass force=True"
                 raise InputError(f"{path} {loss}. Choose another name, or {overrule} to replace it.")
         elif not target.exists():  # which also raises if the name is too long

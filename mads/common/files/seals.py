@@ -23,7 +23,8 @@ _LONGEST_SEAL = 200
 
 def sealed(content: bytes, suffix: str, work: str = "") -> bytes:
     """The content with its seal. `work` is a few plain words."""
-    if (remark := _REMARKS.get(suffix.lower())) is None:
+    remark = _REMARKS.get(suffix.lower())
+    if remark is None:
         return content
     purpose = f" for {work}" if work else ""
     checksum = hashlib.sha256(content).hexdigest()[:16]
@@ -41,8 +42,9 @@ def work_in(path: Path) -> str | None:
         if receipt is not None:
             return receipt.decode(errors="surrogateescape")
         file.seek(max(0, file.tell() - _LONGEST_SEAL))
-        if not (seal := _SEAL.search(file.read())):
-            return None
+        seal = _SEAL.search(file.read())
+    if not seal:
+        return None
     content, work = path.read_bytes(), (seal[1] or b"").decode()
     return work if content == sealed(content[: -len(seal[0])], path.suffix, work) else None
 

@@ -15,11 +15,10 @@ def design_section(found: Design) -> Section:
     shown = "The margin by which the requirement is met" if found.goal.watched else "The objective"
     across = "each parameter, with the others as chosen" if len(found.spans) > 1 else "the parameter"
     orbits = "Orbits from the same random starts. A dotted line marks the settling time, when 99% of the way is made."
-    figures = [
-        Figure("objective", figure_of(plot_design, found), f"{shown} over {across}."),
-        Figure("approach", figure_of(plot_approach, found), orbits),
-    ]
-    return Section("A design", [summary, comparison, *figures[: 1 + any(found.goal.formulas.of_play)], *rest])
+    figures = [Figure("objective", figure_of(plot_design, found), f"{shown} over {across}.")]
+    if any(found.goal.formulas.of_play):
+        figures.append(Figure("approach", figure_of(plot_approach, found), orbits))
+    return Section("A design", [summary, comparison, *figures, *rest])
 
 
 def robustness_section(found: Robustness) -> Section:
@@ -30,7 +29,7 @@ def robustness_section(found: Robustness) -> Section:
 
 def fit_section(found: Fit) -> Section:
     summary, parameters, play, remarks = found.blocks()
-    others = ", with the other parameters as fitted" * (len(found.spans) > 1)
+    others = ", with the other parameters as fitted" if len(found.spans) > 1 else ""
     data = f"All fixed points{others}. A band is the 95% interval of an observed frequency."
     profiles = "The profile likelihood, from the estimate outwards."
     figures = (

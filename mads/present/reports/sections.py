@@ -6,16 +6,24 @@ from typing import Any
 from mads.analysis.attractors.basins.result import Basins
 from mads.analysis.attractors.chaos.exponents import LyapunovSpectrum
 from mads.analysis.attractors.chaos.sections import PoincareSection
+from mads.analysis.checks.verification import Verification
+from mads.analysis.design.result import Design
+from mads.analysis.equilibria.result import FixedPoints
+from mads.analysis.fitting.result import Fit
+from mads.analysis.orbits.coordination.summary import Measures
 from mads.analysis.orbits.learners import Learning
 from mads.analysis.orbits.simulation import Trajectory
+from mads.analysis.robustness.result import Robustness
 from mads.analysis.studies.published import ChaosTable
 from mads.common.documents.document import Figure, Section
 from mads.common.documents.figures import figure_of
-from mads.present.plots.orbits.learners import plot_learning
+from mads.present.plots.orbits.learners import plot_dispersion, plot_learning
 from mads.present.plots.orbits.series import MAX_PANELS, plot_space_time, plot_time_series
+from mads.present.plots.spectra import plot_eigenvalues
 from mads.present.reports.chapters.basins import basins_figure
 from mads.present.reports.chapters.bifurcations import bifurcation_section
 from mads.present.reports.chapters.long_run import section_figure, spectrum_blocks
+from mads.present.reports.design import design_section, fit_section, robustness_section
 from mads.present.reports.published import table_blocks
 from mads.present.reports.typography import typeset
 
@@ -43,4 +51,20 @@ def _laid_out(result: Any, show: Sequence[str], resolution: int | None) -> Secti
             return Section("Basins", [*result.blocks(), basins_figure(result, resolution)])
         case ChaosTable():
             return Section("Chaos in learning rock-paper-scissors", table_blocks(result))
+        case FixedPoints():
+            caption = "The spectra at the fixed points. The shaded region is stable."
+            figure = Figure("eigenvalues", figure_of(plot_eigenvalues, result), caption)
+            return Section("Fixed points", [*result.blocks(), figure])
+        case Measures():
+            caption = "Dispersion towards the end of the orbit. Its mean is dashed."
+            figure = Figure("dispersion", figure_of(plot_dispersion, result), caption)
+            return Section("Coordination", [*result.blocks(), figure])
+        case Verification():
+            return Section("Checks", result.blocks())
+        case Design():
+            return design_section(result)
+        case Robustness():
+            return robustness_section(result)
+        case Fit():
+            return fit_section(result)
     return bifurcation_section(result)

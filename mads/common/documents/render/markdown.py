@@ -40,7 +40,8 @@ def _inline(text: Text) -> str:
         case Math():
             return f"${text.latex.strip()}$"
         case Code():
-            fence, padding = _fence(text.text, 1), " " * ("`" in text.text)
+            fence = _fence(text.text, 1)
+            padding = " " if "`" in text.text else ""
             return fence + padding + " ".join(text.text.split()) + padding + fence
         case Strong():
             return f"**{escape(text.text)}**"

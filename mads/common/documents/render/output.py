@@ -49,7 +49,8 @@ def _figure_folder(page: Path) -> str:
     """Links and LaTeX cannot hold every character that a name can. A checksum stands in for those that are lost."""
     stem = re.sub(r"[^\w-]", "-", page.stem)
     if stem != page.stem or not page.suffix.islower():
-        stem += "-" + hashlib.sha256(os.fsencode(page.stem + page.suffix * (not page.suffix.islower()))).hexdigest()[:8]
+        name = page.stem if page.suffix.islower() else page.name
+        stem += "-" + hashlib.sha256(os.fsencode(name)).hexdigest()[:8]
     return f"{stem}-figures"
 
 
