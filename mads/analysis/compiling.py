@@ -46,8 +46,8 @@ def compiling_ahead(model: Model) -> Iterator[None]:
 
 def _use_the_kernels(model: Model) -> None:
     """In the order in which a report needs them, for no time to speak of."""
-    from mads.analysis.attractors.chaos.effort import cheap_vectors, time_unit
     from mads.analysis.attractors.chaos.exponents import lyapunov
+    from mads.analysis.attractors.effort import cheap_vectors, time_unit
     from mads.analysis.orbits.ensembles import ensemble
     from mads.analysis.orbits.learners import learn
     from mads.analysis.orbits.simulation import simulate

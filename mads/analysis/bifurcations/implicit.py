@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from mads.analysis.attractors.chaos.motion import limit_of
 from mads.analysis.bifurcations.window import Ranges, Window, checked_span
+from mads.analysis.states.motion import limit_of
 from mads.models.game.game import Floats
 from mads.models.spec.densities import with_grid_for
 from mads.models.spec.model import Model

@@ -6,8 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from mads.analysis.attractors.chaos.effort import time_unit
-from mads.analysis.attractors.chaos.motion import paces
+from mads.analysis.attractors.effort import time_unit
 from mads.analysis.checks.check import Check, Skipped
 from mads.analysis.checks.flow import MAX_DENSE_SIZE, TIGHT
 from mads.analysis.convergence.functions import Along
@@ -16,6 +15,7 @@ from mads.analysis.convergence.theorems import prove_convergence
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.equilibria.search import fixed_points
 from mads.analysis.orbits.simulation import follow
+from mads.analysis.states.motion import paces
 from mads.analysis.states.payoffs import rewards
 from mads.analysis.states.starts import random_log_states, seeded
 from mads.models.game.terms import Term

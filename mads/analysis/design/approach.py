@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mads.analysis.attractors.finder.screening import TOLERANCE, Outcomes, positions, time_units
+from mads.analysis.attractors.finder.starts import even_states
 from mads.analysis.design.judge import Judge
-from mads.analysis.design.outcomes import TOLERANCE, Outcomes, positions, time_units
-from mads.analysis.design.starts import even_states
 from mads.common.frozen import read_only
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model

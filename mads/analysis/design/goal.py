@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from mads.analysis.attractors.finder.screening import Outcomes
+from mads.analysis.attractors.finder.stable_points import Indices
 from mads.analysis.design.formulas import Formulas, Vocabulary, comparisons
-from mads.analysis.design.outcomes import Outcomes
-from mads.analysis.design.resting import Indices
 from mads.common.errors import InputError, excerpt
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model

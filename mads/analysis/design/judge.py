@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mads.analysis.attractors.finder.screening import Effort, Outcomes, outcomes
+from mads.analysis.attractors.finder.starts import starts_for
 from mads.analysis.bifurcations.implicit import Faces
 from mads.analysis.design.goal import UNDEFINED, Goal, Scores
-from mads.analysis.design.outcomes import Effort, Outcomes, outcomes
-from mads.analysis.design.starts import starts_for
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
 

@@ -7,15 +7,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from mads.analysis.attractors.finder.screening import TOLERANCE
+from mads.analysis.attractors.finder.starts import even_points
 from mads.analysis.bifurcations.implicit import Faces, window_over
 from mads.analysis.bifurcations.window import Ranges, Window, count_of
 from mads.analysis.design.evolution import Evolution
 from mads.analysis.design.goal import UNDEFINED, Goal, Over, Scores
 from mads.analysis.design.judge import Judge
-from mads.analysis.design.outcomes import TOLERANCE
 from mads.analysis.design.refinement import refine
 from mads.analysis.design.result import Design, Slice
-from mads.analysis.design.starts import even_points
 from mads.analysis.design.verdict import Verdict, verdict_on
 from mads.analysis.orbits.simulation import checked_count
 from mads.analysis.states.starts import seeded

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mads.analysis.attractors.chaos.exponents import measure
+from mads.analysis.attractors.finder.screening import TOLERANCE, Outcomes, logs_at, positions, time_units
 from mads.analysis.design.approach import Approach, approach
 from mads.analysis.design.judge import Judge
-from mads.analysis.design.outcomes import TOLERANCE, Outcomes, logs_at, positions, time_units
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.equilibria.search import fixed_points
 from mads.analysis.states.by_agent import ByAgent

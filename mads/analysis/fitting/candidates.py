@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from mads.analysis.attractors.finder.starts import even_points, even_states
 from mads.analysis.bifurcations.implicit import Faces
 from mads.analysis.bifurcations.survey import SEARCH_SHARE, SEARCHES, Survey
 from mads.analysis.bifurcations.window import Window
-from mads.analysis.design.starts import even_points, even_states
 from mads.analysis.equilibria.search import fixed_points
 from mads.analysis.fitting.climbing import Point, climb, point_at
 from mads.analysis.fitting.counts import Counts

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mads.analysis.attractors.finder.screening import outcomes
+from mads.analysis.attractors.finder.starts import Starts
 from mads.analysis.bifurcations.crossings import crossings_on
 from mads.analysis.bifurcations.implicit import Faces
 from mads.analysis.design.judge import FINE
-from mads.analysis.design.outcomes import outcomes
-from mads.analysis.design.starts import Starts
 from mads.analysis.states.by_agent import ByAgent
 from mads.common.runtime.budget import Budget
 from mads.models.game.game import Floats

@@ -14,8 +14,8 @@ import numpy as np
 import sympy as sp
 from scipy.optimize import minimize
 
+from mads.analysis.attractors.finder.starts import even_states
 from mads.analysis.bifurcations.implicit import Faces, differenced, leading_margin
-from mads.analysis.design.starts import even_states
 from mads.analysis.robustness.margins import UNDECIDED, Loss, stable_stretch
 from mads.analysis.states.by_agent import ByAgent
 from mads.common.errors import InputError

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from mads.analysis.attractors.chaos.history import History
+from mads.analysis.attractors.behaviour.history import History
 from mads.analysis.orbits.simulation import check_time, check_tolerance
 from mads.analysis.states.faces import OnFace
 from mads.common.sweeps.job import Quantities

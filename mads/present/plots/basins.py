@@ -9,7 +9,7 @@ from matplotlib.patches import Patch, Polygon
 
 from mads.analysis.attractors.basins.result import Basins
 from mads.analysis.attractors.basins.sampling import reached_from
-from mads.analysis.attractors.chaos.effort import cost
+from mads.analysis.attractors.effort import cost
 from mads.common.arguments import takes_result
 from mads.common.documents.figures import FAINT, INK, PALETTE, panels
 from mads.common.errors import InputError

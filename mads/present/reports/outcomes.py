@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mads.analysis.attractors.basins.attractors import SAME
 from mads.analysis.attractors.basins.result import Basins, Share
 from mads.analysis.attractors.basins.sampling import MAX_SIZE, STARTS, basins
-from mads.analysis.attractors.basins.search import PROBES, horizon
-from mads.analysis.attractors.chaos.effort import cheap_vectors, cost, rounded, time_unit
 from mads.analysis.attractors.chaos.exponents import LyapunovSpectrum, measure
-from mads.analysis.attractors.chaos.motion import at_rest
+from mads.analysis.attractors.effort import cheap_vectors, cost, rounded, time_unit
+from mads.analysis.attractors.finder.search import PROBES, horizon
+from mads.analysis.attractors.finder.targets import SAME
 from mads.analysis.convergence.result import Convergence
 from mads.analysis.convergence.theorems import prove_convergence
 from mads.analysis.equilibria.point import FixedPoint
@@ -19,6 +18,7 @@ from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.orbits.simulation import TOLERANCE
 from mads.analysis.states.by_agent import ByAgent, observables
 from mads.analysis.states.faces import OnFace
+from mads.analysis.states.motion import at_rest
 from mads.common.errors import InputError
 from mads.common.runtime import progress
 from mads.models.game.game import Floats

@@ -7,7 +7,7 @@ from scipy.stats import binomtest
 import mads
 from mads.analysis.attractors.basins.result import Share
 from mads.analysis.attractors.basins.sampling import reached_from
-from mads.analysis.attractors.basins.search import survey
+from mads.analysis.attractors.finder.search import survey
 from mads.numeric.system import System
 
 SPIRAL_OUT = [[0, -2, 1], [1, 0, -2], [-2, 1, 0]]

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import mads
-from mads.analysis.attractors.chaos.behaviour import kaplan_yorke
+from mads.analysis.attractors.behaviour.naming import kaplan_yorke
 from mads.analysis.studies import published
 
 

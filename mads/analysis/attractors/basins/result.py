@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from mads.analysis.attractors.basins.attractors import AT_REST, Kind, Labels, Target
+from mads.analysis.attractors.finder.targets import AT_REST, Kind, Labels, Target
 from mads.analysis.convergence.result import Convergence
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.states.by_agent import ByAgent, observables

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from mads.analysis.attractors.basins.attractors import AT_REST, Labels
-from mads.analysis.attractors.basins.numbering import numbered
 from mads.analysis.attractors.basins.result import Attractor, Basins, Share
-from mads.analysis.attractors.basins.search import horizon, survey
-from mads.analysis.attractors.chaos.effort import rounded
+from mads.analysis.attractors.effort import rounded
+from mads.analysis.attractors.finder.numbering import numbered
+from mads.analysis.attractors.finder.search import horizon, survey
+from mads.analysis.attractors.finder.targets import AT_REST, Labels
 from mads.analysis.convergence.result import Convergence
 from mads.analysis.convergence.theorems import prove_convergence
 from mads.analysis.equilibria.result import FixedPoints

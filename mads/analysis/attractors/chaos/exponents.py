@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from mads.analysis.attractors.chaos.behaviour import Behaviour, name_behaviour
-from mads.analysis.attractors.chaos.effort import cost
-from mads.analysis.attractors.chaos.history import History, record
+from mads.analysis.attractors.behaviour.history import History, record
+from mads.analysis.attractors.behaviour.naming import Behaviour, name_behaviour
+from mads.analysis.attractors.effort import cost
 from mads.analysis.checks.check import Check
 from mads.analysis.convergence.theorems import prove_convergence
 from mads.analysis.orbits.simulation import TOLERANCE, check_time, check_tolerance

@@ -10,7 +10,7 @@ from scipy.interpolate import PchipInterpolator
 from scipy.spatial import KDTree
 
 from mads.analysis.attractors.chaos.orbit_diagram import OrbitDiagram
-from mads.analysis.bifurcations.cycles.attracting import LimitCycles
+from mads.analysis.attractors.cycles import LimitCycles
 from mads.analysis.bifurcations.cycles.branches import CycleBranch
 from mads.analysis.bifurcations.result import CYCLE_CHANGES, NAMES, BifurcationDiagram, stretches
 from mads.analysis.bifurcations.window import Span

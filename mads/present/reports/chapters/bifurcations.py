@@ -5,7 +5,7 @@ from typing import TypeAlias
 import numpy as np
 
 from mads.analysis.attractors.chaos.orbit_diagram import OrbitDiagram, orbit_diagram
-from mads.analysis.bifurcations.cycles.attracting import LimitCycles
+from mads.analysis.attractors.cycles import LimitCycles
 from mads.analysis.bifurcations.diagram import bifurcations
 from mads.analysis.bifurcations.plane.stability_map import StabilityMap, stability_map
 from mads.analysis.bifurcations.result import BifurcationDiagram

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 
-from mads.analysis.attractors.chaos.effort import rounded, time_unit
 from mads.analysis.attractors.chaos.exponents import LyapunovSpectrum
 from mads.analysis.attractors.chaos.sections import PoincareSection, section_from
+from mads.analysis.attractors.effort import rounded, time_unit
 from mads.analysis.orbits.simulation import TOLERANCE
 from mads.common.documents.document import Block, Figure, with_error
 from mads.common.documents.figures import figure_of

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mads.analysis.attractors.basins.attractors import AT_REST
 from mads.analysis.attractors.basins.result import Attractor, Basins, Share
+from mads.analysis.attractors.finder.targets import AT_REST
 from mads.analysis.states.by_agent import number_text, state_texts, variable_values
 from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.wording import counted, listed

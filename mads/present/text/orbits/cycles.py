@@ -1,6 +1,6 @@
 """The stable limit cycles that orbits led to."""
 
-from mads.analysis.bifurcations.cycles.attracting import LimitCycles
+from mads.analysis.attractors.cycles import LimitCycles
 from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.wording import counted
 

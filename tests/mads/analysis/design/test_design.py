@@ -4,8 +4,8 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 import mads
+from mads.analysis.attractors.finder.starts import Starts, even_states
 from mads.analysis.design import judge
-from mads.analysis.design.starts import Starts, even_states
 from mads.common.errors import InputError
 
 PATIENT = {"time_limit": 3600, "starts": 64}

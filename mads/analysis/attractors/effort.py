@@ -1,6 +1,6 @@
 """How long an orbit must be, and roughly what it costs. Work is bounded by these figures, never by the clock."""
 
-from mads.analysis.attractors.chaos.motion import paces
+from mads.analysis.states.motion import paces
 from mads.numeric.integrate.tangents import dense
 from mads.numeric.integrate.tangents.orbits import directions
 from mads.numeric.integrate.taylor import integrator as taylor

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mads.analysis.attractors.basins.attractors import Target
-from mads.analysis.attractors.basins.orbits import Orbits, Survey
-from mads.analysis.attractors.chaos.effort import cheap_vectors, cost, rounded, time_unit
-from mads.analysis.attractors.chaos.motion import paces
+from mads.analysis.attractors.effort import cheap_vectors, cost, rounded, time_unit
+from mads.analysis.attractors.finder.orbits import Orbits, Survey
+from mads.analysis.attractors.finder.targets import Target
 from mads.analysis.orbits.simulation import TOLERANCE
+from mads.analysis.states.motion import paces
 from mads.common.runtime import progress
 from mads.models.game.game import Floats
 from mads.numeric.system import System

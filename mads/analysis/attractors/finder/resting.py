@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mads.analysis.attractors.basins.attractors import SAME, Kind
-from mads.analysis.attractors.chaos.motion import EXTINCT, limit_of, paces
+from mads.analysis.attractors.finder.targets import SAME, Kind
+from mads.analysis.states.motion import EXTINCT, limit_of, paces
 from mads.models.game.game import Floats
 from mads.numeric.system import System
 

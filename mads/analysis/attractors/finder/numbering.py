@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mads.analysis.attractors.basins.attractors import AT_REST, SAME, Labels, Target
-from mads.analysis.attractors.basins.orbits import Survey
-from mads.analysis.attractors.chaos.motion import places
+from mads.analysis.attractors.finder.orbits import Survey
+from mads.analysis.attractors.finder.targets import AT_REST, SAME, Labels, Target
 from mads.analysis.equilibria.point import FixedPoint
 from mads.analysis.equilibria.result import FixedPoints
+from mads.analysis.states.motion import places
 from mads.models.game.game import Floats
 from mads.numeric.system import System
 

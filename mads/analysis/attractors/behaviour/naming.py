@@ -10,11 +10,11 @@ from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from mads.analysis.attractors.chaos.boundary import Approach
-from mads.analysis.attractors.chaos.history import History
-from mads.analysis.attractors.chaos.motion import Survivors, at_rest, places
-from mads.analysis.attractors.chaos.recurrence import Recurrence, largest_multiplier, recurrence
+from mads.analysis.attractors.behaviour.boundary import Approach
+from mads.analysis.attractors.behaviour.history import History
+from mads.analysis.attractors.behaviour.recurrence import Recurrence, largest_multiplier, recurrence
 from mads.analysis.convergence.result import Convergence
+from mads.analysis.states.motion import Survivors, at_rest, places
 from mads.models.game.game import Floats
 from mads.numeric.integrate.orbits import orbit
 from mads.numeric.integrate.tangents.orbits import directions

@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 from sympy import nextprime
 
-from mads.analysis.attractors.chaos.motion import paces
+from mads.analysis.attractors.finder.stable_points import RARE, Indices, StablePoints
+from mads.analysis.attractors.finder.starts import Starts, representatives
 from mads.analysis.bifurcations.implicit import Faces
-from mads.analysis.design.resting import RARE, Indices, StablePoints
-from mads.analysis.design.starts import Starts, representatives
+from mads.analysis.states.motion import paces
 from mads.models.game.game import Floats
 from mads.numeric.integrate.batches import end_states, sampled_states
 from mads.numeric.system import System

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mads.analysis.attractors.basins import heteroclinic, recurrent, resting
-from mads.analysis.attractors.basins.attractors import AT_REST, SAME, Labels, Target
-from mads.analysis.attractors.chaos.behaviour import name_behaviour
-from mads.analysis.attractors.chaos.effort import cheap_vectors, time_unit
-from mads.analysis.attractors.chaos.history import record
-from mads.analysis.attractors.chaos.motion import at_rest, limit_of, places
+from mads.analysis.attractors.behaviour.history import record
+from mads.analysis.attractors.behaviour.naming import name_behaviour
+from mads.analysis.attractors.effort import cheap_vectors, time_unit
+from mads.analysis.attractors.finder import heteroclinic, recurrent, resting
+from mads.analysis.attractors.finder.targets import AT_REST, SAME, Labels, Target
+from mads.analysis.states.motion import at_rest, limit_of, places
 from mads.models.game.game import Floats
 from mads.numeric.integrate.batches import end_states
 from mads.numeric.system import System

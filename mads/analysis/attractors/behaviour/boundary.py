@@ -5,8 +5,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from mads.analysis.attractors.chaos.history import History
-from mads.analysis.attractors.chaos.motion import EXTINCT
+from mads.analysis.attractors.behaviour.history import History
+from mads.analysis.states.motion import EXTINCT
 
 _DIVE, _BACK = 10.0, 3.0  # -log x beyond which an action is out of play, and below which it is back
 _SIGNIFICANT = 4.0  # standard errors

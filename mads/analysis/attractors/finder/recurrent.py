@@ -5,10 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from mads.analysis.attractors.basins.attractors import Target
-from mads.analysis.attractors.chaos.behaviour import Behaviour
-from mads.analysis.attractors.chaos.history import History
-from mads.analysis.attractors.chaos.motion import EXTINCT, paces
+from mads.analysis.attractors.behaviour.history import History
+from mads.analysis.attractors.behaviour.naming import Behaviour
+from mads.analysis.attractors.finder.targets import Target
+from mads.analysis.states.motion import EXTINCT, paces
 from mads.models.game.game import Floats
 from mads.numeric.chart import ABSENT
 from mads.numeric.integrate.orbits import orbit

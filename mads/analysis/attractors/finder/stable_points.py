@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from mads.analysis.attractors.chaos.motion import EXTINCT, limit_of
 from mads.analysis.bifurcations.implicit import Faces, are_stable, face_of, solve_rows
+from mads.analysis.states.motion import EXTINCT, limit_of
 from mads.models.game.game import Floats
 from mads.numeric.chart import ABSENT
 

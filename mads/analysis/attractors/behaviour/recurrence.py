@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mads.analysis.attractors.chaos.motion import Survivors
+from mads.analysis.states.motion import Survivors
 from mads.models.game.game import Floats
 from mads.numeric.integrate.crossings import crossings
 from mads.numeric.integrate.orbits import orbit

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from mads.analysis.attractors.basins.attractors import Target
-from mads.analysis.attractors.chaos.history import History
-from mads.analysis.attractors.chaos.motion import EXTINCT, paces
+from mads.analysis.attractors.behaviour.history import History
+from mads.analysis.attractors.finder.targets import Target
+from mads.analysis.states.motion import EXTINCT, paces
 from mads.models.game.game import Floats
 from mads.numeric.integrate.orbits import orbit
 from mads.numeric.system import System

@@ -1,0 +1,1 @@
+"""The one attractor finder, which `basins`, `cycles`, `design`, `robustness` and reports share."""
