@@ -6,10 +6,12 @@ The *boundary* parts growth from decay: it is the imaginary axis, or the unit ci
 """
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 import sympy as sp
+
+_LARGEST_EXPONENT = 5.0  # per step; of a faster growth only the sign matters, and its multiplier could overflow
 
 
 class Time(ABC):
@@ -19,7 +21,9 @@ class Time(ABC):
     step: ClassVar[int]  # the shortest span of time
     neutral: ClassVar[int]  # the value of a direction in which nothing moves
     directions_along_orbit: ClassVar[int]  # each has a Lyapunov exponent of 0
-    rotation: ClassVar[str]  # the bifurcation at which a complex pair crosses the boundary
+    rotation: ClassVar[Literal["hopf", "neimark-sacker"]]  # at which a complex pair crosses the boundary
+    highest_frequency: ClassVar[float]  # a faster rotation looks like a slower one
+    dominant_in_arpack: ClassVar[str]  # its code for the values of the greatest `dominance`
 
     noun: ClassVar[str]
     value_noun: ClassVar[str]
@@ -70,6 +74,10 @@ class Time(ABC):
         return self.dominance(values) - self.neutral
 
     @abstractmethod
+    def margin_of_eigenvalues(self, eigenvalues: Any) -> Any:
+        """The `margin`, from eigenvalues of the field's Jacobian. It keeps the digits of small ones."""
+
+    @abstractmethod
     def dominance(self, values: Any) -> Any:
         """What ranks values from the most unstable down: the real part, or the modulus."""
 
@@ -94,8 +102,20 @@ class Time(ABC):
         """The inverse of `value_of_exponent`, as a formula."""
 
     @abstractmethod
-    def real_crossing(self, value: float) -> str | None:
+    def real_crossing(self, value: float) -> Literal["flip"] | None:
         """The bifurcation at which this real value crosses the boundary, unless fixed points meet there."""
+
+    @abstractmethod
+    def overtone(self, value: complex) -> complex:
+        """The value of the square of a mode."""
+
+    @abstractmethod
+    def representable(self, exponents: Any) -> Any:
+        """Exponents, cut off where their values would overflow in further arithmetic."""
+
+    @abstractmethod
+    def size_of_values(self, rate: float) -> float:
+        """The unit in which to measure values, for a system of this rate. A multiplier is a pure number."""
 
     # Spans of time
 
@@ -124,11 +144,15 @@ class Flow(Time):
     """Continuous time: a differential equation."""
 
     name, step, neutral, directions_along_orbit, rotation = "continuous", 0, 0, 1, "hopf"
+    highest_frequency, dominant_in_arpack = np.inf, "LR"
     noun, value_noun, growth_noun, frequency_noun = "flow", "eigenvalue", "growth rate", "frequency"
     unit, units, axis_label, right_side_noun = "unit of time", "units of time", "Time", "Rate of change"
 
     def field_latex(self, name: str, prefix: str = "") -> str:
         return rf"{prefix}\dot{{{name}}}"
+
+    def margin_of_eigenvalues(self, eigenvalues: Any) -> Any:
+        return eigenvalues.real
 
     def dominance(self, values: Any) -> Any:
         return values.real
@@ -148,8 +172,17 @@ class Flow(Time):
     def exponent_of_value(self, value: sp.Expr) -> sp.Expr:
         return value
 
-    def real_crossing(self, value: float) -> str | None:
+    def real_crossing(self, value: float) -> Literal["flip"] | None:
         return None
+
+    def overtone(self, value: complex) -> complex:
+        return 2 * value
+
+    def representable(self, exponents: Any) -> Any:
+        return exponents
+
+    def size_of_values(self, rate: float) -> float:
+        return rate
 
     def nearest(self, times: Any) -> Any:
         return times
@@ -165,11 +198,15 @@ class Map(Time):
     """Discrete time: a step that is iterated."""
 
     name, step, neutral, directions_along_orbit, rotation = "discrete", 1, 1, 0, "neimark-sacker"
+    highest_frequency, dominant_in_arpack = np.pi, "LM"
     noun, value_noun, growth_noun, frequency_noun = "map", "multiplier", "growth factor", "angle per step"
     unit, units, axis_label, right_side_noun = "step", "steps", "Step", "One step later"
 
     def field_latex(self, name: str, prefix: str = "") -> str:
         return f"{prefix}{name}(t+1) - {prefix}{name}"
+
+    def margin_of_eigenvalues(self, eigenvalues: Any) -> Any:
+        return (2 * eigenvalues.real + abs(eigenvalues) ** 2) / (1 + abs(1 + eigenvalues))
 
     def dominance(self, values: Any) -> Any:
         return abs(values)
@@ -192,8 +229,17 @@ class Map(Time):
     def exponent_of_value(self, value: sp.Expr) -> sp.Expr:
         return sp.log(value)
 
-    def real_crossing(self, value: float) -> str | None:
+    def real_crossing(self, value: float) -> Literal["flip"] | None:
         return "flip" if value < 0 else None
+
+    def overtone(self, value: complex) -> complex:
+        return value**2
+
+    def representable(self, exponents: Any) -> Any:
+        return np.minimum(exponents, _LARGEST_EXPONENT)
+
+    def size_of_values(self, rate: float) -> float:
+        return 1.0
 
     def nearest(self, times: Any) -> Any:
         return np.round(times)

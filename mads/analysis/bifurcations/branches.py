@@ -15,7 +15,7 @@ from mads.numeric.solve.spectrum import Spectrum
 
 def branch_of(model: Model, curve: Equilibria, path: Path, crossings: list[Crossing]) -> Branch:
     nodes, points = path.nodes, path.points.copy()
-    spectra = [Spectrum(node.values, node.signs, Status.numerical, curve.discrete) for node in nodes]
+    spectra = [Spectrum(node.values, node.signs, Status.numerical, curve.time) for node in nodes]
     for end, inner in ((0, 1), (-1, -2))[: 2 * (len(nodes) > 1)]:
         if not curve.is_in_range(points[end]):
             points[end] = clipped(curve, nodes[inner], nodes[end])

@@ -98,7 +98,7 @@ class _Step:
             direction = np.sign(self.first.tangent[-1])
             fraction = minimize_scalar(lambda at: -direction * (self._at(at)[-1] - self.first.y[-1]), bounds=(0, 1)).x
             kind = "branch" if self._loses_rank(fraction) else "fold"
-            yield self._crossing(kind, fraction, float(self.curve.discrete), np.inf)
+            yield self._crossing(kind, fraction, float(self.curve.time.neutral), np.inf)
 
     def blurred_crossings(self, nodes: Sequence[Node]) -> Iterator[Crossing]:
         """For a step that spans all these nodes. As it does not turn, a real eigenvalue is no fold."""
@@ -183,8 +183,8 @@ class _Step:
 
     def _oscillation(self, fraction: float, value: complex) -> Kind | None:
         if abs(value.imag) > _WEAKEST_ROTATION * self.curve.magnitude(self._at(fraction)):
-            return "neimark-sacker" if self.curve.discrete else "hopf"
-        return "flip" if self.curve.discrete and value.real < 0 else None
+            return self.curve.time.rotation
+        return self.curve.time.real_crossing(value.real)
 
     def _kind(self, fraction: float, value: complex) -> Kind | None:
         if kind := self._oscillation(fraction, value):

@@ -82,7 +82,7 @@ def bifurcations(
 
 def _bifurcation(model: Model, crossing: Crossing, form: NormalForm, interval: Stretch | None) -> Bifurcation:
     curve, critical = crossing.curve, crossing.eigenvalue
-    frequency = np.angle(critical) if curve.discrete else critical.imag
+    frequency = curve.time.frequency(critical)
     period = float(2 * np.pi / frequency) if form.criticality else None
     log_state = ByAgent(model, curve.log_state(crossing.y))
     value = sum(interval) / 2 if interval else float(crossing.y[-1])

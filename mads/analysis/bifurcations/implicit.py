@@ -63,7 +63,7 @@ def solve_rows(face: Equilibria, ys: Floats, far: bool = False) -> tuple[NDArray
 
 def are_stable(face: Equilibria, ys: Floats) -> NDArray[np.bool_]:
     values = face.eigenvalues(ys)
-    sizes = np.abs(values - face.discrete).max(axis=1, keepdims=True, initial=0)
+    sizes = np.abs(face.time.eigenvalues(values)).max(axis=1, keepdims=True, initial=0)
     return (face.margins(values) < -_NEUTRAL * sizes).all(axis=1)
 
 
@@ -76,7 +76,7 @@ def differenced(function: Callable[[Floats], Floats], y: Floats) -> tuple[Floats
 
 def leading_margin(face: Equilibria, y: Floats) -> tuple[Floats, Floats]:
     """How far the leading eigenvalue lies on the unstable side, in units of the system's rate, and its gradient."""
-    rate = 1.0 if face.discrete else face.system.rate
+    rate = face.time.size_of_values(face.system.rate)
     return differenced(lambda ys: face.margins(face.eigenvalues(ys)).max(axis=1, initial=-1e3 * rate) / rate, y)
 
 

@@ -33,11 +33,11 @@ def normal_form(crossing: Crossing) -> NormalForm:
     if crossing.kind in ("fold", "branch"):
         return NormalForm(multiplicity)
     rates, left, right = scipy.linalg.eig(jacobian, left=True)
-    is_alone = (np.abs(curve.margins(rates + curve.discrete)) <= near / 100).sum() <= (1 if critical.imag == 0 else 2)
+    is_alone = (np.abs(curve.margins(curve.time.values(rates))) <= near / 100).sum() <= (1 if critical.imag == 0 else 2)
     is_resonant = crossing.kind == "neimark-sacker" and min(abs(critical**k - 1) for k in (3, 4)) < 1e-6
     if multiplicity > 1 or not is_alone or is_resonant:
         return NormalForm(multiplicity, "undecided")
-    index = np.abs(rates + curve.discrete - critical).argmin()
+    index = np.abs(curve.time.values(rates) - critical).argmin()
     q = right[:, index]
     p = left[:, index].conj() / (left[:, index].conj() @ q)
     fine, coarse = (_cubic_terms(crossing, jacobian, p, q, k * _DIFFERENCE) for k in (1, 2))
@@ -61,9 +61,9 @@ def _cubic_terms(crossing: Crossing, jacobian: Floats, p: np.ndarray, q: np.ndar
     ahead, behind = (np.array([moved(sign * q.real), moved(sign * q.imag)]) for sign in (1, -1))
     along_q = np.tensordot([1, 1j], ahead - behind, 1) / (2 * step)  # B(q, .)
     curvature = (ahead + behind - 2 * jacobian).sum(axis=0) / step**2  # C(q, conj q, .)
-    overtone = critical**2 - 1 if curve.discrete else 2 * critical
+    overtone = curve.time.eigenvalues(curve.time.overtone(critical))
     mean_shift = np.linalg.solve(-jacobian, along_q @ q.conj())
     second_harmonic = np.linalg.solve(overtone * np.eye(len(q)) - jacobian, along_q @ q)
     terms = np.array([curvature @ q, 2 * along_q @ mean_shift, along_q.conj() @ second_harmonic]) @ p
     # A flip's mode is real: z^3 has the coefficient 1/3! in Taylor's series, where z^2 conj(z) has 1/2!.
-    return (terms / critical if curve.discrete else terms).real / (6 if crossing.kind == "flip" else 2)
+    return (terms / curve.time.outward(critical)).real / (6 if crossing.kind == "flip" else 2)

@@ -104,7 +104,7 @@ def _check(model: Model, until: float, rounds: float, rule: str, alpha: float) -
         raise InputError(f"rounds = {rounds:g} is out of range. Use a positive number up to {MAX_ROUNDS:g}.")
     if until * rounds > MAX_ROUNDS:
         raise InputError(f"until x rounds = {until * rounds:g} exceeds the limit of {MAX_ROUNDS:g}. Lower one of them.")
-    if model.game.discrete and rounds != int(rounds):
+    if rounds != model.game.time.nearest(rounds):
         raise InputError(f"rounds = {rounds:g}, but a map's step takes whole rounds. Use a whole number.")
     if alpha > rounds:
         raise InputError(

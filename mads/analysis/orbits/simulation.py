@@ -140,7 +140,7 @@ def check_tolerance(tolerance: float) -> None:
 
 def check_time(model: Model, name: str, time: float) -> None:
     _check_range(name, time, 0, _MAX_TIME)
-    if model.game.discrete and time != math.floor(time):
+    if time != model.game.time.nearest(time):
         raise InputError(f"{name} = {time}, but a map's time counts steps. Use a whole number.")
 
 
@@ -164,7 +164,7 @@ def _even_times(model: Model, until: float, samples: int | None) -> Floats:
         samples = max(2, min(SAMPLES + 1, _DEFAULT_STORED_VALUES // model.game.size))
     count = checked_count("samples", samples, MAX_STORED_VALUES // model.game.size)
     even = np.linspace(0 if count > 1 else float(until), float(until), count)
-    return np.unique(even.round() if model.game.discrete else even)
+    return model.game.time.distinct(even)
 
 
 def _given_times(model: Model, times: Sequence[float] | Floats) -> Floats:

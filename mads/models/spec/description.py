@@ -25,7 +25,7 @@ _SHOWN_ROWS, _SHOWN_COLUMNS = 30, 12
 
 
 def describe(model: "Model") -> list[Block]:
-    kind = "a map in discrete time" if model.game.discrete else "a flow in continuous time"
+    kind = f"a {model.game.time.noun} in {model.game.time.name} time"
     who = counted(len(model.states.players if model.states else model.agents), "agent")
     who += f" in {counted(len(model.states.names), 'state')}" if model.states else ""
     who += f" and {counted(len(model.variables), 'variable')}" * bool(model.variables)

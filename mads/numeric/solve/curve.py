@@ -11,6 +11,7 @@ from mads.common.status import Status
 from mads.models.game.game import Floats
 from mads.numeric.solve.span import Span
 from mads.numeric.solve.spectrum import Spectrum
+from mads.rules.time import FLOW, Time
 
 SINGULAR = 1e-11
 _NO_SPECTRUM = Spectrum(np.empty(0, complex), np.empty(0, int), Status.numerical)
@@ -26,7 +27,7 @@ class Curve:
     longest_step = 0.12  # in any one coordinate
     least_steps = 40  # across a span
     tolerance = 1e-11
-    discrete = False  # whether `spectrum` gives multipliers
+    time: Time = FLOW  # says whether `spectrum` gives eigenvalues or multipliers
     may_have_corners = False
     may_be_singular = True
 
@@ -66,9 +67,13 @@ class Curve:
         """Why the curve is not followed beyond y."""
         return None if self.is_in_range(y) else "range"
 
+    @property
+    def discrete(self) -> bool:
+        return self.time.discrete
+
     def margins(self, values: NDArray[np.complex128]) -> Floats:
         """How far each eigenvalue lies on the unstable side."""
-        return np.abs(values) - 1 if self.discrete else values.real
+        return self.time.margin(values)
 
     def tangent(self, jacobian: Any, scale: Floats, heading: Floats | None) -> tuple[Floats, Floats]:
         """The unit tangent that is nearest to `heading`, and the Jacobian's singular values."""

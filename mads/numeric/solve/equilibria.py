@@ -22,7 +22,6 @@ MAX_DENSE_SIZE = 600
 _VANISHING = -np.log(1e-6)  # an agent without memory loss that plays an action this rarely is about to drop it
 _OUTSIDE = 1e-8  # a probability this negative has left the simplex
 _LONGEST_MOVE = 0.4  # from afar, in units of the scale
-_FASTEST_INVASION = 5.0  # only the sign of a larger growth rate matters, and its multiplier could overflow
 
 
 class Equilibria(Curve):
@@ -39,7 +38,7 @@ class Equilibria(Curve):
         budget: Budget | None = None,
     ) -> None:
         super().__init__(spans)
-        self.system, self.discrete, self.budget = system, system.discrete, budget or Budget()
+        self.system, self.time, self.budget = system, system.time, budget or Budget()
         self.present = np.ones(system.size, bool)
         self.present[: system.actions] = True if present is None else present[: system.actions]
         self.used, self.chart = np.flatnonzero(self.present), system.restricted(self.present)
@@ -135,24 +134,22 @@ class Equilibria(Curve):
         losses, sizes = self.system.scales(self.values(y))
         # A kink of the rewards is a corner that the curve passes. A rule's may run along the whole curve.
         along = self.spectrum_at_kink(y, float(sizes.max())) if self.system.rule_has_kinks else None
-        along = along or numerical_spectrum(self.tangent_jacobian(y), error, float(losses.max()), self.discrete)
+        along = along or numerical_spectrum(self.tangent_jacobian(y), error, float(losses.max()), self.time)
         if self.present.all():
             return along
         rates = self.invasion_rates(y[None])[0]
         signs = np.where(np.abs(rates) > error * sizes[self.system.owner[~self.present]], np.sign(rates), 0).astype(int)
-        return along.across_faces(np.minimum(rates, _FASTEST_INVASION) if self.discrete else rates, signs)
+        return along.across_faces(self.time.representable(rates), signs)
 
     def spectrum_at_kink(self, y: Floats, terms: float) -> Spectrum | None:
         u = self.coordinates(y)
-        return spectrum_at_kink(lambda nudge: self.tangent_jacobian(y, u + nudge), len(u), terms, self.discrete)
+        return spectrum_at_kink(lambda nudge: self.tangent_jacobian(y, u + nudge), len(u), terms, self.time)
 
     def eigenvalues(self, ys: Floats) -> np.ndarray:
         """The values of `spectrum` for rows of neighbouring points, in no order and without verdicts."""
         along = np.linalg.eigvals(self._tangent_jacobians(ys[0], self.coordinates(ys), self.values(ys)))
         across = self.invasion_rates(ys)
-        if self.discrete:
-            along, across = 1 + along, np.exp(np.minimum(across, _FASTEST_INVASION))
-        return np.hstack([along, across])
+        return np.hstack([self.time.values(along), self.time.value_of_exponent(self.time.representable(across))])
 
     def invasion_rates(self, ys: Floats) -> Floats:
         """The growth rate of each absent action, for rows of neighbouring points."""

@@ -11,6 +11,7 @@ from mads.common.frozen import read_only
 from mads.common.runtime.budget import Budget
 from mads.common.status import Status
 from mads.models.game.game import Exacts, Floats
+from mads.rules.time import FLOW, MAP, Time
 
 _WEAKEST_ROTATION = 1e-6  # relative; rounding alone splits a double real eigenvalue by 1e-8
 
@@ -29,14 +30,16 @@ class Spectrum:
     values: NDArray[np.complex128]
     signs: NDArray[np.int64]
     status: Status
-    discrete: bool = False
+    time: Time = FLOW
     error: float | None = None
     omitted: int = 0
     smooth: bool = True
 
     def __post_init__(self) -> None:
+        if isinstance(self.time, bool):
+            vars(self).update(time=MAP if self.time else FLOW)
         values, signs = np.asarray(self.values, dtype=complex), np.asarray(self.signs, dtype=np.int64)
-        order = np.lexsort((-values.imag, -(np.abs(values) if self.discrete else values.real)))
+        order = np.lexsort((-values.imag, -self.time.dominance(values)))
         vars(self).update(values=read_only(values[order]), signs=read_only(signs[order]))
 
     @property
@@ -52,7 +55,7 @@ class Spectrum:
     @property
     def index(self) -> int | None:
         """The sign of det(-J), where J is the Jacobian of the field; None where that may be zero."""
-        rates = self.values - self.discrete
+        rates = self.time.eigenvalues(self.values)
         if not self.smooth:
             return None
         if self.omitted:
@@ -90,18 +93,17 @@ class Spectrum:
 
     def within_noise(self, noise: float) -> "Spectrum":
         """Without the verdicts that a change of this size could overturn."""
-        is_close = np.abs(np.abs(self.values) - 1 if self.discrete else self.values.real) <= noise
+        is_close = np.abs(self.time.margin(self.values)) <= noise
         return replace(self, signs=self.signs * ~is_close, status=Status.numerical) if is_close.any() else self
 
     def across_faces(self, rates: Floats, signs: NDArray[np.int64]) -> "Spectrum":
         """With the growth rates of absent actions added."""
-        with np.errstate(over="ignore"):
-            values = np.exp(rates) if self.discrete else rates
+        values = self.time.value_of_exponent(rates)
         return replace(self, values=np.append(self.values, values), signs=np.append(self.signs, signs))
 
 
 def numerical_spectrum(
-    jacobian: Floats, error: float, terms: float, discrete: bool, budget: Budget | None = None
+    jacobian: Floats, error: float, terms: float, time: Time, budget: Budget | None = None
 ) -> Spectrum:
     """The spectrum of a field's Jacobian that is known to `error` times its norm, or times the size of its `terms`.
 
@@ -112,10 +114,10 @@ def numerical_spectrum(
 
     size = len(jacobian)
     if not size:
-        return Spectrum(np.empty(0, complex), np.empty(0, int), Status.numerical, discrete)
+        return Spectrum(np.empty(0, complex), np.empty(0, int), Status.numerical, time)
     rates, left, right = scipy.linalg.eig(jacobian, left=True)
     nearness = (error + 32 * size * np.finfo(float).eps) * max(float(np.linalg.norm(jacobian, np.inf)), terms)
-    margins = (2 * rates.real + np.abs(rates) ** 2) / (1 + np.abs(1 + rates)) if discrete else rates.real
+    margins = time.margin_of_eigenvalues(rates)
     signs = np.where(np.abs(margins) > nearness, np.sign(margins), 0).astype(int)
     # First-order sensitivity clears most. It is too gloomy for repeated eigenvalues, so those get the direct test.
     doubtful = np.abs(margins) * np.abs((left.conj() * right).sum(axis=0)) <= 4 * nearness
@@ -125,37 +127,38 @@ def numerical_spectrum(
         if (key := complex(np.round((rate := rates[i]) / grid) * grid)) not in reaches_boundary:
             if budget:
                 budget.check()
-            inward = margins[i] * (np.exp(1j * np.angle(1 + rate)) if discrete else 1)
+            inward = margins[i] * time.outward(time.values(rate))
             distances = (
                 scipy.linalg.svdvals(jacobian - (rate - part * inward) * np.eye(size))[-1] for part in (1, 0.6)
             )
             reaches_boundary[key] = all(distance <= nearness for distance in distances)
         signs[i] *= not reaches_boundary[key]
-    return Spectrum(rates + discrete, signs, Status.numerical, discrete)
+    return Spectrum(time.values(rates), signs, Status.numerical, time)
 
 
-def exact_spectrum(jacobian: Exacts, discrete: bool) -> Spectrum:
+def exact_spectrum(jacobian: Exacts, time: Time) -> Spectrum:
     """The spectrum of a field's Jacobian of flint rationals. The signs are exact, and so is a zero real part."""
     polynomial = flint.fmpq_mat(jacobian.tolist()).charpoly() if len(jacobian) else flint.fmpq_poly([1])
-    roots = [root for factor, count in polynomial.factor()[1] for root in _signed_roots(factor, discrete) * count]
-    return Spectrum(np.array([own for own, _ in roots]), np.array([sign for _, sign in roots]), Status.exact, discrete)
+    roots = [root for factor, count in polynomial.factor()[1] for root in _signed_roots(factor, time) * count]
+    return Spectrum(np.array([own for own, _ in roots]), np.array([sign for _, sign in roots]), Status.exact, time)
 
 
-def _signed_roots(irreducible: flint.fmpq_poly, discrete: bool) -> list[tuple[complex, int]]:
+def _signed_roots(irreducible: flint.fmpq_poly, time: Time) -> list[tuple[complex, int]]:
     """Eigenvalues, or multipliers, with the signs of their growth.
 
     The precision rises until no more of them may lie on the boundary than are known to.
     """
-    boundary = _on_axis(irreducible) if not discrete else _on_circle(irreducible)
-    shifted = irreducible(flint.fmpq_poly([-1, 1])) if discrete else irreducible
+    boundary = _on_circle(irreducible) if time.discrete else _on_axis(irreducible)
+    shifted = irreducible(time.eigenvalues(flint.fmpq_poly([0, 1])))
     precision = 64
     while True:
         with flint.ctx.workprec(precision):
             balls = [ball for ball, _ in shifted.complex_roots()]
-            signs = [(margin > 0) - (margin < 0) for margin in (abs(z) - 1 if discrete else z.real for z in balls)]
+            signs = [(margin > 0) - (margin < 0) for margin in map(time.margin, balls)]
         if signs.count(0) == boundary:
             values = (
-                complex(z) if sign or discrete else complex(0, z.imag) for z, sign in zip(balls, signs, strict=True)
+                complex(z) if sign or time.discrete else complex(0, z.imag)
+                for z, sign in zip(balls, signs, strict=True)
             )
             return list(zip(values, signs, strict=True))
         precision *= 2

@@ -84,7 +84,7 @@ def _table(found: FixedPoints, shown: Sequence[FixedPoint]) -> Table:
         for state in model.states.names[:SHOWN_AGENTS]:
             columns[f"Time in {state}"] = [f"{point.time_in_states[state]:.1%}" for point in shown]
     columns["Type"] = [point.kind for point in shown]
-    leading = "Leading multiplier" if model.game.discrete else "Leading eigenvalue"
+    leading = f"Leading {model.game.time.value_noun}"
     columns[leading] = [complex_text(point.eigenvalues[0]) if len(point.eigenvalues) else "" for point in shown]
     if any(point.nash is not None for point in shown):
         columns["Nash"] = [_ANSWERS[point.nash] for point in shown]

@@ -11,6 +11,7 @@ from mads.numeric.chart import ABSENT
 from mads.numeric.solve.curve import Curve, Node
 from mads.numeric.solve.equilibria import Equilibria
 from mads.numeric.solve.spectrum import Spectrum
+from mads.rules.time import MAP
 
 MAX_DIMENSION = 30
 _NEUTRAL = 1e-7
@@ -19,7 +20,7 @@ _NEUTRAL = 1e-7
 class Loops(Curve):
     """A point y starts with the states at the `segments` knots, as differences to each block's last entry in use."""
 
-    discrete = True
+    time = MAP  # the spectrum is that of the return map
     first_amplitude: float  # of the small cycle from which a branch is followed
 
     def __init__(self, face: Equilibria, segments: int) -> None:

@@ -57,19 +57,23 @@ class Boundary(Curve):
     def ending(self, y: Floats) -> str | None:
         if self.rotates:
             frequency = y[-self.varied - 1]
-            if frequency < _SLOWEST_ROTATION or (self.face.discrete and frequency > np.pi - _SLOWEST_ROTATION):
+            if not _SLOWEST_ROTATION <= frequency <= self.face.time.highest_frequency - _SLOWEST_ROTATION:
                 return "real"  # the pair of eigenvalues has met on the real axis
         return self.face.ending(y)
 
+    @property
+    def _unit_of_frequency(self) -> float:
+        """For a flow, that of the first point."""
+        return self.face.time.size_of_values(self.critical.imag)
+
     def _frequency(self, eigenvalues: Any) -> Any:
-        """For a flow, relative to the first point's."""
-        return np.angle(eigenvalues) if self.face.discrete else eigenvalues.imag / self.critical.imag
+        return self.face.time.frequency(eigenvalues) / self._unit_of_frequency
 
     def _criticality(self, ys: Floats) -> Floats:
-        values, discrete, frequencies = self.face.eigenvalues(ys), self.face.discrete, ys[:, -self.varied - 1]
+        values, time, frequencies = self.face.eigenvalues(ys), self.face.time, ys[:, -self.varied - 1]
         target = self.critical
         if self.rotates:
-            target = np.exp(1j * frequencies[0]) if discrete else 1j * frequencies[0] * self.critical.imag
+            target = time.value_of_exponent(1j * frequencies[0] * self._unit_of_frequency)
         nearest = values[np.arange(len(ys)), np.abs(values - target).argmin(axis=1)]
-        margins = self.face.margins(nearest) / (1 if discrete else self.face.system.rate)
+        margins = self.face.margins(nearest) / time.size_of_values(self.face.system.rate)
         return np.column_stack([margins, self._frequency(nearest) - frequencies] if self.rotates else [margins])

@@ -133,9 +133,9 @@ class Judge:
 
     def _exact_spectrum(self, state: Exacts) -> Spectrum | None:
         moving = (state != 0) | ~self._keeps_faces
-        face, discrete = self.game.face_of(moving), self.game.discrete
+        face, time = self.game.face_of(moving), self.game.time
         if moving.sum() == len(face):
-            return exact_spectrum(np.empty((0, 0)), discrete)
+            return exact_spectrum(np.empty((0, 0)), time)
         if moving.sum() - len(face) > MAX_EXACT_DIMENSION or not (self.rational and self._has_rational_tangents):
             return None
         game = self.rational.restrict(face)
@@ -143,7 +143,7 @@ class Judge:
         sizes = equations.block_sizes(game)
         lasts = np.repeat(np.cumsum(sizes) - 1, sizes)
         others = np.flatnonzero(lasts != np.arange(len(lasts)))
-        return exact_spectrum(jacobian[others[:, None], others] - jacobian[lasts[others, None], others], discrete)
+        return exact_spectrum(jacobian[others[:, None], others] - jacobian[lasts[others, None], others], time)
 
     @cached_property
     def _has_rational_tangents(self) -> bool:
@@ -155,10 +155,10 @@ class Judge:
         if not (self.tables and self.form and self.form.has_same_dynamics):
             yield from (self._general.at(face, box) for box in boxes)
             return
-        discrete, (jacobians, advantages) = self.game.discrete, linearise(self.tables, self.game.indices(face), boxes)
-        rows = zip(*enclose_eigenvalues(jacobians, discrete), advantages.middle, advantages.radius, strict=True)
+        time, (jacobians, advantages) = self.game.time, linearise(self.tables, self.game.indices(face), boxes)
+        rows = zip(*enclose_eigenvalues(jacobians, time.discrete), advantages.middle, advantages.radius, strict=True)
         for box, (values, signs, error, gains, doubt) in zip(boxes, rows, strict=True):
-            within = Spectrum(values + discrete, signs, Status.proved, discrete, float(error))
+            within = Spectrum(time.values(values), signs, Status.proved, time, float(error))
             invasions: tuple[Signed | None, Signed | None] = None, None
             if self.form.has_same_rewards and self._invasions.is_boltzmann:
                 signed = Signed.within(gains, doubt)
@@ -180,7 +180,7 @@ class Judge:
         shifts = np.where(self._keeps_faces, errors, errors * x).clip(max=_LARGEST_STATE_ERROR)
         error = max(_state_error(logs, errors), 4 * float((columns * shifts).max()) / (terms or 1))
         at_kink = face.spectrum_at_kink(y, terms) if system.has_kinks else None
-        return at_kink or numerical_spectrum(face.tangent_jacobian(y), error, terms, face.discrete, self.budget)
+        return at_kink or numerical_spectrum(face.tangent_jacobian(y), error, terms, face.time, self.budget)
 
     def _verdict(
         self, spectrum: Spectrum, logs: Floats, advantages: Signed | None, growth: Signed | None, status: Status

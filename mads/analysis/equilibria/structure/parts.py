@@ -72,7 +72,7 @@ class Parts:
             for unit, part in zip(members, point.model.game.slices, strict=True):
                 logs[game.slices[unit.agent]] += point.log_state.flat[part].take(unit.choices)
                 correlations[unit.agent] -= max(unit.choices)
-        decays = np.repeat(game.by_agent(lambda own: to_float(int(game.discrete) - own.memory_loss)), correlations)
+        decays = np.repeat(game.by_agent(lambda own: to_float(game.time.values(-own.memory_loss))), correlations)
         spectra = [point.spectrum for point in points]
         bounds = [each.error for each in spectra if each.error is not None]
         is_bounded = all(each.error is not None or each.status == "exact" for each in spectra)
@@ -80,7 +80,7 @@ class Parts:
             np.concatenate([decays, *(each.values for each in spectra)]),
             np.concatenate([np.full(len(decays), -1), *(each.signs for each in spectra)]),
             weakest(each.status for each in spectra),
-            game.discrete,
+            game.time,
             max(bounds, default=None) if is_bounded else None,
             sum(each.omitted for each in spectra),
         )

@@ -116,4 +116,4 @@ def _draw_lines(panel: Axes, orbit: Trajectory, lines: Mapping[str, Floats], tit
 
 
 def _time_label(orbit: Trajectory) -> str:
-    return "Step" if orbit.model.game.discrete else "Time"
+    return orbit.model.game.time.axis_label

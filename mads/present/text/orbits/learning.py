@@ -6,7 +6,7 @@ from mads.present.text.orbits.trajectory import table
 
 
 def summary(run: Learning) -> str:
-    unit = "step" if run.model.game.discrete else "unit of time"
+    unit = run.model.game.time.unit
     limit = f"the {_equations(run)}"
     if run.rule == "printed":
         limit = f"a mean field of its own, which is not {limit}"
@@ -25,4 +25,4 @@ def blocks(run: Learning) -> list[Block]:
 
 
 def _equations(run: Learning) -> str:
-    return "map" if run.model.game.discrete else "flow"
+    return run.model.game.time.noun
