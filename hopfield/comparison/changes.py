@@ -15,7 +15,7 @@ from hopfield.networks.field_agent import has_field_agent, with_field_agent
 from hopfield.networks.files import load
 from hopfield.networks.network import Network
 from hopfield.networks.regulatory.network import refuse_regulatory
-from hopfield.updates.rules import Rule
+from hopfield.updates.rules import UpdateRule
 from mads.common.errors import InputError
 
 
@@ -46,7 +46,7 @@ def compare(
         refuse_regulatory(network, "A comparison")
     if has_field_agent(after):
         before, judge = with_field_agent(before), with_field_agent(judge)
-    rule, networks = Rule(update, ties), (before, _aligned(after, before))
+    rule, networks = UpdateRule(update, ties), (before, _aligned(after, before))
     paired = all(map(rule.mirrors, networks))
     traced: Flows | None
     if flows and samples is None:
@@ -57,7 +57,9 @@ def compare(
     return Comparison(sides[0], sides[1], judge_by(_aligned(judge, before), sides), traced)
 
 
-def _with_flows(networks: tuple[Network, Network], rule: Rule, paired: bool) -> tuple[tuple[Landscape, ...], Flows]:
+def _with_flows(
+    networks: tuple[Network, Network], rule: UpdateRule, paired: bool
+) -> tuple[tuple[Landscape, ...], Flows]:
     halved = all(is_halved(network, rule) for network in networks)
     check_room(networks, rule, halved)
     chains = tuple(chain_of(network, rule, halved) for network in networks)

@@ -16,7 +16,7 @@ from hopfield.learning.protocols import SLOW_LIMIT, protocol_named
 from hopfield.networks.generators import random_spins, random_stream
 from hopfield.networks.network import Network
 from hopfield.networks.states import spell
-from hopfield.updates.rules import Rule
+from hopfield.updates.rules import UpdateRule
 from hopfield.updates.runs import relax
 from mads.common.arguments import check_count, check_keywords
 from mads.common.errors import InputError
@@ -68,7 +68,7 @@ def repeat(before: Landscape, runs: int | None, seed: int, learning: dict[str, A
     return Trials(before, judge, tuple(found), best, Provenance(settings, records[0].tolerances, seed))
 
 
-def _end_states(network: Network, rule: Rule, seed: int) -> tuple[np.ndarray, np.ndarray]:
+def _end_states(network: Network, rule: UpdateRule, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """The states [state, agent] in which play ends, and their probabilities."""
     if network.size <= EXACT_AGENTS:
         found = landscape(network, update=rule.update, ties=rule.ties)

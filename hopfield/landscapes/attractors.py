@@ -14,7 +14,7 @@ from hopfield.landscapes.patterns import nearest_pattern
 from hopfield.networks.network import Network
 from hopfield.networks.numbers import in_units
 from hopfield.networks.states import spell
-from hopfield.updates.rules import Rule
+from hopfield.updates.rules import UpdateRule
 from mads.common.frozen import read_only
 
 
@@ -57,7 +57,7 @@ class Attractor:
 
 
 def describe_attractors(
-    network: Network, rule: Rule, spins: np.ndarray, offsets: np.ndarray, **columns: Sequence[Any]
+    network: Network, rule: UpdateRule, spins: np.ndarray, offsets: np.ndarray, **columns: Sequence[Any]
 ) -> tuple[list[Attractor], np.ndarray]:
     """Attractor k has the states spins[offsets[k]:offsets[k + 1]] and entry k of each column.
 

@@ -11,7 +11,7 @@ from hopfield.landscapes.result import Landscape
 from hopfield.networks.files import load
 from hopfield.networks.network import Network
 from hopfield.networks.states import State, as_spins, decode, encode, spell
-from hopfield.updates.rules import Rule
+from hopfield.updates.rules import UpdateRule
 from mads.common.errors import InputError
 
 
@@ -40,7 +40,7 @@ def landscape(
     >>> [(a.states, a.basin) for a in landscape([[0, 1], [1, 0]]).attractors]
     [(('--',), 0.5), (('++',), 0.5)]
     """
-    network, rule = load(network), Rule(update, ties)
+    network, rule = load(network), UpdateRule(update, ties)
     spins = None if start is None else as_spins(start, network.size)
     if samples is not None:
         # This import and the next are slow, and most calls need neither.
@@ -67,7 +67,7 @@ def landscape(
 
 
 def assemble(
-    network: Network, rule: Rule, chain: Chain, start: np.ndarray | None, error: float, **columns: list[Any]
+    network: Network, rule: UpdateRule, chain: Chain, start: np.ndarray | None, error: float, **columns: list[Any]
 ) -> tuple[Landscape, np.ndarray]:
     """A landscape, and for each of its attractors the index that it has in the chain."""
     spins = decode(chain.members, network.size)

@@ -16,7 +16,7 @@ from hopfield.networks.generators import random_spins, random_stream
 from hopfield.networks.network import Network
 from hopfield.networks.states import decode, spell
 from hopfield.updates.glauber import equilibrate
-from hopfield.updates.rules import Rule
+from hopfield.updates.rules import UpdateRule
 from hopfield.updates.runs import relax
 from mads.common.arguments import check_count
 from mads.common.documents.document import Block, Bullets, Paragraph
@@ -184,5 +184,5 @@ def _annealed(group: Network, samples: int, seed: int) -> np.ndarray:
         )
 
     list(in_parallel(cool, range(samples), "Annealing"))
-    relax(group, Rule(), runs, seed)
+    relax(group, UpdateRule(), runs, seed)
     return runs[group.levels(runs).argmin()]

@@ -13,7 +13,7 @@ from hopfield.landscapes.attractors import Attractor
 from hopfield.landscapes.chains.absorption import TOLERANCE
 from hopfield.landscapes.listing import STATES_AT_ONCE, in_words, sizes_json, sizes_sentence, value_columns, value_of
 from hopfield.networks.network import Network
-from hopfield.updates.rules import Rule
+from hopfield.updates.rules import UpdateRule
 from mads.common.documents.document import Block, Paragraph
 from mads.common.estimates import proportion
 from mads.common.provenance import Provenance
@@ -37,7 +37,7 @@ class Landscape(Result):
     """
 
     network: Network
-    rule: Rule
+    rule: UpdateRule
     attractors: tuple[Attractor, ...]
     method: str
     start: str | None = None

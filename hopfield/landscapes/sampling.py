@@ -15,7 +15,7 @@ from hopfield.landscapes.result import Landscape
 from hopfield.networks.generators import random_spins, random_stream
 from hopfield.networks.network import Network
 from hopfield.networks.states import spell
-from hopfield.updates.rules import Rule
+from hopfield.updates.rules import UpdateRule
 from hopfield.updates.runs import relax
 from hopfield.updates.single_run import may_switch
 from mads.common.arguments import check_count
@@ -27,7 +27,7 @@ LARGEST_ATTRACTOR = 2048
 _FAILED_SEARCHES = 20
 
 
-def _successors(network: Network, rule: Rule, spins: np.ndarray) -> Iterator[np.ndarray]:
+def _successors(network: Network, rule: UpdateRule, spins: np.ndarray) -> Iterator[np.ndarray]:
     restless, margins = rule.restless(network, spins), network.margins(spins)
     agents = np.arange(network.size)
     if rule.update == "sweep":
@@ -45,7 +45,7 @@ def _successors(network: Network, rule: Rule, spins: np.ndarray) -> Iterator[np.
         yield from (np.where(agents == agent, -spins, spins) for agent in movers)
 
 
-def _swept(network: Network, rule: Rule, start: np.ndarray) -> Iterator[np.ndarray]:
+def _swept(network: Network, rule: UpdateRule, start: np.ndarray) -> Iterator[np.ndarray]:
     energy, forks = energy_of(network), [(start.copy(), 0)]
     while forks:
         spins, first = forks.pop()
@@ -58,7 +58,7 @@ def _swept(network: Network, rule: Rule, start: np.ndarray) -> Iterator[np.ndarr
         yield spins
 
 
-def _attractor_ahead(network: Network, rule: Rule, spins: np.ndarray) -> list[bytes] | None:
+def _attractor_ahead(network: Network, rule: UpdateRule, spins: np.ndarray) -> list[bytes] | None:
     """The one attractor that can be reached from a state, if a short search proves that there is just one."""
     graph, queue = nx.DiGraph(), [spins.tobytes()]
     graph.add_node(queue[0])
@@ -73,7 +73,7 @@ def _attractor_ahead(network: Network, rule: Rule, spins: np.ndarray) -> list[by
     return None if others else [state for state in queue if state in closed]
 
 
-def _identify(network: Network, rule: Rule, ends: np.ndarray) -> tuple[list[list[bytes]], np.ndarray]:
+def _identify(network: Network, rule: UpdateRule, ends: np.ndarray) -> tuple[list[list[bytes]], np.ndarray]:
     """The attractors that the runs ended in, and each run's index among them (one past the last, if unsettled)."""
     resting = over_states(lambda some: ~rule.restless(network, some).any(axis=-1), ends)
     attractors: list[list[bytes]] = []
@@ -93,7 +93,9 @@ def _identify(network: Network, rule: Rule, ends: np.ndarray) -> tuple[list[list
     return attractors, np.array([index.get(spins.tobytes(), len(attractors)) for spins in ends])
 
 
-def sampled_landscape(network: Network, rule: Rule, start: np.ndarray | None, samples: int, seed: int) -> Landscape:
+def sampled_landscape(
+    network: Network, rule: UpdateRule, start: np.ndarray | None, samples: int, seed: int
+) -> Landscape:
     """One seed gives the same starts for all networks of a size, so two landscapes can be compared run by run."""
     samples = check_count("samples", samples, MAX_SAMPLES)
     require_memory(samples * (4 * network.size + 1000), f"{samples:,} samples", "Take fewer.")
@@ -103,7 +105,7 @@ def sampled_landscape(network: Network, rule: Rule, start: np.ndarray | None, sa
     return replace(landscape_of_runs(network, rule, runs, seed), start=None if start is None else spell(start)[0])
 
 
-def landscape_of_runs(network: Network, rule: Rule, runs: np.ndarray, seed: int) -> Landscape:
+def landscape_of_runs(network: Network, rule: UpdateRule, runs: np.ndarray, seed: int) -> Landscape:
     """Relax the starts [run, agent] in place, and count where they end."""
     samples = len(runs)
     relax(network, rule, runs, seed)

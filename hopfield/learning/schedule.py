@@ -9,7 +9,7 @@ import numpy as np
 
 from hopfield.learning.protocols import PROTOCOLS, Protocol
 from hopfield.networks.network import Network
-from hopfield.updates.rules import Rule
+from hopfield.updates.rules import UpdateRule
 from mads.common.arguments import check_count, check_range
 
 PAPER_AGENTS, PAPER_RATE, PAPER_STEPS, PAPER_RELAXATIONS = 100, 0.005, 1000, 1000
@@ -81,7 +81,7 @@ def schedule_for(
         probability = details.probability
     check_range("The probability of learning", probability, 0, 1)
     lengths = check_count("relaxations", relaxations, MAX_RELAXATIONS), check_count("steps", steps, MAX_STEPS)
-    schedule = Schedule(protocol, Fraction(1), *lengths, float(probability), Rule(ties=ties).ties)
+    schedule = Schedule(protocol, Fraction(1), *lengths, float(probability), UpdateRule(ties=ties).ties)
     if rate is None:
         rate = PAPER_RATE * _weight_scale(network.truth) * min(1, smallness)
         if unlearn:

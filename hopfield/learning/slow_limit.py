@@ -11,7 +11,7 @@ from hopfield.learning.plasticity import mean_lesson
 from hopfield.learning.units import shared_unit
 from hopfield.networks.network import Network
 from hopfield.networks.states import decode
-from hopfield.updates.rules import Rule
+from hopfield.updates.rules import UpdateRule
 from mads.common.errors import ComputationError
 
 CORRELATION_STEPS = 10**6
@@ -19,7 +19,7 @@ CORRELATION_STEPS = 10**6
 
 def resting_states(network: Network, ties: str) -> tuple[np.ndarray, np.ndarray]:
     """The fixed points [attractor, agent] under random updates, and their exact basins."""
-    rule = Rule(ties=ties)
+    rule = UpdateRule(ties=ties)
     halved = is_halved(network, rule)
     check_room([network], rule, halved, "The slow limit needs them all, so use the default protocol instead.")
     chain = chain_of(network, rule, halved)

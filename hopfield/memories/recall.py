@@ -17,7 +17,7 @@ from hopfield.networks.files import load
 from hopfield.networks.generators import random_stream
 from hopfield.networks.network import Network
 from hopfield.networks.states import encode
-from hopfield.updates.rules import Rule
+from hopfield.updates.rules import UpdateRule
 from hopfield.updates.runs import relax
 from mads.common.arguments import check_count, check_range
 from mads.common.documents.document import Block, Paragraph
@@ -146,7 +146,7 @@ def recall(
     >>> recall(store(["++++"])).chances.tolist()
     [1.0, 1.0, 0.5]
     """
-    network, rule = load(network), Rule(update, ties)
+    network, rule = load(network), UpdateRule(update, ties)
     if not len(network.patterns):
         raise InputError('This network stores no patterns. Add them to its .toml file, as patterns = ["++--"].')
     size = network.size
@@ -173,12 +173,12 @@ def recall(
     return measure(network, measure(network.original, None) if network.original else None)
 
 
-def _at_rest(network: Network, rule: Rule, spins: np.ndarray) -> np.ndarray:
+def _at_rest(network: Network, rule: UpdateRule, spins: np.ndarray) -> np.ndarray:
     return over_states(lambda some: ~rule.restless(network, some).any(axis=-1), spins)
 
 
 def _exactly(
-    network: Network, patterns: np.ndarray, rule: Rule, flips: np.ndarray, allowed: int
+    network: Network, patterns: np.ndarray, rule: UpdateRule, flips: np.ndarray, allowed: int
 ) -> tuple[np.ndarray, str]:
     """One pass back from each pattern gives every state's chance of reaching it."""
     size, chain = network.size, chain_of(network, rule, halved=False)
@@ -197,7 +197,9 @@ def _exactly(
     return (chances / cues).clip(0, 1), chain.method
 
 
-def _hits(network: Network, patterns: np.ndarray, rule: Rule, flips: int, allowed: int, count: int, seed: int) -> int:
+def _hits(
+    network: Network, patterns: np.ndarray, rule: UpdateRule, flips: int, allowed: int, count: int, seed: int
+) -> int:
     require_memory(5 * count * network.size, f"{count:,} samples", "Take fewer.")
     stream = random_stream(seed, 10, flips)
     cued = patterns[stream.integers(len(patterns), size=count)]

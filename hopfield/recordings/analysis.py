@@ -13,7 +13,7 @@ from hopfield.networks.states import as_patterns, spell
 from hopfield.recordings.bootstrap import bootstrap, suitable_block, suitable_resamples
 from hopfield.recordings.fitting import EXACT_UNITS, fit, probabilities
 from hopfield.recordings.result import Basin, DataLandscape
-from hopfield.updates.rules import Rule
+from hopfield.updates.rules import UpdateRule
 from hopfield.updates.runs import relax
 from mads.common.arguments import check_count, check_keywords, check_range
 from mads.common.errors import InputError
@@ -21,7 +21,7 @@ from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
 from mads.common.runtime import progress
 
-_STEEPEST = Rule("steepest")
+_STEEPEST = UpdateRule("steepest")
 
 
 def data_landscape(

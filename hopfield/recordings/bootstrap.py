@@ -9,7 +9,7 @@ from hopfield.networks.generators import random_stream
 from hopfield.recordings.fitting import LIKELIHOODS, Fit, network_of
 from hopfield.recordings.likelihoods import packed
 from hopfield.recordings.maximum import NoFit, maximise
-from hopfield.updates.rules import Rule
+from hopfield.updates.rules import UpdateRule
 from hopfield.updates.runs import relax
 
 RESCUING_RIDGE = 0.1
@@ -59,7 +59,7 @@ def bootstrap(fit: Fit, minima: np.ndarray, sequence: np.ndarray, resamples: int
             parameters = maximise(kind, patterns, counts, names, fit.ridge, start)
         except NoFit:
             parameters, rescued = maximise(kind, patterns, counts, names, RESCUING_RIDGE, start), True
-        relax(network_of(parameters, names), Rule("steepest"), ends := minima.copy(), seed)
+        relax(network_of(parameters, names), UpdateRule("steepest"), ends := minima.copy(), seed)
         return (ends != minima).sum(axis=1), np.bincount(sequence[drawn], minlength=len(minima)) / len(drawn), rescued
 
     moves, occupancies, rescued = map(np.array, zip(*in_parallel(refit, range(resamples), "Resampling"), strict=True))

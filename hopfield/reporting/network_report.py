@@ -21,7 +21,7 @@ from hopfield.reporting import sections
 from hopfield.reporting.findings import findings
 from hopfield.reporting.layouts import camps_blocks, layout, recall_blocks
 from hopfield.reporting.results import save_page
-from hopfield.updates.rules import Rule
+from hopfield.updates.rules import UpdateRule
 from mads.common.arguments import check_count, check_keywords
 from mads.common.documents.document import Block, Bullets, Paragraph, Section
 from mads.common.provenance import Provenance
@@ -142,7 +142,7 @@ def report(
         learning: Other keywords of `learn`.
     """
     check_keywords(learning, learn)
-    network, rule = learner_of(network, learning.get("field_agent", False)), Rule(update, ties)
+    network, rule = learner_of(network, learning.get("field_agent", False)), UpdateRule(update, ties)
     if runs is not None:
         check_count("runs", runs, MOST_RUNS)
     if samples is None:

@@ -17,7 +17,7 @@ from hopfield.temperature.boltzmann import Averages
 from hopfield.temperature.kinetics import LONGEST_TIME, MAX_AGENTS, kinetics
 from hopfield.temperature.result import Passage, Thermal, Weight
 from hopfield.updates.moves import SAMPLE_INSTEAD
-from hopfield.updates.rules import Rule
+from hopfield.updates.rules import UpdateRule
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
 
@@ -28,7 +28,7 @@ class AllStates:
     """The work that all temperatures share. Call it with one of them."""
 
     def __init__(self, network: Network, times: bool) -> None:
-        size, rule = network.size, Rule()
+        size, rule = network.size, UpdateRule()
         if not network.symmetric and size > MAX_AGENTS:
             raise InputError(
                 f"The stationary distribution of asymmetric weights stops at {MAX_AGENTS} agents, and this network "

@@ -16,7 +16,7 @@ from hopfield.temperature.boltzmann import Averages
 from hopfield.temperature.populations import BATCHES, Populations, annealed, settled
 from hopfield.temperature.result import Passage, Thermal, Weight
 from hopfield.updates.glauber import first_visits, sharpness_at
-from hopfield.updates.rules import Rule
+from hopfield.updates.rules import UpdateRule
 from mads.common.estimates import binomial_interval, estimate
 from mads.common.frozen import FrozenMapping
 
@@ -90,7 +90,7 @@ def _averages(network: Network, temperature: float, drawn: Populations) -> tuple
 
 
 def _weights(network: Network, drawn: Populations, seed: int) -> tuple[Weight, ...]:
-    cooled = landscape_of_runs(network, Rule(), drawn.spins.reshape(-1, network.size).copy(), seed)
+    cooled = landscape_of_runs(network, UpdateRule(), drawn.spins.reshape(-1, network.size).copy(), seed)
     ends = cooled.ends.reshape(BATCHES, -1)
     hits = np.array([np.bincount(batch, minlength=len(cooled.attractors) + 1)[:-1] for batch in ends])
     weights, intervals = _shares(hits / ends.shape[1], drawn)

@@ -9,7 +9,7 @@ from hopfield.common.machine import in_parallel, memory_budget, require_memory, 
 from hopfield.energy.flips import count_bits, flip_masks, margin
 from hopfield.energy.kinds import energy_of
 from hopfield.networks.network import Network
-from hopfield.updates.rules import COIN, PLUS, RANDOM, STEEPEST, SWEEP, Rule
+from hopfield.updates.rules import COIN, PLUS, RANDOM, STEEPEST, SWEEP, UpdateRule
 from mads.common.runtime.jit import compiled
 
 # Row starts, the search for closed classes and the solver's vectors.
@@ -99,11 +99,11 @@ def _rows(tables: np.ndarray, size: int, rule: tuple, span: tuple, at: int, most
     return at
 
 
-def bytes_per_state(rule: Rule) -> int:
+def bytes_per_state(rule: UpdateRule) -> int:
     return BYTES_PER_DETERMINISTIC_STATE if rule.deterministic else BYTES_PER_STATE
 
 
-def all_moves(network: Network, rule: Rule) -> Moves:
+def all_moves(network: Network, rule: UpdateRule) -> Moves:
     """Build the graph. Under random updates, turns in which nothing changes are left out: they decide nothing."""
     tables, states = energy_of(network).flip_tables, 2**network.size
     pieces, most = spans(states, _STATES_AT_ONCE), int(memory_budget()) // BYTES_PER_MOVE

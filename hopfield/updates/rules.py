@@ -16,7 +16,7 @@ STAY, PLUS, COIN = range(3)
 
 
 @dataclass(frozen=True)
-class Rule:
+class UpdateRule:
     update: str = "random"
     ties: str = "stay"
 

@@ -6,7 +6,7 @@ from hopfield.common.machine import in_parallel, spans
 from hopfield.networks.dense import DenseMemory
 from hopfield.networks.generators import random_stream
 from hopfield.networks.network import Network
-from hopfield.updates.rules import RANDOM, STEEPEST, SWEEP, Rule
+from hopfield.updates.rules import RANDOM, STEEPEST, SWEEP, UpdateRule
 from hopfield.updates.single_run import at_rest, flip, may_switch, set_local_fields, switches, update_at_random
 from mads.common.runtime.jit import compiled
 
@@ -66,7 +66,7 @@ def _run(
                 landmark = spins.copy()
 
 
-def relax(network: Network, rule: Rule, runs: np.ndarray, seed: int) -> None:
+def relax(network: Network, rule: UpdateRule, runs: np.ndarray, seed: int) -> None:
     """Move the states [run, agent] in place until they rest, or for long enough to lie on an attractor."""
     dense = isinstance(network, DenseMemory)
     columns = network.weights_int.T.copy()
@@ -81,7 +81,7 @@ def relax(network: Network, rule: Rule, runs: np.ndarray, seed: int) -> None:
     list(in_parallel(run, spans(len(runs), min(256, 1 + 10**6 // network.size**2)), "Sampling"))
 
 
-def _run_by_margins(network: Network, rule: Rule, runs: np.ndarray, stream: np.random.Generator) -> None:
+def _run_by_margins(network: Network, rule: UpdateRule, runs: np.ndarray, stream: np.random.Generator) -> None:
     """The slower way, for any energy: all runs take a turn together, and their margins are computed afresh."""
     moving, agents = np.arange(len(runs)), np.arange(network.size)
     for turn in range(_DENSE_STEPS * network.size):

@@ -11,7 +11,7 @@ from hopfield.energy.kinds import energy_of
 from hopfield.landscapes.chains import descent
 from hopfield.landscapes.chains.absorption import Absorption
 from hopfield.networks.states import decode
-from hopfield.updates.rules import TIES, UPDATES, Rule
+from hopfield.updates.rules import TIES, UPDATES, UpdateRule
 from mads.common.errors import ComputationError, InputError
 from tests.hopfield.oracle import Oracle, random_case, spell
 from tests.hopfield.samples import from_signs
@@ -80,7 +80,7 @@ def test_runs_that_never_settle_are_counted_apart():
 @pytest.mark.parametrize("ties", ["stay", "plus"])
 @pytest.mark.parametrize("network", [hopfield.random_games(13, seed=1), hopfield.gaussian(14), hopfield.sparse(12)])
 def test_the_fast_method_agrees_with_the_general_one(network, ties):
-    general = Absorption(network, Rule("random", ties))
+    general = Absorption(network, UpdateRule("random", ties))
     fast = descent.Descent(energy_of(network), ties, mirrored=ties == "stay")
     assert sorted(general.members) == list(fast.members)
     assert fast.basins()[0] == pytest.approx(general.basins()[0][general.members.argsort()], abs=1e-12)

@@ -15,7 +15,7 @@ from hopfield.energy.search import check_listable
 from hopfield.landscapes.chains.components import components
 from hopfield.networks.network import Network
 from hopfield.updates.moves import all_moves
-from hopfield.updates.rules import Rule
+from hopfield.updates.rules import UpdateRule
 from mads.common.errors import ComputationError
 from mads.common.runtime import progress
 from mads.common.runtime.jit import compiled
@@ -60,7 +60,7 @@ class Absorption:
 
     method = "absorption in the graph of all moves"
 
-    def __init__(self, network: Network, rule: Rule) -> None:
+    def __init__(self, network: Network, rule: UpdateRule) -> None:
         self.states = 2**network.size
         self.moves = all_moves(network, rule)
         self.labels, order, closed = components(self.moves)

@@ -10,36 +10,36 @@ from hopfield.landscapes.chains.absorption import Absorption
 from hopfield.landscapes.chains.descent import Descent
 from hopfield.networks.network import Network
 from hopfield.updates import moves
-from hopfield.updates.rules import Rule
+from hopfield.updates.rules import UpdateRule
 from mads.common.errors import InputError
 
 Chain = Descent | Absorption
 
 
-def _simplest(network: Network, rule: Rule) -> Rule:
+def _simplest(network: Network, rule: UpdateRule) -> UpdateRule:
     """The tie rule does not matter where no tie can occur."""
     matters = rule.ties != "stay" and (network.size > MAX_EXACT_AGENTS or energy_of(network).can_tie())
-    return rule if matters else Rule(rule.update)
+    return rule if matters else UpdateRule(rule.update)
 
 
-def descends(network: Network, rule: Rule) -> bool:
+def descends(network: Network, rule: UpdateRule) -> bool:
     """Whether the fast, acyclic method applies."""
     return network.symmetric and rule.update == "random" and _simplest(network, rule).ties != "coin"
 
 
-def is_halved(network: Network, rule: Rule) -> bool:
+def is_halved(network: Network, rule: UpdateRule) -> bool:
     """Whether a chain for starts with mirror symmetry holds just one state of each mirror pair."""
     return descends(network, rule) and _simplest(network, rule).mirrors(network)
 
 
-def _bytes_per_state(network: Network, rule: Rule) -> int:
+def _bytes_per_state(network: Network, rule: UpdateRule) -> int:
     if descends(network, rule):
         return descent.BYTES_PER_STATE
     expected_moves = network.size // 2 if rule.update == "random" else 1
     return moves.bytes_per_state(_simplest(network, rule)) + moves.BYTES_PER_MOVE * expected_moves
 
 
-def check_room(networks: Sequence[Network], rule: Rule, halved: bool, remedy: str = moves.SAMPLE_INSTEAD) -> None:
+def check_room(networks: Sequence[Network], rule: UpdateRule, halved: bool, remedy: str = moves.SAMPLE_INSTEAD) -> None:
     """Refuse chains, for networks of one size, that would not fit in memory together."""
     size = networks[0].size
     job = f"Following all 2^{size} states of {size} agents"
@@ -51,7 +51,7 @@ def check_room(networks: Sequence[Network], rule: Rule, halved: bool, remedy: st
         raise InputError(f"{job} is beyond the limit of {most} agents. {remedy}")
 
 
-def chain_of(network: Network, rule: Rule, halved: bool) -> Chain:
+def chain_of(network: Network, rule: UpdateRule, halved: bool) -> Chain:
     """`halved` may be true only where `is_halved` is."""
     check_room([network], rule, halved)
     rule = _simplest(network, rule)
