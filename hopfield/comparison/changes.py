@@ -82,7 +82,7 @@ def _aligned(network: Network, model: Network) -> Network:
     order = [network.names.index(name) for name in model.names]
     return replace(
         network,
-        weights_int=network.weights_int[np.ix_(order, order)],
+        stored_weights=network.weights_int[np.ix_(order, order)],
         fields_int=network.fields_int[order],
         patterns=network.patterns[:, order],
         names=model.names,

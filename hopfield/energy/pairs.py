@@ -47,8 +47,8 @@ class PairEnergy:
         return spins[..., agent] * (spins @ self.network.weights_int[agent] + self.network.fields_int[agent])
 
     def favouring_plus(self) -> "PairEnergy":
-        network = self.network
-        return PairEnergy(replace(network, weights_int=2 * network.weights_int, fields_int=2 * network.fields_int + 1))
+        network, doubled = self.network, 2 * self.network.weights_int
+        return PairEnergy(replace(network, stored_weights=doubled, fields_int=2 * network.fields_int + 1))
 
     def can_tie(self) -> bool:
         rows = zip(self.network.weights_int, self.network.fields_int, strict=True)

@@ -48,7 +48,9 @@ def size_weighting(network: Network) -> SizeWeighting | None:
         sizes[group] *= math.lcm(*(size.denominator for size in sizes[group]))
     whole, fields = sizes[:, None] * weights.astype(object), sizes * network.fields_int.astype(object)
     if (whole == whole.T).all() and np.abs(whole).sum() + np.abs(fields).sum() < LARGEST_TOTAL:
-        exact = replace(network, weights_int=whole.astype(np.int64), fields_int=fields.astype(np.int64), original=None)
+        exact = replace(
+            network, stored_weights=whole.astype(np.int64), fields_int=fields.astype(np.int64), original=None
+        )
         return SizeWeighting(tuple(map(float, sizes)), exact)
     if np.abs(weights).max() <= _LARGEST_SMALL_MULTIPLE and (whole != whole.T).any():
         return None

@@ -141,7 +141,7 @@ def camps(network: Any, *, samples: int = ANNEALINGS, seed: int = 0) -> Camps:
     splits, groups = 1, [members for k in range(count) if len(members := np.flatnonzero(labels == k)) > 1]
     for members in groups:
         weights = mutual.weights_int[np.ix_(members, members)]
-        part = replace(mutual, weights_int=weights, fields_int=np.zeros(len(members), np.int64))
+        part = replace(mutual, stored_weights=weights, fields_int=np.zeros(len(members), np.int64))
         best, equals = _best_split(part, samples, seed)
         spins[members], splits = best * best[0], splits * equals
     names, weights = np.array(network.names, dtype=object), mutual.weights

@@ -73,7 +73,11 @@ class Learner:
         """The perceived weights as they are now."""
         start = self._start
         return replace(
-            start, weights_int=self._columns.T, fields_int=self._fields_int, unit=self._unit, original=start.truth
+            start,
+            stored_weights=self._columns.T.copy(),
+            fields_int=self._fields_int,
+            unit=self._unit,
+            original=start.truth,
         )
 
     @property

@@ -39,7 +39,7 @@ def reinforced(network: Network, spins: np.ndarray, shares: np.ndarray, strength
     unit, factor, increment = shared_unit(network, step, abs(strength) * network.size**2)
     weights_int = network.weights_int * factor + np.rint(mean * CORRELATION_STEPS).astype(np.int64) * increment
     return replace(
-        network, weights_int=weights_int, fields_int=network.fields_int * factor, unit=unit, original=network.truth
+        network, stored_weights=weights_int, fields_int=network.fields_int * factor, unit=unit, original=network.truth
     )
 
 

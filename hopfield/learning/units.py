@@ -44,7 +44,7 @@ def with_room(network: Network, step: Fraction, growth: float) -> tuple[Network,
         coarse = np.rint(multiples * float(ratio)).astype(np.int64)
     if np.count_nonzero(coarse) < np.count_nonzero(multiples):
         return network, None
-    return replace(network, weights_int=coarse[:-1], fields_int=coarse[-1], unit=unit, original=network.truth), unit
+    return replace(network, stored_weights=coarse[:-1], fields_int=coarse[-1], unit=unit, original=network.truth), unit
 
 
 def shared_unit(network: Network, step: Fraction, growth: float) -> tuple[Fraction, int, int]:

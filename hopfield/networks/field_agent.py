@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from hopfield.networks.matrices import narrowest
 from hopfield.networks.network import Network, check_size
 
 NAME = "(fields)"
@@ -21,12 +22,15 @@ def with_field_agent(network: Network) -> Network:
     """The network with a last agent in place of its fields. Where that agent plays +, energies are unchanged."""
     if has_field_agent(network):
         return network
-    check_size(size := network.size + 1)
-    weights = np.zeros((size, size), np.int64)
-    weights[:-1, :-1], weights[-1, :-1], weights[:-1, -1] = network.weights_int, network.fields_int, network.fields_int
+    size = network.size + 1
+    check_size(size)
+    kind = narrowest(network.stakes.max())
+    weights = np.zeros((size, size), kind)
+    weights[:-1, :-1] = network.full_matrix(kind)
+    weights[-1, :-1] = weights[:-1, -1] = network.fields_int
     return replace(
         network,
-        weights_int=weights,
+        stored_weights=weights,
         fields_int=np.zeros(size, np.int64),
         names=(*network.names, NAME),
         patterns=np.pad(network.patterns, ((0, 0), (0, 1)), constant_values=1),

@@ -6,42 +6,69 @@ from contextlib import contextmanager
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hopfield.networks.dense import DenseMemory
-from hopfield.networks.dimacs import as_rows, is_dimacs
-from hopfield.networks.documents import as_text, from_document
+from hopfield.networks.formats.dimacs import as_rows, is_dimacs
+from hopfield.networks.formats.documents import as_text, read_document
+from hopfield.networks.formats.links import (
+    agreed_kind,
+    from_dictionary,
+    from_dimod_model,
+    from_graph,
+    from_links,
+    is_dimod_model,
+)
+from hopfield.networks.formats.problems import from_problem_matrix
 from hopfield.networks.labelled import aligned, is_frame
-from hopfield.networks.links import from_dictionary, from_dimod_model, from_graph, from_links, is_dimod_model
-from hopfield.networks.network import Network, check_size, from_weights
+from hopfield.networks.network import MAX_AGENTS, Network, check_size, from_weights
 from hopfield.networks.objectives import check_kind
-from hopfield.networks.problems import from_problem_matrix
 from hopfield.networks.regulatory.network import RegulatoryNetwork, refuse_regulatory
 from hopfield.networks.regulatory.reading import read_regulatory
 from mads.common.errors import InputError, excerpt
 from mads.common.files.outputs import check_output, write_output
-from mads.common.files.reading import read_toml
 from mads.common.floats import read_number
 from mads.common.tables import labelled_table, split_sheet
-from mads.common.tables.arrays import ARRAY_SUFFIXES, only_array, read_arrays
+from mads.common.tables.arrays import ARRAY_SUFFIXES, dense, only_array, read_arrays
 from mads.common.tables.cells import Labels, common_labels
-from mads.common.tables.declarations import declarations
+from mads.common.tables.declarations import declarations, is_konect
 from mads.common.tables.graphs import GRAPH_SUFFIXES, is_graph, read_graph
 from mads.common.tables.link_lists import read_links
-from mads.common.tables.link_rows import lists_links, named_ends
+from mads.common.tables.link_rows import link_rows, lists_links, named_ends
 from mads.common.tables.sheets import Sheet, sheet_text
 
-_SHEET_SUFFIXES = (".csv", ".xlsx", ".tsv", ".txt", ".dat", ".edges", ".edgelist", ".coo", ".qubo")
+_PROBLEM_SUFFIXES = (".coo", ".qubo")
+_SHEET_SUFFIXES = (".csv", ".xlsx", ".tsv", ".txt", ".dat", ".edges", ".edgelist", *_PROBLEM_SUFFIXES)
 _REGULATORY = "regulatory"
 
 
-def load(source: Any, as_: str | None = None) -> Network:
+class _Graph(Protocol):
+    """As in networkx."""
+
+    def is_directed(self) -> bool: ...
+
+
+class _QuadraticModel(Protocol):
+    """As in dimod."""
+
+    @property
+    def quadratic(self) -> Mapping[Any, float]: ...
+
+
+# All that `load` takes, and so every function that asks for a network.
+NetworkSource = Network | str | os.PathLike[str] | ArrayLike | Mapping[Any, Any] | _Graph | _QuadraticModel
+
+
+def load(source: NetworkSource, as_: str | None = None) -> Network:
     """A network from a file, a square matrix (dense, sparse or a data frame), a networkx graph or a dimod model.
 
-    `as_` reads it as the terms of a problem: "ising", "qubo" or "maxcut". With "regulatory" it reads arrows from
-    source to target, between units that are 0 or 1.
+    Args:
+        source: A path, or one of those objects. A network comes back as it is.
+        as_: Read the terms of a problem: "ising", "qubo", "symmetric-qubo" or "maxcut". With "regulatory", read arrows
+            from source to target, between units that are 0 or 1.
 
     >>> load({(0, 0): -1, (1, 1): -1, (0, 1): 3}, as_="qubo").objective("+-")
     -1.0
@@ -51,12 +78,14 @@ def load(source: Any, as_: str | None = None) -> Network:
     if isinstance(source, Network):
         return _as_stored(source, as_)
     if isinstance(source, str | os.PathLike):
-        with _blaming(path := Path(source)):
+        path = Path(source)
+        with _blaming(path):
             network = _from_file(path, as_)
         network = replace(network, title=network.title or path.stem)
     else:
         network = _from_object(source, as_)
-    if tied := network.near_ties:
+    tied = network.near_ties
+    if tied:
         doubt = (
             f"In some states the choice of {excerpt(', '.join(tied))} rests on the last digits of computed weights, so "
             "results are not exact. Give fractions or short decimals to settle it."
@@ -65,7 +94,7 @@ def load(source: Any, as_: str | None = None) -> Network:
     return network
 
 
-def load_pairwise(source: Any, job: str) -> Network:
+def load_pairwise(source: NetworkSource, job: str) -> Network:
     """`load`, for a `job` that needs weights between pairs of agents."""
     network = load(source)
     refuse_regulatory(network, job)
@@ -77,10 +106,13 @@ def load_pairwise(source: Any, job: str) -> Network:
     return network
 
 
-def save(network: Any, path: str | os.PathLike[str], *, force: bool = False) -> None:
+def save(network: NetworkSource, path: str | os.PathLike[str], *, force: bool = False) -> None:
     """Write a .toml file from which `load` gives the same network, with its true weights if it has learned.
 
-    Without `force`, only an untouched output of this program is replaced.
+    Args:
+        network: A network, or anything that `load` takes. Beyond 500 agents its weights are written compressed.
+        path: The file's name.
+        force: Replace any file of that name. Otherwise only an untouched output of this program is replaced.
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"{excerpt(repr(path))} is not the name of a file. Give one such as 'network.toml'.")
@@ -107,27 +139,34 @@ def _from_object(source: Any, kind: str | None) -> Network:
 
 
 def _from_file(path: Path, kind: str | None) -> Network:
-    suffix = path.suffix.lower()
+    suffix = ".edges" if is_konect(path) else path.suffix.lower()  # KONECT names a file out.NAME
     if suffix == ".toml":
-        return _as_stored(from_document(read_toml(path)), kind)
+        return _as_stored(read_document(path), kind)
     if kind == _REGULATORY:
         return read_regulatory(path)
     if suffix in GRAPH_SUFFIXES:
         return from_graph(read_graph(path), kind, str(path))
     if suffix in ARRAY_SUFFIXES:
-        return _from_arrays(read_arrays(path), kind, path)
+        return _from_arrays(read_arrays(path, sparse=True, most_entries=MAX_AGENTS**2), kind, path)
     if suffix in _SHEET_SUFFIXES or kind:  # collections of problems use any suffix, or none
         text = sheet_text(path)
-        return _from_sheet(split_sheet(as_rows(text) if is_dimacs(text) else text, str(path)), kind)
+        sheet = split_sheet(as_rows(text) if is_dimacs(text) else text, str(path))
+        if suffix in _PROBLEM_SUFFIXES and not (kind or declarations(sheet).problem or link_rows(sheet).has_named_ends):
+            raise InputError(
+                f"A {suffix} file lists the terms of a problem, but {path} does not say whether of spins or of bits. "
+                "Say which, with --as (in Python, as_) ising, qubo, symmetric-qubo or maxcut."
+            )
+        return _from_sheet(sheet, kind)
     known = ", ".join((*_SHEET_SUFFIXES, *ARRAY_SUFFIXES, *GRAPH_SUFFIXES))
     raise InputError(
         f"Cannot tell the format of {path}. Save the network as {known} or .toml. If it lists the terms of a problem, "
-        "say which with --as ising, qubo or maxcut."
+        "say which with --as ising, qubo, symmetric-qubo or maxcut."
     )
 
 
 @contextmanager
 def _blaming(path: Path) -> Iterator[None]:
+    """Name the file in any message that does not."""
     try:
         yield
     except InputError as error:
@@ -144,15 +183,13 @@ def _as_stored(network: Network, kind: str | None) -> Network:
 
 
 def _from_matrix(matrix: Any, kind: str | None, names: Labels) -> Network:
-    if hasattr(matrix, "toarray"):
-        check_size(max(matrix.shape))
     return from_problem_matrix(matrix, kind, names) if kind else from_weights(matrix, names=names)
 
 
 def _from_arrays(arrays: dict[str, np.ndarray], kind: str | None, path: Path) -> Network:
     vectors = [name for name in ("h", "fields") if name in arrays]
     if len(arrays) == 2 and len(vectors) == 1 and not kind:
-        fields = arrays.pop(vectors[0]).squeeze()
+        fields = dense(arrays.pop(vectors[0]), str(path)).squeeze()
         return from_weights(only_array(arrays, path), fields)
     return _from_matrix(only_array(arrays, path), kind, None)
 
@@ -160,14 +197,18 @@ def _from_arrays(arrays: dict[str, np.ndarray], kind: str | None, path: Path) ->
 def _from_sheet(sheet: Sheet, kind: str | None) -> Network:
     if lists_links(sheet, bool(kind)):
         network = from_links(read_links(sheet, bool(kind)), kind)
-        read_as = "mutual links" if network.symmetric else "the weights that sources put on targets"
-        read_as = f"{network.problem.kind} terms" if network.problem else read_as
+        if network.problem:
+            read_as = f"{network.problem.kind} terms"
+        else:
+            read_as = "mutual links" if network.symmetric else "the weights that sources put on targets"
         return replace(network, notes=(*network.notes, f"Read as a list of {read_as}."))
     table = labelled_table(sheet, "square")
     for i, (line, row) in enumerate(zip(table.lines, table.cells, strict=True)):
-        if "" in row and (gaps := [j for j, cell in enumerate(row) if not cell and j != i]):
+        gaps = [j for j, cell in enumerate(row) if not cell and j != i] if "" in row else []
+        if gaps:
             raise InputError(f"{sheet.source}, line {line}: weight {gaps[0] + 1} is missing. Write 0 for no link.")
-    if (rows := len(table.cells)) != (columns := len(table.cells[0])):
+    rows, columns = len(table.cells), len(table.cells[0])
+    if rows != columns:
         raise InputError(
             f"{sheet.source} is not square: it has {rows} rows and {columns} columns. Give one row and one column for "
             "each agent, or list links under the header source, target and weight."
@@ -176,7 +217,4 @@ def _from_sheet(sheet: Sheet, kind: str | None) -> Network:
     names, order = common_labels(table.row_labels, table.column_labels, sheet.source)
     number = cache(lambda cell: read_number(cell or "0"))
     matrix = np.array([list(map(number, row)) for row in table.cells])[:, order]
-    declared = declarations(sheet).problem
-    if kind and declared and kind != declared:
-        raise InputError(f"{sheet.source} declares itself {declared}, not {kind}. Leave out --as (in Python, as_).")
-    return _from_matrix(matrix, kind or declared, names)
+    return _from_matrix(matrix, agreed_kind(kind, declarations(sheet).problem, sheet.source), names)

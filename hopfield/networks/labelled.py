@@ -17,26 +17,29 @@ def aligned(weights: Any, fields: Any, names: Sequence[str] | None) -> tuple[Any
     labels = None if names is None else tuple(map(str, names))
     if is_frame(weights):
         values, rows, columns = frame_table(weights, "The data frame")
-        own, order = common_labels(rows, columns, "The data frame")
+        weight_labels, order = common_labels(rows, columns, "The data frame")
         weights = values[:, order]
-        if labels and own and len(labels) == len(own) == weights.shape[1]:
-            places = _places(own, labels, "weights")
+        if labels and weight_labels and len(labels) == len(weight_labels) == weights.shape[1]:
+            places = _places(weight_labels, labels, "weights")
             weights = weights[places][:, places]
-        labels = labels or own
+        labels = labels or weight_labels
     if isinstance(fields, Mapping) or (hasattr(fields, "iloc") and fields.ndim == 1):
-        own = tuple(map(node_name, fields.keys()))
+        field_labels = tuple(map(node_name, fields.keys()))
         listed = list(fields.values()) if isinstance(fields, Mapping) else list(fields.to_numpy())
-        order = _places(own, labels or tuple(map(str, range(len(own)))), "fields")
-        fields = [listed[place] for place in order]
-        if not labels or (names is None and is_default(labels) and not is_default(own)):
-            labels = tuple(own[place] for place in order)
+        places = _places(field_labels, labels or tuple(map(str, range(len(field_labels)))), "fields")
+        fields = [listed[place] for place in places]
+        only_fields_have_names = names is None and labels and is_default(labels) and not is_default(field_labels)
+        if not labels or only_fields_have_names:
+            labels = tuple(field_labels[place] for place in places)
     return weights, fields, labels
 
 
-def _places(own: Sequence[str], names: Sequence[str], what: str) -> list[int]:
-    if (order := order_of(own, names)) is None:
+def _places(labels: Sequence[str], names: Sequence[str], what: str) -> list[int]:
+    """Where each agent's name stands among the labels of the weights or the fields."""
+    order = order_of(labels, names)
+    if order is None:
         raise InputError(
-            f"The {what} are labelled {excerpt(', '.join(own))}, but the agents are {excerpt(', '.join(names))}. "
+            f"The {what} are labelled {excerpt(', '.join(labels))}, but the agents are {excerpt(', '.join(names))}. "
             "Use the same names, or pass an array in the agents' order."
         )
     return order

@@ -15,17 +15,23 @@ from mads.common.tables.arrays import dense
 LARGEST_TOTAL = 2**59
 # Rounded weights stay well below it, which leaves them room to grow by learning.
 _ROUNDED_TOTAL = 2**55
+# Weights that are all multiples of one number, up to this many times, stand in simple ratios that are meant exactly.
 LARGEST_MULTIPLE = 1000
 
 
 class Grid(NamedTuple):
+    """Numbers as whole `multiples` of one `unit`, and what `rounding` that took."""
+
     multiples: np.ndarray
     unit: Fraction
     rounding: Rounding = Rounding()
 
 
-def as_numbers(values: Any, what: str) -> np.ndarray:
-    """An array of finite floats, among which fractions, quoted numbers and long integers are Fractions."""
+def as_numbers(values: Any, what: str, first_row: int = 0) -> np.ndarray:
+    """An array of finite floats, among which fractions, quoted numbers and long integers are Fractions.
+
+    Messages call the values `what`, and count their rows from `first_row`.
+    """
     given = dense(values, f"The array of {what}") if hasattr(values, "toarray") else values
     try:
         array = np.asarray(given)
@@ -47,8 +53,9 @@ def as_numbers(values: Any, what: str) -> np.ndarray:
     ):
         if wrong.any():
             place = tuple(np.argwhere(wrong)[0])
+            indices = [index + first_row for index in place[:1]] + list(place[1:])
             raise InputError(
-                f"{what}{''.join(f'[{k}]' for k in place)} is {float(array[place])}, which is {fault}. "
+                f"{what}{''.join(f'[{k}]' for k in indices)} is {float(array[place])}, which is {fault}. "
                 "Use 0, or a number of size 1e-100 to 1e100. NaN and infinity are not allowed."
             )
     return array
@@ -75,8 +82,8 @@ def on_grid(*parts: np.ndarray, beside: float = 0) -> Grid:
     then has no common unit that leaves room for sums is rounded to 15 significant digits of the largest.
     """
     exact: list[Fraction] = []
-    *pieces, roundings = zip(*(_sorted_out(part.ravel(), exact) for part in parts), strict=True)
-    floats, codes = map(np.concatenate, pieces)
+    doubles, places_in_exact, roundings = zip(*(_set_exact_aside(part.ravel(), exact) for part in parts), strict=True)
+    floats, codes = np.concatenate(doubles), np.concatenate(places_in_exact)
     is_float = codes < 0
     # Exact numbers never move, but they show the scale.
     scale = float(f"{max(beside, np.abs(floats[~is_float]).max(initial=0)):.1g}")
@@ -94,7 +101,7 @@ def on_grid(*parts: np.ndarray, beside: float = 0) -> Grid:
     return Grid(grid.multiples // common, grid.unit * common, Rounding(change, uncertainty))
 
 
-def _sorted_out(numbers: np.ndarray, exact: list[Fraction]) -> tuple[np.ndarray, np.ndarray, Rounding]:
+def _set_exact_aside(numbers: np.ndarray, exact: list[Fraction]) -> tuple[np.ndarray, np.ndarray, Rounding]:
     """The numbers as doubles, and the place in `exact` to which each is added, or -1 if it is a double itself."""
     codes = np.full(len(numbers), -1)
     if numbers.dtype == object:
@@ -116,7 +123,8 @@ def _as_exact(numbers: list[Fraction], codes: np.ndarray) -> Grid | None:
     denominator = 1
     smallest = min(filter(None, map(abs, numbers)), default=Fraction(1))
     for factor in {(number / smallest).denominator for number in numbers}:
-        if (denominator := math.lcm(denominator, factor)) >= LARGEST_TOTAL:
+        denominator = math.lcm(denominator, factor)
+        if denominator >= LARGEST_TOTAL:
             return None
     unit = smallest / denominator
     multiples = [int(number / unit) for number in numbers]
@@ -125,17 +133,18 @@ def _as_exact(numbers: list[Fraction], codes: np.ndarray) -> Grid | None:
     return Grid(np.array(multiples, dtype=np.int64)[codes], unit)
 
 
-def _places(floats: np.ndarray) -> int:
-    """The decimal places that leave 15 digits to the largest, and room to their sum."""
-    size = np.abs(floats)
-    if not size.any():
+def decimal_places(largest: float, total: float) -> int:
+    """The decimal places that leave 15 digits to the `largest` of some sizes, and room to their `total`."""
+    if not largest:
         return 0
-    return min(14 - math.floor(math.log10(size.max())), math.floor(math.log10(_ROUNDED_TOTAL / size.sum())))
+    return min(14 - math.floor(math.log10(largest)), math.floor(math.log10(_ROUNDED_TOTAL / total)))
 
 
 def _as_short_decimals(floats: np.ndarray) -> Grid | None:
     """What `_as_exact` would give for the usual numbers, without a Fraction for each."""
-    if not 0 <= (places := _places(floats)) <= 22:  # the powers of ten that are floats
+    sizes = np.abs(floats)
+    places = decimal_places(sizes.max(initial=0), sizes.sum())
+    if not 0 <= places <= 22:  # the powers of ten that are floats
         return None
     multiples = np.rint(floats * 10.0**places)
     fits = (multiples / 10.0**places == floats).all()
@@ -143,9 +152,12 @@ def _as_short_decimals(floats: np.ndarray) -> Grid | None:
 
 
 def _rounded(floats: np.ndarray, may_vanish: bool) -> Grid:
-    unit, size = Fraction(10) ** -_places(floats), np.abs(floats)
+    """The nearest decimals that leave room for sums. Unless they `may_vanish` as noise, no weight may become 0."""
+    size = np.abs(floats)
+    unit = Fraction(10) ** -decimal_places(size.max(), size.sum())
     multiples = np.rint(floats * float(1 / unit))
-    if not may_vanish and (lost := (multiples == 0) & (floats != 0)).any():
+    lost = (multiples == 0) & (floats != 0)
+    if lost.any() and not may_vanish:
         raise InputError(
             f"The weights range from {size[lost].min():.3g} to {size.max():.3g}, too widely to add exactly. "
             "Make the largest smaller, or write 0 for the smallest if they mean no link."

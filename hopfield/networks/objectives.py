@@ -7,7 +7,8 @@ import numpy as np
 
 from mads.common.errors import InputError, suggest
 
-_QUANTITIES = {"ising": "Ising energy", "qubo": "QUBO value", "maxcut": "cut"}
+# Each kind of problem, and what it calls its objective.
+_QUANTITIES = {"ising": "Ising energy", "qubo": "QUBO value", "symmetric-qubo": "QUBO value", "maxcut": "cut"}
 
 
 def check_kind(kind: object) -> None:
@@ -28,6 +29,11 @@ class Problem:
     @property
     def maximised(self) -> bool:
         return self.kind == "maxcut"
+
+    @property
+    def binary(self) -> bool:
+        """Whether the variables are 0 and 1, rather than spins."""
+        return self.kind.endswith("qubo")
 
     @property
     def quantity(self) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from hopfield.landscapes.chains.absorption import TOLERANCE
-from hopfield.networks.documents import as_text
 from hopfield.networks.files import load
+from hopfield.networks.formats.documents import as_text
 from hopfield.networks.generators import KINDS
 from hopfield.networks.network import Network
 from hopfield.studies.cells import ANALYSES, Cells

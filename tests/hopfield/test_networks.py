@@ -111,7 +111,7 @@ def test_three_columns_can_be_a_matrix(read, text):
         ("weights = [[0]]\nfields = [1, 2]", ".toml", "1 agents but 2 fields"),
         ("weights = [[0, 1], [1, 0]]\nnames = ['a', 'a']", ".toml", "named 'a'"),
         ("weights = [[0]]\npatterns = ['++']", ".toml", "not a state"),
-        ("format = 2", ".toml", "later release"),
+        ("format = 3", ".toml", "later release"),
         ("text", ".npy", "numpy.save"),
         ("0", ".xlsx", "as a workbook"),
         ("0", ".mat", "savemat"),

@@ -12,10 +12,10 @@ MAX_FILE_BYTES = 64 * 2**20
 REPORT_SUFFIXES, FIGURE_SUFFIXES = (".html", ".md", ".tex"), (".pdf", ".svg", ".png")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_bytes: int = MAX_FILE_BYTES) -> str:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES // 2**20} MB.")
+        if path.stat().st_size > most_bytes:
+            raise InputError(f"{path} is larger than the limit of {most_bytes // 2**20} MB.")
         # Names must compare equal however their accents are stored.
         return unicodedata.normalize("NFC", path.read_text(encoding="utf-8-sig"))
     except OSError as error:

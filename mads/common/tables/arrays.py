@@ -1,5 +1,7 @@
 """Arrays in the files of numpy, MATLAB and Matrix Market, through their libraries."""
 
+import io
+import re
 from math import prod
 from pathlib import Path
 from typing import Any
@@ -15,6 +17,8 @@ _WRITERS = {
     ".mtx": "scipy.io.mmwrite",
 }
 ARRAY_SUFFIXES = tuple(_WRITERS)
+_NO_REAL = re.compile(rb"(?<!\S)(?![+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?(?!\S))\S+")
+_NO_INTEGER = re.compile(rb"(?<!\S)(?![+-]?\d+(?!\S))\S+")
 
 
 def read_array(path: Path) -> np.ndarray:
@@ -29,15 +33,19 @@ def only_array(arrays: dict[str, np.ndarray], path: Path) -> np.ndarray:
     return next(iter(arrays.values()))
 
 
-def read_arrays(path: Path) -> dict[str, np.ndarray]:
-    """By name. A .mat file's text, structures and single numbers are left out. Nothing pickled is opened."""
+def read_arrays(path: Path, sparse: bool = False, most_entries: int = MAX_ENTRIES) -> dict[str, Any]:
+    """By name. A .mat file's text, structures and single numbers are left out. Nothing pickled is opened.
+
+    With `sparse`, a sparse matrix stays one whatever its shape, and a .npy file stays mapped from the disk.
+    """
     suffix = path.suffix.lower()
     try:
         path.open("rb").close()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
     try:
-        return {name: dense(array, str(path)) for name, array in _stored(path, suffix).items()}
+        arrays = _stored(path, suffix, most_entries)
+        return arrays if sparse else {name: dense(array, str(path)) for name, array in arrays.items()}
     except InputError:
         raise
     except Exception as error:  # scipy's readers raise whatever a damaged file runs into
@@ -52,22 +60,40 @@ def dense(array: Any, source: str) -> np.ndarray:
     return array.toarray() if hasattr(array, "toarray") else np.array(array)
 
 
-def _stored(path: Path, suffix: str) -> dict[str, Any]:
+def _stored(path: Path, suffix: str, most_entries: int) -> dict[str, Any]:
     if suffix == ".npy":
-        return {path.stem: np.lib.format.open_memmap(path, mode="r")}
+        mapped = np.lib.format.open_memmap(path, mode="r")
+        _check_size(mapped.shape, str(path), most_entries)
+        return {path.stem: mapped}
+    if suffix == ".mtx":
+        return {path.stem: _matrix_market(path, most_entries)}
     import scipy.io
 
-    if suffix == ".mtx":
-        _check_size(scipy.io.mminfo(path)[:2], str(path))
-        return {path.stem: scipy.io.mmread(path)}
-    listed = scipy.io.whosmat(path)
-    shapes = {name: shape for name, shape, kind in listed if kind not in ("char", "cell", "struct") and prod(shape) > 1}
-    for shape in shapes.values():
-        _check_size(shape, str(path))
-    variables = scipy.io.loadmat(path, variable_names=list(shapes))
-    return {name: variables[name] for name in shapes}
+    names = []
+    for name, shape, kind in scipy.io.whosmat(path):
+        if kind not in ("char", "cell", "struct") and prod(shape) > 1:
+            _check_size(shape[1:] if kind == "sparse" else shape, str(path), most_entries)
+            names.append(name)
+    variables = scipy.io.loadmat(path, variable_names=names)
+    return {name: variables[name] for name in names}
 
 
-def _check_size(shape: tuple[int, ...], source: str) -> None:
-    if prod(shape) > MAX_ENTRIES:
-        raise InputError(f"{source} has the shape {shape}, above the limit of {MAX_ENTRIES:,} numbers. Give a part.")
+def _matrix_market(path: Path, most_entries: int) -> Any:
+    """scipy reads as much of a number as it understands, and of a line, and drops the rest. So both are checked."""
+    import scipy.io
+
+    rows, columns, entries, layout, field, _ = scipy.io.mminfo(path)
+    _check_size((rows, columns) if layout == "array" else (max(rows, columns, entries),), str(path), most_entries)
+    banner, _, rest = path.read_bytes().partition(b"\n")
+    body = re.sub(rb"(?m)^[ \t]*%.*\n?", b"", rest).translate(bytes.maketrans(b"dD", b"ee"))  # Fortran writes 1.5D+02
+    if wrong := (_NO_INTEGER if field == "integer" else _NO_REAL).search(body):
+        raise ValueError(f"{excerpt(wrong[0].decode(errors='replace'))!r} is no {field} number")
+    width = {"pattern": 0, "complex": 2}.get(field, 1) + (2 if layout == "coordinate" else 0)
+    if any(len(line.split()) not in (0, width) for line in body.strip().splitlines()[1:]):
+        raise ValueError(f"each line of a {field} matrix has {width} numbers")
+    return scipy.io.mmread(io.BytesIO(banner + b"\n" + body))
+
+
+def _check_size(shape: tuple[int, ...], source: str, most_entries: int = MAX_ENTRIES) -> None:
+    if prod(shape) > most_entries:
+        raise InputError(f"{source} has the shape {shape}, above the limit of {most_entries:,} numbers. Give a part.")

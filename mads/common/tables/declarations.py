@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from mads.common.errors import InputError
@@ -13,34 +14,54 @@ DIRECTIONS = {
     **dict.fromkeys(("undirected", "mutual", "false", "no", "0"), False),
 }
 _DIRECTION = re.compile(r"\b(un|non-?|not )?directed\b(?: ?[:=] ?(true|false|yes|no|0|1)\b)?")
-_KONECT = re.compile(r"% ?(sym|asym|bip)\b")
+_KONECT = re.compile(r"% ?(sym|asym|bip)\b ?(\w*)")
+# KONECT's words for networks in which a pair may have several links, which add up.
+_SEVERAL_LINKS = ("positive", "multisigned", "multiweighted", "multiposweighted", "dynamic")
 _VARTYPE = re.compile(r"vartype ?[:=] ?(\w*)|^[#%] ?(spin|binary)$")
 
 
 class Declared(NamedTuple):
+    """`directed` and `problem` are None where the sheet does not say."""
+
     directed: bool | None
     problem: str | None
     konect: bool  # whose fourth column is a time
+    parallel: bool  # whether a repeated link is meant
+
+
+def is_konect(path: Path) -> bool:
+    """Whether a file begins with KONECT's header, such as `% sym signed`."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            return bool(_KONECT.match(file.readline(100)))
+    except OSError:  # which the reader of its suffix will report
+        return False
 
 
 def declarations(sheet: Sheet, titles: Sequence[Row] = ()) -> Declared:
-    directions: dict[bool, int] = {}
-    problem, konect = None, False
+    directions: dict[bool, int] = {}  # the line that says each
+    problem, konect, parallel = None, False, False
     for row in (*sheet.comments, *titles):
         text, place = " ".join(row.cells).lower(), f"{sheet.source}, line {row.line}"
-        if match := _KONECT.match(text):
-            if match[1] == "bip":
+        konect_header, direction, vartype = _KONECT.match(text), _DIRECTION.search(text), _VARTYPE.search(text)
+        if konect_header:
+            structure, weights = konect_header.groups()
+            if structure == "bip":
                 raise InputError(
                     f"{place}: a bipartite list numbers its two sides alike. Give each agent its own name."
                 )
-            directions[match[1] == "asym"], konect = row.line, True
-        elif match := _DIRECTION.search(text):
-            directions[DIRECTIONS[match[2] or "true"] != bool(match[1])] = row.line
-        if (match := _VARTYPE.search(text)) and not (problem := PROBLEMS.get(match[1] or match[2])):
-            raise InputError(f"{place}: this vartype is unknown. Use SPIN or BINARY.")
+            directions[structure == "asym"] = row.line
+            konect, parallel = True, weights in _SEVERAL_LINKS
+        elif direction:
+            negation, value = direction.groups()
+            directions[DIRECTIONS[value or "true"] != bool(negation)] = row.line
+        if vartype:
+            problem = PROBLEMS.get(vartype[1] or vartype[2])
+            if not problem:
+                raise InputError(f"{place}: this vartype is unknown. Use SPIN or BINARY.")
     if len(directions) > 1:
         raise InputError(
             f"{sheet.source}: line {directions[True]} calls the links directed, and line {directions[False]} "
             "undirected. Delete one."
         )
-    return Declared(next(iter(directions), None), problem, konect)
+    return Declared(next(iter(directions), None), problem, konect, parallel)

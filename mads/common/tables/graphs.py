@@ -1,4 +1,4 @@
-"""The links of networkx graphs, and of the files that networkx reads."""
+"""The links of networkx graphs, and of GraphML, GML and Pajek files."""
 
 import io
 import re
@@ -6,15 +6,19 @@ from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 from mads.common.errors import InputError, excerpt
 from mads.common.files.reading import read_text
 from mads.common.floats import read_number
 from mads.common.tables.cells import PLAIN_NUMBER
 from mads.common.tables.links import COSTS, Link, Links, check_sign, in_order, keyword, weight_heading
+from mads.common.tables.pajek import parse_pajek
 
 _FORMATS = {".graphml": "GraphML", ".gml": "GML", ".net": "Pajek"}
 GRAPH_SUFFIXES = tuple(_FORMATS)
+# A string, a comment, a key, or else (captured) all of a word that begins like a number.
+_GML_TOKEN = re.compile(r'"[^"]*"|#.*|[A-Za-z_]\w*|([+-]?[\d.][^\s\[\]"#]*)')
 
 
 def is_graph(source: Any) -> bool:
@@ -27,20 +31,19 @@ def graph_links(graph: Any, source: str = "The graph") -> Links:
     if len(set(names.values())) < len(names):
         raise InputError(f"{source} has two nodes that print alike, as 1 and '1' do. Use one kind of name.")
     defaults = graph.graph.get("edge_default", {})  # of GraphML
-    edges = [(names[first], names[second], defaults | own) for first, second, own in graph.edges(data=True)]
-    attributes = dict.fromkeys(str(attribute) for _, _, own in edges for attribute in own if own[attribute] != "")
+    edges = [(names[first], names[second], defaults | given) for first, second, given in graph.edges(data=True)]
+    attributes = dict.fromkeys(str(name) for _, _, values in edges for name in values if values[name] != "")
     chosen = weight_heading(attributes, source, "edge attribute")
     signs = [attribute for attribute in attributes if keyword(attribute) == "sign" and attribute != chosen]
     links = []
-    for first, second, own in edges:
+    for first, second, values in edges:
         place = f"edge {first}-{second}"
-        if chosen not in (None, "weight", *own):
+        if chosen not in (None, "weight", *values):
             raise InputError(f"{source}, {place} has no {chosen!r}, as the others have. Give it one.")
-        links.append(
-            Link(first, second, as_weight(own.get(chosen, 1), f"{source}, {place}"), graph.is_directed(), place)
-        )
+        weight = as_weight(values.get(chosen, 1), f"{source}, {place}")
+        links.append(Link(first, second, weight, graph.is_directed(), place))
         for sign in signs:
-            check_sign(own.get(sign), links[-1].weight, f"{source}, {place}")
+            check_sign(values.get(sign), weight, f"{source}, {place}")
     hint = f"the edge attribute {chosen!r}" if keyword(chosen) in COSTS else None
     return Links(source, links, list(names.values()), hint=hint, parallel=True)
 
@@ -48,7 +51,7 @@ def graph_links(graph: Any, source: str = "The graph") -> Links:
 def as_weight(value: Any, place: str) -> Any:
     """Files may store a number as text. What is neither text nor a number, such as a symbol, is left to the caller."""
     if isinstance(value, str):
-        text = value.strip() + "1" * (value.strip() in ("+", "-"))
+        text = {"+": "1", "-": "-1"}.get(value.strip(), value.strip())
         return read_number(text) if len(text) < 250 and PLAIN_NUMBER.fullmatch(text) else value
     if isinstance(value, Real) or hasattr(value, "is_number") or hasattr(value, "as_tuple"):
         return int(value) if isinstance(value, bool) else value
@@ -56,44 +59,51 @@ def as_weight(value: Any, place: str) -> Any:
 
 
 def read_graph(path: Path) -> Any:
-    import networkx as nx
-
+    """The networkx graph in a file with one of the `GRAPH_SUFFIXES`."""
     text, kind = read_text(path), _FORMATS[path.suffix.lower()]
+    if kind == "Pajek":
+        return parse_pajek(text, str(path))
     try:
-        if kind == "Pajek":
-            return _parse_pajek(text)
-        if kind == "GraphML":
-            return nx.parse_graphml(text)
-        graph = nx.parse_gml(text, label=None)  # not every program writes labels
-        labels = dict(graph.nodes(data="label"))
-        return nx.relabel_nodes(graph, labels) if len(set(labels.values()) - {None, ""}) == len(graph) else graph
+        return _parse_graphml(text) if kind == "GraphML" else _parse_gml(text)
     except Exception as error:  # networkx passes on whatever its parsers run into
         raise InputError(f"Cannot read {path} as {kind} ({excerpt(error)}). Export it again.") from None
 
 
-def _parse_pajek(text: str) -> Any:
-    """networkx reads every section of links like the first, so it is given one at a time."""
+def _parse_graphml(text: str) -> Any:
+    """networkx skips all graphs but the first, and the default of any key that is not for nodes or edges alone."""
     import networkx as nx
 
-    start, *sections = re.split(r"(?im)^(?=\*(?:arcs|edges|matrix))", re.sub(r"(?m)^(%.*)?\n", "", text))
-    parts = []
-    for section in sections:
-        if re.match(r"(?i)\*\w+list", section):
-            raise ValueError("it lists neighbours, and not one link in each line")
-        parts.append(nx.parse_pajek(start + section))
-    if not (parts := [part for part in parts if part.number_of_edges()]):
-        raise ValueError("it has no links")
-    return parts[0] if len(parts) == 1 else _joined(parts)
+    graph, root = nx.parse_graphml(text), ElementTree.fromstring(text)
+    if len(root.findall(".//{*}graph")) > 1:
+        raise ValueError("it holds several graphs, or one within another")
+    if len(root.findall(".//{*}edge")) != graph.number_of_edges():
+        raise ValueError("two edges between the same nodes have the same id")
+    for key in root.findall("{*}key"):
+        default = key.findtext("{*}default")
+        if default and key.get("for", "all") == "all":
+            for defaults in ("node_default", "edge_default"):
+                graph.graph.setdefault(defaults, {})[key.get("attr.name")] = default
+    return graph
 
 
-def _joined(graphs: list[Any]) -> Any:
+def _parse_gml(text: str) -> Any:
     import networkx as nx
 
-    joined = nx.MultiDiGraph()
-    for graph in graphs:
-        joined.add_nodes_from(graph)
-        joined.add_edges_from(graph.to_directed().edges(data=True))
-    return joined
+    graph = nx.parse_gml(_GML_TOKEN.sub(_with_decimal_point, text), label=None)  # not every program writes labels
+    labels = dict(graph.nodes(data="label"))
+    all_distinct = len(set(labels.values()) - {None, ""}) == len(graph)
+    return nx.relabel_nodes(graph, labels) if all_distinct else graph
+
+
+def _with_decimal_point(token: re.Match[str]) -> str:
+    """networkx takes 2e-05 for the number 2 and then a key `e`, and so any other letter after a digit too."""
+    number = token[1]
+    if number is None:
+        return token[0]
+    if "/" in number or not PLAIN_NUMBER.fullmatch(number):
+        line = token.string.count("\n", 0, token.start()) + 1
+        raise ValueError(f"line {line}: {number[:20]!r} is not a number like -1.5 or 2e-05")
+    return re.sub(r"^([+-]?\d+)(?=[eE])", r"\1.0", number)
 
 
 def networkx_list(text: str, source: str, directed: bool | None) -> Links:

@@ -17,7 +17,7 @@ from mads.common.tables.links import COSTS, Link, Links, check_sign, in_order, k
 from mads.common.tables.sheets import Row, Sheet
 
 _YEARS = range(1800, 2101)
-_MAX_COUNTED = 1_000_000
+_MAX_COUNTED = 1_000_001  # agents: one more than any caller takes, so that a larger count is refused and not cut short
 
 
 class _Columns(NamedTuple):
@@ -47,7 +47,7 @@ def read_links(sheet: Sheet, is_problem: bool = False) -> Links:
     links = _links(sheet, rows, found.ends, columns, declared.directed)
     nodes = in_order(name for link in links for name in link[:2])
     _check_spelling(nodes, sheet.source)
-    listed = Links(sheet.source, links, nodes, declared.problem)
+    listed = Links(sheet.source, links, nodes, declared.problem, parallel=declared.parallel)
     if count:
         return replace(listed, nodes=_numbered(count, nodes, sheet.source), hint=f"the count in line {count.line}")
     heading = _cell(found.header, columns.weight) if found.header else ""
@@ -64,8 +64,8 @@ def _links(
     weights = {cell: read_number(text) for cell, (text,) in zip(first_lines, spelt, strict=True)}
     name, (source, target), links = cache(node_name), ends, []
     for row, cell in zip(rows, written, strict=True):
-        own = DIRECTIONS.get(_cell(row, columns.direction).lower(), directed)
-        links.append(Link(name(row.cells[source]), name(row.cells[target]), weights[cell], own, f"line {row.line}"))
+        one_way = DIRECTIONS.get(_cell(row, columns.direction).lower(), directed)
+        links.append(Link(name(row.cells[source]), name(row.cells[target]), weights[cell], one_way, f"line {row.line}"))
         if columns.sign is not None:
             check_sign(_cell(row, columns.sign), weights[cell], f"{sheet.source}, line {row.line}")
     return links
@@ -76,11 +76,13 @@ def _cell(row: Row, column: int | None) -> str:
 
 
 def _weight(row: Row, column: int | None) -> str:
+    """No weight, or a bare sign, stands for a weight of size 1."""
     cell = _cell(row, column)
     return cell + "1" if cell in ("", "+", "-", "−") else cell
 
 
 def _named(found: LinkRows, source: str) -> _Columns:
+    """The columns beside source and target, by their headings."""
     assert found.header
     names = found.header.cells
     values = {k: {_cell(row, k).lower() for row in found.rows} - {""} for k in range(len(names)) if k not in found.ends}
@@ -88,7 +90,8 @@ def _named(found: LinkRows, source: str) -> _Columns:
     direction = None
     for k, heading in list(headings.items()):
         says_so = keyword(heading) == "directed" or values[k] & {"directed", "undirected", "mutual"}
-        if says_so and (unknown := values[k] - set(DIRECTIONS)):
+        unknown = values[k] - set(DIRECTIONS)
+        if says_so and unknown:
             raise InputError(f"{source}: the column {heading!r} has {min(unknown)!r}. Use directed or undirected.")
         if says_so:
             direction = k
@@ -102,7 +105,7 @@ def _named(found: LinkRows, source: str) -> _Columns:
 def _unnamed(rows: Sequence[Row], declared: Declared, source: str) -> _Columns:
     width = len(rows[0].cells)
     dated = width == 3 and all(_cell(row, 2).isdecimal() and float(row.cells[2]) in _YEARS for row in rows)
-    if dated or (width > 3 and not declared.konect):
+    if (dated or width > 3) and not declared.konect:
         doubt = "the third column could hold years or weights" if dated else f"a link has {width} cells"
         raise InputError(
             f"{source}, line {rows[0].line}: {doubt}. Add a header that names the columns: source, target, weight "
@@ -137,9 +140,11 @@ def _counted(found: LinkRows, is_problem: bool, source: str) -> tuple[Row | None
 
 
 def _numbered(count: Row, nodes: list[str], source: str) -> list[str]:
+    """All the agents that the line `N E` announces, also those without a link."""
     first = 0 if "0" in nodes else 1
     numbered = [str(k) for k in range(first, first + min(int(count.cells[0]), _MAX_COUNTED))]
-    if strays := set(nodes) - set(numbered):
+    strays = set(nodes) - set(numbered)
+    if strays:
         raise InputError(
             f"{source}, line {count.line} announces {count.cells[0]} agents, but a link names {min(strays)!r}. "
             "Number the agents from 1."
@@ -151,7 +156,12 @@ def _check_spelling(names: list[str], source: str) -> None:
     """A second spelling of a name would silently become another agent."""
     seen: dict[str, str] = {}
     for name in names:
-        key = name.lstrip("0") if is_number(name) else name if re.search(r"\d[-_ ]\d", name) else spelling(name)
+        if is_number(name):
+            key = name.lstrip("0")
+        elif re.search(r"\d[-_ ]\d", name):  # 1-11 and 11-1 differ, though `spelling` drops their hyphens
+            key = name
+        else:
+            key = spelling(name)
         if seen.setdefault(key, name) != name:
             raise InputError(
                 f"{source} names both {seen[key]!r} and {name!r}. Spell one agent alike, or two more distinctly."

@@ -21,13 +21,13 @@ _HEADER_WITHIN = 30  # rows
 
 
 class LinkRows(NamedTuple):
-    """`ends` are the columns of source and target. `sure` says whether the header names them."""
+    """`ends` are the columns of source and target. `has_named_ends` says whether the header names them."""
 
     titles: Sequence[Row]
     header: Row | None
     rows: Sequence[Row]
     ends: tuple[int, int] = (0, 1)
-    sure: bool = False
+    has_named_ends: bool = False
 
     @property
     def has_dictionaries(self) -> bool:
@@ -54,7 +54,8 @@ def link_rows(sheet: Sheet) -> LinkRows:
     while len(rows) > 1 and len(rows[-1].cells) == 1 and _is_remark(rows[-1], rows):
         rows.pop()
     for k, row in enumerate(rows[:_HEADER_WITHIN]):
-        if not any(map(is_number, row.cells)) and (ends := named_ends(row.cells)):
+        ends = named_ends(row.cells)
+        if ends and not any(map(is_number, row.cells)):
             return LinkRows(rows[:k], row, _without_row_names(rows[k + 1 :], len(row.cells)), ends, True)
     if not rows:
         return LinkRows((), None, ())
@@ -65,7 +66,8 @@ def link_rows(sheet: Sheet) -> LinkRows:
     titles, (top, *rest) = rows[:start], rows[start:]
     for comment in [row for row in sheet.comments if row.line < top.line][-1:]:
         headings = tuple(" ".join(comment.cells).lstrip("#% ").split())
-        if len(headings) == width and (ends := named_ends(headings)):
+        ends = named_ends(headings)
+        if ends and len(headings) == width:
             return LinkRows(titles, Row(comment.line, headings), rows[start:], ends, True)
     if rest and _heads(top, rest):
         return LinkRows(titles, top, rest)
@@ -84,7 +86,8 @@ def _is_remark(row: Row, rows: Sequence[Row]) -> bool:
     """Whether a row is a title or a footnote. If it begins with an agent, it is rather a damaged link."""
     words = re.split(r"[,;\s]+", row.cells[0])
     names = {cell for other in rows if len(other.cells) > 1 for cell in other.cells[:2]}
-    return names.isdisjoint((*row.cells, words[0], *words[1:2] * (len(words) <= 3))) and not is_number(words[0])
+    possible_agents = words[:2] if len(words) <= 3 else words[:1]  # a longer row is a sentence
+    return names.isdisjoint((*row.cells, *possible_agents)) and not is_number(words[0])
 
 
 def _heads(top: Row, rest: list[Row]) -> bool:
@@ -110,7 +113,7 @@ def lists_links(sheet: Sheet, is_problem: bool = False) -> bool:
     """Whether a sheet lists links rather than a matrix. A problem is a list unless it cannot be."""
     found = link_rows(sheet)
     declared = declarations(sheet, found.titles)
-    if found.sure or found.has_dictionaries or declared.konect:
+    if found.has_named_ends or found.has_dictionaries or declared.konect:
         return True
     cells = [row.cells for row in found.rows]
     headings = found.header.cells if found.header else ()

@@ -18,16 +18,16 @@ def as_rows(text: str) -> str:
         match line.split():
             case [] | ["c", *_]:
                 rows.append("")
-            case ["p", "qubo", _, _, own, pairs] if own.isdecimal() and pairs.isdecimal():
+            case ["p", "qubo", _, _, linear, pairs] if linear.isdecimal() and pairs.isdecimal():
                 rows.append("# vartype=BINARY")
-                announced = int(own) + int(pairs)
+                announced = int(linear) + int(pairs)
             case ["p", "edge" | "edges" | "col", agents, edges] if edges.isdecimal():
                 rows.append(f"{agents} {edges}")
                 announced = int(edges)
             case ["p", *_]:
                 raise InputError(f"Line {number} must be like 'p edge 5 6' or 'p qubo 0 5 5 6'.")
             case ["e", *cells] | [*cells]:
-                rows.append(" ".join([*cells, *["1"] * (len(cells) == 2)]))
+                rows.append(" ".join([*cells, "1"] if len(cells) == 2 else cells))
                 links += 1
     if links != announced:
         raise InputError(

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from hopfield.networks.formats.problems import from_terms, with_reading
+from hopfield.networks.matrices import from_entries
 from hopfield.networks.network import Network, check_size, from_grid
 from hopfield.networks.numbers import Grid, as_numbers, on_grid
-from hopfield.networks.problems import from_terms
 from mads.common.errors import InputError, excerpt
 from mads.common.floats import restore_one
 from mads.common.tables.cells import node_name
@@ -18,22 +19,28 @@ from mads.common.tables.links import PROBLEMS, Link, Links, in_order
 
 def from_links(links: Links, kind: str | None, fields: Sequence[Any] | None = None, offset: float = 0) -> Network:
     """`kind` is the problem that the user takes them for. `fields` follow `links.nodes`."""
-    check_size(size := len(links.nodes))
-    if kind and links.problem and kind != links.problem:
-        raise InputError(
-            f"{links.source} declares itself {links.problem}, not {kind}. Leave out --as (in Python, as_)."
-        )
-    if kind := kind or links.problem:
-        terms, _ = _summed(_each_edge_once(links) if kind == "maxcut" else links.links, links, np.zeros(size))
-        return from_terms(terms, kind, links.nodes, restore_one(float(as_numbers(offset, "offset")))[0])
+    size = len(links.nodes)
+    check_size(size, sparse=True)
+    kind = agreed_kind(kind, links.problem, links.source)
+    if kind:
+        terms, _ = _summed(_counted_terms(links, kind), links, np.zeros(size))
+        network = from_terms(terms, kind, links.nodes, restore_one(float(as_numbers(offset, "offset")))[0])
+        return network if kind == links.problem else with_reading(network, terms, kind)
     if links.hint:
         raise InputError(
             f"{links.source}: {links.hint} suggests a problem, whose terms are not weights. Say which, with --as (in "
-            "Python, as_) ising, qubo or maxcut. If a positive number does make two agents agree, list the links "
-            "under the names source, target and weight alone."
+            "Python, as_) ising, qubo, symmetric-qubo or maxcut. If a positive number does make two agents agree, list "
+            "the links under the names source, target and weight alone."
         )
     grid, fields_int = _summed(links.arcs(), links, as_numbers(np.zeros(size) if fields is None else fields, "fields"))
     return from_grid(grid.multiples, fields_int, grid.unit, grid.rounding, links.nodes)
+
+
+def agreed_kind(asked: str | None, declared: str | None, source: str) -> str | None:
+    """The kind of problem, by the user's word or the source's. A source that declares bits leaves the triangle open."""
+    if asked and declared and asked.removeprefix("symmetric-") != declared:
+        raise InputError(f"{source} declares itself {declared}, not {asked}. Leave out --as (in Python, as_).")
+    return asked or declared
 
 
 def _summed(listed: Sequence[Link], links: Links, fields: np.ndarray) -> tuple[Grid, np.ndarray]:
@@ -43,37 +50,39 @@ def _summed(listed: Sequence[Link], links: Links, fields: np.ndarray) -> tuple[G
             raise InputError(f"{links.source}, {link.place} has the weight {excerpt(link.weight)!r}. Give it a number.")
     index = {name: k for k, name in enumerate(links.nodes)}
     grid = on_grid(as_numbers([link.weight for link in listed], "weights"), fields)
-    ends = np.array([[index[link.source] for link in listed], [index[link.target] for link in listed]], np.intp)
-    matrix = np.zeros((len(index), len(index)), np.int64)
-    np.add.at(matrix, tuple(ends), grid.multiples[: len(listed)])
-    return grid._replace(multiples=matrix), grid.multiples[len(listed) :]
+    sources = np.array([index[link.source] for link in listed], np.intp)
+    targets = np.array([index[link.target] for link in listed], np.intp)
+    weights_int, fields_int = np.split(grid.multiples, [len(listed)])
+    return grid._replace(multiples=from_entries(sources, targets, weights_int, len(index))), fields_int
 
 
-def _each_edge_once(links: Links) -> list[Link]:
-    """A graph's edges may be listed from both ends, but a cut counts each once."""
+def _counted_terms(links: Links, kind: str) -> Sequence[Link]:
+    """A graph's edges, or a symmetric Q, may be listed from both ends, and still name each pair only once."""
+    if kind in ("ising", "qubo"):
+        return links.links
     if any(link.directed for link in links.links):
-        raise InputError(f"{links.source} has directed links, but a cut has no direction. Make them undirected.")
-    return [arc for arc in links.arcs(directed=False) if arc.source < arc.target]
+        raise InputError(f"{links.source} has directed links, but {kind} has no direction. Make them undirected.")
+    return [arc for arc in links.arcs(directed=False) if arc.source <= arc.target]
 
 
 def from_graph(graph: Any, kind: str | None, source: str = "The graph") -> Network:
     """The node attribute `field` is an agent's leaning. In a problem, `bias` is its own term, as dimod has it."""
     links = replace(graph_links(graph, source), problem=_problem(graph) if hasattr(graph, "vartype") else None)
-    fields, biases = (
-        {
-            str(node): as_weight(value, f"{source}, node {node}")
-            for node, value in graph.nodes(data=name, default=graph.graph.get("node_default", {}).get(name))
-            if value
-        }
-        for name in ("field", "bias")
-    )
+    fields, biases = _node_numbers(graph, "field", source), _node_numbers(graph, "bias", source)
     if fields and (kind or links.problem):
         raise InputError(f"{source}: a problem has no node attribute 'field'. Give each node's term as 'bias'.")
     if biases:
-        own = [Link(name, name, bias, None, f"node {name}") for name, bias in biases.items()]
-        links = replace(links, links=[*links.links, *own], hint=links.hint or "the node attribute 'bias'")
+        linear_terms = [Link(name, name, bias, None, f"node {name}") for name, bias in biases.items()]
+        links = replace(links, links=[*links.links, *linear_terms], hint=links.hint or "the node attribute 'bias'")
     network = from_links(links, kind, [fields.get(name, 0) for name in links.nodes], getattr(graph, "offset", 0))
     return replace(network, title=str(graph.name))
+
+
+def _node_numbers(graph: Any, attribute: str, source: str) -> dict[str, Any]:
+    """The values other than 0 of a node attribute, by the node's name."""
+    default = graph.graph.get("node_default", {}).get(attribute)  # of GraphML
+    values = graph.nodes(data=attribute, default=default)
+    return {str(node): as_weight(value, f"{source}, node {node}") for node, value in values if value}
 
 
 def is_dimod_model(source: Any) -> bool:
@@ -101,6 +110,7 @@ def _terms(terms: Mapping[Any, Any], source: str) -> Links:
 
 
 def _problem(model: Any) -> str:
-    if (kind := PROBLEMS.get(str(getattr(model.vartype, "name", model.vartype)).lower())) is None:
+    kind = PROBLEMS.get(str(getattr(model.vartype, "name", model.vartype)).lower())
+    if kind is None:
         raise InputError("The model's variables are not all SPIN or all BINARY. Give a BinaryQuadraticModel.")
     return kind
