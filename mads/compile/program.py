@@ -1,12 +1,13 @@
-"""A list of operations, which runs in any arithmetic: machine doubles, Taylor series or intervals."""
+"""A list of operations, which runs in any arithmetic: machine doubles, JavaScript, Taylor series or intervals."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
 import sympy as sp
 
-from mads.rules.calculus import Arithmetic, evaluate, tangent
+from mads.models.expressions.constants import substituted
+from mads.rules.calculus import Arithmetic, Changes, evaluate, gradient, tangent
 from mads.rules.language import Offset, change_of
 
 
@@ -25,19 +26,25 @@ def logarithm_of(probability: sp.Symbol) -> sp.Symbol:
     return sp.Symbol(f"log {probability.name}", real=True)
 
 
+@cache
+def _step_symbol(number: int) -> sp.Symbol:
+    return sp.Symbol(f"t[{number}]", real=True)
+
+
 class Program:
-    """Each of the `steps` names an expression in the inputs and in earlier names."""
+    """Each of the `steps` names an expression in the inputs and in earlier names. Derivatives are further steps."""
 
     def __init__(self) -> None:
         self.steps: dict[sp.Symbol, sp.Expr] = {}
         self._names: dict[sp.Expr, sp.Expr] = {}
+        self._gradients: dict[tuple[sp.Symbol, ...], dict[sp.Expr, Changes]] = {}
 
     def name(self, value: Any, symbol: sp.Symbol | None = None) -> sp.Expr:
         """A symbol for the value, which is then worked out once however often it is used."""
         if symbol is None and not sp.S(value).args:
             return sp.S(value)
         if symbol is not None or value not in self._names:
-            self._names[value] = symbol or sp.Symbol(f"t[{len(self.steps)}]", real=True)
+            self._names[value] = symbol or _step_symbol(len(self.steps))
             self.steps[self._names[value]] = value
         return self._names[value]
 
@@ -50,7 +57,7 @@ class Program:
         def vanishes(part: sp.Expr) -> bool:
             """Whether it is positive inside the simplices, by its form, and may be 0 on a face."""
             if part.is_Mul:
-                return all(own.is_positive or vanishes(own) for own in part.args) and not part.is_number
+                return all(factor.is_positive or vanishes(factor) for factor in part.args) and not part.is_number
             if part.is_Add or part.is_Pow:
                 return all(map(vanishes, part.args if part.is_Add else [part.base]))
             return part.is_Symbol and part not in slots
@@ -60,9 +67,10 @@ class Program:
             if not vanishes(part):
                 small, rest = sp.sift(sp.Mul.make_args(part), vanishes, binary=True)
                 return sp.Add(*map(logarithm, small), sp.log(self.name(lowered(sp.Mul(*rest)))))
-            if part.is_Add:
-                largest = self.name(Offset(*(logs := list(map(logarithm, part.args)))))
-                return self.name(largest + sp.log(self.name(sp.Add(*(sp.exp(own - largest) for own in logs)))))
+            if part.is_Add:  # log-sum-exp, shifted by its largest term
+                logs = list(map(logarithm, part.args))
+                largest = self.name(Offset(*logs))
+                return self.name(largest + sp.log(self.name(sp.Add(*(sp.exp(log - largest) for log in logs)))))
             if part.is_Pow:
                 return lowered(part.exp) * logarithm(part.base)
             return sp.Add(*map(logarithm, part.args)) if part.is_Mul else logarithm_of(part)
@@ -74,11 +82,11 @@ class Program:
             if isinstance(part, sp.log):
                 return logarithm(part.args[0])
             small, rest = sp.sift(sp.Mul.make_args(part), vanishes, binary=True)
-            if any(own.is_Pow and not (own.exp.is_Integer and own.exp > 0) for own in small):
+            if any(factor.is_Pow and not (factor.exp.is_Integer and factor.exp > 0) for factor in small):
                 return sp.Mul(sp.exp(self.name(sp.Add(*map(logarithm, small)))), *map(lowered, rest))
             if part.is_Add or part.is_Mul:
                 return part.func(*map(lowered, part.args))
-            return self.name(part.func(*(self.name(lowered(own)) for own in part.args), evaluate=False))
+            return self.name(part.func(*(self.name(lowered(argument)) for argument in part.args), evaluate=False))
 
         return list(map(lowered, formulas))
 
@@ -86,9 +94,32 @@ class Program:
         """The changes of the outputs, from those of some inputs."""
         changes = dict(changes)
         for symbol, value in list(self.steps.items()):
-            if (change := tangent(value, changes)) != 0:
+            change = tangent(value, changes)
+            if change != 0:
                 changes[symbol] = self.name(change, change_of(symbol))
         return [tangent(output, changes) for output in outputs]
+
+    def add_jacobian(self, outputs: Sequence[sp.Expr], inputs: Sequence[sp.Symbol]) -> list[list[sp.Expr]]:
+        """The derivatives [output][input]. A step among the inputs counts as independent of what it is made of."""
+        known = self._gradients.setdefault(tuple(inputs), {symbol: {symbol: sp.S.One} for symbol in inputs})
+        for symbol in self._steps_among(self.needed(outputs, given=known)):
+            if symbol not in known:
+                changes = gradient(self.steps[symbol], known)
+                known[symbol] = {direction: self.name(change) for direction, change in changes.items()}
+        gradients = (gradient(output, known) for output in outputs)
+        return [[changes.get(symbol, sp.S.Zero) for symbol in inputs] for changes in gradients]
+
+    def needed(self, outputs: Iterable[sp.Expr], given: Iterable[sp.Expr] = ()) -> set[sp.Symbol]:
+        """The inputs and the steps on which the outputs depend, but for what is `given`, and what only that needs."""
+        seen, waiting, symbols = set(given), list(outputs), set()
+        while waiting:
+            part = waiting.pop()
+            if part not in seen:
+                seen.add(part)
+                if part.is_Symbol:
+                    symbols.add(part)
+                waiting += [self.steps[part]] if part in self.steps else part.args
+        return symbols
 
     def run(
         self,
@@ -98,11 +129,19 @@ class Program:
         keep: Callable[[Any], Any] = lambda value: value,
     ) -> list[Any]:
         """`read` gives the value of an input, and `keep` sees that of each step. Unused steps are skipped."""
-        needed = set().union(*(output.free_symbols for output in outputs))
-        for symbol, value in reversed(self.steps.items()):
-            needed |= value.free_symbols if symbol in needed else set()
-        known = {symbol: read(symbol) for symbol in sorted(needed - self.steps.keys(), key=lambda own: own.name)}
-        for symbol, value in self.steps.items():
-            if symbol in needed:
-                known[symbol] = keep(evaluate(value, known, arithmetic))
+        needed = self.needed(outputs)
+        inputs = sorted(needed - self.steps.keys(), key=lambda symbol: symbol.name)
+        known = {symbol: read(symbol) for symbol in inputs}
+        for symbol in self._steps_among(needed):
+            known[symbol] = keep(evaluate(self.steps[symbol], known, arithmetic))
         return [evaluate(output, known, arithmetic) for output in outputs]
+
+    def exactly(self, outputs: Sequence[sp.Expr], values: Mapping[sp.Expr, sp.Expr]) -> list[sp.Expr]:
+        """The outputs in sympy, without the program's names, at exact values of some inputs."""
+        known = dict(values)
+        for symbol in self._steps_among(self.needed(outputs, given=values)):
+            known[symbol] = substituted(self.steps[symbol], known)
+        return [sp.S(substituted(output, known)) for output in outputs]
+
+    def _steps_among(self, symbols: set[sp.Symbol]) -> list[sp.Symbol]:
+        return [symbol for symbol in self.steps if symbol in symbols]

@@ -1,9 +1,10 @@
 """The two things that are done to every expression: it is differentiated, and it is evaluated in some arithmetic."""
 
-from collections.abc import Callable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping
 from fractions import Fraction
-from functools import cache
-from typing import Any, NamedTuple
+from functools import cache, lru_cache
+from typing import Any, NamedTuple, TypeAlias
 
 import sympy as sp
 
@@ -20,27 +21,71 @@ class Chain(sp.Function):
         return change if change == 0 else None
 
 
+class Defined(sp.Function):
+    """0 where its argument is a real number, and undefined elsewhere. It keeps a domain that sympy would cancel."""
+
+    is_real = True
+
+
+Changes: TypeAlias = Mapping[Hashable, sp.Expr]  # of one quantity, along each direction in which it changes
+
+
+def gradient(expression: sp.Expr, known: dict[sp.Expr, Changes]) -> Changes:
+    """Forward differentiation along several directions at once. Every derivative that runs is made here.
+
+    `known` has the changes of the symbols that move, and gains those of each part.
+    """
+    if expression not in known:
+        known[expression] = _by_chain_rule(expression, known) if expression.args else {}
+    return known[expression]
+
+
 def tangent(expression: sp.Expr, changes: Mapping[sp.Symbol, sp.Expr]) -> sp.Expr:
     """The change of an expression, to first order, when some of its symbols change."""
-
-    @cache
-    def of(part: sp.Expr) -> sp.Expr:
-        if not part.args or isinstance(part, Offset):
-            return changes.get(part, sp.S.Zero)
-        if part.is_Add or isinstance(part, OverActions):
-            return part.func(*map(of, part.args))
-        if part.is_Mul:
-            return sp.Add(*(sp.Mul(*part.args[:k], of(own), *part.args[k + 1 :]) for k, own in enumerate(part.args)))
-        return sp.Add(*(Chain(slope(part, k), of(own)) for k, own in enumerate(part.args) if of(own) != 0))
-
-    return of(expression)
+    known: dict[sp.Expr, Changes] = {symbol: {0: change} for symbol, change in changes.items()}
+    return gradient(expression, known).get(0, sp.S.Zero)
 
 
+def _by_chain_rule(expression: sp.Expr, known: dict[sp.Expr, Changes]) -> Changes:
+    if isinstance(expression, Offset | Defined):
+        return {}
+    parts = expression.args
+    terms: defaultdict[Hashable, list[sp.Expr]] = defaultdict(list)
+    for position, part in enumerate(parts):
+        changes = gradient(part, known)
+        if not changes:
+            continue
+        others = parts[:position] + parts[position + 1 :]
+        for direction, change in changes.items():
+            if expression.is_Add:
+                term = change
+            elif isinstance(expression, OverActions):
+                term = expression.func(change)
+            elif expression.is_Mul or isinstance(expression, Chain):
+                term = sp.Mul(*others, change)
+            else:
+                term = Chain(slope(expression, position), change)
+            terms[direction].append(term)
+    totals = {direction: sp.Add(*summands) for direction, summands in terms.items()}
+    return {direction: total for direction, total in totals.items() if total is not sp.S.Zero}
+
+
+@lru_cache(4096)
 def slope(call: sp.Expr, position: int) -> sp.Expr:
     """The derivative of a function or a power in one of its arguments."""
-    stand_ins = [own if own.is_number else sp.Dummy(real=True) for own in call.args]
-    general = sp.powsimp(call.func(*stand_ins).diff(stand_ins[position]))
-    return general.xreplace(dict(zip(stand_ins, call.args, strict=True)))
+    stand_ins = tuple(part if part.is_number else _stand_in(place) for place, part in enumerate(call.args))
+    return _general_slope(call.func, stand_ins, position).xreplace(dict(zip(stand_ins, call.args, strict=True)))
+
+
+@cache
+def _stand_in(position: int) -> sp.Dummy:
+    return sp.Dummy(f"argument{position}", real=True)
+
+
+@lru_cache(4096)
+def _general_slope(function: Any, arguments: tuple[sp.Expr, ...], position: int) -> sp.Expr:
+    """The table of derivatives is sympy's."""
+    return sp.powsimp(function(*arguments).diff(arguments[position]))
 
 
 class Arithmetic(NamedTuple):

@@ -7,8 +7,8 @@ import scipy.sparse
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.sparse.linalg import splu
 
-from mads.numeric.intervals.matrices import EPSILON, Enclosed
-from mads.numeric.intervals.rounding import TINY
+from mads.numeric.intervals.matrices import Enclosed
+from mads.numeric.intervals.rounding import EPSILON, TINY
 
 _LOWERING = 1e-9  # relative; room for the rounding in the factor
 _LARGEST_FACTORISATION = 2e8  # operations; the graph of a ring needs few, and a large random one too many

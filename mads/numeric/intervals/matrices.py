@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from mads.numeric.intervals.rounding import PADDING, TINY
-
-EPSILON = 2.0**-52
+from mads.numeric.intervals.rounding import EPSILON, PADDING, TINY
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,8 @@ import mads
 from mads import Agent, Model, Reward, Variable
 from mads.analysis.equilibria import general
 from mads.common.runtime.budget import OutOfTime
-from mads.numeric.intervals.general.lowering import Lowering
+from mads.compile.program import Program
 from mads.numeric.intervals.general.markov import markov_rewards
-from mads.numeric.intervals.general.tape import Tape
 from mads.numeric.system import System
 from tests.mads.analysis import formula_oracle as oracle
 
@@ -155,10 +154,10 @@ def test_a_solution_outlives_the_end_of_the_trial(monkeypatch):
 def test_rewards_by_differences_of_values_are_the_rewards():
     game, generator = mads.load("repeated-dilemma").evaluated, np.random.default_rng(0)
     state = np.array([[own, 1 - own] for own in map(sp.Rational, generator.integers(1, 99, 8), [100] * 8)]).ravel()
-    lower = Lowering(Tape())
-    rewards = markov_rewards(game, np.array(game.state_symbols), lower.name)
+    program = Program()
+    rewards = markov_rewards(game, np.array(game.state_symbols), program.name)
     values = dict(zip(game.state_symbols, state, strict=True))
-    assert [lower.exactly(own, values) for own in rewards] == list(game.rewards(list(state)))
+    assert program.exactly(rewards, values) == list(game.rewards(list(state)))
 
 
 def test_a_kink_does_not_hide_that_a_reward_pushes_off_a_face():

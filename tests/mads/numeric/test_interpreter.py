@@ -8,11 +8,11 @@ from flint import arb
 
 from mads.models.expressions.constants import ball
 from mads.numeric.intervals.dominance import UNKNOWN, unstable_directions
-from mads.numeric.intervals.general.affine import enclose
-from mads.numeric.intervals.general.lowering import Lowering
-from mads.numeric.intervals.general.narrowing import narrow
-from mads.numeric.intervals.general.roots import Krawczyk
-from mads.numeric.intervals.general.tape import Tape
+from mads.numeric.intervals.interpreter.affine import enclose
+from mads.numeric.intervals.interpreter.lowering import Lowering
+from mads.numeric.intervals.interpreter.narrowing import narrow
+from mads.numeric.intervals.interpreter.krawczyk import Krawczyk
+from mads.compile.program import Program
 
 SYMBOLS = a, b, c = sp.symbols("a b c", real=True)
 UNARY = [sp.exp, sp.log, sp.tanh, sp.sin, sp.cos, sp.tan, sp.sqrt, lambda v: sp.Abs(v, evaluate=False)]
@@ -39,12 +39,6 @@ def formula(generator, depth):
     )
 
 
-def lowering():
-    lower = Lowering(Tape())
-    lower.steps |= {own: lower.tape.input() for own in SYMBOLS}
-    return lower, list(lower.steps.values())
-
-
 def value(expression, point):
     return ball(expression, dict(zip(SYMBOLS, map(arb, point), strict=True)))
 
@@ -65,14 +59,14 @@ def boxes_around(generator, point, count):
 
 @pytest.mark.parametrize("seed", range(8))
 def test_values_forms_and_slopes_are_enclosed(seed):
-    generator, (lower, inputs), checked = np.random.default_rng(seed), lowering(), 0
+    generator, lowering, checked = np.random.default_rng(seed), Lowering(Program(), SYMBOLS), 0
     point = generator.uniform(-1, 2, 3)
     for expression in defined_formulas(generator, point, 6):
-        (slopes,) = lower.tape.slopes([step := lower(expression)], inputs)
+        (slopes,) = lowering.program.add_jacobian([lowering.program.name(expression)], SYMBOLS)
         boxes = boxes_around(generator, point, 30)
         centres, radii = boxes.mean(axis=1), np.ptp(boxes, axis=1) * 0.51 + 1e-15
         forms = np.dstack([centres, radii[:, :, None] * np.eye(3), 0 * centres])
-        ranges, found = enclose(lower.tape.code(inputs, [step, slopes.get(inputs[0], lower.tape.zero)]), boxes, forms)
+        ranges, found = enclose(lowering.code([expression, slopes[0]]), boxes, forms)
         true, nudge = value(expression, point), arb(2) ** -120
         slope = (value(expression, [arb(point[0]) + nudge, *point[1:]]) - true) / nudge
         for (low, high), (form, _), centre, radius in zip(ranges, found, centres, radii, strict=True):
@@ -91,31 +85,27 @@ def test_values_forms_and_slopes_are_enclosed(seed):
 @pytest.mark.parametrize("seed", range(16))
 def test_narrowing_never_loses_a_solution(seed):
     """With two equations the third input is a parameter. Every other system is all but singular."""
-    generator, (lower, inputs) = np.random.default_rng(seed), lowering()
+    generator, lowering = np.random.default_rng(seed), Lowering(Program(), SYMBOLS)
     point, count = generator.uniform(-1, 2, 3), 2 + seed % 2
     sides = defined_formulas(generator, point, count)
     if seed % 4 > 1:
         sides[1] = sides[0] + sides[1] / 10**9
-    levels = [value(own, point) for own in sides]
-    ends = [np.nextafter(float(level), [-np.inf, np.inf]).tolist() for level in levels]
-    equations = [
-        lower.tape.subtract(lower(own), lower.tape.between(*end)) for own, end in zip(sides, ends, strict=True)
-    ]
+    levels = [sp.Rational(value(side, point).mid().str(80, radius=False)) for side in sides]
+    equations = [lowering.program.name(side) - level for side, level in zip(sides, levels, strict=True)]
     boxes = boxes_around(generator, point, 300)
     boxes[:5, 0, 0], boxes[3:8, 1, 1] = -np.inf, np.inf
-    narrowed, tubes = narrow(lower.tape.code(inputs, equations), count, boxes)
+    narrowed, tubes = narrow(lowering.code(equations), count, boxes)
     assert len(narrowed) == len(boxes) and (narrowed[:, 0] <= point).all() and (point <= narrowed[:, 1]).all()
     assert (np.abs(point - tubes[..., 0]) <= np.abs(tubes[..., 1:]).sum(axis=2) * (1 + 1e-12)).all()
     assert (np.ptp(narrowed[8:], axis=1) < np.ptp(boxes[8:], axis=1)).any()
     if count == 3:
-        proved, _, enclosures = Krawczyk(lower.tape, inputs, equations).isolate(narrowed[8:])
+        proved, _, enclosures = Krawczyk(lowering, equations).isolate(narrowed[8:])
         assert (enclosures[proved, 0] <= point).all() and (point <= enclosures[proved, 1]).all()
 
 
 @pytest.mark.parametrize("expression", [sp.log(a), sp.sqrt(a), 1 / a, sp.tan(a + sp.pi / 2 - b / 10**9), a**b])
 def test_nothing_is_claimed_where_a_formula_is_undefined_in_part(expression):
-    lower, inputs = lowering()
-    ranges, _ = enclose(lower.tape.code(inputs, [lower(expression)]), np.array([[[0, 0, 0], [1, 1, 1.0]]]))
+    ranges = Lowering(Program(), SYMBOLS).ranges([expression], np.array([[[0, 0, 0], [1, 1, 1.0]]]))
     assert np.isnan(ranges).all()
 
 

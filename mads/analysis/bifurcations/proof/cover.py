@@ -14,12 +14,12 @@ from mads.analysis.bifurcations.proof.stretches import Stretch, union
 from mads.analysis.equilibria.stability.invasion import outflows
 from mads.models.game.game import Face, Floats, Game
 from mads.numeric.intervals.dominance import UNKNOWN, unstable_directions
-from mads.numeric.intervals.general.affine import enclose
+from mads.numeric.intervals.interpreter.affine import enclose
 from mads.numeric.intervals.general.boxes import sizes, split
 from mads.numeric.intervals.general.jacobians import Jacobian, invasions
-from mads.numeric.intervals.general.narrowing import narrow
+from mads.numeric.intervals.interpreter.narrowing import narrow
 from mads.numeric.intervals.general.rest import RestEquations
-from mads.numeric.intervals.general.tape import Unsupported
+from mads.numeric.intervals.interpreter.assembler import Unsupported
 from mads.numeric.solve.span import Span
 
 _BATCH = 256
@@ -39,8 +39,7 @@ class Cover:
         # Where none of these vanishes, no fixed point enters or leaves the face, and no absent action turns.
         unlifted = [index for index in rest.actions if index not in rest.lifted and not rest.stays_without({index})]
         losses = [rest.at_state(learner.memory_loss) for learner in game.learners if learner.memory_loss != 0]
-        guards = [*map(rest.lower, [*rest.state[unlifted], *losses]), *invasions(rest).values()]
-        self._guards = rest.tape.code(rest.inputs, guards)
+        self._guards = rest.lowering.code([*rest.state[unlifted], *losses, *invasions(rest).values()])
 
     def holes(
         self, stretch: Stretch, known: list[Stretch], events: Floats, charge: Callable[[int], None]
@@ -49,7 +48,7 @@ class Cover:
 
         Boxes are made finer near the `events`, which are values. `charge` is told of each batch of them.
         """
-        stack, holes = np.column_stack([self.rest.domain, stretch])[None], union(known)
+        stack, holes = np.column_stack([self.rest.whole_box, stretch])[None], union(known)
         while len(stack):
             boxes, stack = _outside(stack[-_BATCH:], holes), stack[:-_BATCH]
             charge(len(boxes))

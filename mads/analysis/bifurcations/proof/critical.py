@@ -5,49 +5,56 @@ and the parameter is an unknown. That system is regular only where a simple eige
 """
 
 import numpy as np
+import sympy as sp
 
 from mads.analysis.bifurcations.crossings import Crossing
 from mads.analysis.bifurcations.proof.stretches import Stretch
-from mads.numeric.intervals.general.affine import enclose
 from mads.numeric.intervals.general.jacobians import Jacobian
-from mads.numeric.intervals.general.roots import Krawczyk
+from mads.numeric.intervals.interpreter.krawczyk import Krawczyk
+from mads.numeric.intervals.interpreter.lowering import Lowering
 
-_SAME_POINT = 1e-5
+_SAME_POINT = 1e-5  # relative; the proved bifurcation must be this near the one that continuation found
 
 
 def enclosure(jacobian: Jacobian, crossing: Crossing) -> Stretch | None:
-    rest, tape, discrete = jacobian.rest, jacobian.rest.tape, crossing.curve.discrete
+    rest, time = jacobian.rest, jacobian.rest.game.time
     logs = crossing.curve.log_state(crossing.y)
-    point = np.concatenate([np.exp(logs[rest.actions]), logs[rest.lifted], crossing.y[-1:]])
-    matrix = jacobian.tangent_steps(box := np.array([point, point]))
-    entries = enclose(tape.code(rest.inputs, [step for row in matrix for step in row]), box[None])[0][0, 0]
+    point = np.append(rest.box_of(np.array([logs, logs])).mean(axis=0), crossing.y[-1])
+    box = np.array([point, point])
+    matrix = jacobian.tangent_matrix(box)
+    entries = rest.lowering.ranges(matrix.flat, box[None])[0, 0]
     if not len(matrix) or not np.isfinite(entries).all():
         return None
-    rates, vectors = np.linalg.eig(entries.reshape(len(matrix), -1))
-    rate, vector = rates[k := np.abs(rates + discrete - crossing.eigenvalue).argmin()], vectors[:, k]
-    vector = vector / vector[pinned := np.abs(vector).argmax()]
+    rates, vectors = np.linalg.eig(entries.reshape(matrix.shape))
+    critical = np.abs(time.values(rates) - crossing.eigenvalue).argmin()
+    rate, vector = rates[critical], vectors[:, critical]
+    pinned = np.abs(vector).argmax()
     guesses = dict(zip(rest.inputs, point.tolist(), strict=True))
 
-    def unknown(guess: float) -> int:
-        guesses[step := tape.input()] = guess
-        return step
+    def unknown(guess: float) -> sp.Symbol:
+        symbol = sp.Symbol(f"unknown[{len(guesses)}]", real=True)
+        guesses[symbol] = guess
+        return symbol
 
-    rotates, equations = crossing.kind in ("hopf", "neimark-sacker"), list(rest.equations)
-    real = [tape.one if j == pinned else unknown(own.real) for j, own in enumerate(vector)]
-    imaginary = [unknown(own.imag) if rotates and j != pinned else tape.zero for j, own in enumerate(vector)]
-    growth = unknown(rate.real) if rotates and discrete else tape.constant(-2.0 if crossing.kind == "flip" else 0.0)
-    frequency = unknown(rate.imag) if rotates else tape.zero
-    for row, a, b in zip(matrix, real, imaginary, strict=True):
-        image = [tape.total(map(tape.multiply, row, own)) for own in (real, imaginary)]
-        equations.append(tape.add(tape.subtract(image[0], tape.multiply(growth, a)), tape.multiply(frequency, b)))
-        if rotates:
-            equations.append(tape.subtract(image[1], tape.add(tape.multiply(growth, b), tape.multiply(frequency, a))))
-    if rotates and discrete:
-        squares = tape.power(tape.add(tape.one, growth), 2), tape.power(frequency, 2)
-        equations.append(tape.subtract(tape.add(*squares), tape.one))
+    rotates = crossing.kind == time.rotation
+    on_circle = rotates and time.discrete
+    real, imaginary = np.full((2, len(vector)), sp.S.Zero, dtype=object)
+    for index, entry in enumerate(vector / vector[pinned]):
+        real[index] = sp.S.One if index == pinned else unknown(entry.real)
+        if rotates and index != pinned:
+            imaginary[index] = unknown(entry.imag)
+    growth = unknown(rate.real) if on_circle else sp.Integer(-2 if crossing.kind == "flip" else 0)
+    frequency = unknown(rate.imag) if rotates else sp.S.Zero
+    matrix = np.frompyfunc(rest.program.name, 1, 1)(matrix)
+    equations = [*rest.equations, *(matrix @ real - real * growth + imaginary * frequency)]
+    if rotates:
+        equations += list(matrix @ imaginary - imaginary * growth - real * frequency)
+    if on_circle:
+        equations.append((1 + growth) ** 2 + frequency**2 - 1)
 
-    test = Krawczyk(tape, list(guesses), equations)
-    (proved,), _, (found,) = test.isolate(test.centred(np.array([[list(guesses.values())] * 2])))
+    test = Krawczyk(Lowering(rest.program, list(guesses)), equations)
+    guess = list(guesses.values())
+    (proved,), _, (found,) = test.isolate(test.centred(np.array([[guess, guess]])))
     is_same = np.allclose(found[:, : len(point)], point, _SAME_POINT, _SAME_POINT)
     if not (proved and is_same) or (rotates and not found[0, -1] > 0):
         return None

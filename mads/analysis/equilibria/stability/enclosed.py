@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from functools import cache
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,12 +14,12 @@ from mads.models.game.game import Face, Floats, Game
 from mads.numeric.intervals.discs import enclose_eigenvalues
 from mads.numeric.intervals.dominance import UNKNOWN, unstable_directions
 from mads.numeric.intervals.general import jacobians
-from mads.numeric.intervals.general.affine import enclose
+from mads.numeric.intervals.interpreter.affine import enclose
 from mads.numeric.intervals.general.jacobians import Jacobian
-from mads.numeric.intervals.general.loading import load_interpreter
+from mads.numeric.intervals.interpreter.loading import load_interpreter
 from mads.numeric.intervals.general.rest import RestEquations
-from mads.numeric.intervals.general.search import MOST_KINKS, kinks_in
-from mads.numeric.intervals.general.tape import Unsupported
+from mads.numeric.intervals.general.search import MOST_KINKS, kinks_in, pieces
+from mads.numeric.intervals.interpreter.assembler import Unsupported
 from mads.numeric.intervals.matrices import Enclosed
 from mads.numeric.intervals.rounding import PADDING
 from mads.numeric.solve.spectrum import Spectrum
@@ -54,7 +53,7 @@ class GeneralEnclosures:
         try:
             rest, inputs = self._located(face, box)
             rates = jacobians.invasions(rest)
-            growth = [rates.get(index, rest.tape.zero) for index in range(self.game.size)]
+            growth = [rates.get(index, sp.S.Zero) for index in range(self.game.size)]
             return _signed(rest, jacobians.advantages(rest), inputs), _signed(rest, growth, inputs)
         except Unsupported:
             return None, None
@@ -65,8 +64,8 @@ class GeneralEnclosures:
             return True
         try:
             rest, inputs = self._located(face, box)
-            steps = [rest.lower(own) for flow in flows if (own := rest.at_state(flow)) != 0]
-            return bool(_signed(rest, steps, inputs).decided.all())
+            rates = [rate for rate in map(rest.at_state, flows) if rate != 0]
+            return bool(_signed(rest, rates, inputs).decided.all())
         except Unsupported:
             return False
 
@@ -88,8 +87,10 @@ class GeneralEnclosures:
         if not np.isfinite(matrix).all():
             return None
         middle, radius = matrix[None, ..., 0], matrix[None, ..., 1]
-        if radius.max(initial=0) > _JUMP * np.abs(middle).max(initial=0) and (kinks := kinks_in(rest, box)):
-            return self._spectrum_at_kink(rest, box, kinks)
+        if radius.max(initial=0) > _JUMP * np.abs(middle).max(initial=0):
+            kinks = kinks_in(rest, self._jacobian(rest).outputs, box)
+            if kinks:
+                return self._spectrum_at_kink(rest, box, kinks)
         (values,), (signs,), (error,) = enclose_eigenvalues(Enclosed(middle, radius), discrete)
         return Spectrum(values + discrete, signs, Status.proved, discrete, float(error)) if error < np.inf else None
 
@@ -97,13 +98,11 @@ class GeneralEnclosures:
         """The verdict holds for every mixture of the pieces' Jacobians. The values are those of the least stable."""
         if len(kinks) > MOST_KINKS:
             return None
-        discrete, pieces = self.game.discrete, []
-        for sides in product((-1, 1), repeat=len(kinks)):
+        discrete, matrices = self.game.discrete, []
+        for sides in pieces(kinks):
             self.budget.check()
-            if (piece := rest.on_piece(dict(zip(kinks, sides, strict=True)))).lifted != rest.lifted:
-                return None
-            pieces.append(_matrix(Jacobian(piece), box))
-            middles, radii = np.moveaxis(np.array(pieces), -1, 0)
+            matrices.append(_matrix(self._jacobian(rest), box, sides))
+            middles, radii = np.moveaxis(np.array(matrices), -1, 0)
             hull = Enclosed.between((middles - radii).min(axis=0), (middles + radii).max(axis=0))
             (count,) = unstable_directions(np.stack([hull.middle, hull.radius], axis=-1)[None], discrete)
             if count == UNKNOWN:
@@ -114,14 +113,14 @@ class GeneralEnclosures:
         return Spectrum(values[worst], np.sign(margins[worst]), Status.proved, discrete, smooth=False)
 
 
-def _matrix(jacobian: Jacobian, box: Floats) -> Floats:
+def _matrix(jacobian: Jacobian, box: Floats, sides: dict[sp.Expr, int] | None = None) -> Floats:
     """[row, column, 2]: middles and radii."""
-    (forms,) = jacobian.forms(box[None], np.full((1, box.shape[1], 2), np.inf))
+    (forms,) = jacobian.forms(box[None], np.full((1, box.shape[1], 2), np.inf), sides)
     return np.dstack([forms[..., 0], np.abs(forms[..., 1:]).sum(axis=2) * PADDING])
 
 
-def _signed(rest: RestEquations, steps: list[int], box: Floats) -> Signed:
-    middles, radii = enclose(rest.tape.code(rest.inputs, steps), box[None])[1][0].T
+def _signed(rest: RestEquations, outputs: list[sp.Expr], box: Floats) -> Signed:
+    middles, radii = enclose(rest.lowering.code(outputs), box[None])[1][0].T
     if not np.isfinite(radii).all():
         raise Unsupported
     return Signed.within(middles, radii)

@@ -1,1 +1,1 @@
-"""Proofs for any equations. They become a tape of operations, which one interpreter runs, so no model compiles code."""
+"""Proofs about the fixed points of any equations. One interpreter runs them all, so no model compiles code."""

@@ -1,5 +1,6 @@
 """Branch and prune for the fixed points on a face of any game."""
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import product
 
@@ -7,11 +8,10 @@ import numpy as np
 import sympy as sp
 
 from mads.models.game.game import Floats
-from mads.numeric.intervals.general.affine import enclose
 from mads.numeric.intervals.general.boxes import sizes, split
-from mads.numeric.intervals.general.narrowing import narrow
+from mads.numeric.intervals.interpreter.narrowing import narrow
 from mads.numeric.intervals.general.rest import RestEquations
-from mads.numeric.intervals.general.roots import Krawczyk
+from mads.numeric.intervals.interpreter.krawczyk import Krawczyk
 from mads.numeric.intervals.solutions import Solutions
 
 MOST_KINKS = 6  # that meet at one point
@@ -28,7 +28,7 @@ class Search:
     """
 
     def __init__(self, rest: RestEquations, box: Floats | None = None) -> None:
-        self.rest, self._stack = rest, (rest.domain if box is None else box)[None]
+        self.rest, self._stack = rest, (rest.whole_box if box is None else box)[None]
         self._solutions = Solutions(rest.unknowns)
         self.solved: list[Floats] = []
         self.undecided, self.advances = self._solutions.undecided, 0
@@ -70,36 +70,36 @@ class Search:
         rest, (region, enclosure) = self.rest, leaf
         if not rest.stays_without(absent):
             return False
-        proved, _, (found,) = Krawczyk(rest.tape, rest.inputs, rest.equations_without(absent)).isolate(enclosure[None])
+        proved, _, (found,) = Krawczyk(rest.lowering, rest.equations_without(absent)).isolate(enclosure[None])
         found[:, [rest.actions.index(index) for index in absent]] = 0
         return bool(proved[0] and (region[0] <= found[0]).all() and (found[1] <= region[1]).all())
 
     @cached_property
     def _krawczyk(self) -> Krawczyk:
-        return Krawczyk(self.rest.tape, self.rest.inputs, self.rest.equations)
+        return Krawczyk(self.rest.lowering, self.rest.equations)
 
     def _on_kink(self, box: Floats) -> Floats | None:
         """An exact solution on the kinks near it solves every smooth piece. It is alone if each piece is one to one."""
         rest, region = self.rest, box + _WORTH_PROVING * (np.abs(box) + _WORTH_PROVING) * [[-1], [1]]
-        if not (kinks := kinks_in(rest, region)) or len(kinks) > MOST_KINKS:
+        kinks = kinks_in(rest, self._krawczyk.outputs, region)
+        if not 0 < len(kinks) <= MOST_KINKS:
             return None
-        if not (values := rest.exact_solution(region, box.mean(axis=0))):
+        values = rest.exact_solution(region, box.mean(axis=0))
+        if not (values and all(rest.vanishes(kink, values) for kink in kinks)):
             return None
-        if any(rest.lower.exactly(kink, values) != 0 for kink in kinks):
-            return None
-        for sides in product((-1, 1), repeat=len(kinks)):
-            piece = rest.on_piece(dict(zip(kinks, sides, strict=True)))
-            if piece.lifted != rest.lifted or not Krawczyk(piece.tape, piece.inputs, piece.equations).is_one_to_one(
-                region
-            ):
+        for sides in pieces(kinks):
+            if not Krawczyk(rest.lowering.on_piece(sides), rest.equations).is_one_to_one(region):
                 return None
-        point = np.append(x := np.array(list(values.values()), dtype=float), np.log(x[rest.partners]))
-        return np.array([region, point + 1e-14 * (np.abs(point) + (np.arange(len(point)) >= len(x))) * [[-1], [1]]])
+        return np.array([region, rest.box_around(values)])
 
 
-def kinks_in(rest: RestEquations, box: Floats) -> list[sp.Expr]:
-    """Those of the tape so far that may pass through a box."""
-    if not (kinks := rest.lower.kinks):
-        return []
-    low, high = enclose(rest.tape.code(rest.inputs, list(kinks.values())), box[None])[0][0]
+def kinks_in(rest: RestEquations, outputs: Sequence[sp.Expr], box: Floats) -> list[sp.Expr]:
+    """Those of the outputs that may pass through a box."""
+    kinks = rest.lowering.kinks(outputs)
+    low, high = rest.lowering.ranges(kinks, box[None])[0]
     return [kink for kink, is_clear in zip(kinks, (low > 0) | (high < 0), strict=True) if not is_clear]
+
+
+def pieces(kinks: Sequence[sp.Expr]) -> Iterator[dict[sp.Expr, int]]:
+    """Every choice of a side for each kink."""
+    return (dict(zip(kinks, sides, strict=True)) for sides in product((-1, 1), repeat=len(kinks)))

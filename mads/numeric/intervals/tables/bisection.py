@@ -5,12 +5,11 @@ from numpy.typing import NDArray
 
 from mads.common.runtime.jit import compiled, inner
 from mads.models.game.game import Floats
-from mads.numeric.intervals.rounding import narrow_to_probabilities
 from mads.numeric.intervals.solutions import Solutions
 from mads.numeric.intervals.tables.equations import Equations
 from mads.numeric.intervals.tables.krawczyk import narrow_by_strips, prove
 from mads.numeric.intervals.tables.pairs import narrow_by_pairs
-from mads.numeric.intervals.tables.workspace import Workspace, workspace
+from mads.numeric.intervals.tables.workspace import Workspace, narrow_to_probabilities, workspace
 
 _WORTH_PROVING = 1e-8  # curvatures; about the square of a width
 _TOO_SMALL_TO_SPLIT = 1e-15

@@ -4,7 +4,7 @@ import numpy as np
 
 from mads.common.runtime.jit import inner
 from mads.models.game.game import Floats
-from mads.numeric.intervals.rounding import SLACK, TINY, down, narrow_to_probabilities, up
+from mads.numeric.intervals.rounding import SLACK, TINY, down, up
 from mads.numeric.intervals.tables.equations import Equations
 from mads.numeric.intervals.tables.linear import (
     ANCHOR,
@@ -19,7 +19,7 @@ from mads.numeric.intervals.tables.linear import (
     X_SPREAD,
     solve_strips,
 )
-from mads.numeric.intervals.tables.workspace import Workspace
+from mads.numeric.intervals.tables.workspace import Workspace, narrow_to_probabilities
 
 _NEGLIGIBLE = 1e-100  # a probability below this gets a flat strip
 _INFLATIONS = 6

@@ -117,7 +117,7 @@ def _add_table(equations: Equations, term: int, work: Workspace, for_slopes: boo
     first, last = offsets[terms[term, AGENT]], offsets[terms[term, AGENT] + 1]
     strips, reach, leader = work.strips, work.vectors[_REACH], work.integers[first]
     residual, error, coupling = work.vectors[_RESIDUAL], work.vectors[_ERROR], work.matrices[0]
-    actions, partials, size = work.integers, work.reals, len(reach)  # the actions follow the leaders
+    actions, partials, size = work.integers, work.scratch, len(reach)  # the actions follow the leaders
     for column in range(columns):
         # A column's probability is a product. These bound its parts of degree 0, 1 and higher in x - ANCHOR.
         weight, linear, higher, magnitude, rest = 1.0, 0.0, 0.0, 1.0, column
@@ -140,11 +140,11 @@ def _add_table(equations: Equations, term: int, work: Workspace, for_slopes: boo
         leading = entries[at + leader * columns]
         for i in range(first, last):
             if i != leader:
-                own = entries[at + i * columns]
-                residual[i] += (leading - own) * weight
-                error[i] += abs(leading - own) * higher + rounding * (abs(leading) + abs(own)) * (magnitude + higher)
+                entry = entries[at + i * columns]
+                residual[i] += (leading - entry) * weight
+                error[i] += abs(leading - entry) * higher + rounding * (abs(leading) + abs(entry)) * (magnitude + higher)
                 for axis in range(order):
-                    coupling[i, actions[size + axis]] += (leading - own) * partials[axis]
+                    coupling[i, actions[size + axis]] += (leading - entry) * partials[axis]
 
 
 @inner

@@ -5,8 +5,8 @@ from itertools import chain
 import numpy as np
 
 from mads.models.game.game import Floats
-from mads.numeric.intervals.matrices import EPSILON, Enclosed
-from mads.numeric.intervals.rounding import SLACK, TINY
+from mads.numeric.intervals.matrices import Enclosed
+from mads.numeric.intervals.rounding import EPSILON, SLACK, TINY
 from mads.numeric.intervals.tables.equations import ScaledTables
 
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from mads.common.runtime.jit import inner
 from mads.models.game.game import Floats
-from mads.numeric.intervals.rounding import SLACK, down, narrow_to_probabilities, up
+from mads.numeric.intervals.rounding import SLACK, down, up
 from mads.numeric.intervals.tables.equations import AGENT, COLUMNS, FIRST_ENTRY, OPPONENTS, ORDER, Equations
-from mads.numeric.intervals.tables.workspace import Workspace
+from mads.numeric.intervals.tables.workspace import Workspace, narrow_to_probabilities
 
 _MINOR = 0.1  # of the likeliest action's probability; comparing two actions below that seldom pays
 
@@ -26,7 +26,7 @@ def narrow_by_pairs(equations: Equations, box: Floats, work: Workspace) -> bool:
                 leads[i, j] = 0.0 if i == j else np.inf
                 if i != j and max(x[1, first + i], x[1, first + j]) >= minor:
                     needed = down(box[0, first + i] - box[1, first + j]) if logarithmic else 0.0
-                    leads[i, j] = _lead(equations, agent, i, j, needed, x, work.reals)
+                    leads[i, j] = _lead(equations, agent, i, j, needed, x, work.scratch)
                     if leads[i, j] < needed:
                         return False
         if logarithmic:
@@ -48,8 +48,8 @@ def _lead(equations: Equations, agent: int, i: int, j: int, needed: float, x: Fl
         if terms[term, AGENT] == agent:
             at, left = terms[term, FIRST_ENTRY], terms[term, COLUMNS]
             for column in range(left):
-                own, other = entries[at + i * left + column], entries[at + j * left + column]
-                scratch[at + column] = own - other + SLACK * (abs(own) + abs(other))
+                mine, theirs = entries[at + i * left + column], entries[at + j * left + column]
+                scratch[at + column] = mine - theirs + SLACK * (abs(mine) + abs(theirs))
             bound = scratch[at]
             # A tensor loses one axis at a time, which is sound because probabilities are not negative.
             for axis in range(terms[term, ORDER] - 1, -1, -1):

@@ -1,4 +1,4 @@
-"""A tape's values over a box, as intervals and as affine forms. Each tightens the other.
+"""The interpreter: the values of code over a box, in interval and in affine arithmetic. Each tightens the other.
 
 A form is a row: a centre, a coefficient for each of some symbols that lie in [-1, 1], and a bound on what is left out.
 That bound is of second order in the size of the box, and terms that cancel do so in the coefficients.
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from mads.common.runtime.jit import compiled, inner
 from mads.models.game.game import Floats
-from mads.numeric.intervals.general.intervals import (
+from mads.numeric.intervals.interpreter.operations import (
     ADD,
     CONSTANT,
     EXP,
@@ -26,16 +26,13 @@ from mads.numeric.intervals.general.intervals import (
     SUBTRACT,
     TANH,
     WITHIN,
-    above,
-    below,
     image,
-    product,
     value_at,
 )
-from mads.numeric.intervals.rounding import PADDING, SLACK, TINY
+from mads.numeric.intervals.rounding import EPSILON, PADDING, SLACK, TINY, above, below, product
 
-NOWHERE, IN_PART, THROUGHOUT = range(3)  # where in a box a tape is defined
-ROUNDING = 2.0**-51  # of two operations in a row, twice over
+NOWHERE, IN_PART, THROUGHOUT = range(3)  # where in a box the code is defined
+ROUNDING = 2 * EPSILON  # of two operations in a row, twice over
 
 
 class Code(NamedTuple):
@@ -49,13 +46,15 @@ class Code(NamedTuple):
 def enclose(code: Code, boxes: Floats, forms: Floats | None = None) -> tuple[Floats, Floats]:
     """The outputs' intervals [box, 2, output] and forms [box, output, :] over boxes [box, 2, input].
 
-    They are NaN unless the tape is defined throughout a neighbourhood of the box. `forms` are those of the inputs.
+    They are NaN unless the code is defined throughout a neighbourhood of the box. `forms` are those of the inputs.
     """
     forms = np.full((len(boxes), boxes.shape[2], 2), np.inf) if forms is None else np.ascontiguousarray(forms)
     ranges = np.full((len(boxes), 2, len(code.outputs)), np.nan)
     found = np.full((len(boxes), len(code.outputs), forms.shape[2]), np.nan)
     work = np.empty((len(code.steps), 3)), np.empty((len(code.steps), forms.shape[2]))
     enclose_all(code, np.ascontiguousarray(boxes), forms, ranges, found, *work)
+    is_no_box = ~(boxes[:, 0] <= boxes[:, 1]).all(axis=1)  # a product would read a NaN as 0
+    ranges[is_no_box] = found[is_no_box] = np.nan
     return ranges, found
 
 

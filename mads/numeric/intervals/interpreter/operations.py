@@ -1,49 +1,13 @@
-"""The operations of a tape on intervals. An end may be infinite, but a lower end is never +inf, nor an upper -inf."""
+"""The elementary operations of the interpreter, and the images and preimages of intervals under its functions."""
 
 import numpy as np
 
 from mads.common.runtime.jit import inner
-from mads.numeric.intervals.rounding import SLACK, TINY
+from mads.numeric.intervals.rounding import SLACK, TINY, above, below, reciprocal
 
 # WITHIN is its first operand, which is known to lie in its second. RAMP is max(v, 0), and STEP the slope of that.
 # OFFSET is a constant near the larger operand, for where any constant would do.
 CONSTANT, ADD, SUBTRACT, MULTIPLY, WITHIN, OFFSET, SQUARE, RECIPROCAL, EXP, LOG, TANH, SINE, RAMP, STEP = range(14)
-_HUGE = 1e300
-
-
-@inner
-def below(value: float) -> float:
-    value = min(value, _HUGE)
-    return value - abs(value) * SLACK
-
-
-@inner
-def above(value: float) -> float:
-    value = max(value, -_HUGE)
-    return value + abs(value) * SLACK
-
-
-@inner
-def product(a_low: float, a_high: float, b_low: float, b_high: float) -> tuple[float, float]:
-    low, high = np.inf, -np.inf
-    for corner in (a_low * b_low, a_low * b_high, a_high * b_low, a_high * b_high):
-        value = corner if corner == corner else 0.0  # 0 times an end that is never reached
-        low, high = min(low, value), max(high, value)
-    low, high = below(low) - TINY, above(high) + TINY
-    if (a_low >= 0 and b_low >= 0) or (a_high <= 0 and b_high <= 0):
-        low = max(low, 0.0)
-    if (a_low >= 0 and b_high <= 0) or (a_high <= 0 and b_low >= 0):
-        high = min(high, 0.0)
-    return low, high
-
-
-@inner
-def reciprocal(low: float, high: float) -> tuple[float, float]:
-    if low >= 0 and high > 0:
-        return max(below(1 / high) - 1 / _HUGE, 0.0), above(1 / abs(low)) + 1 / _HUGE
-    if high <= 0 and low < 0:
-        return below(-1 / abs(high)) - 1 / _HUGE, min(above(1 / low) + 1 / _HUGE, 0.0)
-    return -np.inf, np.inf
 
 
 @inner

@@ -6,9 +6,9 @@ import numpy as np
 
 from mads.common.runtime import progress
 from mads.common.runtime.budget import Budget
-from mads.numeric.intervals.general.affine import enclose
-from mads.numeric.intervals.general.narrowing import narrow
-from mads.numeric.intervals.general.tape import Tape
+from mads.numeric.intervals.interpreter.affine import enclose
+from mads.numeric.intervals.interpreter.assembler import Assembler
+from mads.numeric.intervals.interpreter.narrowing import narrow
 
 
 def load_interpreter(budget: Budget, narrowing: bool = False) -> None:
@@ -19,8 +19,9 @@ def load_interpreter(budget: Budget, narrowing: bool = False) -> None:
 @cache
 def _load(narrowing: bool) -> None:
     with progress.task("Loading the interval interpreter, which compiles on first use"):
-        tape, box = Tape(), np.array([[[0.0], [1.0]]])
-        code = tape.code([unknown := tape.input()], [unknown])
+        assembler = Assembler()
+        unknown = assembler.input()
+        code, box = assembler.code([unknown], [unknown]), np.array([[[0.0], [1.0]]])
         enclose(code, box)
         if narrowing:
             narrow(code, 1, box)

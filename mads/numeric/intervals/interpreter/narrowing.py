@@ -1,4 +1,4 @@
-"""Narrowing a box to the solutions in it: backward through the tape, and by elimination among the affine forms."""
+"""Narrowing a box to the solutions in it, by constraint propagation (HC4) and by elimination among affine forms."""
 
 from typing import NamedTuple
 
@@ -7,20 +7,15 @@ from numpy.typing import NDArray
 
 from mads.common.runtime.jit import compiled, inner
 from mads.models.game.game import Floats
-from mads.numeric.intervals.general.affine import NOWHERE, ROUNDING, Code, forward
-from mads.numeric.intervals.general.intervals import (
+from mads.numeric.intervals.interpreter.affine import NOWHERE, ROUNDING, Code, forward
+from mads.numeric.intervals.interpreter.operations import (
     ADD,
     CONSTANT,
     MULTIPLY,
     SUBTRACT,
     WITHIN,
-    above,
-    below,
-    preimage,
-    product,
-    reciprocal,
-)
-from mads.numeric.intervals.rounding import PADDING, TINY
+    preimage)
+from mads.numeric.intervals.rounding import PADDING, TINY, above, below, product, reciprocal
 
 _MOST_PASSES = 30
 _WORTHWHILE = 0.15  # the mean share by which a pass must shorten the sides, for another to follow
@@ -119,9 +114,9 @@ def _backward(code: Code, inputs: int, ranges: Floats) -> bool:
     for step in range(len(code.steps) - 1, inputs - 1, -1):
         operation, low, high = code.steps[step, 0], ranges[step, 0], ranges[step, 1]
         for side in range(0 if operation == CONSTANT else 2 if operation < WITHIN else 1):
-            own, other = code.steps[step, 1 + side], code.steps[step, 2 - side]
+            operand, other = code.steps[step, 1 + side], code.steps[step, 2 - side]
             least, most = ranges[other, 0], ranges[other, 1]
-            if own >= inputs and code.steps[own, 0] == CONSTANT:
+            if operand >= inputs and code.steps[operand, 0] == CONSTANT:
                 continue
             if operation == ADD:
                 least, most = below(low - most), above(high - least)
@@ -138,7 +133,7 @@ def _backward(code: Code, inputs: int, ranges: Floats) -> bool:
                 least, most = low, high
             else:
                 least, most = preimage(operation, low, high, least, most)
-            if not _meet(ranges, own, least, most):
+            if not _meet(ranges, operand, least, most):
                 return False
     return True
 
