@@ -7,10 +7,10 @@ from mads.analysis.equilibria.findings import Findings
 from mads.analysis.equilibria.numerical import multistart
 from mads.analysis.equilibria.point import FixedPoint
 from mads.models.game.game import Face, Floats
-from mads.numeric.intervals.interpreter.loading import load_interpreter
 from mads.numeric.intervals.general.rest import RestEquations
 from mads.numeric.intervals.general.search import Search
 from mads.numeric.intervals.interpreter.assembler import Unsupported
+from mads.numeric.intervals.interpreter.loading import load_interpreter
 
 MOST_UNDECIDED = 2000  # boxes; a degenerate point leaves fewer, and a continuum any number
 STARTS_IN_BOXES = 40

@@ -49,6 +49,7 @@ def _cholesky(matrix: Any) -> Any:
         factors = splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
     except RuntimeError:
         return None
-    if not (pivots := factors.U.diagonal()).min() > 0:
+    pivots = factors.U.diagonal()
+    if not pivots.min() > 0:
         return None
     return scipy.sparse.csr_array(factors.L)[factors.perm_r] @ scipy.sparse.diags_array(np.sqrt(pivots))

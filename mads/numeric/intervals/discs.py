@@ -6,8 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mads.models.game.game import Floats
-from mads.numeric.intervals.matrices import EPSILON, Enclosed
-from mads.numeric.intervals.rounding import PADDING, TINY
+from mads.numeric.intervals.matrices import Enclosed
+from mads.numeric.intervals.rounding import EPSILON, PADDING, TINY
+from mads.rules.time import Time
 
 # A repeated eigenvalue may have too few eigenvectors. Those of a slightly shaken matrix then serve as the basis.
 _SHAKES = (0, 1e-13, 1e-10, 1e-7, 1e-4)
@@ -22,31 +23,28 @@ class Eigenvalues(NamedTuple):
     errors: Floats
 
 
-def enclose_eigenvalues(jacobians: Enclosed, discrete: bool) -> Eigenvalues:
+def enclose_eigenvalues(jacobians: Enclosed, time: Time) -> Eigenvalues:
     """For [matrix, row, column]. The boundary is the imaginary axis, or for a map the circle |1 + value| = 1."""
     values = np.linalg.eigvals(jacobians.middle).astype(complex)
-    signs, errors = np.sign(_margins(values, discrete)).astype(np.int64), np.full(len(values), np.inf)
+    signs, errors = np.sign(time.margin(time.values(values))).astype(np.int64), np.full(len(values), np.inf)
     if not values.size:
         return Eigenvalues(values, signs, np.zeros(len(values)))
     noise = np.random.default_rng(0).normal(size=jacobians.middle.shape[1:])
     for shake in _SHAKES:
-        if not len(open_ := np.flatnonzero(np.isinf(errors))):
+        undecided = np.flatnonzero(np.isinf(errors))
+        if not len(undecided):
             break
-        matrices = jacobians[open_]
+        matrices = jacobians[undecided]
         shaken = matrices.middle + shake * np.abs(matrices.middle).max(axis=(1, 2), keepdims=True) * noise
         with np.errstate(all="ignore"):
             centres, radii = _discs(matrices, np.linalg.eig(shaken)[1])
-            margins = _margins(centres, discrete)
-            clear = (np.abs(margins) > radii + 4 * EPSILON * discrete * (1 + np.abs(centres))).all(axis=1)
-            clear &= (np.sort(np.sign(margins)) == np.sort(signs[open_])).all(axis=1)
-            strays = np.abs(centres[:, :, None] - values[open_, None, :]).min(axis=2)
-            reach = (radii + strays + 2 * EPSILON * (discrete + np.abs(centres))).max(axis=1) * PADDING
-        errors[open_[clear]] = reach[clear]
+            margins = time.margin(time.values(centres))
+            clear = (np.abs(margins) > radii + 4 * EPSILON * time.neutral * (1 + np.abs(centres))).all(axis=1)
+            clear &= (np.sort(np.sign(margins)) == np.sort(signs[undecided])).all(axis=1)
+            strays = np.abs(centres[:, :, None] - values[undecided, None, :]).min(axis=2)
+            reach = (radii + strays + 2 * EPSILON * (time.neutral + np.abs(centres))).max(axis=1) * PADDING
+        errors[undecided[clear]] = reach[clear]
     return Eigenvalues(values, signs, errors)
-
-
-def _margins(values: NDArray[np.complex128], discrete: bool) -> Floats:
-    return np.abs(1 + values) - 1 if discrete else values.real
 
 
 def _discs(matrices: Enclosed, basis: np.ndarray) -> tuple[NDArray[np.complex128], Floats]:

@@ -11,32 +11,35 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mads.models.game.game import Floats
-from mads.numeric.intervals.matrices import EPSILON, Enclosed
-from mads.numeric.intervals.rounding import PADDING, TINY
+from mads.numeric.intervals.matrices import Enclosed
+from mads.numeric.intervals.rounding import EPSILON, PADDING, TINY
+from mads.rules.time import Time
 
 UNKNOWN = -1
 _SHAKES = (None, 0, 1e-4)  # no change of basis; eigenvectors; those of a shaken matrix, in case there are too few
-_NEGLIGIBLE = 1e-12
-_ITERATIONS = 6
+_NEGLIGIBLE = 1e-12  # relative to the largest entry
+_ITERATIONS = 6  # in the search for weights, besides one for each row
 
 
-def unstable_directions(forms: Floats, discrete: bool) -> NDArray[np.int64]:
+def unstable_directions(forms: Floats, time: Time) -> NDArray[np.int64]:
     """For sets [set, row, column, :] of a field's Jacobians, whose entries are affine forms. `UNKNOWN` if not shown."""
     counts, size = np.full(len(forms), UNKNOWN), forms.shape[1]
     if not size:
         return 0 * counts
     usable, noise = np.isfinite(forms).all(axis=(1, 2, 3)), np.random.default_rng(0).normal(size=(size, size))
     for shake in _SHAKES if size > 1 else _SHAKES[:1]:
-        if not len(open_ := np.flatnonzero(usable & (counts == UNKNOWN))):
+        undecided = np.flatnonzero(usable & (counts == UNKNOWN))
+        if not len(undecided):
             break
-        terms, errors = np.moveaxis(forms[open_, :, :, :-1], 3, 1), forms[open_, :, :, -1]
+        terms, errors = np.moveaxis(forms[undecided, :, :, :-1], 3, 1), forms[undecided, :, :, -1]
         with np.errstate(all="ignore"):
             if shake is not None:
-                scale = np.abs(middle := terms[:, 0]).max(axis=(1, 2), keepdims=True)
+                middle = terms[:, 0]
+                scale = np.abs(middle).max(axis=(1, 2), keepdims=True)
                 # The column of a rare action is all but diagonal, and its eigenvector must not be spoilt by noise.
                 basis = np.linalg.eig(middle * (np.abs(middle) > _NEGLIGIBLE * scale) + shake * scale * noise)[1]
                 terms, errors = _in_basis(terms, errors, basis)
-            counts[open_] = _by_dominance(terms, errors, discrete)
+            counts[undecided] = _by_dominance(terms, errors, time)
     return counts
 
 
@@ -55,12 +58,13 @@ def _in_basis(terms: Floats, errors: Floats, right: Any) -> tuple[Any, Floats]:
     return moved, np.where(slip < 0.49, (errors + 2 * slip * largest) * PADDING, np.inf)
 
 
-def _by_dominance(terms: Any, errors: Floats, discrete: bool) -> NDArray[np.int64]:
+def _by_dominance(terms: Any, errors: Floats, time: Time) -> NDArray[np.int64]:
     diagonals = np.diagonal(terms, axis1=2, axis2=3)
     centres, moves = diagonals[:, 0], diagonals[:, 1:]
-    margins = np.abs(1 + centres) - 1 if discrete else centres.real
-    doubts = np.abs(moves if discrete else moves.real).sum(axis=1) + np.diagonal(errors, axis1=1, axis2=2)
-    clearance = np.abs(margins) / PADDING - (doubts + 4 * EPSILON * discrete * (1 + np.abs(centres))) * PADDING - TINY
+    margins = time.margin(time.values(centres))
+    doubts = np.abs(time.dominance(moves)).sum(axis=1) + np.diagonal(errors, axis1=1, axis2=2)
+    slip = 4 * EPSILON * time.neutral * (1 + np.abs(centres))  # in the modulus of a multiplier
+    clearance = np.abs(margins) / PADDING - (doubts + slip) * PADDING - TINY
     pulls = ((np.abs(terms).sum(axis=1) + errors) * (1 - np.eye(errors.shape[1])) + TINY) / clearance[:, :, None]
     weights = np.ones((*clearance.shape, 1))
     for _ in range(_ITERATIONS + errors.shape[1]):

@@ -67,10 +67,6 @@ class Curve:
         """Why the curve is not followed beyond y."""
         return None if self.is_in_range(y) else "range"
 
-    @property
-    def discrete(self) -> bool:
-        return self.time.discrete
-
     def margins(self, values: NDArray[np.complex128]) -> Floats:
         """How far each eigenvalue lies on the unstable side."""
         return self.time.margin(values)

@@ -11,7 +11,7 @@ from mads.common.frozen import read_only
 from mads.common.runtime.budget import Budget
 from mads.common.status import Status
 from mads.models.game.game import Exacts, Floats
-from mads.rules.time import FLOW, MAP, Time
+from mads.rules.time import FLOW, Time
 
 _WEAKEST_ROTATION = 1e-6  # relative; rounding alone splits a double real eigenvalue by 1e-8
 
@@ -36,8 +36,6 @@ class Spectrum:
     smooth: bool = True
 
     def __post_init__(self) -> None:
-        if isinstance(self.time, bool):
-            vars(self).update(time=MAP if self.time else FLOW)
         values, signs = np.asarray(self.values, dtype=complex), np.asarray(self.signs, dtype=np.int64)
         order = np.lexsort((-values.imag, -self.time.dominance(values)))
         vars(self).update(values=read_only(values[order]), signs=read_only(signs[order]))

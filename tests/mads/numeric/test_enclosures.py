@@ -18,6 +18,7 @@ from mads.numeric.intervals.tables.equations import ScaledTables, nearest_floats
 from mads.numeric.intervals.tables.linearisation import linearise
 from mads.numeric.solve.equilibria import Equilibria
 from mads.numeric.system import System
+from mads.rules.time import FLOW, MAP
 from tests.mads.analysis import fixed_oracle as oracle
 
 exact = np.frompyfunc(Fraction, 1, 1)
@@ -90,7 +91,7 @@ def test_numbers_are_rounded_once():
 )
 def test_discs_give_signs_only_where_all_matrices_share_them(matrix, radius, discrete, signs):
     middle = np.array([matrix], dtype=float)
-    found = enclose_eigenvalues(Enclosed(middle, np.full(middle.shape, radius)), discrete)
+    found = enclose_eigenvalues(Enclosed(middle, np.full(middle.shape, radius)), MAP if discrete else FLOW)
     assert (sorted(found.signs[0]) if np.isfinite(found.errors[0]) else None) == signs
 
 

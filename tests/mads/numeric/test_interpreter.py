@@ -6,13 +6,14 @@ import pytest
 import sympy as sp
 from flint import arb
 
+from mads.compile.program import Program
 from mads.models.expressions.constants import ball
 from mads.numeric.intervals.dominance import UNKNOWN, unstable_directions
 from mads.numeric.intervals.interpreter.affine import enclose
+from mads.numeric.intervals.interpreter.krawczyk import Krawczyk
 from mads.numeric.intervals.interpreter.lowering import Lowering
 from mads.numeric.intervals.interpreter.narrowing import narrow
-from mads.numeric.intervals.interpreter.krawczyk import Krawczyk
-from mads.compile.program import Program
+from mads.rules.time import FLOW, MAP
 
 SYMBOLS = a, b, c = sp.symbols("a b c", real=True)
 UNARY = [sp.exp, sp.log, sp.tanh, sp.sin, sp.cos, sp.tan, sp.sqrt, lambda v: sp.Abs(v, evaluate=False)]
@@ -124,7 +125,7 @@ def test_every_matrix_of_a_set_has_the_count_that_dominance_gives(discrete):
     forms = generator.normal(size=(400, 3, 3, 4))
     forms[..., 1:] *= 10 ** generator.uniform(-3, -0.5, (400, 1, 1, 1))
     forms[..., -1] = np.abs(forms[..., -1])
-    counts = unstable_directions(forms, discrete)
+    counts = unstable_directions(forms, MAP if discrete else FLOW)
     known = counts != UNKNOWN
     assert 100 < known.sum() < 400
     for _ in range(50):

@@ -26,9 +26,9 @@ from mads.common.wording import listed
 from mads.models.expressions.constants import sign
 from mads.models.expressions.parsing import symbol
 from mads.models.game.game import Face
-from mads.numeric.intervals.general.loading import load_interpreter
 from mads.numeric.intervals.general.rest import may_stop_forgetting
-from mads.numeric.intervals.general.tape import Unsupported
+from mads.numeric.intervals.interpreter.assembler import Unsupported
+from mads.numeric.intervals.interpreter.loading import load_interpreter
 from mads.numeric.solve.span import Span
 
 RADII = (1e-4, 1e-5, 1e-6)  # of a neighbourhood, in units of the parameter's scale: the largest, and those tried next

@@ -14,12 +14,12 @@ from mads.analysis.bifurcations.proof.stretches import Stretch, union
 from mads.analysis.equilibria.stability.invasion import outflows
 from mads.models.game.game import Face, Floats, Game
 from mads.numeric.intervals.dominance import UNKNOWN, unstable_directions
-from mads.numeric.intervals.interpreter.affine import enclose
 from mads.numeric.intervals.general.boxes import sizes, split
 from mads.numeric.intervals.general.jacobians import Jacobian, invasions
-from mads.numeric.intervals.interpreter.narrowing import narrow
 from mads.numeric.intervals.general.rest import RestEquations
+from mads.numeric.intervals.interpreter.affine import enclose
 from mads.numeric.intervals.interpreter.assembler import Unsupported
+from mads.numeric.intervals.interpreter.narrowing import narrow
 from mads.numeric.solve.span import Span
 
 _BATCH = 256
@@ -67,7 +67,7 @@ class Cover:
         low, high = enclose(self._guards, boxes, tubes)[0].swapaxes(0, 1)
         holds = ((low > 0) | (high < 0)).all(axis=1)
         forms = self.jacobian.forms(boxes[holds], tubes[holds])
-        holds[holds] = unstable_directions(forms, self.rest.game.discrete) != UNKNOWN
+        holds[holds] = unstable_directions(forms, self.rest.game.time) != UNKNOWN
         return holds
 
     def _choose(

@@ -14,12 +14,12 @@ from mads.models.game.game import Face, Floats, Game
 from mads.numeric.intervals.discs import enclose_eigenvalues
 from mads.numeric.intervals.dominance import UNKNOWN, unstable_directions
 from mads.numeric.intervals.general import jacobians
-from mads.numeric.intervals.interpreter.affine import enclose
 from mads.numeric.intervals.general.jacobians import Jacobian
-from mads.numeric.intervals.interpreter.loading import load_interpreter
 from mads.numeric.intervals.general.rest import RestEquations
 from mads.numeric.intervals.general.search import MOST_KINKS, kinks_in, pieces
+from mads.numeric.intervals.interpreter.affine import enclose
 from mads.numeric.intervals.interpreter.assembler import Unsupported
+from mads.numeric.intervals.interpreter.loading import load_interpreter
 from mads.numeric.intervals.matrices import Enclosed
 from mads.numeric.intervals.rounding import PADDING
 from mads.numeric.solve.spectrum import Spectrum
@@ -83,7 +83,7 @@ class GeneralEnclosures:
         return rest, rest.box_of(logs)
 
     def _spectrum(self, rest: RestEquations, box: Floats) -> Spectrum | None:
-        discrete, matrix = self.game.discrete, _matrix(self._jacobian(rest), box)
+        time, matrix = self.game.time, _matrix(self._jacobian(rest), box)
         if not np.isfinite(matrix).all():
             return None
         middle, radius = matrix[None, ..., 0], matrix[None, ..., 1]
@@ -91,26 +91,26 @@ class GeneralEnclosures:
             kinks = kinks_in(rest, self._jacobian(rest).outputs, box)
             if kinks:
                 return self._spectrum_at_kink(rest, box, kinks)
-        (values,), (signs,), (error,) = enclose_eigenvalues(Enclosed(middle, radius), discrete)
-        return Spectrum(values + discrete, signs, Status.proved, discrete, float(error)) if error < np.inf else None
+        (values,), (signs,), (error,) = enclose_eigenvalues(Enclosed(middle, radius), time)
+        return Spectrum(time.values(values), signs, Status.proved, time, float(error)) if error < np.inf else None
 
     def _spectrum_at_kink(self, rest: RestEquations, box: Floats, kinks: list[sp.Expr]) -> Spectrum | None:
         """The verdict holds for every mixture of the pieces' Jacobians. The values are those of the least stable."""
         if len(kinks) > MOST_KINKS:
             return None
-        discrete, matrices = self.game.discrete, []
+        time, matrices = self.game.time, []
         for sides in pieces(kinks):
             self.budget.check()
             matrices.append(_matrix(self._jacobian(rest), box, sides))
             middles, radii = np.moveaxis(np.array(matrices), -1, 0)
             hull = Enclosed.between((middles - radii).min(axis=0), (middles + radii).max(axis=0))
-            (count,) = unstable_directions(np.stack([hull.middle, hull.radius], axis=-1)[None], discrete)
+            (count,) = unstable_directions(np.stack([hull.middle, hull.radius], axis=-1)[None], time)
             if count == UNKNOWN:
                 return None
-        values = np.linalg.eigvals(middles) + discrete
-        margins = np.abs(values) - 1 if discrete else values.real
+        values = time.values(np.linalg.eigvals(middles))
+        margins = time.margin(values)
         worst = margins.max(axis=1).argmax()
-        return Spectrum(values[worst], np.sign(margins[worst]), Status.proved, discrete, smooth=False)
+        return Spectrum(values[worst], np.sign(margins[worst]), Status.proved, time, smooth=False)
 
 
 def _matrix(jacobian: Jacobian, box: Floats, sides: dict[sp.Expr, int] | None = None) -> Floats:

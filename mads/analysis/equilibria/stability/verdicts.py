@@ -156,7 +156,7 @@ class Judge:
             yield from (self._general.at(face, box) for box in boxes)
             return
         time, (jacobians, advantages) = self.game.time, linearise(self.tables, self.game.indices(face), boxes)
-        rows = zip(*enclose_eigenvalues(jacobians, time.discrete), advantages.middle, advantages.radius, strict=True)
+        rows = zip(*enclose_eigenvalues(jacobians, time), advantages.middle, advantages.radius, strict=True)
         for box, (values, signs, error, gains, doubt) in zip(boxes, rows, strict=True):
             within = Spectrum(time.values(values), signs, Status.proved, time, float(error))
             invasions: tuple[Signed | None, Signed | None] = None, None

@@ -20,8 +20,8 @@ from mads.analysis.equilibria.structure.logit_form import LogitForm
 from mads.common.runtime.budget import Budget
 from mads.models.game.game import Floats
 from mads.numeric.intervals.definite import is_positive_definite
-from mads.numeric.intervals.matrices import EPSILON, Enclosed
-from mads.numeric.intervals.rounding import PADDING, TINY
+from mads.numeric.intervals.matrices import Enclosed
+from mads.numeric.intervals.rounding import EPSILON, PADDING, TINY
 from mads.numeric.intervals.tables.equations import nearest_floats
 
 _POWER_STEPS = 100

@@ -9,9 +9,9 @@ import sympy as sp
 
 from mads.models.game.game import Floats
 from mads.numeric.intervals.general.boxes import sizes, split
-from mads.numeric.intervals.interpreter.narrowing import narrow
 from mads.numeric.intervals.general.rest import RestEquations
 from mads.numeric.intervals.interpreter.krawczyk import Krawczyk
+from mads.numeric.intervals.interpreter.narrowing import narrow
 from mads.numeric.intervals.solutions import Solutions
 
 MOST_KINKS = 6  # that meet at one point

@@ -8,13 +8,7 @@ from numpy.typing import NDArray
 from mads.common.runtime.jit import compiled, inner
 from mads.models.game.game import Floats
 from mads.numeric.intervals.interpreter.affine import NOWHERE, ROUNDING, Code, forward
-from mads.numeric.intervals.interpreter.operations import (
-    ADD,
-    CONSTANT,
-    MULTIPLY,
-    SUBTRACT,
-    WITHIN,
-    preimage)
+from mads.numeric.intervals.interpreter.operations import ADD, CONSTANT, MULTIPLY, SUBTRACT, WITHIN, preimage
 from mads.numeric.intervals.rounding import PADDING, TINY, above, below, product, reciprocal
 
 _MOST_PASSES = 30

@@ -142,7 +142,8 @@ def _add_table(equations: Equations, term: int, work: Workspace, for_slopes: boo
             if i != leader:
                 entry = entries[at + i * columns]
                 residual[i] += (leading - entry) * weight
-                error[i] += abs(leading - entry) * higher + rounding * (abs(leading) + abs(entry)) * (magnitude + higher)
+                slip = rounding * (abs(leading) + abs(entry)) * (magnitude + higher)
+                error[i] += abs(leading - entry) * higher + slip
                 for axis in range(order):
                     coupling[i, actions[size + axis]] += (leading - entry) * partials[axis]
 
