@@ -1,4 +1,4 @@
-"""A report's first sentences: where play ends, in the user's own names."""
+"""A report's first sentences: where play ends, in the user's shown names."""
 
 from itertools import groupby
 
@@ -12,7 +12,7 @@ from mads.present.reports.study import Study, if_possible, watched
 from mads.present.text.narration import action_name, agent_name, narrate, percent
 
 _LISTED = 5  # outcomes
-_SLIGHT = 0.05  # a swing in a probability
+_SLIGHT = 0.05  # a swing in a probability, or in a variable relative to its size, that is not worth a word
 _FEWEST_ROUNDS = 2  # through the actions, before their order counts as a pattern
 _MOTIONS = {
     "cycle": "runs round a closed orbit",
@@ -28,10 +28,10 @@ def answer(study: Study) -> list[str]:
     if is_foregone(study):
         proved = f"It is proved that every start with all actions in use ends there ({_name(ends[0])})."
         return [_headline(study, ends[0]), proved]
-    sampled, own = if_possible(sample, study), if_possible(fate, study)
-    swings = _swings(study) if own and own.kind in _MOTIONS else []
+    sampled, shown = if_possible(sample, study), if_possible(fate, study)
+    swings = _swings(study) if shown and shown.kind in _MOTIONS else []
     if not (sampled and sampled.attractors):
-        return _from_one_start(study, own, ends, sampled) + swings
+        return _from_one_start(study, shown, ends, sampled) + swings
     if len(sampled.attractors) == 1 and (not sampled.unsettled.count or (len(ends) == 1 and is_merely_slow(sampled))):
         return [_headline(study, ends[0]), _evidence(ends[0], sampled), *_shares(study, ends, 1), *swings]
     opening = "Where play ends depends on where it starts."
@@ -42,13 +42,13 @@ def answer(study: Study) -> list[str]:
     return [opening, *_shares(study, ends), *_unsettled(sampled), *swings]
 
 
-def fate_text(study: Study, own: Fate) -> str:
+def fate_text(study: Study, shown: Fate) -> str:
     """What the study's orbit does, as a clause."""
-    if own.kind == "fixed point":
-        return f"play settles: {narrate(own.model, own.log_state.flat)}"
-    if own.kind not in _MOTIONS:
+    if shown.kind == "fixed point":
+        return f"play settles: {narrate(shown.model, shown.log_state.flat)}"
+    if shown.kind not in _MOTIONS:
         return _lately(study)
-    return f"play {_motion(study, own.kind, own.spectrum.period if own.spectrum else None)}"
+    return f"play {_motion(study, shown.kind, shown.spectrum.period if shown.spectrum else None)}"
 
 
 def _headline(study: Study, end: Outcome) -> str:
@@ -74,12 +74,14 @@ def _evidence(end: Outcome, sampled: Basins) -> str:
 def _shares(study: Study, ends: list[Outcome], first: int = 0) -> list[str]:
     lines: list[str] = []
     for end in ends[first:_LISTED]:
-        if (share := end.share) and share.count:
+        share = end.share
+        if share and share.count:
             starts = "the starts" if lines else f"{share.total:,} random starts"
             lines.append(f"From {percent(share.share)} of {starts}, {_what(study, end)} ({_name(end)}).")
         else:
             lines.append(f"No start reached {_name(end)}, although it is stable. There, {end.words}.")
-    if others := ends[_LISTED:]:
+    others = ends[_LISTED:]
+    if others:
         drawn = percent(sum(end.share.share for end in others if end.share))
         lines.append(f"{counted(len(others), 'further attractor draws', 'further attractors draw')} {drawn} in all.")
     return lines
@@ -88,17 +90,21 @@ def _shares(study: Study, ends: list[Outcome], first: int = 0) -> list[str]:
 def _unsettled(sampled: Basins) -> list[str]:
     share = percent(sampled.unsettled.share)
     moving = f"From {share} of the starts, play has reached no attractor by t = {sampled.until:g}."
-    return [moving + _probed(sampled)] * bool(sampled.unsettled.count)
+    return [moving + _probed(sampled)] if sampled.unsettled.count else []
 
 
-def _from_one_start(study: Study, own: Fate | None, ends: list[Outcome], sampled: Basins | None) -> list[str]:
+def _from_one_start(study: Study, shown: Fate | None, ends: list[Outcome], sampled: Basins | None) -> list[str]:
     """Where the sample finds no attractor, or there is no sample."""
-    if own and own.kind in _MOTIONS and sampled and set(sampled.behaviours) == {own.kind}:
-        tail = ", and each start has its own" * (own.kind in ("cycle", "torus"))
-        lines = [f"Play does not settle: it {_MOTIONS[own.kind]}{tail}."]
+    if shown and shown.kind in _MOTIONS and sampled and set(sampled.behaviours) == {shown.kind}:
+        tail = ", and each start has its own" if shown.kind in ("cycle", "torus") else ""
+        lines = [f"Play does not settle: it {_MOTIONS[shown.kind]}{tail}."]
     else:
-        number = number_at(own.model, own.log_state.flat, study.points) if own and own.kind == "fixed point" else None
-        what = fate_text(study, own) if own else _lately(study)
+        number = (
+            number_at(shown.model, shown.log_state.flat, study.points)
+            if shown and shown.kind == "fixed point"
+            else None
+        )
+        what = fate_text(study, shown) if shown else _lately(study)
         lines = [f"From the start shown, {what}{f' (fixed point {number})' if number else ''}."]
         ends = [end for end in ends if end.number != number]
     if sampled:
@@ -135,28 +141,44 @@ def _motion(study: Study, kind: str, period: float | None) -> str:
 
 def _probed(sampled: Basins) -> str:
     names = {"fixed point": "at rest", "cycle": "closed", "torus": "on a torus"}
-    total, fates = sum(sampled.behaviours.values()), sampled.behaviours.items()
-    found = listed([f"{'all' if n == total > 1 else n} {'are' if n > 1 else 'is'} {names.get(k, k)}" for k, n in fates])
-    return f" Of {counted(total, 'orbit')} followed further, {found}." if total else ""
+    total = sum(sampled.behaviours.values())
+    if not total:
+        return ""
+    clauses = []
+    for kind, count in sampled.behaviours.items():
+        subject = "1 is" if count == 1 else "all are" if count == total else f"{count} are"
+        clauses.append(f"{subject} {names.get(kind, kind)}")
+    return f" Of {counted(total, 'orbit')} followed further, {listed(clauses)}."
 
 
 def _swings(study: Study) -> list[str]:
     """What moves most on the later half of the orbit, and the order of that agent's favourite actions."""
-    model, late = study.long_orbit.model, study.long_orbit.log_state.flat[len(study.long_orbit.times) // 2 :]
-    seen = observables(model, late)
-    moves = [name for name, values in seen.items() if np.ptp(values) > _SLIGHT * max(1, np.abs(values).max())]
-    swings = [(name, f"{seen[name].min():.3g} and {seen[name].max():.3g}") for name in moves if "[" not in name]
-    turns = ""
-    if chances := [name for name in moves if "[" in name]:
-        entry = model.labels.index(widest := max(chances, key=lambda name: np.ptp(seen[name]).round(2)))
-        position, action = model.game.place_of(entry)
-        agent, part = model.agents[position], model.game.slices[position]
-        played = f"the probability that {agent_name(agent.name)} plays {action_name(agent.actions[action])}"
-        swings.insert(0, (played, f"{seen[widest].min():.0%} and {seen[widest].max():.0%}"))
-        if order := _order(late[:, part].argmax(axis=1).tolist()):
-            turns = f" The favourite action is {listed([action_name(agent.actions[k]) for k in order])} in turn."
-    told = ", and ".join(f"{name} swings between {ends}" for name, ends in swings[:2])
-    return [f"On the orbit shown, {told}.{turns}"] * bool(swings)
+    orbit = study.long_orbit
+    model, half = orbit.model, len(orbit.times) // 2
+    late = orbit.log_state.flat[half:]
+    series = observables(model, late)
+    relative_swings = np.ptp(watched(orbit)[half:], axis=0)
+    moving = [name for name, swing in zip(series, relative_swings, strict=True) if swing > _SLIGHT]
+    probabilities = [name for name in moving if "[" in name]
+    clauses, turns = [], ""
+    if probabilities:
+        widest = max(probabilities, key=lambda name: np.ptp(series[name]).round(2))
+        position, action = model.game.place_of(model.labels.index(widest))
+        agent = model.agents[position]
+        clauses.append(
+            f"the probability that {agent_name(agent.name)} plays {action_name(agent.actions[action])} swings "
+            f"between {series[widest].min():.0%} and {series[widest].max():.0%}"
+        )
+        order = _order(late[:, model.game.slices[position]].argmax(axis=1).tolist())
+        if order:
+            favourites = [action_name(agent.actions[leader]) for leader in order]
+            turns = f" The favourite action is {listed(favourites)} in turn."
+    for name in moving:
+        if name not in probabilities:
+            clauses.append(f"{name} swings between {series[name].min():.3g} and {series[name].max():.3g}")
+    if not clauses:
+        return []
+    return [f"On the orbit shown, {', and '.join(clauses[:2])}.{turns}"]
 
 
 def _order(leaders: list[int]) -> list[int]:

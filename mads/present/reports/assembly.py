@@ -3,7 +3,7 @@
 import os
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -45,7 +45,9 @@ from mads.present.reports.chapters.comparison import under_rules
 from mads.present.reports.study import Study
 from mads.present.reports.typography import typeset
 
-_MAX_LISTED_ENTRIES, _MAX_LISTED_AGENTS = 250, 6
+# A report ends with the model as a file, if that fits a page.
+_MAX_LISTED_ENTRIES = 250
+_MAX_LISTED_AGENTS = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,12 +57,13 @@ class Report(Result):
     `left_out` has the reason for each chapter that could not be written, by its title.
     """
 
-    document: Document
+    document: Document = field(repr=False)
     findings: tuple[Text, ...]
     left_out: Mapping[str, str]
-    verification: Verification | None
+    verification: Verification | None = field(repr=False)
     provenance: Provenance
     method = "each chapter names its own"
+    json_keys = ("passed",)
 
     @property
     def status(self) -> Status:
@@ -79,17 +82,13 @@ class Report(Result):
         write_document(self.document, Path(path), figures, force=force)
 
     def blocks(self) -> list[Block]:
-        return self.document.blocks
+        return list(self.document.blocks)
+
+    def summary(self) -> str:
+        return plain(self.findings[0])
 
     def as_record(self) -> dict[str, Any]:
-        return {
-            **self.provenance.as_record(),
-            "status": self.status,
-            "method": self.method,
-            "findings": list(map(plain, self.findings)),
-            "left_out": self.left_out,
-            "passed": self.passed,
-        }
+        return super().as_record() | {"findings": [plain(finding) for finding in self.findings]}
 
 
 def report(
@@ -106,25 +105,32 @@ def report(
 ) -> Report:
     """Derive, solve, simulate and verify a model. Call `save` on the result.
 
+    model          as `load` takes it
     until, start   the orbit that is drawn, as in `simulate`
     vary           {name: (low, high)} adds a bifurcation diagram, or for two names a stability map
     compare        other learning rules, by name or as formulas, to set beside the model's own
     expanded       whether to write the equations component by component
     time_limit     the seconds for each search of fixed points
+    seed           of every random start
     command        quoted as the way to reproduce the report
     """
     model = load(model)
     compared = under_rules(model, [compare] if isinstance(compare, str) else compare)
-    _check(study := Study(model, until, start, vary, compared, expanded, time_limit, seed))
+    study = Study(model, until, start, vary, compared, expanded, time_limit, seed)
+    _check(study)
     with compiling_ahead(model):
         chapters, left_out = _write_chapters(study)
         headline, *evidence = _answer(study)
     further = [finding for chapter in chapters.values() for finding in chapter.findings]
     key_figures = [chapter.key_figure for chapter in chapters.values() if chapter.key_figure][:1]
-    kept = {title: [block for block in own.blocks if block not in key_figures] for title, own in chapters.items()}
-    sections = [Section(title, blocks) for title, blocks in kept.items() if blocks]
+    sections = []
+    for title, chapter in chapters.items():
+        kept = [block for block in chapter.blocks if block not in key_figures]
+        if kept:
+            sections.append(Section(title, kept))
     if left_out:
-        sections.append(Section("Left out", [Bullets([[Strong(f"{t}."), " ", why] for t, why in left_out.items()])]))
+        reasons: list[Text] = [[Strong(f"{title}."), " ", reason] for title, reason in left_out.items()]
+        sections.append(Section("Left out", [Bullets(reasons)]))
     checked = checks.verification(study) if checks.TITLE in chapters.keys() - left_out else None
     provenance = model.provenance(seed, integration=TOLERANCE, **(checked.provenance.tolerances if checked else {}))
     arguments = {"until": until, "start": start, "vary": vary, "compare": compare, "expanded": expanded, "seed": seed}
@@ -157,8 +163,9 @@ def _write_chapters(study: Study) -> tuple[dict[str, Chapter], dict[str, str]]:
         topic = import_module(f"mads.present.reports.chapters.{name}")
         try:
             with progress.task(topic.TITLE):
-                if chapter := topic.write(study):
-                    chapters[topic.TITLE] = chapter
+                chapter = topic.write(study)
+            if chapter:
+                chapters[topic.TITLE] = chapter
         except InputError as refusal:
             left_out[topic.TITLE] = str(refusal)
         except Exception as error:
@@ -177,7 +184,7 @@ def _answer(study: Study) -> list[str]:
 
 
 def _bullets(items: Sequence[Text]) -> list[Block]:
-    return [Bullets(items)] * bool(items)
+    return [Bullets(items)] if items else []
 
 
 def _reason(error: Exception) -> str:

@@ -17,11 +17,12 @@ from mads.analysis.robustness.result import Robustness
 from mads.analysis.studies.published import ChaosTable
 from mads.common.documents.document import Figure, Section
 from mads.common.documents.figures import figure_of
-from mads.present.plots.orbits.learners import plot_dispersion, plot_learning
+from mads.present.plots.orbits.learners import plot_learning
 from mads.present.plots.orbits.series import MAX_PANELS, plot_space_time, plot_time_series
 from mads.present.plots.spectra import plot_eigenvalues
 from mads.present.reports.chapters.basins import basins_figure
 from mads.present.reports.chapters.bifurcations import bifurcation_section
+from mads.present.reports.chapters.coordination import dispersion_figure
 from mads.present.reports.chapters.long_run import section_figure, spectrum_blocks
 from mads.present.reports.design import design_section, fit_section, robustness_section
 from mads.present.reports.published import table_blocks
@@ -56,9 +57,7 @@ def _laid_out(result: Any, show: Sequence[str], resolution: int | None) -> Secti
             figure = Figure("eigenvalues", figure_of(plot_eigenvalues, result), caption)
             return Section("Fixed points", [*result.blocks(), figure])
         case Measures():
-            caption = "Dispersion towards the end of the orbit. Its mean is dashed."
-            figure = Figure("dispersion", figure_of(plot_dispersion, result), caption)
-            return Section("Coordination", [*result.blocks(), figure])
+            return Section("Coordination", [*result.blocks(), dispersion_figure(result)])
         case Verification():
             return Section("Checks", result.blocks())
         case Design():

@@ -80,7 +80,8 @@ def once(analysis: Callable[[Study], Value]) -> Callable[[Study], Value]:
                 study._known[analysis] = analysis(study)
             except (InputError, ComputationError) as error:
                 study._known[analysis] = error
-        if isinstance(known := study._known[analysis], Exception):
+        known = study._known[analysis]
+        if isinstance(known, Exception):
             raise known
         return known
 
@@ -116,7 +117,8 @@ def _orbits(study: Study) -> tuple[Trajectory, Trajectory]:
         return simulate(model, length, samples=samples, start=study.start, seed=study.seed)
 
     if study.until is not None:
-        return (chosen := run(study.until, _LONGER)), chosen
+        chosen = run(study.until, _LONGER)
+        return chosen, chosen
     short = run(_STEPS if discrete else round_time(_SPAN * study.time_scale))
     if model.game.size > 1000:
         return short, short
@@ -126,7 +128,9 @@ def _orbits(study: Study) -> tuple[Trajectory, Trajectory]:
     settled = long.times[moving[-1] + 1] if len(moving) else long.times[-1]
     if settled > 0.7 * long.times[-1] or (settled > short.times[-1] and _turns(long) > _MOST_TURNS):
         return short, long
-    return (whole := run(max(10, round(1.4 * settled)) if discrete else round_time(1.4 * settled))), whole
+    shown = 1.4 * settled  # long enough for a reader to see that play stays there
+    whole = run(max(10, round(shown)) if discrete else round_time(shown))
+    return whole, whole
 
 
 def watched(orbit: Trajectory) -> Floats:

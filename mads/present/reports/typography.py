@@ -37,9 +37,11 @@ def _block(block: Block, pattern: re.Pattern[str]) -> Block:
         case Bullets():
             return Bullets(each(block.items))
         case Table():
-            kept = [k for k in range(len(block.header)) if any(row[k] for row in block.rows) or not block.rows]
-            header, *rows = (each([row[k] for k in kept]) for row in (block.header, *block.rows))
-            return Table(header, rows, _text(block.caption, pattern), "".join(block.alignment[k] for k in kept))
+            columns = range(len(block.header))
+            kept = [column for column in columns if not block.rows or any(row[column] for row in block.rows)]
+            header, *rows = (each([row[column] for column in kept]) for row in (block.header, *block.rows))
+            alignment = "".join(block.alignment[column] for column in kept)
+            return Table(header, rows, _text(block.caption, pattern), alignment)
         case Figure():
             return replace(block, caption=_text(block.caption, pattern))
     return block
@@ -51,7 +53,8 @@ def _text(text: Text, pattern: re.Pattern[str]) -> Text:
     parts: list[Text] = []
     done = 0
     for found in pattern.finditer(text):
-        marked = Math(name_latex(name), name) if (name := found["name"]) else Code(found["code"])
+        name = found["name"]
+        marked = Math(name_latex(name), name) if name else Code(found["code"])
         parts += [_with_minus(text[done : found.start()]), marked]
         done = found.end()
     return [*parts, _with_minus(text[done:])] if parts else _with_minus(text)

@@ -23,7 +23,7 @@ from mads.present.reports.chapters import (
     long_run,
     orbit,
 )
-from mads.present.reports.chapters import service as tasks
+from mads.present.reports.chapters.kinds import service as tasks
 from mads.present.reports.outcomes import outcomes
 from mads.present.reports.study import Study
 from mads.present.reports.typography import typeset

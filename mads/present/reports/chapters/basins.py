@@ -23,9 +23,9 @@ def write(study: Study) -> Chapter | None:
         return None
     blocks: list[Block] = found.blocks()
     if unreached and not {"fixed point", "undecided"} & set(found.behaviours):  # else the starts may yet reach them
-        names = listed(unreached[:_LISTED] + ["others"] * (len(unreached) > _LISTED))
+        names = listed(unreached if len(unreached) <= _LISTED else [*unreached[:_LISTED], "others"])
         most = Share(0, found.unsettled.total).interval[1]
-        missed = f"No start reached the stable fixed point{'s' * (len(unreached) > 1)} {names}."
+        missed = f"No start reached the stable fixed {'points' if len(unreached) > 1 else 'point'} {names}."
         blocks.append(Paragraph(f"{missed} Such a basin holds under {most:.1%}, with 95% confidence."))
     return Chapter(blocks)
 

@@ -52,7 +52,8 @@ def _lasting(study: Study, diagram: BifurcationDiagram) -> list[str]:
     value, name = float(study.model.values[diagram.span.name]), diagram.span.name
     alike: dict[str, list[int]] = {}
     for number, point in enumerate(study.points or (), 1):
-        if point.stability == "stable" and (losses := _losses(diagram, value, point.state.flat)) is not None:
+        losses = _losses(diagram, value, point.state.flat) if point.stability == "stable" else None
+        if losses is not None:
             ends = [f"{'rises' if at > value else 'falls'} to {diagram.span.text(at, 6)}" for at in losses]
             text = f"until {name} {' or '.join(ends)}" if ends else "throughout"
             alike.setdefault(text, []).append(number)
@@ -60,7 +61,7 @@ def _lasting(study: Study, diagram: BifurcationDiagram) -> list[str]:
     for text, numbers in list(alike.items())[:_MOST_FOLLOWED]:
         if len(numbers) == 1 and study.points:
             where = narrate(study.model, study.points[numbers[0] - 1].log_state.flat)
-            told = f", where {where}," * (len(where) <= _LONGEST_ASIDE)
+            told = f", where {where}," if len(where) <= _LONGEST_ASIDE else ""
             sentences.append(f"Fixed point {numbers[0]}{told} stays stable {text}.")
         else:
             sentences.append(f"Fixed points {listed(list(map(str, numbers)))} stay stable {text}.")
@@ -94,8 +95,10 @@ def bifurcation_section(result: Shown) -> Section:
             return Section("Stability conditions", result.blocks())
         case BifurcationDiagram():
             caption = "Stable branches are solid and unstable ones dashed."
-            caption += " Labels are numbered as in the table." * bool(result.bifurcations)
-            caption += " Shaded stretches are not proved complete." * bool(result.open)
+            if result.bifurcations:
+                caption += " Labels are numbered as in the table."
+            if result.open:
+                caption += " Shaded stretches are not proved complete."
             if result.cycles and result.model.game.discrete:
                 caption += " Cycles of period 4 or more are shown only where they are stable."
             elif result.cycles:

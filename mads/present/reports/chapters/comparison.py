@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from mads.common.documents.document import Block, Code, Figure, Paragraph, Section, Table, Text, joined
 from mads.common.documents.figures import figure_of
@@ -29,8 +30,8 @@ def under_rules(model: Model, rules: Sequence[str]) -> list[Model]:
     """The same game under each rule but its own. A rule that needs the other kind of time gets it."""
     if len(rules) > MAX_RULES:
         raise InputError(f"There are {len(rules)} rules to compare, and the limit is {MAX_RULES}. Name fewer.")
-    own = {learner.dynamics.rule for learner in model.game.learners[: len(model.agents)]}
-    others = [rule for rule in dict.fromkeys(as_rule(rule, "compare") for rule in rules) if {rule} != own]
+    in_use = {learner.dynamics.rule for learner in model.game.learners[: len(model.agents)]}
+    others = [rule for rule in dict.fromkeys(as_rule(rule, "compare") for rule in rules) if {rule} != in_use]
     times = [model.time if model.game.time in rule.times else rule.times[0].name for rule in others]
     return [model.with_parameters(rule=rule, time=time) for rule, time in zip(others, times, strict=True)]
 
@@ -40,23 +41,24 @@ def write(study: Study) -> Chapter | None:
         return None
     others = [replace(study, model=model) for model in study.compared]
     studies = dict(zip(_names([study.model, *study.compared]), [study, *others], strict=True))
-    fates = {name: _fate(own) for name, own in studies.items()}
-    rows: list[list[Text]] = [
-        [
-            name if own.model.time == study.model.time else f"{name} (a {own.model.game.time.noun})",
-            _rates(own.model),
-            _sentence(fates[name]),
-            _points(own),
-        ]
-        for name, own in studies.items()
-    ]
+    fates = {name: _fate(variant) for name, variant in studies.items()}
+    rows: list[list[Text]] = []
+    orbits = {}
+    for name, variant in studies.items():
+        label = name if variant.model.time == study.model.time else f"{name} (a {variant.model.game.time.noun})"
+        rows.append([label, _rates(variant.model), _sentence(fates[name]), _points(variant)])
+        orbit = if_possible(attrgetter("orbit"), variant)
+        if orbit:
+            orbits[name] = orbit
     blocks: list[Block] = [Table(["Rule", "Rates", "From the same start", "Fixed points"], rows)]
-    if orbits := {name: orbit for name, own in studies.items() if (orbit := if_possible(lambda s: s.orbit, own))}:
+    if orbits:
         caption = f"How {agent_name(study.model.names[0])} plays under each rule, from the same start."
         blocks.append(Figure("rules", figure_of(plot_rules, orbits), caption))
-    for name, own in list(studies.items())[1:]:
-        typed = [Paragraph(["The formula is ", Code(own.model.rule.name), "."])] * (name not in rule_names())
-        blocks.append(Section(f"Under {name}", [*typed, *short_form.simplex_blocks(Notation(own.model))]))
+    for name, variant in list(studies.items())[1:]:
+        equations = list(short_form.simplex_blocks(Notation(variant.model)))
+        if name not in rule_names():
+            equations.insert(0, Paragraph(["The formula is ", Code(variant.model.rule.name), "."]))
+        blocks.append(Section(f"Under {name}", equations))
     alike: dict[str, list[str]] = {}
     for name, text in fates.items():
         alike.setdefault(text, []).append(name)
@@ -66,10 +68,15 @@ def write(study: Study) -> Chapter | None:
 
 def _names(models: Sequence[Model]) -> list[str]:
     """Typed rules are called formula 1, formula 2 and so on."""
-    rules = [list(dict.fromkeys(own.dynamics.rule.name for own in m.game.learners[: len(m.agents)])) for m in models]
-    typed = dict.fromkeys(rule for own in rules for rule in own if rule not in rule_names())
-    numbered = {rule: f"formula {number}" for number, rule in enumerate(typed, 1)}
-    return [" with ".join(numbered.get(rule, rule) for rule in own) for own in rules]
+    numbered: dict[str, str] = {}
+    names = []
+    for model in models:
+        rules = dict.fromkeys(learner.dynamics.rule.name for learner in model.game.learners[: len(model.agents)])
+        for rule in rules:
+            if rule not in rule_names():
+                numbered.setdefault(rule, f"formula {len(numbered) + 1}")
+        names.append(" with ".join(numbered.get(rule, rule) for rule in rules))
+    return names
 
 
 def _rates(model: Model) -> Text:
@@ -91,8 +98,12 @@ def _points(study: Study) -> str:
     except (InputError, ComputationError) as error:
         return str(error)
     stable = [narrate(study.model, point.log_state.flat) for point in points if point.stability == "stable"]
-    text = points.summary().removeprefix("The model has ") + " Others may exist." * (not points.complete)
-    return text + f" Stable: {'; '.join(stable)}." * (1 < len(stable) <= _NAMED_POINTS)
+    text = points.summary().removeprefix("The model has ")
+    if not points.complete:
+        text += " Others may exist."
+    if 1 < len(stable) <= _NAMED_POINTS:
+        text += f" Stable: {'; '.join(stable)}."
+    return text
 
 
 def _sentence(clause: str) -> str:

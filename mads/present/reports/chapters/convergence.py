@@ -9,8 +9,9 @@ TITLE = "Why orbits converge"
 
 
 def write(study: Study) -> Chapter | None:
-    if (proof := convergence(study)) is None:
+    proof = convergence(study)
+    if proof is None:
         return None
     # The chapter on fixed points gives the grounds, and a foregone end is the report's answer.
     blocks = proof.blocks() if study.points is None else function_blocks(proof)
-    return Chapter(blocks, [f"It is proved that {proof.claim}."] * (not is_foregone(study)))
+    return Chapter(blocks, [] if is_foregone(study) else [f"It is proved that {proof.claim}."])

@@ -33,14 +33,13 @@ def write(study: Study) -> Chapter | None:
     found = measures(orbit, transient=(orbit.times[0] + orbit.times[-1]) / 2)
     blocks: list[Block] = [*found.blocks(), Bullets([[Strong(name), " ", text] for name, text in _MEANINGS.items()])]
     if any(group.series.std() > _NEGLIGIBLE for group in found.groups):
-        blocks.append(
-            Figure(
-                "dispersion",
-                figure_of(plot_dispersion, found),
-                "Dispersion towards the end of the orbit. Its mean is dashed.",
-            )
-        )
+        blocks.append(dispersion_figure(found))
     return Chapter(blocks, _findings(found))
+
+
+def dispersion_figure(found: Measures) -> Figure:
+    caption = "Dispersion towards the end of the orbit. Its mean is dashed."
+    return Figure("dispersion", figure_of(plot_dispersion, found), caption)
 
 
 def _findings(found: Measures) -> list[str]:

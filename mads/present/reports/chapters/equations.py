@@ -12,4 +12,4 @@ def write(study: Study) -> Chapter:
     conserved = 0 if forgets else len(derivation.invariants.weights)
     sums = "a weighted sum" if conserved == 1 else f"{conserved} weighted sums"
     finding = f"Every orbit conserves {sums} of the probabilities' logarithms (exact)."
-    return Chapter(derivation.blocks(expanded=study.expanded), [finding] * bool(conserved))
+    return Chapter(derivation.blocks(expanded=study.expanded), [finding] if conserved else [])

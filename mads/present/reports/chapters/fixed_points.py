@@ -33,7 +33,8 @@ def write(study: Study) -> Chapter | None:
     points = search(study)
     blocks = points_text.blocks(points, _TABLED_POINTS)
     if len(points) and study.model.game.dimension:
-        if spectra := [*_spectra(points), *_numerical_jacobians(study, points)]:
+        spectra = [*_spectra(points), *_numerical_jacobians(study, points)]
+        if spectra:
             blocks.append(Section("Linearisation", spectra))
         blocks += _exact_jacobians(study, points)
     return Chapter(blocks, [" ".join(points_text.findings(points)), *_uniform_play(study)])
@@ -47,9 +48,13 @@ def _uniform_play(study: Study) -> list[Text]:
     forms = [roots_math(roots) for roots in uniform.roots]
     if len(forms) > _MOST_FORMS or sum(width(form.latex) for form in forms) > _WIDEST_FORMS:
         return []
-    repeats = [f" (×{roots.multiplicity})" * (roots.multiplicity > 1) for roots in uniform.roots]
+    repeats = [_times(roots.multiplicity) for roots in uniform.roots]
     opening = ["Uniform play is a fixed point", at_values(Notation(study.model), uniform.fixed)]
     return [[*opening, f", with the {_noun(study.model)} ", joined(list(zip(forms, repeats, strict=True))), "."]]
+
+
+def _times(count: int) -> str:
+    return f" (×{count})" if count > 1 else ""
 
 
 def _noun(model: Model) -> str:
@@ -64,8 +69,8 @@ def _spectra(points: FixedPoints) -> list[Block]:
 
     def listed(texts: list[str]) -> str:
         counts = {text: texts.count(text) for text in list(dict.fromkeys(texts))[:_TABLED_EIGENVALUES]}
-        more = ", …" * (sum(counts.values()) < len(texts))
-        return ", ".join(text + f" (×{n})" * (n > 1) for text, n in counts.items()) + more
+        more = ", …" if sum(counts.values()) < len(texts) else ""
+        return ", ".join(text + _times(count) for text, count in counts.items()) + more
 
     shown = points.fixed_points[:_TABLED_SPECTRA]
     spectra = list(map(distinct, shown))
@@ -75,7 +80,7 @@ def _spectra(points: FixedPoints) -> list[Block]:
         [str(number), narrate(points.model, point.log_state.flat), listed(texts)]
         for number, (point, texts) in enumerate(zip(shown, spectra, strict=True), 1)
     ]
-    caption = f"The first {len(shown)} of {len(points):,} fixed points." * (len(shown) < len(points))
+    caption = f"The first {len(shown)} of {len(points):,} fixed points." if len(shown) < len(points) else ""
     blocks: list[Block] = [Table(["#", "Play", _noun(points.model).capitalize()], rows, caption, "r")]
     if max(len(set(texts)) for texts in spectra) > _TABLED_EIGENVALUES:
         caption = f"The {_noun(points.model)}, by the number of their fixed point. The shaded region is stable."
@@ -98,7 +103,7 @@ def _numerical_jacobians(study: Study, points: FixedPoints) -> list[Block]:
         if point.exact_state is None:
             rows += typeset.matrix(rf"\tilde{{J}}_{{{number}}}", numerical_jacobian(point))
     opening: list[Text] = ["To four digits, the Jacobian ", Math(r"\tilde{J}_k"), " at fixed point ", Math("k"), " is"]
-    return [Paragraph([*opening, coordinates_text(study.model.game), ","]), Equations(rows)] * bool(rows)
+    return [Paragraph([*opening, coordinates_text(study.model.game), ","]), Equations(rows)] if rows else []
 
 
 def numerical_jacobian(point: FixedPoint) -> sp.Matrix:
@@ -115,7 +120,8 @@ def _exact_jacobians(study: Study, points: FixedPoints) -> list[Block]:
     for number, point in _chosen(study, points):
         if point.exact_state is not None:
             state = [exact(entry, "") for entry in point.exact_state.flat]
-            if state != study.model.game.uniform_play and (found := linearise(study.model, state)):
+            found = None if state == study.model.game.uniform_play else linearise(study.model, state)
+            if found:
                 derived = linearisation_blocks(Notation(study.model), found, f"The state {point.place()}")
                 blocks.append(Section(f"Closed forms at fixed point {number}", derived))
     return blocks

@@ -21,7 +21,8 @@ _LARGEST_SECTION = 6  # dimensions; beyond them a section is a featureless cloud
 
 
 def write(study: Study) -> Chapter | None:
-    if (spectrum := fate(study).spectrum) is None:
+    spectrum = fate(study).spectrum
+    if spectrum is None:
         return None
     model, system = spectrum.model, spectrum.history.system
     # The estimates' course is evidence where the verdict rests on them.
@@ -47,7 +48,7 @@ def section_figure(section: PoincareSection, show: Sequence[str] = ()) -> Figure
 
 def _findings(spectrum: LyapunovSpectrum) -> list[str]:
     if not spectrum.chaotic:
-        return [spectrum.reason] * (spectrum.behaviour == "undecided")
+        return [spectrum.reason] if spectrum.behaviour == "undecided" else []
     largest = spectrum.exponents[0]
     exponent, error = with_error(largest, spectrum.errors[0])
     unit = spectrum.model.game.time.units

@@ -28,11 +28,11 @@ def write(study: Study) -> Chapter:
     if len(model.agents) > MAX_PANELS:
         caption = "Every agent's first action along one orbit."
         figures.append(Figure("space-time", figure_of(plot_space_time, orbit), caption))
-    whose = f" of the first {MAX_PANELS} agents" * (len(model.agents) > MAX_PANELS)
+    whose = f" of the first {MAX_PANELS} agents" if len(model.agents) > MAX_PANELS else ""
     caption = f"The probability of each action{whose} along one orbit." if model.is_plain else "One orbit over time."
     figures.append(Figure("time-series", figure_of(plot_time_series, orbit), caption))
     if has_portrait(model):
-        figures.insert(len(figures) * _omits_agents(study), _portrait(study))
+        figures.insert(len(figures) if _omits_agents(study) else 0, _portrait(study))
     if not model.grids and _returns_from_a_face(orbit.log_state.flat[:, : model.offsets[-1]]):
         caption = "The same orbit on a logarithmic scale, which shows the actions that are nearly extinct."
         figures.append(Figure("log-series", figure_of(plot_time_series, orbit, logarithmic=True), caption))
@@ -43,15 +43,19 @@ def _start(study: Study) -> Paragraph:
     model, orbit = study.model, study.orbit
     starts = [f"{heading} = {text}" for heading, text in state_texts(orbit.model, orbit.log_state.flat[0]).items()]
     moving: list[Agent | Variable] = [*model.agents, *model.variables]
-    drawn = [_is_drawn(own) and own.name not in (study.start or ()) for own in moving]
-    text = f"The orbit in the figures starts at {', '.join(starts)}{', …' * (len(starts) < len(drawn))}"
+    drawn = [_is_drawn(part) and part.name not in (study.start or ()) for part in moving]
+    if len(starts) < len(moving):
+        starts.append("…")
+    text = f"The orbit in the figures starts at {', '.join(starts)}"
     if all(drawn):
         return Paragraph(f"{text}, which was drawn at random.")
-    return Paragraph(f"{text}." + " What was given no start drew one at random." * any(drawn))
+    if any(drawn):
+        return Paragraph(f"{text}. What was given no start drew one at random.")
+    return Paragraph(f"{text}.")
 
 
-def _is_drawn(own: Agent | Variable) -> bool:
-    return (own.domain.start if isinstance(own, Agent) and own.domain else own.start) is None
+def _is_drawn(part: Agent | Variable) -> bool:
+    return (part.domain.start if isinstance(part, Agent) and part.domain else part.start) is None
 
 
 def _portrait(study: Study) -> Figure:
@@ -62,13 +66,16 @@ def _portrait(study: Study) -> Figure:
         caption = "The map, with the diagonal." if model.game.discrete else "The rate of change at each state."
     elif basins:
         caption = "Each start has the colour of the attractor that it reaches. One orbit runs from the red square."
-        caption += " Stable fixed points are filled." * bool(points)
+        if points:
+            caption += " Stable fixed points are filled."
     else:
         caption = f"One orbit, in blue, up to t = {orbit.times[-1]:g}."
         if len(frames(model)) > 1 or model.game.dimension - model.depends_on_time > 2:
             caption += " The picture is a projection, so the orbit may seem to cross itself."
-            caption += " Only the agents with three actions are drawn." * _omits_agents(study)
-    caption += " Fixed points have the numbers of their table." * (1 < len(points or ()) <= MAX_NUMBERED)
+            if _omits_agents(study):
+                caption += " Only the agents with three actions are drawn."
+    if 1 < len(points or ()) <= MAX_NUMBERED:
+        caption += " Fixed points have the numbers of their table."
     resolution = resolution_for(basins, _PICTURE_SECONDS) if basins else None
     return Figure("portrait", figure_of(plot_overview, orbit, points, basins, resolution), caption)
 

@@ -8,6 +8,7 @@ from mads.present.reports.study import Study
 
 TITLE = "Welfare"
 _NOTABLE = 0.05  # of the greatest welfare's size
+_ROUNDING = 1e-9  # of the same
 
 
 def write(study: Study) -> Chapter | None:
@@ -16,6 +17,8 @@ def write(study: Study) -> Chapter | None:
         return None
     ends = [(end.number, end.share if isinstance(end.share, Attractor) else end.point) for end in outcomes(study)]
     found = loss_at(study.model, [(number, end) for number, end in ends if end], study.seed)
-    if (largest := max((own.loss for own in found.attractors), default=0)) <= 1e-9 * (1 + abs(found.welfare)):
+    largest = max((attractor.loss for attractor in found.attractors), default=0)
+    if largest <= _ROUNDING * abs(found.welfare):
         return None
-    return Chapter(found.blocks(), [found.summary()] * (found.is_global and largest > _NOTABLE * abs(found.welfare)))
+    is_news = found.is_global and largest > _NOTABLE * abs(found.welfare)
+    return Chapter(found.blocks(), [found.summary()] if is_news else [])

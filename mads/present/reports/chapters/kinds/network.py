@@ -11,9 +11,13 @@ TITLE = "The network that emerges"
 
 
 def write(study: Study) -> Chapter | None:
-    if not any("~" in name for name in study.model.names) or not (chances := open_chances(study.long_orbit)):
+    if not any("~" in name for name in study.model.names):
         return None
-    orbit, kept = study.long_orbit, sum(own[-1] > 0.5 for own in chances.values())
+    orbit = study.long_orbit
+    chances = open_chances(orbit)
+    if not chances:
+        return None
+    kept = sum(over_time[-1] > 0.5 for over_time in chances.values())
     finding = f"On one orbit, {kept:,} of {counted(len(chances), 'link')} {'is' if kept == 1 else 'are'} more likely "
     finding += f"open than closed at t = {orbit.times[-1]:g}."
     caption = "The links at the start and the end of one orbit. A line's width is the chance that both ends are open."

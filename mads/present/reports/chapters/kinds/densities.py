@@ -10,9 +10,11 @@ TITLE = "Densities"
 
 
 def write(study: Study) -> Chapter | None:
-    if not (study.model.grids and (points := study.points)):
+    points = study.points if study.model.grids else None
+    if not points:
         return None
     caption = "The densities at the fixed points, numbered as in their table."
-    caption += " Of a continuum, one member is drawn." * any(point.dimension for point in points)
+    if any(point.dimension for point in points):
+        caption += " Of a continuum, one member is drawn."
     figure = Figure("densities", figure_of(plot_densities, points), caption)
     return Chapter([figure], key_figure=figure)

@@ -52,13 +52,12 @@ def _structures(model: Model, theory: Theory | None, gains: Floats, seed: int) -
             )
             for kappa in _KAPPAS
         }
-    return {
-        rf"$\kappa = {kappa}$" + ", may idle" * idle: np.array(
-            list(map(replace(theory, kappa=kappa, idle=idle).service, gains))
-        )
-        for idle in (False, True)
-        for kappa in _KAPPAS
-    }
+    achieved = {}
+    for idle, note in ((False, ""), (True, ", may idle")):
+        for kappa in _KAPPAS:
+            variant = replace(theory, kappa=kappa, idle=idle)
+            achieved[rf"$\kappa = {kappa}$" + note] = np.array([variant.service(gain) for gain in gains])
+    return achieved
 
 
 def _theory_blocks(model: Model, theory: Theory) -> list[Block]:
@@ -82,7 +81,8 @@ def _theory_blocks(model: Model, theory: Theory) -> list[Block]:
         ),
         Equations(rows),
     ]
-    if (limit := theory.deficit_coefficients()) is not None:
+    limit = theory.deficit_coefficients()
+    if limit is not None:
         level: Text = Math(r"c = \log(N - \sum_i \sigma_i)") if theory.idle else [Math("c"), " makes them sum to zero"]
         error = Math(rf"\Vert \mathbf{{d}} \Vert \approx {np.linalg.norm(limit):.4f} \, \alpha / \beta")
         blocks.append(

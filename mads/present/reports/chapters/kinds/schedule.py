@@ -27,7 +27,7 @@ def write(study: Study) -> Chapter | None:
         return None
     orbit, (frozen, name, course) = study.orbit, schedule_of(model)
     values = Binding([[course.xreplace(model.substitutions)]], [symbol(CLOCK)]).reals(orbit.times[:, None])[:, 0]
-    low, high = (float(f"{own:.6g}") for own in (values.min(), values.max()))
+    low, high = (float(f"{end:.6g}") for end in (values.min(), values.max()))
     if not (np.isfinite(values).all() and low < high):
         return None
     with progress.stage("Following the fixed points along the schedule"):
@@ -38,7 +38,8 @@ def write(study: Study) -> Chapter | None:
     caption: Text = ["The orbit, from the red square, over the fixed points that each fixed value of ", held, " has."]
     figure = Figure("schedule", figure_of(plot_schedule, diagram, orbit, values), caption)
     opening: Text = [moving, f" moves between {low:.4g} and {high:.4g} up to t = {orbit.times[-1]:g}."]
-    lag = " Where stable branches overlap, the orbit keeps to the one that it came by, so its past matters."
-    has_overlap = any(own.kind == "fold" for own in diagram.bifurcations)
-    blocks = [Paragraph([opening, lag * has_overlap]), figure, *diagram_text.blocks(diagram, _LISTED)]
+    lag = ""
+    if any(point.kind == "fold" for point in diagram.bifurcations):
+        lag = " Where stable branches overlap, the orbit keeps to the one that it came by, so its past matters."
+    blocks = [Paragraph([opening, lag]), figure, *diagram_text.blocks(diagram, _LISTED)]
     return Chapter(blocks, [[opening, " ", diagram.summary()]], figure)

@@ -1,0 +1,1 @@
+"""The chapters that only one kind of model has."""
