@@ -22,6 +22,10 @@ def _number(constant: sp.Expr) -> arb:
 
 
 def _power(base: arb, exponent: arb | Fraction) -> arb:
+    if isinstance(exponent, Fraction) and exponent.denominator == 1 and exponent > 0 and base.contains(0):
+        return arb(0, base.abs_upper() ** int(exponent))  # Arb has no power of a ball that is centred on 0
+    if base.contains(0) and not exponent > 0:
+        return arb.nan()  # x^y has no limit as both go to 0
     return base ** (fmpq(exponent.numerator, exponent.denominator) if isinstance(exponent, Fraction) else exponent)
 
 
