@@ -2,7 +2,7 @@ from .analysis.attractors.basins.sampling import basins as basins
 from .analysis.attractors.chaos.exponents import lyapunov as lyapunov
 from .analysis.attractors.chaos.orbit_diagram import orbit_diagram as orbit_diagram
 from .analysis.attractors.chaos.sections import poincare as poincare
-from .analysis.bifurcations.cycles.attracting import limit_cycles as limit_cycles
+from .analysis.attractors.cycles import limit_cycles as limit_cycles
 from .analysis.bifurcations.diagram import bifurcations as bifurcations
 from .analysis.bifurcations.plane.stability_map import stability_map as stability_map
 from .analysis.checks.verification import Verification as Verification
