@@ -76,7 +76,7 @@ class Loops(Curve):
 
     def verdicts(self, values: np.ndarray) -> Spectrum:
         margins = self.margins(values)
-        return Spectrum(values, np.where(np.abs(margins) > _NEUTRAL, np.sign(margins), 0), Status.numerical, True)
+        return Spectrum(values, np.where(np.abs(margins) > _NEUTRAL, np.sign(margins), 0), Status.numerical, MAP)
 
 
 class Birth(NamedTuple):
