@@ -78,7 +78,7 @@ class Findings:
         model, x = self.model, np.exp(centres)
         logs = np.full(model.game.size, -np.inf)
         logs[model.game.indices(face)] = centres[np.abs(x - x.mean(axis=0)).sum(axis=1).argmin()]
-        near = ", ".join(f"{heading.partition(' (')[0]} = {text}" for heading, text in state_texts(model, logs).items())
+        near = self._place(logs)
         spread = np.ptp(x, axis=0).max()
         where = f"near {near}" if spread < 0.05 else f"in several places, such as near {near}"
         system = self.describer.system
@@ -91,6 +91,17 @@ class Findings:
         if self.describer.game.formulas:
             cause += ". It also happens where a formula has a pole, a kink or the edge of its domain"
         self.leave_open(f"The number of fixed points is undecided {where}. That happens {cause}.")
+
+    def leave_doubtful_states(self) -> None:
+        for logs in self.describer.judge.doubtful:
+            self.leave_open(
+                f"Whether play rests at {self._place(logs)} is undecided. That happens where the field has no limit at "
+                "a face, or where an absent action all but ties with those in use."
+            )
+
+    def _place(self, logs: Floats) -> str:
+        texts = state_texts(self.model, logs)
+        return ", ".join(f"{heading.partition(' (')[0]} = {text}" for heading, text in texts.items())
 
     def leave_unfinished(self) -> None:
         self.leave_open(

@@ -14,7 +14,7 @@ from mads.analysis.equilibria.numerical.multistart import Root
 from mads.analysis.equilibria.point import FixedPoint
 from mads.analysis.equilibria.stability.enclosed import MAX_GENERAL_ENTRIES
 from mads.analysis.equilibria.stability.faces import Faces
-from mads.analysis.equilibria.stability.verdicts import Judge, Verdict, balls_around
+from mads.analysis.equilibria.stability.verdicts import PointJudge, Verdict, balls_around
 from mads.analysis.equilibria.structure.logit_form import LogitForm, in_rationals, logit_form
 from mads.analysis.equilibria.structure.tabulation import tabulated
 from mads.analysis.states.by_agent import ByAgent
@@ -44,7 +44,7 @@ class Describer:
         self.model, self.budget, whole = model, budget, tabulated(model.evaluated)
         self.form = (form := logit_form(whole)) and tabulated(form)
         self.game: Game = self.form or whole
-        self.judge = Judge(whole, self.form, self.tables, _payoff_noise(model), budget)
+        self.judge = PointJudge(whole, self.form, self.tables, _payoff_noise(model), budget)
         self.faces = Faces(self.form, budget) if self.form and not self.form.has_same_dynamics else self.judge.faces
         self.system = self.faces.system
 
@@ -175,6 +175,8 @@ class Describer:
     def _point(self, logs: Floats, verdict: Verdict | None, status: Status, **more: Any) -> FixedPoint | None:
         if verdict is None:
             return None
+        if not verdict.is_shown_to_rest:
+            status, more = Status.numerical, more | {"exact_state": None, "error": None}
         return FixedPoint(self.model, ByAgent(self.model, logs), verdict.spectrum, status, verdict.nash, **more)
 
     def _fractions(self, states: Exacts) -> ByAgent:

@@ -87,11 +87,24 @@ def _search(model: Model, faces: bool, budget: Budget, seed: int) -> Findings:
                 _search_interior(findings)
         except TooMany:
             findings.leave_open(f"The list is full at {findings.capacity:,} fixed points, and there are more.")
-        if findings.describer.judge.has_guessed:
-            findings.leave_open("Whether an absent action stays absent is not proved at every listed point.")
+        findings.leave_doubtful_states()
+        _leave_attracting_faces(findings, has_faces)
         return findings
     findings.leave_unfinished()
     return findings
+
+
+def _leave_attracting_faces(findings: Findings, has_faces: list[bool]) -> None:
+    """Faces are left out because exploration drives an agent off them. Rewards without bound can undo that."""
+    judge = findings.describer.judge
+    if not judge.singular.may_exist:
+        return
+    for agent, (name, learner) in enumerate(zip(findings.model.names, judge.game.learners, strict=False)):
+        explores = learner.memory_loss != 0 or (learner.rest is not None and learner.rest.loss != 0)
+        if explores and not has_faces[agent] and judge.singular.may_rest_on_faces(agent):
+            remedy = " Search them with --faces." if learner.keeps_faces else ""
+            findings.leave_open(f"The rewards of {name} have no bound at its faces, which may then attract.{remedy}")
+            return
 
 
 def _search_interior(findings: Findings) -> None:

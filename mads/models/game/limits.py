@@ -1,8 +1,8 @@
 """Limits of a formula as some probabilities go to 0. A limit counts only if every way in agrees: edges and curves too.
 
 A formula is taken apart by continuity as far as that goes. An indeterminate form, such as 0/0, is then settled by the
-squeeze theorem or by a blow-up: the absent probabilities become t times a direction. The limit in t holds uniformly, and
-so along every curve, if no denominator's leading coefficient vanishes on the closed simplex of directions.
+squeeze theorem or by a blow-up: the absent probabilities become t times a direction. The limit in t holds uniformly,
+and so along every curve, if no denominator's leading coefficient vanishes on the closed simplex of directions.
 """
 
 from collections.abc import Iterator, Mapping, Sequence

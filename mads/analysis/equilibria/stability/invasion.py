@@ -1,7 +1,7 @@
 """What the actions that a fixed point does not use would earn, and how fast they would grow."""
 
-from collections.abc import Iterator
-from functools import cached_property, partial
+from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from flint import fmpq
 from numpy.typing import NDArray
 
 from mads.compile.binding import floats
-from mads.models.expressions.constants import in_sympy, sign, substituted, to_float
+from mads.models.expressions.constants import in_sympy, sign, to_float
 from mads.models.expressions.positions import probability
 from mads.models.game import faces
 from mads.models.game.game import Exacts, Face, Floats, Game
@@ -27,12 +27,15 @@ class Signed(NamedTuple):
 
     @classmethod
     def exactly(cls, numbers: Exacts) -> "Signed":
+        """From flint rationals, or from sympy's numbers."""
         if isinstance(numbers[0], fmpq):
             return cls(numbers.astype(float), (numbers > 0).astype(int) - (numbers < 0), np.ones(len(numbers), bool))
-        signs = list(map(sign, numbers))
-        return cls(
-            floats(list(numbers)), np.array([own or 0 for own in signs]), np.array([own is not None for own in signs])
-        )
+        return cls.of_signs(floats(list(numbers)), list(map(sign, numbers)))
+
+    @classmethod
+    def of_signs(cls, values: Floats, signs: Sequence[int | None]) -> "Signed":
+        """None stands for a sign that is not known."""
+        return cls(values, np.array([known or 0 for known in signs]), np.array([known is not None for known in signs]))
 
     @classmethod
     def within(cls, values: Floats, doubt: Any) -> "Signed":
@@ -42,7 +45,7 @@ class Signed(NamedTuple):
 
 
 class Invasions:
-    """States are in flint rationals. `rational` is the game in those, if it can be."""
+    """At states in flint rationals, where every formula has a value. `rational` is the game in those, if it can be."""
 
     def __init__(self, game: Game, rational: Game | None) -> None:
         self.game, self.rational = game, rational
@@ -53,16 +56,16 @@ class Invasions:
         if self.rational and self.is_boltzmann:
             advantages = Signed.exactly(_excess(self.game, state, self.rational.rewards(list(state))))
             return advantages, self.growth(advantages)
-        game = self.game.with_rates_at(list(x := _in_sympy(state)))
-        rewards = game.with_limits_on(game.face_of(x != 0)).rewards(list(x))
-        for index in np.flatnonzero([own.has(sp.nan) for own in rewards] & (x == 0)).tolist():
-            rewards[index] = _invading_alone(game, x, index)
-        advantages = Signed.exactly(_excess(game, x, rewards))
+        x = _in_sympy(state)
+        rewards = self.game.rewards(list(x))
+        advantages = Signed.exactly(_excess(self.game, x, rewards))
         if self.is_boltzmann:
             return advantages, self.growth(advantages)
-        agents = agents_of(game, {language.x: x, language.reward: rewards, language.last_reward: rewards})
-        drives = [at(dynamics.drive if dynamics.is_logarithmic else sp.S.Zero)[:, 0] for dynamics, at in agents]
-        return advantages, Signed.exactly(_excess(game, x, np.concatenate(drives)))
+        drives = [
+            at(dynamics.drive if dynamics.is_logarithmic else sp.S.Zero)[:, 0]
+            for dynamics, at in self._rules(x, rewards)
+        ]
+        return advantages, Signed.exactly(_excess(self.game, x, np.concatenate(drives)))
 
     def growth(self, advantages: Signed) -> Signed:
         """For agents whose log x grows in proportion to the reward."""
@@ -70,13 +73,21 @@ class Invasions:
         values = gains * np.where(gains != 0, advantages.values, 0)
         return Signed(values, advantages.signs * np.sign(gains).astype(int), advantages.decided | (gains == 0))
 
-    def is_pushed_off_face(self, state: Exacts) -> bool:
-        """With a reward such as 1/x, the rate x R of an absent action does not vanish, so the state is not at rest."""
-        game = self.game
-        if not game.formulas:
+    def moves_in_probabilities(self, state: Exacts) -> bool:
+        """Whether it is shown that the field is not 0, for some agent whose coordinates are its probabilities."""
+        if all(learner.dynamics.is_logarithmic for learner in set(self.game.learners)):
             return False
-        values = {**game.constants, **dict(zip(game.state_symbols, _in_sympy(state), strict=True))}
-        return any(sign(substituted(flow, values)) for flow in outflows(game, game.face_of(state != 0)))
+        x = _in_sympy(state)
+        return any(
+            sign(sp.S(change))
+            for dynamics, at in self._rules(x, self.game.rewards(list(x)))
+            if not dynamics.is_logarithmic
+            for change in at(dynamics.time.field(language.x, dynamics.simplex)).flat
+        )
+
+    def _rules(self, x: Exacts, rewards: Exacts) -> Iterator[Any]:
+        vectors = {language.x: x, language.reward: rewards, language.last_reward: rewards}
+        return agents_of(self.game.with_rates_at(list(x)), vectors)
 
     @cached_property
     def _gains(self) -> Floats:
@@ -85,25 +96,16 @@ class Invasions:
 
 
 def outflows(game: Game, face: Face) -> Iterator[sp.Expr]:
-    """The limit of x R on a face, for each absent action whose reward formula may have no bound."""
-    if not game.formulas:
-        return
-    absent, symbols = game.absent_from(face), set(game.state_symbols)
+    """The limit on a face of x R, for each absent action and each formula that may have no bound there.
+
+    R is the lead over an action in use. With a reward such as 1/x this does not vanish, and the face does not rest.
+    """
+    absent, state = game.absent_from(face), set(game.state_symbols)
     for formula in game.formulas:
         for index, reward in enumerate(formula.rewards, game.offsets[formula.agent]):
-            if probability(index) in absent and faces.may_be_singular(reward, symbols):
-                limit = partial(faces.limit_on_face, simplices=game.simplices, absent=absent, constants=game.constants)
-                # Term by term, a kink elsewhere in the formula does not stand in sympy's way.
-                flow = sp.Add(*(limit(probability(index) * term) for term in sp.Add.make_args(reward)))
-                yield limit(probability(index) * reward) if flow.has(sp.nan) else flow
-
-
-def _invading_alone(game: Game, x: Exacts, index: int) -> sp.Expr:
-    """For a reward whose limit depends on who else invades. If the action gains when it comes alone, that decides."""
-    kept = (x != 0) | (np.arange(len(x)) == index)
-    edge, state, position = game.restrict(game.face_of(kept)), x[kept], int(kept[:index].sum())
-    rewards = edge.with_limits_on(edge.face_of(state != 0)).rewards(list(state))
-    return rewards[position] if sign(_excess(edge, state, rewards)[position]) == 1 else sp.nan
+            lead = reward - formula.rewards[face[formula.agent][0]]
+            if probability(index) in absent and faces.may_be_singular(lead, state):
+                yield faces.limit_on_face(probability(index) * lead, game.simplices, absent, game.constants)
 
 
 def _excess(game: Game, x: Exacts, values: Exacts) -> Exacts:
