@@ -12,12 +12,19 @@ from .comparison.result import Comparison as Comparison
 from .comparison.trials import Trials as Trials
 from .landscapes.attractors import Attractor as Attractor
 from .landscapes.barriers import Barriers as Barriers
+from .landscapes.barriers import Merge as Merge
+from .landscapes.barriers import Step as Step
 from .landscapes.barriers import barriers as barriers
 from .landscapes.basins import landscape as landscape
 from .landscapes.camps import Camps as Camps
 from .landscapes.camps import camps as camps
 from .landscapes.minima import Minima as Minima
+from .landscapes.minima import Minimum as Minimum
 from .landscapes.minima import minima as minima
+from .landscapes.pathways import Pathway as Pathway
+from .landscapes.pathways import StateFlow as StateFlow
+from .landscapes.pathways import Waypoint as Waypoint
+from .landscapes.pathways import pathway as pathway
 from .landscapes.payoffs import Game as Game
 from .landscapes.payoffs import game as game
 from .landscapes.result import Landscape as Landscape
@@ -42,6 +49,7 @@ from .plots.learning import plot_course as plot_course
 from .plots.learning import plot_learning as plot_learning
 from .plots.learning import plot_trials as plot_trials
 from .plots.memories import plot_recall as plot_recall
+from .plots.pathways import plot_pathway as plot_pathway
 from .plots.recordings import plot_fit as plot_fit
 from .plots.recordings import plot_occupancy as plot_occupancy
 from .plots.recordings import plot_patterns as plot_patterns
@@ -77,4 +85,7 @@ from .studies.sweeping import sweep as sweep
 from .temperature.analysis import thermal as thermal
 from .temperature.analysis import thermal_curves as thermal_curves
 from .temperature.curves import ThermalCurves as ThermalCurves
+from .temperature.result import Passage as Passage
 from .temperature.result import Thermal as Thermal
+from .temperature.result import Weight as Weight
+from .updates.rules import UpdateRule as UpdateRule

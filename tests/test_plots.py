@@ -42,6 +42,7 @@ SAMPLES = {
         "object": lambda: GLASS,
         "Landscape": lambda: hopfield.landscape(GLASS),
         "Barriers": lambda: hopfield.barriers(GLASS),
+        "Pathway": lambda: hopfield.pathway(GLASS),
         "Camps": lambda: hopfield.camps(GLASS),
         "Learning": lambda: hopfield.learn(GLASS, relaxations=20, stages=2),
         "Course": lambda: hopfield.follow(sample("hopfield", "Learning")),

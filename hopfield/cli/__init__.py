@@ -7,6 +7,7 @@ app = new_app("hopfield", "Every attractor and basin of a network, exactly, befo
 for command in (
     reports.report,
     analyses.landscape,
+    analyses.pathway,
     analyses.minima,
     analyses.barriers,
     analyses.state,

@@ -1,5 +1,6 @@
 """Commands on one network as it is."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +14,7 @@ from mads.common.errors import InputError
 from mads.common.files.reading import REPORT_SUFFIXES
 from mads.common.sweeps.options import given
 
-_POINTS = 24
+_DEFAULT_POINTS = 24  # of a range
 
 
 def landscape(
@@ -21,7 +22,7 @@ def landscape(
     kind: As = None,
     update: Update = "random",
     ties: Ties = "stay",
-    start: Annotated[str | None, option("STATE", "Start from this state, such as +-+-.")] = None,
+    start: Annotated[str | None, option("STATE", "Start from this state: +-+-, or active units A,C.")] = None,
     fractions: Annotated[bool, typer.Option("--fractions", help="Add exact fractions (up to 14 agents).")] = False,
     samples: Starts = None,
     seed: Seed = 0,
@@ -32,6 +33,22 @@ def landscape(
     """List every attractor with its basin."""
     options = given(update=update, ties=ties, start=start, fractions=fractions, samples=samples, seed=seed)
     deliver(lambda: hopfield.landscape(read(network, kind), **options), [network], outputs, figures, as_json)
+
+
+def pathway(
+    network: NetworkFile,
+    kind: As = None,
+    update: Update = "random",
+    ties: Ties = "stay",
+    attractor: Annotated[int | None, option("NO", "The attractor's number.", default="the largest")] = None,
+    start: Annotated[str | None, option("STATE", "Follow this state: +-+-, or active units A,C.")] = None,
+    outputs: Outputs = None,
+    figures: Figures = None,
+    as_json: AsJson = False,
+) -> None:
+    """Trace the flow between states into an attractor."""
+    options = given(update=update, ties=ties, attractor=attractor, start=start)
+    deliver(lambda: hopfield.pathway(read(network, kind), **options), [network], outputs, figures, as_json)
 
 
 def minima(
@@ -108,10 +125,8 @@ def thermal(
 
     Over a range, a learned network is set beside the one that it learned from.
     """
-    chosen, options = (
-        _numbers("--temperature", temperature, ratios=True),
-        given(times=times, samples=samples, seed=seed),
-    )
+    chosen = _numbers("--temperature", temperature, ratios=True)
+    options = given(times=times, samples=samples, seed=seed)
 
     def analyse() -> "hopfield.Thermal | hopfield.ThermalCurves":
         if chosen and len(chosen) == 1:
@@ -148,22 +163,28 @@ def _numbers(name: str, text: str | None, ratios: bool = False) -> list[float] |
     if text is None:
         return None
     try:
-        if ":" not in text:
-            values = [float(part) for part in text.split(",")]
-            # 0,5 is more likely a decimal comma than a list.
-            if len(values) == 1 or "." in text or len(values) > 2 or not text.strip().startswith("0,"):
-                return values
-        else:
-            low, high, count = (*map(float, text.split(":")), _POINTS)[:3]
-            if text.count(":") <= 2 and count in range(2, 1001) and (low > 0 or not ratios) and high > low:
-                steps = [k / (count - 1) for k in range(int(count))]
-                values = [low * (high / low) ** k if ratios else low + (high - low) * k for k in steps]
-                # Tables read better with three digits, if those keep the points apart.
-                digits = 3 if ratios and values[1] > 1.05 * low else 6
-                return [low, *(float(f"{value:.{digits}g}") for value in values[1:-1]), high]
+        return _range(text, ratios) if ":" in text else _list(text)
     except ValueError:
-        pass
-    raise InputError(
-        f"Cannot read {name} {text}. Give a number with a decimal point, a list such as 0.1,0.2, or a rising range "
-        f"such as 0.1:0.4 or 0.1:0.4:10, with 2 to 1000 points{', above zero' * ratios}."
-    )
+        points = "2 to 1000 points, above zero" if ratios else "2 to 1000 points"
+        raise InputError(
+            f"Cannot read {name} {text}. Give a number with a decimal point, a list such as 0.1,0.2, or a rising range "
+            f"such as 0.1:0.4 or 0.1:0.4:10, with {points}."
+        ) from None
+
+
+def _list(text: str) -> list[float]:
+    if re.fullmatch(r"\s*0,[^.,]*", text):
+        raise ValueError("0,5 is more likely a decimal comma than a list")
+    return [float(part) for part in text.split(",")]
+
+
+def _range(text: str, ratios: bool) -> list[float]:
+    low, high, *counts = map(float, text.split(":"))
+    (count,) = counts or [_DEFAULT_POINTS]
+    if not (count in range(2, 1001) and high > low and (low > 0 or not ratios)):
+        raise ValueError("not a rising range")
+    parts = [k / (count - 1) for k in range(int(count))]
+    values = [low * (high / low) ** part if ratios else low + (high - low) * part for part in parts]
+    # Tables read better with three digits, if those keep the points apart.
+    digits = 3 if ratios and values[1] > 1.05 * low else 6
+    return [low, *(float(f"{value:.{digits}g}") for value in values[1:-1]), high]

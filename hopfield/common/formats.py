@@ -8,8 +8,8 @@ from hopfield.networks.states import spell
 from mads.common.documents.document import Block, Code, Paragraph, Table, Text, joined, plain, with_error
 from mads.common.wording import counted
 
-ROWS = 40
-_LONGEST_STATE = 50
+ROWS = 40  # of a table in the terminal: about a screen
+_LONGEST_STATE = 50  # characters; a longer one would wrap its row
 
 # A heading, an alignment and the cells.
 Column = tuple[Text, str, Sequence[Text]]
@@ -36,7 +36,8 @@ def share_within(value: float, interval: tuple[float, float] | None, digits: int
     if interval is None or interval[1] - interval[0] < 1e-9:
         return share(value)
     if digits is None:
-        digits = 0 if interval[1] - interval[0] > 0.05 else 1 if interval[1] - interval[0] > 0.005 else 2
+        width = interval[1] - interval[0]
+        digits = 0 if width > 0.05 else 1 if width > 0.005 else 2
     return f"{value:.{digits}%} ({interval[0]:.{digits}%} to {interval[1]:.{digits}%})"
 
 
@@ -50,15 +51,22 @@ def rounded_within(value: float | None, interval: tuple[float, float] | None) ->
 
 def listed(items: Sequence[object], most: int = 8) -> str:
     """Such as "a, b and c", or "a, b and 5 more"."""
-    words = [*map(str, items[:most]), *[f"{len(items) - most:,} more"] * (len(items) > most)]
+    words = [str(item) for item in items[:most]]
+    if len(items) > most:
+        words.append(f"{len(items) - most:,} more")
     return plain(joined(words))
+
+
+def sentences(*parts: str) -> str:
+    """Those that are not empty, as one paragraph."""
+    return " ".join(part.strip() for part in parts if part)
 
 
 def numbered(numbers: Sequence[int]) -> str:
     """Such as "no. 1", "nos. 1 and 2" or "nos. 1 to 6"."""
     if len(numbers) > 2 and list(numbers) == list(range(numbers[0], numbers[-1] + 1)):
         return f"nos. {numbers[0]} to {numbers[-1]}"
-    return f"no{'s' * (len(numbers) > 1)}. {listed(numbers)}"
+    return f"{'nos.' if len(numbers) > 1 else 'no.'} {listed(numbers)}"
 
 
 def capitalised(text: str) -> str:

@@ -47,12 +47,14 @@ def spans(total: int, length: int) -> list[tuple[int, int]]:
 
 def memory_budget() -> float:
     """The bytes that one analysis may use: $HOPFIELD_MEMORY_GB, or four fifths of the machine's memory."""
-    if setting := os.environ.get("HOPFIELD_MEMORY_GB"):
+    setting = os.environ.get("HOPFIELD_MEMORY_GB")
+    if setting:
         if not setting.replace(".", "", 1).isdecimal():
             raise InputError(f"HOPFIELD_MEMORY_GB is {setting!r}. Set it to a number of gigabytes, such as 16.")
         return float(setting) * 1e9
     installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") if hasattr(os, "sysconf") else 8 * 10**9
-    if _CONTAINER_LIMIT.exists() and (limit := _CONTAINER_LIMIT.read_text().strip()).isdecimal():
+    limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.exists() else "max"
+    if limit.isdecimal():
         installed = min(installed, int(limit))
     return 0.8 * installed
 

@@ -1,17 +1,56 @@
 """What every result says about its network and about how far it can be trusted."""
 
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Iterable, Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from hopfield.common.formats import listed
 from hopfield.networks.network import Network
 from hopfield.networks.regulatory.network import RegulatoryNetwork
 from mads.common.floats import Rounding
 from mads.common.provenance import Provenance
+from mads.common.results import Record, Result
 from mads.common.status import Status, weakest
 
 if TYPE_CHECKING:
     import pandas as pd
+
+
+class OptionalKeys(Record):
+    """A record whose JSON has its `optional_keys` only where they are not None."""
+
+    optional_keys: ClassVar[tuple[str, ...]] = ()
+
+    @property
+    def inapplicable_keys(self) -> Collection[str]:
+        return [key for key in self.optional_keys if getattr(self, key) is None]
+
+
+class NetworkResult(OptionalKeys, Result):
+    """A result about one network. Its `json_keys` may list `names` and `*doubts`."""
+
+    network: Network
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.network.names
+
+    @property
+    def doubts(self) -> dict[str, tuple[str, ...] | None]:
+        return doubts_of(self.network)
+
+
+class Findings(Result):
+    """A result whose answer takes several sentences, which its JSON holds too."""
+
+    def findings(self) -> list[str]:
+        return import_module(self.described_in).findings(self)
+
+    def summary(self) -> str:
+        return " ".join(self.findings())
+
+    def as_record(self) -> dict[str, Any]:
+        return {"findings": self.findings(), **super().as_record()}
 
 
 def provenance_of(
@@ -34,6 +73,11 @@ def status_of(network: Network, status: Status = Status.exact) -> Status:
     return status if network.near_ties == () else weakest([status, Status.numerical])
 
 
+def doubts_of(network: Network) -> dict[str, tuple[str, ...] | None]:
+    """For JSON: the agents whose choices rounding noise may decide, if there are any."""
+    return {} if network.near_ties == () else {"near_ties": network.near_ties}
+
+
 def caveat(network: Network) -> str:
     """A sentence, with a space before it, if rounding may have decided an agent's choice."""
     if network.near_ties == ():
@@ -44,7 +88,7 @@ def caveat(network: Network) -> str:
 
 def standing(result: Any, network: Network | None = None) -> dict[str, Any]:
     """The keys with which every JSON document ends."""
-    doubts = {} if network is None or network.near_ties == () else {"near_ties": network.near_ties}
+    doubts = {} if network is None else doubts_of(network)
     return {"status": result.status, "method": result.method, **doubts, **result.provenance.as_record()}
 
 

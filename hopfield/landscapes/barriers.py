@@ -1,30 +1,27 @@
 """Barriers between minima: the saddles, and the lowest paths over them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from hopfield.common.formats import ROWS, Column, capitalised, first_rows, number, state_cell
 from hopfield.common.machine import memory_budget, require_memory
-from hopfield.common.results import caveat, data_frame, is_fitted, provenance_of, standing, status_of
+from hopfield.common.results import NetworkResult, data_frame, provenance_of, status_of
 from hopfield.energy.flips import MAX_EXACT_AGENTS
 from hopfield.energy.kinds import energy_of
 from hopfield.energy.sizes import potential
 from hopfield.landscapes.flooding import BYTES_PER_STATE, flood, shortest_path
-from hopfield.landscapes.listing import sizes_json, sizes_sentence
+from hopfield.landscapes.listing import sizes_of
 from hopfield.landscapes.minima import Minimum, list_minima
 from hopfield.networks.files import load
 from hopfield.networks.network import Network
 from hopfield.networks.numbers import in_units
 from hopfield.networks.regulatory.network import refuse_regulatory
 from hopfield.networks.states import State, as_patterns, as_spins, decode, encode, spell
-from mads.common.documents.document import Block, Paragraph
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance
-from mads.common.results import Result
 from mads.common.status import Status
 from mads.common.wording import counted
 
@@ -57,19 +54,28 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Barriers(Result):
+class Barriers(NetworkResult):
     """The minima, deepest first, and the disconnectivity tree as the list of `merges` in order of energy.
 
     `surface` has the energy: it is the network itself, unless that is size-weighted. `ends` are those of `lowest_path`.
     """
 
     network: Network
-    surface: Network
+    surface: Network = field(repr=False)
     minima: tuple[Minimum, ...]
     merges: tuple[Merge, ...]
-    ends: tuple[int, int]
+    ends: tuple[int, int] = field(repr=False)
 
     method = "flooding of all states"
+    exact = True
+    described_in = "hopfield.text.landscapes.barriers"
+    json_keys = ("exact", "*_path", "sizes", "*doubts")
+    optional_keys = ("sizes",)
+
+    @property
+    def sizes(self) -> tuple[float, ...] | None:
+        """Those of a size-weighted network."""
+        return sizes_of(self.network)
 
     @property
     def status(self) -> Status:
@@ -98,7 +104,8 @@ class Barriers(Result):
 
     def path(self, origin: Choice, destination: Choice) -> tuple[Step, ...]:
         """Of the paths between two minima that never rise above their saddle, one with the fewest flips."""
-        surface, ends = self.surface, [self.minima[_position(self.minima, end)].state for end in (origin, destination)]
+        surface = self.surface
+        ends = [self.minima[_position(self.minima, end)].state for end in (origin, destination)]
         spins = as_patterns([*ends, self.saddle_state(origin, destination)], surface.size)
         first, last, _ = encode(spins).tolist()
         spins = decode(shortest_path(energy_of(surface), first, last, surface.levels(spins)[2]), surface.size)
@@ -109,81 +116,27 @@ class Barriers(Result):
     def lowest_path(self) -> tuple[Step, ...]:
         return self.path(*self.ends)
 
+    @property
+    def _path(self) -> dict[str, tuple[Step, ...]]:
+        return {"path": self.lowest_path}
+
     def __repr__(self) -> str:
         return f"<Barriers between {counted(len(self.minima), 'minimum', 'minima')}>"
-
-    def summary(self) -> str:
-        text = f"The network has {counted(len(self.minima), 'minimum', 'minima')}."
-        if self.ends[0] == self.ends[1]:
-            return text
-        return (
-            f"{text} From no. {self.ends[0]} to no. {self.ends[1]}, the energy must rise by "
-            f"{self._height(self.barrier(*self.ends))}, on a path of {counted(len(self.lowest_path) - 1, 'flip')}."
-        )
-
-    def table(self, rows: int = ROWS) -> list[Block]:
-        shown, exits = self.minima[:rows], sorted(self.merges, key=lambda merge: merge.shallow)[: rows - 1]
-        columns: list[Column] = [
-            ("No.", "r", [str(minimum.number) for minimum in shown]),
-            ("Minimum", "l", [state_cell(minimum.state) for minimum in shown]),
-            *self._objectives([minimum.state for minimum in shown]),
-            ("Energy", "r", [self._height(minimum.energy) for minimum in shown]),
-            ("Joins", "r", ["", *(str(merge.deep + 1) for merge in exits)]),
-            ("Saddle state", "l", ["", *(state_cell(merge.state) for merge in exits)]),
-            ("Saddle", "r", ["", *(self._height(merge.saddle) for merge in exits)]),
-            ("Barrier", "r", ["", *(self._height(merge.barrier) for merge in exits)]),
-        ]
-        return first_rows(columns, len(self.minima), "The lowest barrier from each minimum to one listed above it.")
-
-    def path_table(self) -> list[Block]:
-        steps = self.lowest_path
-        columns: list[Column] = [
-            ("Flip", "l", [step.flipped or "" for step in steps]),
-            ("State", "l", [state_cell(step.state) for step in steps]),
-            *self._objectives([step.state for step in steps]),
-            ("Energy", "r", [self._height(step.energy) for step in steps]),
-        ]
-        caption = "A lowest path from no. {} to no. {}.".format(*self.ends)
-        return first_rows(columns, len(steps), caption) if len(steps) > 1 else []
-
-    def _height(self, energy: float | None) -> str:
-        """No data fix more than three decimals of a fit."""
-        return f"{energy:z.3f}" if is_fitted(self.network) else number(energy)
-
-    def _objectives(self, states: list[str]) -> list[Column]:
-        if not (problem := self.network.truth.problem):
-            return []
-        return [(capitalised(problem.quantity), "r", [number(self.network.objective(state)) for state in states])]
-
-    def basis(self) -> str:
-        network = self.network
-        return f"{self.status.capitalize()}.{caveat(network)} {network.describe()}.{sizes_sentence(network)}"
-
-    def blocks(self, rows: int = ROWS) -> list[Block]:
-        return [Paragraph(self.summary()), *self.table(rows), *self.path_table(), Paragraph(self.basis())]
-
-    def as_record(self) -> dict[str, Any]:
-        keys = ("number", "state", "energy", *["objective"] * bool(self.network.truth.problem))
-        return {
-            "exact": True,
-            "minima": [{key: getattr(minimum, key) for key in keys} for minimum in self.minima],
-            "merges": [merge._asdict() for merge in self.merges],
-            "path": [step._asdict() for step in self.lowest_path],
-            **sizes_json(self.network),
-            **standing(self, self.network),
-        }
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each merge, with the minima as states."""
         states = [minimum.state for minimum in self.minima]
-        return data_frame({**m._asdict(), "deep": states[m.deep], "shallow": states[m.shallow]} for m in self.merges)
+        return data_frame(
+            merge._asdict() | {"deep": states[merge.deep], "shallow": states[merge.shallow]} for merge in self.merges
+        )
 
 
 def _is_number(choice: Choice, size: int) -> bool:
     """Digits are a number, unless they spell a state in 1 and 0."""
-    return (
-        isinstance(choice, str) and choice.isdecimal() and not (len(choice) == size > 1 and set(choice) <= {"0", "1"})
-    )
+    if not (isinstance(choice, str) and choice.isdecimal()):
+        return False
+    spells_a_state = size > 1 and len(choice) == size and set(choice) <= {"0", "1"}
+    return not spells_a_state
 
 
 def _position(minima: tuple[Minimum, ...], choice: Any) -> int:
@@ -191,7 +144,8 @@ def _position(minima: tuple[Minimum, ...], choice: Any) -> int:
         if not 1 <= int(choice) <= len(minima):
             raise InputError(f"There is no minimum no. {choice}. They are numbered from 1 to {len(minima)}.")
         return int(choice) - 1
-    (text,), states = spell(as_spins(choice, len(minima[0].state))), [minimum.state for minimum in minima]
+    states = [minimum.state for minimum in minima]
+    text = spell(as_spins(choice, len(states[0])))[0]
     if text not in states:
         raise InputError(f"{text} is not a minimum. Choose one of those listed, such as {states[0]}.")
     return states.index(text)
@@ -210,14 +164,16 @@ def barriers(network: Any, *, origin: Choice | None = None, destination: Choice 
 
     Args:
         network: A symmetric or size-weighted network, or anything that `load` takes.
-        origin, destination: The minima that `lowest_path` joins, by number or by state. By default, no. 2 and no. 1.
+        origin: The minimum at which `lowest_path` starts, by number or by state. By default, no. 2.
+        destination: The one at which it ends.
 
     >>> barriers([[0, 1], [1, 0]]).barrier("++", "--")
     2.0
     """
     network = load(network)
     refuse_regulatory(network, "A barrier")
-    if not (surface := potential(network)):
+    surface = potential(network)
+    if surface is None:
         raise InputError(
             "These asymmetric weights have no energy, and so no barriers. 'hopfield thermal' gives passage times."
         )
@@ -228,10 +184,13 @@ def barriers(network: Any, *, origin: Choice | None = None, destination: Choice 
     energy = energy_of(surface)
     found = list_minima(energy)
     last = _position(found, destination) + 1
-    first = (min(2, len(found)) if last == 1 else 1) if origin is None else _position(found, origin) + 1
+    if origin is None:
+        origin = min(2, len(found)) if last == 1 else 1
+    first = _position(found, origin) + 1
     spins = as_patterns([minimum.state for minimum in found], network.size)
     deep, shallow, codes = np.array(flood(energy, encode(spins)), dtype=np.int64).reshape(-1, 3).T
     saddles = energy.levels_of(codes.astype(np.uint32))
-    heights = in_units(np.array([saddles, saddles - surface.levels(spins)[shallow]]), surface.unit / 2).tolist()
-    merges = map(Merge, deep.tolist(), shallow.tolist(), heights[0], heights[1], spell(decode(codes, network.size)))
+    energies = in_units(saddles, surface.unit / 2).tolist()
+    rises = in_units(saddles - surface.levels(spins)[shallow], surface.unit / 2).tolist()
+    merges = map(Merge, deep.tolist(), shallow.tolist(), energies, rises, spell(decode(codes, network.size)))
     return Barriers(network, surface, found, tuple(merges), (first, last))

@@ -10,7 +10,8 @@ from hopfield.landscapes.chains.choice import Chain, chain_of, is_halved
 from hopfield.landscapes.result import Landscape
 from hopfield.networks.files import load
 from hopfield.networks.network import Network
-from hopfield.networks.states import State, as_spins, decode, encode, spell
+from hopfield.networks.regulatory.network import read_state
+from hopfield.networks.states import State, decode, encode, spell
 from hopfield.updates.rules import UpdateRule
 from mads.common.errors import InputError
 
@@ -33,15 +34,17 @@ def landscape(
         network: A network, or anything that `load` takes.
         update: Who moves: "random", "steepest", "sweep" or "synchronous".
         ties: What an indifferent agent does: "stay", "plus" or "coin".
-        start: A state, as text such as "+-+" or as spins [agent].
+        start: A state, as text such as "+-+" or as spins [agent]. In a regulatory network, also the names of the
+            active units.
         fractions: Add the basins as exact fractions, for a tiny network.
-        samples: Estimate the basins from this many runs, which `seed` draws.
+        samples: Estimate the basins from this many runs.
+        seed: For those runs.
 
     >>> [(a.states, a.basin) for a in landscape([[0, 1], [1, 0]]).attractors]
     [(('--',), 0.5), (('++',), 0.5)]
     """
     network, rule = load(network), UpdateRule(update, ties)
-    spins = None if start is None else as_spins(start, network.size)
+    spins = None if start is None else read_state(start, network)
     if samples is not None:
         # This import and the next are slow, and most calls need neither.
         from hopfield.landscapes.sampling import sampled_landscape

@@ -1,4 +1,7 @@
-"""Saddles and lowest paths, found by raising a flood until the pools of all minima have joined."""
+"""Saddles and lowest paths, found by raising a flood until the pools of all minima have joined.
+
+States are taken in order of energy, and a union-find structure keeps the pools, each named by its deepest minimum.
+"""
 
 import numpy as np
 from numba import int64
@@ -61,7 +64,7 @@ def flood(energy: Energy, minima: np.ndarray) -> list[tuple[int, int, int]]:
 @compiled
 def _widen(tables: np.ndarray, size: int, shore: np.ndarray, room: np.ndarray, flipped: np.ndarray) -> np.ndarray:
     """The new states one flip from the `shore`, whose levels may rise by `room`. `flipped` keeps that agent, plus 1."""
-    reached = [0][:0]
+    reached = [0][:0]  # empty, but with a type that numba can infer
     for k, state in enumerate(shore):
         for agent in range(size):
             if 4 * margin(tables, state, agent) <= room[k] and not flipped[state ^ 1 << agent]:
@@ -71,7 +74,10 @@ def _widen(tables: np.ndarray, size: int, shore: np.ndarray, room: np.ndarray, f
 
 
 def shortest_path(energy: Energy, origin: int, destination: int, ceiling: int) -> list[int]:
-    """The codes along a path of fewest flips that never rises above the level `ceiling`. There must be one."""
+    """The codes along a path of fewest flips that never rises above the level `ceiling`, which must exist.
+
+    It is a breadth-first search back from the destination.
+    """
     size = energy.network.size
     flipped, shore = np.zeros(2**size, np.uint8), np.array([destination])
     flipped[destination] = size + 1
@@ -79,5 +85,6 @@ def shortest_path(energy: Energy, origin: int, destination: int, ceiling: int) -
         shore = _widen(energy.flip_tables, size, shore, ceiling - energy.levels_of(shore.astype(np.uint32)), flipped)
     path = [origin]
     while path[-1] != destination:
-        path.append(path[-1] ^ 1 << int(flipped[path[-1]]) - 1)
+        agent = int(flipped[path[-1]]) - 1
+        path.append(path[-1] ^ (1 << agent))
     return path

@@ -1,21 +1,22 @@
-"""The one order in which states are numbered, and the values that every list of states shows."""
+"""The one order in which states are numbered, and what a state means in words."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from hopfield.common.formats import Column, capitalised, listed, number
+from hopfield.common.formats import listed
 from hopfield.common.machine import spans
-from hopfield.common.results import is_fitted, is_game
+from hopfield.common.results import is_fitted
 from hopfield.energy.sizes import size_weighting
 from hopfield.landscapes.patterns import nearest_pattern
 from hopfield.networks.field_agent import has_field_agent
 from hopfield.networks.network import Network
+from hopfield.networks.regulatory.network import RegulatoryNetwork
 from hopfield.networks.states import as_spins
 
 STATES_AT_ONCE = 2**14
-_MOST_NAMES = 24
+_MOST_NAMES = 24  # in a sentence
 
 
 def over_states(measure: Callable[[np.ndarray], Any], spins: np.ndarray) -> np.ndarray:
@@ -32,26 +33,10 @@ def numbering_order(spins: np.ndarray, ranks: np.ndarray) -> np.ndarray:
     return np.lexsort((spins[:, -1], *relative.T, ranks))
 
 
-def value_columns(network: Network, rows: Sequence[Any]) -> list[Column]:
-    """A problem's answers stand in its own terms, and only a game has utilities."""
-    problem = network.truth.problem
-    energies = [number(row.weighted_energy if row.energy is None else row.energy) for row in rows]
-    columns: list[Column] = []
-    if problem:
-        columns.append((capitalised(problem.quantity), "r", [number(row.objective) for row in rows]))
-    if not problem or network.original:
-        columns.append(("Perceived energy" if network.original else "Energy", "r", energies))
-    if is_game(network):
-        columns.append(("Utility", "r", [number(row.utility) for row in rows]))
-    return columns
-
-
-def value_of(network: Network, row: Any) -> str:
-    """Such as "energy -31" or "cut 8". Empty where there is no energy."""
-    if (problem := network.truth.problem) and not network.original:
-        return f"{problem.quantity} {number(row.objective)}"
-    energy = row.weighted_energy if row.energy is None else row.energy
-    return "" if energy is None else f"{'perceived ' * bool(network.original)}energy {number(energy)}"
+def sizes_of(network: Network) -> tuple[float, ...] | None:
+    """Those of a size-weighted network, and None for any other."""
+    weighting = None if network.symmetric else size_weighting(network)
+    return weighting.sizes if weighting else None
 
 
 def in_words(network: Network, state: str) -> str:
@@ -64,34 +49,39 @@ def in_words(network: Network, state: str) -> str:
     plus = [name for name, spin in zip(names, spins, strict=True) if spin > 0]
     if len(plus) > _MOST_NAMES or not (problem or network.named):
         return ""
+    unanimous = len(plus) in (0, len(names))
     if problem and problem.kind == "maxcut":
-        return f"one side of the cut is {listed(plus, _MOST_NAMES)}" * (0 < len(plus) < len(names))
-    noun, one, several, on, off = "agent", "plays", "play", "+", "-"
+        return "" if unanimous else f"one side of the cut is {listed(plus, _MOST_NAMES)}"
+    words = _vocabulary(network)
+    if unanimous:
+        return f"every {words.noun} {words.verb} {words.plus if plus else words.minus}"
+    noun, verb = (f"{words.noun}s", words.plural_verb) if len(plus) > 1 else (words.noun, words.verb)
+    who = listed(plus, _MOST_NAMES)
+    if plus[0].isdecimal():
+        who = f"{noun} {who}"
+    return f"{who} {verb} {words.plus} and the others {words.minus}"
+
+
+class _Vocabulary(NamedTuple):
+    noun: str
+    verb: str
+    plural_verb: str
+    plus: str
+    minus: str
+
+
+def _vocabulary(network: Network) -> _Vocabulary:
+    problem = network.truth.problem
     if problem:
-        noun, one, several, on, off = "variable", "is", "are", *(("1", "0") if problem.kind == "qubo" else ("+1", "-1"))
-    elif is_fitted(network):
-        noun, one, several, on, off = "unit", "is", "are", "active", "inactive"
-    if len(plus) in (0, len(names)):
-        return f"every {noun} {one} {on if plus else off}"
-    who = f"{noun}{'s' * (len(plus) > 1)} " * plus[0].isdecimal() + listed(plus, _MOST_NAMES)
-    return f"{who} {several if len(plus) > 1 else one} {on} and the others {off}"
+        plus, minus = ("+1", "-1") if problem.kind == "ising" else ("1", "0")
+        return _Vocabulary("variable", "is", "are", plus, minus)
+    if is_fitted(network) or isinstance(network, RegulatoryNetwork):
+        return _Vocabulary("unit", "is", "are", "active", "inactive")
+    return _Vocabulary("agent", "plays", "play", "+", "-")
 
 
 def _as_memory(name: str) -> str:
     kind, _, number = name.partition(" ")
-    return {"pattern": f"pattern {number} is recalled", "reversed": f"the reverse of pattern {number} is recalled"}.get(
-        kind, ""
-    )
-
-
-def sizes_json(network: Network) -> dict[str, Any]:
-    weighting = None if network.symmetric else size_weighting(network)
-    return {"sizes": weighting.sizes} if weighting else {}
-
-
-def sizes_sentence(network: Network) -> str:
-    """With a space before it, if the network is size-weighted."""
-    if not (sizes := sizes_json(network).get("sizes")):
-        return ""
-    factors = ", ".join(map(number, sizes[:12])) + ", ..." * (len(sizes) > 12)
-    return f" The energy is that of the symmetric weights which the rows become when multiplied by {factors}."
+    if kind == "pattern":
+        return f"pattern {number} is recalled"
+    return f"the reverse of pattern {number} is recalled" if kind == "reversed" else ""

@@ -5,29 +5,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hopfield.common.formats import ROWS, Column, first_rows, state_cell, yes_no
-from hopfield.common.results import caveat, data_frame, is_game, provenance_of, standing, status_of
+from hopfield.common.results import NetworkResult, OptionalKeys, data_frame, provenance_of, status_of
 from hopfield.energy.kinds import Energy, energy_of
 from hopfield.energy.sizes import potential
-from hopfield.landscapes.listing import (
-    in_words,
-    numbering_order,
-    over_states,
-    sizes_json,
-    sizes_sentence,
-    value_columns,
-    value_of,
-)
+from hopfield.landscapes.listing import numbering_order, over_states, sizes_of
 from hopfield.landscapes.patterns import nearest_pattern
 from hopfield.networks.files import load
 from hopfield.networks.network import Network
+from hopfield.networks.regulatory.network import RegulatoryNetwork
 from hopfield.networks.states import decode, spell
-from mads.common.documents.document import Block, Paragraph
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance
-from mads.common.results import Result
 from mads.common.status import Status
-from mads.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -36,7 +25,7 @@ MAX_AGENTS = 50
 
 
 @dataclass(frozen=True)
-class Minimum:
+class Minimum(OptionalKeys):
     """The values are those of an `Attractor`. In a `strict` minimum no agent is indifferent."""
 
     state: str
@@ -47,18 +36,28 @@ class Minimum:
     objective: float | None = None
     utility: float | None = None
     recall: str | None = None
+    active: tuple[str, ...] | None = None
 
-    def as_record(self) -> dict[str, Any]:
-        optional = ("weighted_energy", "objective")
-        return {key: value for key, value in vars(self).items() if value is not None or key not in optional}
+    optional_keys = ("weighted_energy", "objective", "active")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Minima(Result):
+class Minima(NetworkResult):
+    """Every state in which no agent gains by switching, deepest first if there is an energy."""
+
     network: Network
     minima: tuple[Minimum, ...]
 
     method = "search of all states"
+    exact = True
+    described_in = "hopfield.text.landscapes.minima"
+    json_keys = ("exact", "names", "sizes", "*doubts")
+    optional_keys = ("sizes",)
+
+    @property
+    def sizes(self) -> tuple[float, ...] | None:
+        """Those of a size-weighted network."""
+        return sizes_of(self.network)
 
     @property
     def status(self) -> Status:
@@ -70,33 +69,6 @@ class Minima(Result):
 
     def __repr__(self) -> str:
         return f"<Minima: {len(self.minima)} of {self.network!r}>"
-
-    def blocks(self, rows: int = ROWS) -> list[Block]:
-        network, shown, strict = self.network, self.minima[:rows], sum(minimum.strict for minimum in self.minima)
-        columns: list[Column] = [
-            ("No.", "r", [str(minimum.number or "") for minimum in shown]),
-            ("State", "l", [state_cell(minimum.state) for minimum in shown]),
-            *value_columns(network, shown),
-            ("Strict", "l", [yes_no(minimum.strict) for minimum in shown]),
-            ("Recalls", "l", [minimum.recall or "" for minimum in shown]),
-        ]
-        nash = " (pure Nash equilibria of these weights)" * is_game(network)
-        opening = f"No single flip improves {counted(len(self.minima), 'state')}{nash}, {strict:,} of them strict."
-        if value := shown and value_of(network, shown[0]):
-            words = in_words(network, shown[0].state)
-            opening += f" The best has {value}{': ' * bool(words)}{words}."
-        basis = f"{self.status.capitalize()}.{caveat(network)} {network.describe()}.{sizes_sentence(network)}"
-        caption = "Minima, deepest first." if value else "Fixed points."
-        return [Paragraph(opening), *first_rows(columns, len(self.minima), caption), Paragraph(basis)]
-
-    def as_record(self) -> dict[str, Any]:
-        return {
-            "exact": True,
-            "names": self.network.names,
-            "minima": [minimum.as_record() for minimum in self.minima],
-            **sizes_json(self.network),
-            **standing(self, self.network),
-        }
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each minimum."""
@@ -127,9 +99,10 @@ def list_minima(energy: Energy) -> tuple[Minimum, ...]:
     spins = spins[numbering_order(spins, over_states(surface.levels, spins) if surface else np.zeros(len(spins)))]
     table: dict[str, Any] = {
         "state": spell(spins),
-        "strict": over_states(lambda some: (network.margins(some) > 0).all(axis=-1), spins).tolist(),
+        "strict": over_states(lambda states: (network.margins(states) > 0).all(axis=-1), spins).tolist(),
     }
-    if np.isfinite(utilities := over_states(network.utilities, spins)).all():
+    utilities = over_states(network.utilities, spins)
+    if np.isfinite(utilities).all():
         table["utility"] = utilities.tolist()
     if surface:  # otherwise, attractors are numbered by their basins
         table["number"] = range(1, len(spins) + 1)
@@ -138,4 +111,6 @@ def list_minima(energy: Energy) -> tuple[Minimum, ...]:
         table["objective"] = over_states(network.objectives, spins).tolist()
     if len(network.patterns):
         table["recall"] = [nearest_pattern(network.patterns, state) for state in spins]
+    if isinstance(network, RegulatoryNetwork):
+        table["active"] = [network.active_units(state) for state in spins]
     return tuple(Minimum(**dict(zip(table, row, strict=True))) for row in zip(*table.values(), strict=True))

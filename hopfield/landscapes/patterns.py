@@ -5,8 +5,8 @@ from itertools import product
 
 import numpy as np
 
-_CANDIDATES = 8
-_NEAR = 0.8
+_CANDIDATES = 8  # patterns that a mixture may draw on; their signed choices number 3^8
+_NEAR_OVERLAP = 0.8  # at which nine agents in ten agree
 
 
 @cache
@@ -29,9 +29,15 @@ def nearest_pattern(patterns: np.ndarray, spins: np.ndarray) -> str:
         return f"{'pattern' if overlaps[best] > 0 else 'reversed'} {best + 1}"
     candidates = np.sort(ranked[:_CANDIDATES])
     blends = _odd_blends(len(candidates))
-    if len(fitting := blends[(blends @ (patterns[candidates] * spins) > 0).all(axis=1)]):
+    fitting = blends[(blends @ (patterns[candidates] * spins) > 0).all(axis=1)]
+    if len(fitting):
         terms = [f"{sign * (k + 1):+.0f}" for k, sign in zip(candidates, fitting[0], strict=True) if sign]
         return f"mixture {' '.join(terms)}"
-    if abs(overlaps[best]) >= _NEAR * len(spins):
-        return f"near {'reversed ' * int(overlaps[best] < 0)}{best + 1}"
+    if abs(overlaps[best]) >= _NEAR_OVERLAP * len(spins):
+        return f"near {best + 1}" if overlaps[best] > 0 else f"near reversed {best + 1}"
     return "spurious"
+
+
+def is_stored(name: str | None) -> bool:
+    """Whether `nearest_pattern` named a stored pattern or its reverse."""
+    return (name or "").startswith(("pattern", "reversed"))

@@ -23,20 +23,21 @@ from mads.common.estimates import binomial_interval
 from mads.common.runtime import progress
 
 MAX_SAMPLES = 10**7
-LARGEST_ATTRACTOR = 2048
-_FAILED_SEARCHES = 20
+LARGEST_ATTRACTOR = 2048  # states that one search may visit
+# After so many searches have outgrown that, further ones would only cost time. Their runs count as unsettled.
+_MOST_FAILED_SEARCHES = 20
 
 
 def _successors(network: Network, rule: UpdateRule, spins: np.ndarray) -> Iterator[np.ndarray]:
+    """Every state that one step of the rule can lead to."""
     restless, margins = rule.restless(network, spins), network.margins(spins)
     agents = np.arange(network.size)
     if rule.update == "sweep":
         yield from _swept(network, rule, spins)
     elif rule.update == "synchronous":
-        options = [
-            (1, -1) if rule.ties == "coin" and m == 0 else (-1 if r else 1,)
-            for r, m in zip(restless, margins, strict=True)
-        ]
+        tossing = (margins == 0) & (rule.ties == "coin")
+        sure_signs = np.where(restless, -1, 1)
+        options = [(1, -1) if tosses else (sign,) for tosses, sign in zip(tossing, sure_signs, strict=True)]
         yield from (spins * np.array(signs, np.int8) for signs in product(*options))
     else:
         movers = agents[restless]
@@ -46,6 +47,7 @@ def _successors(network: Network, rule: UpdateRule, spins: np.ndarray) -> Iterat
 
 
 def _swept(network: Network, rule: UpdateRule, start: np.ndarray) -> Iterator[np.ndarray]:
+    """The outcomes of one sweep. Each coin toss leaves its other side in `forks` for later."""
     energy, forks = energy_of(network), [(start.copy(), 0)]
     while forks:
         spins, first = forks.pop()
@@ -81,8 +83,10 @@ def _identify(network: Network, rule: UpdateRule, ends: np.ndarray) -> tuple[lis
     failures = 0
     with progress.task("Identifying attractors", len(ends)) as advance:
         for spins, rests in zip(ends, resting, strict=True):
-            if (state := spins.tobytes()) not in index and (rests or failures < _FAILED_SEARCHES):
-                if (members := [state] if rests else _attractor_ahead(network, rule, spins)) is None:
+            state = spins.tobytes()
+            if state not in index and (rests or failures < _MOST_FAILED_SEARCHES):
+                members = [state] if rests else _attractor_ahead(network, rule, spins)
+                if members is None:
                     failures += 1
                     continue
                 if members[0] not in index:
@@ -99,10 +103,9 @@ def sampled_landscape(
     """One seed gives the same starts for all networks of a size, so two landscapes can be compared run by run."""
     samples = check_count("samples", samples, MAX_SAMPLES)
     require_memory(samples * (4 * network.size + 1000), f"{samples:,} samples", "Take fewer.")
-    runs = (
-        random_spins(random_stream(seed, 1), samples, network.size) if start is None else np.tile(start, (samples, 1))
-    )
-    return replace(landscape_of_runs(network, rule, runs, seed), start=None if start is None else spell(start)[0])
+    if start is None:
+        return landscape_of_runs(network, rule, random_spins(random_stream(seed, 1), samples, network.size), seed)
+    return replace(landscape_of_runs(network, rule, np.tile(start, (samples, 1)), seed), start=spell(start)[0])
 
 
 def landscape_of_runs(network: Network, rule: UpdateRule, runs: np.ndarray, seed: int) -> Landscape:

@@ -10,7 +10,8 @@ from matplotlib.ticker import MaxNLocator
 
 from mads.common.documents.figures import INK, label
 
-MOST_NAMES, BARS = 32, 40
+MOST_NAMES = 32  # that stay legible along an axis
+BARS = 40  # that can each be numbered across a page
 _BINS = 30
 _PALE = "#EEEEEE"
 
@@ -27,13 +28,13 @@ def name_ticks(axes: Axes, which: Literal["x", "y"], names: Sequence[str], room:
         return
     short = [label(name if len(name) <= 12 else name[:11] + "…") for name in names]
     turned = which == "x" and 5 * max(map(len, short)) * len(short) > room
-    axis.set_ticks(range(len(names)), short, rotation=90 * turned, fontsize=min(8.5, room / len(names)))
+    axis.set_ticks(range(len(names)), short, rotation=90 if turned else 0, fontsize=min(8.5, room / len(names)))
 
 
 def number_ticks(axes: Axes, numbers: Sequence[int], room: float = 400) -> None:
     """The attractors' numbers along the x axis, turned where they would touch."""
     turned = 5.5 * len(str(max(numbers, default=0))) * len(numbers) > room
-    axes.set_xticks(range(len(numbers)), list(map(str, numbers)), rotation=90 * turned, fontsize=8)
+    axes.set_xticks(range(len(numbers)), list(map(str, numbers)), rotation=90 if turned else 0, fontsize=8)
 
 
 def too_many_for_bars(shares: np.ndarray) -> bool:

@@ -13,24 +13,29 @@ from hopfield.temperature.result import Thermal
 from mads.common.arguments import check_result
 from mads.common.documents.figures import BLUE, PALETTE, TEXT_WIDTH, VERMILION, panels
 
-_CURVES = 6
+_CURVES = 6  # of single minima, which a legend can still name
 
 
 def plot_thermal(thermal: Thermal, axes: Axes | None = None) -> Axes:
-    """The weights of the heaviest minima. Where each is tiny, they are summed in bands of energy."""
+    """The weights of the heaviest minima. Where each is tiny, they are summed in bands of energy.
+
+    Args:
+        thermal: What `thermal` returned.
+        axes: The axes to draw on.
+    """
     check_result(thermal, Thermal, "thermal")
-    minima = thermal.minima
-    return draw_shares(
-        axes,
-        [m.attractor for m in minima],
-        np.array([m.weight for m in minima]),
-        [m.interval for m in minima],
-        "weight",
-    )
+    attractors = [minimum.attractor for minimum in thermal.minima]
+    weights = np.array([minimum.weight for minimum in thermal.minima])
+    return draw_shares(axes, attractors, weights, [minimum.interval for minimum in thermal.minima], "weight")
 
 
 def plot_thermal_curves(curves: ThermalCurves, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:
-    """A panel for each quantity that is known, against the temperature. `axes` must be as many: at most four."""
+    """A panel for each quantity that is known, against the temperature.
+
+    Args:
+        curves: What `thermal_curves` returned.
+        axes: One for each panel, which are at most four.
+    """
     check_result(curves, ThermalCurves, "thermal_curves")
     points = (*curves.before, *curves.points)
     titles = {
@@ -64,19 +69,20 @@ def plot_thermal_curves(curves: ThermalCurves, axes: Sequence[Axes] | None = Non
 def _value(point: Thermal, key: str) -> float | None:
     if key == "weights":
         return max((minimum.weight for minimum in point.minima), default=0)
-    return getattr(point, _true(point, key))
+    return getattr(point, _attribute(point, key))
 
 
-def _true(point: Thermal, key: str) -> str:
+def _attribute(point: Thermal, key: str) -> str:
+    """A learned network is scored by its true weights."""
     return "true_energy" if key == "mean_energy" and point.network.original else key
 
 
 def _curve(axes: Axes, points: Sequence[Thermal], key: str, colour: str, when: str) -> None:
     temperatures = [point.temperature for point in points]
-    name = when or "relaxation time" * (key == "relaxation_time")
+    name = when or ("relaxation time" if key == "relaxation_time" else "")
     axes.plot(temperatures, np.array([_value(point, key) for point in points], dtype=float), color=colour, label=name)
-    if _true(points[0], key) in points[0].intervals:
-        low, high = np.transpose([point.intervals[_true(point, key)] for point in points])
+    if _attribute(points[0], key) in points[0].intervals:
+        low, high = np.transpose([point.intervals[_attribute(point, key)] for point in points])
         axes.fill_between(temperatures, low, high, color=colour, alpha=0.25, linewidth=0)
 
 
@@ -86,7 +92,7 @@ def _each_weight(axes: Axes, curves: ThermalCurves) -> None:
     for k in np.argsort(-weights.max(axis=1, initial=0).round(9), kind="stable")[: 2 * _CURVES]:
         alike.setdefault(weights[k].round(9).tobytes(), []).append(k)
     for group, colour in zip(sorted(list(alike.values())[:_CURVES]), PALETTE, strict=False):
-        name = ", ".join(str(curves.points[0].minima[k].attractor.number) for k in group)
+        name = ", ".join(str(curves.points[0].minima[k].number) for k in group)
         axes.plot(curves.temperatures, weights[group[0]], color=colour, label=f"no. {name}")
     if alike:
         axes.set_ylim(0, 1.35 * weights.max())
@@ -101,5 +107,6 @@ def _passages(axes: Axes, curves: ThermalCurves) -> None:
             axes.plot(curves.temperatures, list(map(np.max, times)), "--", color=colour, label=f"passage {when}")
     styles = {line.get_linestyle(): line for line in reversed(axes.lines)}
     names = {"-": "relaxation time", "--": "longest passage time"}
-    axes.legend([styles[style] for style in names if style in styles], [names[s] for s in names if s in styles])
+    drawn = [style for style in names if style in styles]
+    axes.legend([styles[style] for style in drawn], [names[style] for style in drawn])
     axes.set_yscale("log")

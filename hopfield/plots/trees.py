@@ -25,6 +25,8 @@ def plot_disconnectivity(
     """The tree of the deepest minima: a branch ends at a minimum's number, and branches meet at their saddle.
 
     Args:
+        barriers: What `barriers` returned.
+        axes: The axes to draw on.
         marked: States to show as stars.
         numbers: By state, the numbers to show in place of the minima's own. A state that is left out has none.
         leaves: How many minima to draw at most.
@@ -43,8 +45,8 @@ def plot_disconnectivity(
     tops[0] += 0.05 * (tops[0] - depths[0] or 1)
     for merge in merges:
         tops[merge.shallow] = merge.saddle
-    spans = np.array([(m.saddle, places[m.shallow], places[m.deep]) for m in merges]).reshape(-1, 3)
-    axes.hlines(spans[:, 0], spans[:, 1], spans[:, 2], color=INK, linewidth=0.7)
+    crossbars = np.reshape([(merge.saddle, places[merge.shallow], places[merge.deep]) for merge in merges], (-1, 3))
+    axes.hlines(*crossbars.T, color=INK, linewidth=0.7)
     axes.vlines(places, depths, tops, color=INK, linewidth=0.7)
     best = np.array([minimum.state in marked for minimum in shown])
     axes.plot(places[~best], depths[~best], "o", color=BLUE, markersize=3)
@@ -59,7 +61,12 @@ def plot_disconnectivity(
 
 
 def plot_path(barriers: Barriers, axes: Axes | None = None) -> Axes:
-    """The energy along the lowest path."""
+    """The energy along the lowest path.
+
+    Args:
+        barriers: What `barriers` returned.
+        axes: The axes to draw on.
+    """
     check_result(barriers, Barriers, "barriers")
     (axes,) = panels(axes, 1, 1, 4.8, 2.6)
     steps = barriers.lowest_path
@@ -69,7 +76,8 @@ def plot_path(barriers: Barriers, axes: Axes | None = None) -> Axes:
             f"no. {end}", (place, steps[place].energy), (0, -6), textcoords="offset points", ha="center", va="top"
         )
     axes.margins(x=0.06, y=0.14)
-    if named := len(steps) <= MOST_NAMES:
+    named = len(steps) <= MOST_NAMES
+    if named:
         name_ticks(axes, "x", [step.flipped or "" for step in steps], 300)
     else:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))

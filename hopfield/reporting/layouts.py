@@ -9,12 +9,13 @@ from hopfield.comparison.trials import Trials
 from hopfield.landscapes.barriers import Barriers
 from hopfield.landscapes.camps import Camps
 from hopfield.landscapes.minima import Minima
+from hopfield.landscapes.pathways import Pathway
 from hopfield.landscapes.payoffs import Game
 from hopfield.landscapes.result import Landscape
 from hopfield.learning.habituation import Learning
 from hopfield.memories.recall import Recall
 from hopfield.networks.network import Network
-from hopfield.plots import memories, recordings, structure, temperature, trees
+from hopfield.plots import memories, pathways, recordings, structure, temperature, trees
 from hopfield.recordings.fitting import EXACT_UNITS, Fit
 from hopfield.recordings.result import SURE, DataLandscape
 from hopfield.reporting import sections
@@ -22,6 +23,7 @@ from hopfield.reporting.findings import findings
 from hopfield.reporting.pages import PAGE_ROWS, figure
 from hopfield.temperature.curves import ThermalCurves
 from hopfield.temperature.result import Thermal
+from hopfield.text.landscapes import barriers as barriers_text
 from mads.common.documents.document import Block, Bullets, Figure, Paragraph, Section
 from mads.common.errors import InputError
 from mads.common.results import Result
@@ -67,6 +69,21 @@ def _barriers(result: Barriers) -> Section:
     if len(set(result.ends)) > 1:
         figures.append(figure("path", trees.plot_path, result, "The energy along a lowest path."))
     return _titled("Barriers", result.network, _illustrated(result, *figures))
+
+
+def pathway_blocks(result: Pathway) -> list[Block]:
+    step = "its next step" if result.landscape.rule.deterministic else "the first step of its likeliest path"
+    caption = (
+        f"The flow into attractor no. {result.attractor.number}. Each dot is one of the busiest states (up to "
+        f"{pathways.MOST_STATES:,}), and its line is {step}, wider for more traffic. On the right are the states of "
+        "the blue path, dark where a unit is active."
+    )
+    return _illustrated(result, figure("flow", pathways.plot_pathway, result, caption))
+
+
+@layout.register
+def _pathway(result: Pathway) -> Section:
+    return _titled("Pathway", result.network, pathway_blocks(result))
 
 
 @layout.register
@@ -154,7 +171,10 @@ def _data_landscape(result: DataLandscape) -> Section:
     ]
     if tree := result.barriers:
         blocks.append(
-            Section("Barriers", [figure("tree", trees.plot_disconnectivity, tree, _TREE), *tree.table(PAGE_ROWS)])
+            Section(
+                "Barriers",
+                [figure("tree", trees.plot_disconnectivity, tree, _TREE), *barriers_text.table(tree, PAGE_ROWS)],
+            )
         )
     blocks += [
         Section("The data in the basins", [occupancy, *result.occupancy_table(PAGE_ROWS), *result.transitions_table()]),

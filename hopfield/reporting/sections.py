@@ -17,6 +17,7 @@ from hopfield.plots import learning as learning_plots
 from hopfield.plots import reshaping, structure, trees
 from hopfield.plots.marks import BARS, MOST_NAMES
 from hopfield.reporting.pages import PAGE_ROWS, figure, side_by_side
+from hopfield.text.landscapes import attractors
 from mads.common.documents.document import Block, Equations, Figure, Math, Paragraph, Section, Text
 
 _LEAVES = 20
@@ -104,7 +105,9 @@ def shape(comparison: Comparison, found: Sequence[Barriers]) -> Section:
 
 def landscapes(comparison: Comparison) -> Section:
     parts = [
-        Section(title, [*side.table(PAGE_ROWS, comparison.numbers(side)), Paragraph(side.basis())])
+        Section(
+            title, [*attractors.table(side, PAGE_ROWS, comparison.numbers(side)), Paragraph(attractors.basis(side))]
+        )
         for title, side in (("Before learning", comparison.before), ("After learning", comparison.after))
     ]
     return Section("Attractors", [*parts, *_agents(comparison)])

@@ -20,7 +20,7 @@ from mads.common.arguments import check_count, check_range
 from mads.common.runtime import progress
 
 MOST_TEMPERATURES = 1000
-_FEWEST_SAMPLES = 200
+_FEWEST_SAMPLES = 200  # ten in each batch
 
 
 def thermal(
@@ -32,7 +32,8 @@ def thermal(
         network: A network, or anything that `load` takes.
         temperature: T, in the units of the weights. An agent plays + with probability 1/(1 + exp(-2 f/T)).
         times: Whether to find the times too. They are exact up to 14 agents.
-        samples: Estimate from this many states, which `seed` draws, instead of from all.
+        samples: Estimate from this many states, instead of from all.
+        seed: For those samples.
 
     >>> round(thermal([[0, 1], [1, 0]], 1).mean_energy, 6)  # -tanh(1)
     -0.761594
@@ -56,7 +57,9 @@ def thermal_curves(
     Args:
         network: A network, or anything that `load` takes.
         temperatures: [temperature]. By default, from a sixth of a typical local field to three times that field.
-        times, samples, seed: As in `thermal`. Sampled curves leave out the times.
+        times: Whether to find the times too. Sampled curves leave them out.
+        samples: Estimate from this many states at each temperature, instead of from all.
+        seed: For those samples.
     """
     network = load(network)
     refuse_regulatory(network, "A temperature")
@@ -74,7 +77,7 @@ def thermal_curves(
         sides.append(tuple(points))
     settings = {"temperatures": ", ".join(f"{temperature:.6g}" for temperature in listed), "samples": samples}
     provenance = provenance_of(network, settings, seed=None if samples is None else seed)
-    return ThermalCurves(sides[0], sides[1] if network.original else (), provenance)
+    return ThermalCurves(network, sides[0], sides[1] if network.original else (), provenance)
 
 
 def _solver(network: Network, times: bool, samples: int | None, seed: int) -> Callable[[float], Thermal]:
@@ -90,6 +93,7 @@ def _check_temperature(temperature: Any) -> None:
 
 
 def _suitable_temperatures(network: Network) -> list[float]:
+    """From where nearly every agent follows its local field to where it hardly matters. Large networks get fewer."""
     states = random_spins(random_stream(0), 200, network.size)
     fields = [
         np.sqrt(np.mean((side.margins(states) * float(side.unit)) ** 2)) or 1 for side in (network.truth, network)

@@ -34,8 +34,9 @@ def boltzmann(energy: Energy, temperature: float, lowest: int, halved: bool) -> 
     """
     network, truth = energy.network, true_energy_of(energy)
     size, half_unit = network.size, float(network.unit / 2)
-    weights = np.empty(2 ** (size - halved))
+    weights = np.empty(2 ** (size - 1 if halved else size))
     piece = min(_STATES_AT_ONCE, len(weights))
+    # Mean spins come from a table's row and column sums, with the low agents' choices along its columns.
     low = (piece.bit_length() - 1) // 2
     low_spins = decode(np.arange(2**low), size)[:, :low].astype(float)
 
@@ -46,24 +47,25 @@ def boltzmann(energy: Energy, temperature: float, lowest: int, halved: bool) -> 
         table, weighted = part.reshape(-1, 2**low), part * heights
         rows, high_spins = table.sum(axis=1), decode(np.arange(*span, 2**low), size)[:, low:]
         spins = np.einsum("k,ki", table.sum(axis=0), low_spins), np.einsum("k,ki", rows, high_spins)
-        true = 0.0
+        true_energy = 0.0
         if truth:
             levels = truth.consecutive_levels(span[0], piece)
-            true = np.einsum("k,k", part, levels) * float(truth.network.unit / 2)
-        return np.concatenate([[rows.sum(), weighted.sum(), np.einsum("k,k", weighted, heights), true], *spins])
+            true_energy = np.einsum("k,k", part, levels) * float(truth.network.unit / 2)
+        moments = [rows.sum(), weighted.sum(), np.einsum("k,k", weighted, heights), true_energy]
+        return np.concatenate([moments, *spins])
 
     totals = np.sum(list(in_parallel(sums, spans(len(weights), piece), "Summing over all states")), axis=0)
-    partition = totals[0] * 2**halved
+    partition = 2 * totals[0] if halved else totals[0]
     weights /= partition
-    height, square, true = (totals[1:4] / totals[0]).tolist()
+    height, square, true_energy = (totals[1:4] / totals[0]).tolist()
     means = totals[4:] / totals[0]
     if truth and halved:  # the true weights may have fields, which mirror images cancel
-        true += float(truth.network.fields @ means)
+        true_energy += float(truth.network.fields @ means)
     averages = Averages(
-        means * (not halved) + 0.0,
+        np.zeros(size) if halved else means,
         float(np.log(partition)) - lowest * half_unit / temperature,
         lowest * half_unit + height,
         max(square - height**2, 0) / temperature**2,
-        true if truth else None,
+        true_energy if truth else None,
     )
     return averages, weights

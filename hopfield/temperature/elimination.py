@@ -11,11 +11,14 @@ from scipy import sparse
 
 from mads.common.runtime import progress
 
-_BLOCK = 256
+_BLOCK = 256  # states that are eliminated together, so that BLAS has whole matrices to multiply
 
 
 def green(rates: np.ndarray, exits: np.ndarray) -> np.ndarray:
-    """The mean steps spent in each state [start, state], before leaving the set at the rates `exits`."""
+    """The mean steps spent in each state [start, state], before leaving the set at the rates `exits`.
+
+    This is the inverse of 1 - P by blocks: first within half `a`, then within half `b` with the detours through `a`.
+    """
     if len(exits) == 1:
         return 1 / exits[None]
     a, b = _halves(len(exits))
@@ -69,11 +72,13 @@ class Elimination:
     def __init__(self, chain: sparse.csr_array, apart: int, kept: int) -> None:
         first, rest = slice(apart), slice(apart, None)
         stays = sparse.diags_array(1 / chain[first].sum(axis=1), shape=(apart, apart), format="csr")
-        self.stages = [stage := Stage(stays, chain[first, rest], chain[rest, first])]
+        stage = Stage(stays, chain[first, rest], chain[rest, first])
+        self.stages = [stage]
         rates = (chain[rest, rest] + stage.back @ stays @ stage.onward).toarray()
         costs = 1 + stage.back @ stays.diagonal()
         with progress.task("Eliminating states", len(costs) ** 3) as advance:
-            while (count := len(costs)) > kept:
+            while len(costs) > kept:
+                count = len(costs)
                 rates, costs = self._eliminate(rates, costs, min(_BLOCK, count - kept))
                 advance(count**3 - len(costs) ** 3)
         self.times = passage_times(rates, costs)
@@ -100,7 +105,8 @@ def solve(stages: list[Stage], sources: np.ndarray) -> np.ndarray:
     """The x [state, column] with (1 - P) x = `sources` at all states but the last, where x is 0."""
     parts = []
     for stage in stages:
-        parts.append(part := stage.stays @ sources[: stage.stays.shape[0]])
+        part = stage.stays @ sources[: stage.stays.shape[0]]
+        parts.append(part)
         sources = sources[len(part) :] + stage.back @ part
     solution = np.zeros_like(sources)
     for stage, part in zip(reversed(stages), reversed(parts), strict=True):

@@ -21,7 +21,8 @@ from hopfield.updates.rules import UpdateRule
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
 
-MOST_PASSAGE_MINIMA = 256
+MOST_PASSAGE_MINIMA = 256  # which make 65,280 pairs
+_NEGLIGIBLE_WEIGHT = 1e-7  # above the error that the solver of the basins may leave
 
 
 class AllStates:
@@ -36,7 +37,7 @@ class AllStates:
             )
         self._network, self._times, self._energy = network, times, energy_of(network)
         self._halved = is_halved(network, rule)
-        needed = (boltzmann.BYTES_PER_STATE + descent.BYTES_PER_STATE) * 2 ** (size - self._halved)
+        needed = (boltzmann.BYTES_PER_STATE + descent.BYTES_PER_STATE) * 2 ** (size - 1 if self._halved else size)
         require_memory(needed, f"Weighing all 2^{size} states of {size} agents", SAMPLE_INSTEAD)
         self._chain = chain_of(network, rule, self._halved)
         # Without an energy, attractors are numbered by their basins.
@@ -57,7 +58,8 @@ class AllStates:
             lowest = int(network.levels(self._minima[0].spins)[0])
             averages, start = boltzmann.boltzmann(self._energy, temperature, lowest, self._halved)
         weights = self._chain.basins(start)[0][self._places].clip(0, 1)
-        if (elsewhere := 1 - weights.sum()) > 1e-7:
+        elsewhere = 1 - weights.sum()
+        if elsewhere > _NEGLIGIBLE_WEIGHT:
             remarks.append(f"With probability {elsewhere:.4g}, cooling ends in an attractor that is no fixed point.")
         relaxation = passages = None
         if motion and timed:
@@ -76,7 +78,7 @@ class AllStates:
             network,
             temperature,
             tuple(map(Weight, self._minima, weights.tolist())),
-            "sums over all states" + ", and elimination without subtraction" * bool(motion),
+            "sums over all states, and elimination without subtraction" if motion else "sums over all states",
             provenance_of(network, {"temperature": temperature}),
             *averages,
             relaxation_time=relaxation,
@@ -89,7 +91,9 @@ class AllStates:
 def _stationary_averages(network: Network, distribution: np.ndarray) -> Averages:
     spins, truth = decode(np.arange(len(distribution)), network.size), network.truth
     true_energy = float(distribution @ truth.energies(spins)) if truth.symmetric else None
-    return Averages(distribution @ spins * network.fields_int.any() + 0.0, true_energy=true_energy)
+    # Without fields, mirror symmetry makes every mean exactly zero.
+    means = distribution @ spins if network.fields_int.any() else np.zeros(network.size)
+    return Averages(means, true_energy=true_energy)
 
 
 def _known(time: float) -> float | None:

@@ -16,10 +16,10 @@ from mads.common.errors import ComputationError
 MAX_AGENTS = 14
 # Beyond this, rates that underflowed could matter.
 LONGEST_TIME = 1e290
-_SOLVED_WHOLE = 256
-_MODES = 16
-# A mode this much faster than the slowest is lost in its rounding.
-_RESOLVED = 1e-6
+_MOST_STATES_FOR_ALL_MODES = 256  # beyond this, ARPACK's few modes cost less than a dense solver's all
+_SLOWEST_MODES = 16  # among which the largest modulus is sought, where eigenvalues may be complex
+# As a share of the slowest mode's time. A faster mode is lost in the rounding of that one.
+_SHORTEST_RESOLVED_TIME = 1e-6
 
 
 class Kinetics(NamedTuple):
@@ -83,20 +83,22 @@ def _relaxation_time(eliminated: Elimination, weights: np.ndarray, reversible: b
     times = _largest_eigenvalues(inverse, len(weights), reversible)
     if reversible or not np.isfinite(times).all():
         return float(times.real.max())
-    gaps = 1 / times[np.abs(times) > _RESOLVED * np.abs(times).max()]
+    gaps = 1 / times[np.abs(times) > _SHORTEST_RESOLVED_TIME * np.abs(times).max()]
+    # This is 1/(1 - |1 - gap|), written so that a tiny gap is never subtracted from 1.
     return float(((1 + np.abs(1 - gaps)) / (2 * gaps.real - np.abs(gaps) ** 2)).max())
 
 
 def _largest_eigenvalues(apply: Callable[[np.ndarray], np.ndarray], count: int, symmetric: bool) -> np.ndarray:
-    probe = np.eye(count) if count <= _SOLVED_WHOLE else np.random.default_rng(0).normal(size=count)
+    probe = np.eye(count) if count <= _MOST_STATES_FOR_ALL_MODES else np.random.default_rng(0).normal(size=count)
     image = apply(probe)
-    if not (scale := np.abs(image).max()) < LONGEST_TIME:
+    scale = np.abs(image).max()
+    if not scale < LONGEST_TIME:
         return np.array([np.nan])
-    if count <= _SOLVED_WHOLE:
+    if count <= _MOST_STATES_FOR_ALL_MODES:
         return scale * (np.linalg.eigvalsh if symmetric else np.linalg.eigvals)(image / scale)
     operator = LinearOperator((count, count), lambda vector: apply(vector) / scale, dtype=float)
     try:
-        finder, modes = (eigsh, 1) if symmetric else (eigs, _MODES)
+        finder, modes = (eigsh, 1) if symmetric else (eigs, _SLOWEST_MODES)
         return scale * finder(operator, modes, v0=probe, tol=1e-11, return_eigenvectors=False)
     except ArpackError as error:
         raise ComputationError(f"The relaxation time could not be found ({error}). Add --no-times.") from None

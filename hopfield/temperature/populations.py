@@ -10,10 +10,12 @@ from hopfield.networks.generators import random_spins, random_stream
 from hopfield.networks.network import Network
 from hopfield.updates.glauber import equilibrate, sharpness_at
 
-BATCHES = 20
+BATCHES = 20  # enough for their spread to be known within a sixth
 _SWEEPS_A_STAGE, _SETTLING_SWEEPS = 10, 200
-_SPREAD = 0.3  # of the log weights in one stage of cooling
-_SIGNIFICANT = 4  # standard errors
+# The standard deviation of the log weights in one stage of cooling. Resampling then keeps about nine states in ten.
+_LOG_WEIGHT_SPREAD = 0.3
+_LARGEST_COOLING = 1.5  # the factor by which one stage may raise the inverse temperature
+_SIGNIFICANT_ERRORS = 4  # standard errors, which chance exceeds once in 16,000 times
 
 
 class Populations(NamedTuple):
@@ -44,14 +46,17 @@ def _cool(
     """Go through the inverse temperatures `stages`, and extend them if they stop short of the `goal`."""
     spins, columns = random_spins(stream, count, network.size), network.weights_int.T.copy()
     log_partition, stage = network.size * np.log(2), 0
-    while (now := stages[stage]) < goal:
-        energies, stage = network.energies(spins), stage + 1
+    while stages[stage] < goal:
+        now, energies = stages[stage], network.energies(spins)
+        stage += 1
         if stage == len(stages):
-            step = _SPREAD / spread if (spread := energies.std()) else np.inf
-            stages.append(min(now + step, 1.5 * now or np.inf, goal))
+            spread = energies.std()
+            step = _LOG_WEIGHT_SPREAD / spread if spread else np.inf
+            stages.append(min(now + step, _LARGEST_COOLING * now or np.inf, goal))
         gains = (now - stages[stage]) * energies
         total = logsumexp(gains)
         log_partition += total - np.log(count)
+        # Systematic resampling: evenly spaced marks on the cumulative weights.
         marks = (stream.random() + np.arange(count)) / count
         spins = spins[np.exp(gains - total).cumsum().searchsorted(marks).clip(max=count - 1)]
         sharpness = np.array([sharpness_at(network, 1 / stages[stage])])
@@ -73,5 +78,5 @@ def settled(network: Network, temperature: float, count: int, seed: int) -> Popu
 
     halfway, ends = map(np.array, zip(*in_parallel(batch, range(BATCHES), "Running"), strict=True))
     memory = ((halfway - halfway.mean(axis=(0, 1))) * (ends - ends.mean(axis=(0, 1)))).sum(axis=2)
-    forgot = abs(memory.mean()) <= _SIGNIFICANT * memory.std() / np.sqrt(memory.size)
+    forgot = abs(memory.mean()) <= _SIGNIFICANT_ERRORS * memory.std() / np.sqrt(memory.size)
     return Populations(ends, np.zeros(BATCHES), bool(forgot))

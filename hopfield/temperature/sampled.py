@@ -29,8 +29,13 @@ def sampled_thermal(network: Network, temperature: float, samples: int, seed: in
     drawn = (annealed if network.symmetric else settled)(network, temperature, count, seed)
     found, intervals = _averages(network, temperature, drawn)
     minima = _weights(network, drawn, seed)
+    elsewhere = 1 - sum(minimum.weight for minimum in minima)
     passages = _passages(network, temperature, minima, seed) if times else None
-    remarks = ["The relaxation time is not sampled."] * times
+    remarks = []
+    if elsewhere > 0.5 / samples:
+        remarks.append(f"With probability {elsewhere:.2g}, cooling reached no fixed point.")
+    if times:
+        remarks.append("The relaxation time is not sampled.")
     if any(passage.time is None for passage in passages or ()):
         remarks.append(f"A passage is too long to sample if one run has not made it in {PASSAGE_STEPS:,} steps.")
     return Thermal(
@@ -69,7 +74,8 @@ def _averages(network: Network, temperature: float, drawn: Populations) -> tuple
 
     statistics: dict[str, Callable[[np.ndarray], Any]] = {}
     if network.symmetric:
-        heights = (perceived := energies(network)) - perceived.min()
+        perceived = energies(network)
+        heights = perceived - perceived.min()
         first, second = heights.mean(axis=1), (heights**2).mean(axis=1)
         statistics = {
             "log_partition": lambda logs: logsumexp(logs) - np.log(np.isfinite(logs).sum()),
@@ -77,15 +83,17 @@ def _averages(network: Network, temperature: float, drawn: Populations) -> tuple
             "heat_capacity": lambda logs: (softmax(logs) @ second - (softmax(logs) @ first) ** 2) / temperature**2,
         }
     if network.original and network.original.symmetric:
-        true = energies(network.original).mean(axis=1)
-        statistics["true_energy"] = lambda logs: softmax(logs) @ true
+        true_energies = energies(network.original).mean(axis=1)
+        statistics["true_energy"] = lambda logs: softmax(logs) @ true_energies
     found, intervals = {}, {}
     for name, statistic in statistics.items():
         value, interval = _jackknife(statistic, drawn.log_partitions)
         found[name], intervals[name] = float(value), tuple(interval.tolist())
-    plus, interval = _shares((drawn.spins > 0).mean(axis=1), drawn)
-    has_fields = network.fields_int.any()  # without fields, mirror symmetry makes every mean zero
-    means, ends = (2 * plus - 1) * has_fields + 0.0, (2 * interval - 1) * has_fields + 0.0
+    if network.fields_int.any():
+        plus, interval = _shares((drawn.spins > 0).mean(axis=1), drawn)
+        means, ends = 2 * plus - 1, 2 * interval - 1
+    else:  # mirror symmetry makes every mean exactly zero
+        means, ends = np.zeros(network.size), np.zeros((network.size, 2))
     return found | {"means": means}, intervals | {"means": tuple(map(tuple, ends.tolist()))}
 
 
@@ -100,7 +108,8 @@ def _weights(network: Network, drawn: Populations, seed: int) -> tuple[Weight, .
 
 def _passages(network: Network, temperature: float, minima: tuple[Weight, ...], seed: int) -> tuple[Passage, ...]:
     """Among the heaviest minima. A mean is given only if every run arrived, as the others would be the slowest."""
-    ends = sorted(sorted(minima, key=lambda end: -end.weight)[:PASSAGE_MINIMA], key=lambda end: end.attractor.number)
+    heaviest = sorted(minima, key=lambda end: -end.weight)[:PASSAGE_MINIMA]
+    ends = sorted(heaviest, key=lambda end: end.number)
     columns, sharpness = network.weights_int.T.copy(), sharpness_at(network, temperature)
 
     def leave(place: int) -> list[Passage]:

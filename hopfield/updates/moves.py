@@ -30,6 +30,7 @@ class Moves(NamedTuple):
 
 @compiled(inline="always")
 def _add(targets: np.ndarray, halvings: np.ndarray, at: int, target: int, halved: int) -> int:
+    """Write one move, if the graph has room, and return the next position."""
     if at < len(targets):
         targets[at], halvings[at] = target, halved
     return at + 1
@@ -58,7 +59,8 @@ def _sweeps(tables: np.ndarray, size: int, ties: int, state: int, out: tuple, at
                 tosses += 1
                 forks[waiting, 0], forks[waiting, 1], forks[waiting, 2] = state ^ 1 << agent, agent + 1, tosses
                 waiting += 1
-            state ^= (loss < 0 or (loss == 0 and ties == PLUS and not state >> agent & 1)) << agent
+            flips = loss < 0 or (loss == 0 and ties == PLUS and not state >> agent & 1)
+            state ^= flips << agent
             agent += 1
         at = _add(out[0], out[1], at, state, tosses)
         if not waiting:
@@ -78,24 +80,26 @@ def _rows(tables: np.ndarray, size: int, rule: tuple, span: tuple, at: int, most
         starts[state] = at
         gainers, losers = flip_masks(tables, state)
         tied = ((1 << size) - 1) & ~(gainers | losers)
-        willing, tossing = tied & ~state if ties == PLUS else 0, tied if ties == COIN else 0
+        willing = tied & ~state if ties == PLUS else 0
+        tossing = tied if ties == COIN else 0
         if update == SWEEP:
             at = _sweeps(tables, size, ties, state, (targets, halvings), at, forks)
         elif update == STEEPEST and (gainers or willing):
-            at = _add(targets, halvings, at, state ^ (_steepest(tables, state, gainers) or willing & -willing), 0)
+            first_willing = willing & -willing
+            at = _add(targets, halvings, at, state ^ (_steepest(tables, state, gainers) or first_willing), 0)
         elif update in (RANDOM, STEEPEST):
             movers = gainers | willing | tossing
             while movers:
                 flip = movers & -movers
                 at = _add(targets, halvings, at, state ^ flip, int(tossing & flip != 0))
                 movers ^= flip
-        elif not len(targets):
+        elif not len(targets):  # synchronous, and only counting
             at += 1 << count_bits(tossing)
         else:
             heads = 0
             for _ in range(1 << count_bits(tossing)):
                 at = _add(targets, halvings, at, state ^ (gainers | willing | heads), 0)
-                heads = (heads - tossing) & tossing
+                heads = (heads - tossing) & tossing  # the next subset of those who toss
     return at
 
 
@@ -117,8 +121,11 @@ def all_moves(network: Network, rule: UpdateRule) -> Moves:
     ends = [0]
     for count in in_parallel(rows, range(len(pieces)), "Counting moves"):
         ends.append(ends[-1] + count)
-        if (needed := states * bytes_per_state(rule) + ends[-1] * BYTES_PER_MOVE) > most * BYTES_PER_MOVE:
-            estimate = needed + ends[-1] * BYTES_PER_MOVE * (len(pieces) + 1 - len(ends)) // (len(ends) - 1)
+        needed = states * bytes_per_state(rule) + ends[-1] * BYTES_PER_MOVE
+        if needed > most * BYTES_PER_MOVE:
+            # For the message, take the pieces that are still to be counted to be like those so far.
+            done = len(ends) - 1
+            estimate = needed + ends[-1] * BYTES_PER_MOVE * (len(pieces) - done) // done
             require_memory(estimate, f"The moves of {network.size} agents under this rule", SAMPLE_INSTEAD)
     firsts, starts[-1] = ends, ends[-1]
     moves = Moves(starts, np.empty(ends[-1], np.uint32), np.empty(ends[-1], np.uint8))

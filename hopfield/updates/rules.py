@@ -17,6 +17,8 @@ STAY, PLUS, COIN = range(3)
 
 @dataclass(frozen=True)
 class UpdateRule:
+    """`update` is one of `UPDATES`, and `ties` one of `TIES`."""
+
     update: str = "random"
     ties: str = "stay"
 

@@ -6,11 +6,11 @@ from hopfield.common.machine import in_parallel, spans
 from hopfield.networks.dense import DenseMemory
 from hopfield.networks.generators import random_stream
 from hopfield.networks.network import Network
-from hopfield.updates.rules import RANDOM, STEEPEST, SWEEP, UpdateRule
+from hopfield.updates.rules import COIN, RANDOM, STEEPEST, SWEEP, UpdateRule
 from hopfield.updates.single_run import at_rest, flip, may_switch, set_local_fields, switches, update_at_random
 from mads.common.runtime.jit import compiled
 
-STEPS = 1000
+STEPS = 1000  # of as many turns as there are agents, after which a run is given up
 # Steps that are all flips. A dense memory has an energy, so a run this long is on a plateau or a cycle.
 _DENSE_STEPS = 30
 
@@ -27,14 +27,12 @@ def _step(
         for _ in range(size):
             best, best_margin = -1, 1
             for agent in range(size):
-                if (
-                    may_switch(spins[agent], local_fields[agent], ties)
-                    and spins[agent] * local_fields[agent] < best_margin
-                ):
-                    best, best_margin = agent, spins[agent] * local_fields[agent]
+                margin = spins[agent] * local_fields[agent]
+                if may_switch(spins[agent], local_fields[agent], ties) and margin < best_margin:
+                    best, best_margin = agent, margin
             if best < 0:
                 return
-            if best_margin == 0 and may_switch(1, 0, ties):
+            if best_margin == 0 and ties == COIN:
                 best = np.flatnonzero(local_fields == 0)[int(stream.random() * (local_fields == 0).sum())]
             flip(columns, spins, local_fields, best)
     else:
@@ -62,7 +60,7 @@ def _run(
             _step(columns, spins, local_fields, rule, stream)
             if at_rest(spins, local_fields, rule[1]) or (cycles and (spins == landmark).all()):
                 break
-            if step & (step - 1) == 0:
+            if step & (step - 1) == 0:  # a power of two
                 landmark = spins.copy()
 
 
@@ -78,7 +76,9 @@ def relax(network: Network, rule: UpdateRule, runs: np.ndarray, seed: int) -> No
         else:
             _run(columns, network.fields_int, some, rule.codes, rule.deterministic, stream)
 
-    list(in_parallel(run, spans(len(runs), min(256, 1 + 10**6 // network.size**2)), "Sampling"))
+    # Each piece has a random stream of its own, and is short enough for Ctrl-C.
+    runs_at_once = min(256, 1 + 10**6 // network.size**2)
+    list(in_parallel(run, spans(len(runs), runs_at_once), "Sampling"))
 
 
 def _run_by_margins(network: Network, rule: UpdateRule, runs: np.ndarray, stream: np.random.Generator) -> None:
@@ -99,5 +99,6 @@ def _run_by_margins(network: Network, rule: UpdateRule, runs: np.ndarray, stream
                 chosen = np.where((margins.min(axis=1) < 0) | (rule.ties == "plus"), first_best, chosen)
             flips = restless & (agents == chosen[:, None])
         runs[moving] = np.where(flips, -spins, spins)
-        if not len(moving := moving[restless.any(axis=1)]):
+        moving = moving[restless.any(axis=1)]
+        if not len(moving):
             break

@@ -116,5 +116,5 @@ def test_noise_in_the_weights_is_recorded_and_a_near_tie_is_not_exact():
     a, b = np.pi, np.e
     found = hopfield.landscape([[0, a, b, a + b], [a, 0, 9, 9], [b, 9, 0, 9], [a + b, 9, 9, 0]])
     document = found.to_json()
-    assert (document["status"], document["near_ties"]) == ("numerical", ("0",))
+    assert (document["status"], document["near_ties"]) == ("numerical", ["0"])
     assert ("input uncertainty" in document["tolerances"], "Exact" in str(found)) == (True, False)

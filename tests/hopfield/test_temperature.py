@@ -110,7 +110,7 @@ def test_blocks_and_the_iterative_eigenvalue_change_nothing(symmetric, monkeypat
     network = hopfield.from_weights(*random_case(np.random.default_rng(2), 7, symmetric, True))
     whole = hopfield.thermal(network, 1.5)
     monkeypatch.setattr(elimination, "_BLOCK", 5)
-    monkeypatch.setattr(kinetics, "_SOLVED_WHOLE", 4)
+    monkeypatch.setattr(kinetics, "_MOST_STATES_FOR_ALL_MODES", 4)
     parts = hopfield.thermal(network, 1.5)
     assert parts.relaxation_time == pytest.approx(whole.relaxation_time, rel=1e-8)
     assert [p.time for p in parts.passage_times] == pytest.approx([p.time for p in whole.passage_times], rel=1e-10)

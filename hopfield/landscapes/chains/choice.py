@@ -43,11 +43,13 @@ def check_room(networks: Sequence[Network], rule: UpdateRule, halved: bool, reme
     """Refuse chains, for networks of one size, that would not fit in memory together."""
     size = networks[0].size
     job = f"Following all 2^{size} states of {size} agents"
-    needed = 2 ** (size - halved) * sum(_bytes_per_state(network, rule) for network in networks)
+    held = 2 ** (size - 1) if halved else 2**size
+    needed = held * sum(_bytes_per_state(network, rule) for network in networks)
     needed += 2**size * sum(energy_of(network).bytes_per_state for network in networks)
     require_memory(needed, job, remedy)
     # Component numbers are 32-bit, and need a few values to spare.
-    if size > (most := MAX_EXACT_AGENTS - any(not descends(network, rule) for network in networks)):
+    most = MAX_EXACT_AGENTS if all(descends(network, rule) for network in networks) else MAX_EXACT_AGENTS - 1
+    if size > most:
         raise InputError(f"{job} is beyond the limit of {most} agents. {remedy}")
 
 

@@ -16,7 +16,7 @@ from mads.common.runtime.jit import compiled
 
 BYTES_PER_STATE = 12
 _STATES_AT_ONCE = 2**17
-_BATCH = 128
+_BATCH = 128  # states whose reads of memory overlap; their work arrays still fit in the fastest cache
 
 
 @compiled
@@ -31,6 +31,7 @@ def _settle(
     """
     batch, sources, exits = np.empty(_BATCH, np.int64), np.empty(_BATCH, np.int64), np.empty(_BATCH, np.int64)
     places, totals = np.empty(_BATCH, np.uint64), np.empty(_BATCH)
+    uniform_start = 1.0 if forward else 0.0
     for first in range(0, len(states), _BATCH):
         count = min(_BATCH, len(states) - first)
         for k in range(count):
@@ -38,7 +39,7 @@ def _settle(
             exits[k], losers = flip_masks(tables, batch[k])
             sources[k] = losers if forward else exits[k]
         for k in range(count):
-            totals[k] = start[batch[k]] if len(start) else 1.0 * forward
+            totals[k] = start[batch[k]] if len(start) else uniform_start
         for agent, flip in enumerate(flips):
             for k in range(count):
                 places[k] = batch[k] ^ flip if sources[k] >> agent & 1 else len(values) - 1
@@ -56,12 +57,12 @@ def _settle_early(
     tables: np.ndarray, flips: np.ndarray, first: int, start: np.ndarray, values: np.ndarray, forward: bool
 ) -> None:
     """Settle one state after the missing values that it needs, adding in the same order as `_settle`."""
-    pending = [first]
+    pending, uniform_start = [first], 1.0 if forward else 0.0
     while pending:
         state = pending[-1]
         exits, losers = flip_masks(tables, state)
         sources = losers if forward else exits
-        total = start[state] if len(start) else 1.0 * forward
+        total = start[state] if len(start) else uniform_start
         while sources and not np.isnan(total):
             neighbour = state ^ flips[trailing_zeros(sources)]
             total += values[neighbour]
@@ -76,10 +77,14 @@ class Descent:
     """The acyclic chain of a network. If `mirrored`, it holds only the states whose last agent plays -."""
 
     method = "one pass down all states"
+    has_loops = False
 
     def __init__(self, energy: Energy, ties: str, mirrored: bool) -> None:
-        network, energy = energy.network, energy.favouring_plus() if ties == "plus" else energy
-        self.states = 2 ** (network.size - mirrored)
+        network = energy.network
+        if ties == "plus":
+            energy = energy.favouring_plus()
+        bits = network.size - 1 if mirrored else network.size
+        self.states = 2**bits
         self.members = energy.minimum_codes()
         self.offsets = np.arange(len(self.members) + 1)
         self._held = np.where(self.members < self.states, self.members, 2 * self.states - 1 - self.members)
@@ -89,7 +94,7 @@ class Descent:
             # Flipping the last agent leads to the mirror image of flipping all the others.
             self._flips[-1] -= 1
         self._tables = energy.flip_tables
-        self._order, _ = energy.in_bands(network.size - mirrored)
+        self._order, _ = energy.in_bands(bits)
 
     def basins(self, start: np.ndarray | None = None) -> tuple[np.ndarray, float]:
         """Each attractor's probability from the probabilities `start` (default: uniform), and a bound on the error."""

@@ -11,14 +11,15 @@ from mads.common.errors import InputError
 from mads.common.runtime import progress
 
 MAX_AGENTS = 14
-MAX_LOOP = 1024
+MAX_LOOP = 1024  # states in one component, whose dense rational system takes the cube of that to solve
 
 
 def exact_basins(chain: Absorption, start: int | None) -> list[Fraction]:
     """Push probability through the components in order, solving a linear system for each one that has loops."""
     mass = [flint.fmpq(1, chain.states) if start is None else flint.fmpq(int(s == start)) for s in range(chain.states)]
     groups = [list(group) for _, group in groupby(chain.transient.tolist(), key=chain.labels.__getitem__)]
-    if (largest := max(map(len, groups), default=0)) > MAX_LOOP:
+    largest = max(map(len, groups), default=0)
+    if largest > MAX_LOOP:
         raise InputError(
             f"Moves loop among {largest} states, and exact fractions stop at {MAX_LOOP}. Leave out --fractions."
         )

@@ -12,7 +12,7 @@ import numpy as np
 
 from hopfield.networks.network import Network, check_size, checked_names
 from hopfield.networks.numbers import as_numbers, in_units, on_grid
-from hopfield.networks.states import as_patterns
+from hopfield.networks.states import State, as_patterns, as_spins
 from mads.common.errors import InputError, excerpt, suggest
 from mads.common.tables.links import in_order
 from mads.common.wording import counted
@@ -112,6 +112,18 @@ def regulatory_network(
     fields_int = weights_int.sum(axis=1) - 2 * grid.multiples[len(listed) :]
     no_patterns = as_patterns((), len(names))
     return RegulatoryNetwork(weights_int, fields_int, grid.unit, tuple(names), no_patterns, rounding=grid.rounding)
+
+
+def read_state(state: State, network: Network) -> np.ndarray:
+    """The spins of a state as users give it. That of a regulatory network may also list its active units."""
+    if isinstance(network, RegulatoryNetwork):
+        if isinstance(state, str):
+            by_name = not (len(state) == network.size and set(state) <= set("+-−01"))
+        else:
+            by_name = isinstance(state, list | tuple | set) and all(isinstance(name, str) for name in state)
+        if by_name:
+            return network.state_with(state)  # type: ignore[arg-type]
+    return as_spins(state, network.size)
 
 
 def refuse_regulatory(network: Network, job: str) -> None:

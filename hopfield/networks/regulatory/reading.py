@@ -38,6 +38,10 @@ class _Columns(NamedTuple):
     threshold: int | None = None
 
 
+_PLAIN = _Columns(source=0, target=1, weight=2)
+_SIF = _Columns(source=0, target=2, effect=1)  # Cytoscape's simple interaction format: A activates B
+
+
 def read_regulatory(source: Any) -> RegulatoryNetwork:
     """From the path of a table or a graph, a directed networkx graph, or a data frame of arrows."""
     if is_frame(source):
@@ -82,7 +86,8 @@ def _from_sheet(sheet: Sheet) -> RegulatoryNetwork:
     lines: dict[tuple[str, str], int] = {}
     for row in rows:
         place = f"{sheet.source}, line {row.line}"
-        source, target, weight, effect, threshold = (_cell(row, column) for column in columns)
+        layout = _PLAIN if columns is _SIF and keyword(row.cells[0]) in _THRESHOLD else columns
+        source, target, weight, effect, threshold = (_cell(row, column) for column in layout)
         source, target = node_name(source), node_name(target)
         if not (source and target):
             raise InputError(f"{place}: an arrow needs a source and a target. {_LAYOUT}")
@@ -129,8 +134,8 @@ def _layout(sheet: Sheet) -> tuple[_Columns, Sequence[Row]]:
         if len(headings) == len(sheet.rows[0].cells) and (columns := _named_columns(headings, sheet.source)):
             return columns, _within(sheet.rows, len(headings), sheet.source)
     rows = _within(sheet.rows, 3, sheet.source)
-    if all(_effect_of(_cell(row, 1)) for row in rows):  # Cytoscape's SIF: A activates B
-        return _Columns(source=0, target=2, effect=1), rows
+    if all(_effect_of(_cell(row, 1)) for row in rows if keyword(row.cells[0]) not in _THRESHOLD):
+        return _SIF, rows
     if len(rows) == 3 and all(is_number(cell) for row in rows for cell in row.cells):
         raise InputError(
             f"{sheet.source} could be a 3 x 3 matrix or three arrows. Head a list of arrows with source,target,weight."
@@ -141,7 +146,7 @@ def _layout(sheet: Sheet) -> tuple[_Columns, Sequence[Row]]:
             f"{sheet.source}, line {rows[0].line}: {excerpt(top)!r} is no weight, and as a header the line does not "
             "say which way the arrows run. Name the columns source, target and weight."
         )
-    return _Columns(source=0, target=1, weight=2), rows
+    return _PLAIN, rows
 
 
 def _within(rows: Sequence[Row], width: int, source: str) -> Sequence[Row]:

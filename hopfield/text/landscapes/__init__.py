@@ -1,0 +1,1 @@
+"""Attractors, minima, barriers and pathways in words."""

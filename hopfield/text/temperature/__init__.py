@@ -1,0 +1,1 @@
+"""A network at one temperature, or at many, in words."""
