@@ -97,7 +97,8 @@ def test_ctrl_c_while_compiling_ends_the_command_without_a_word(tmp_path):
 
 def test_ctrl_c_lets_a_file_be_finished(tmp_path):
     script = (
-        "import pathlib, signal; from mads.common import atomic, interrupts; interrupts.end_at_once(); "
+        "import pathlib, signal; from mads.common import interrupts; from mads.common.files import atomic; "
+        "interrupts.end_at_once(); "
         "atomic._inherit_access = lambda *_: signal.raise_signal(signal.SIGINT); "
         "atomic.write_whole(pathlib.Path('out'), 'whole')"
     )

@@ -57,7 +57,7 @@ def test_damage_and_upgrades_cost_only_a_compilation(installation):
         entry.write_bytes(entry.read_bytes()[:-9] + bytes(9))
     assert installation.run() == "4 compiled"
     assert installation.run() == "4 loaded"
-    assert installation.run(first="from mads.common import jit; jit.version = lambda: '99';") == "4 compiled"
+    assert installation.run(first="from mads.common.runtime import jit; jit.version = lambda: '99';") == "4 compiled"
     (installation.folder / "inner.py").write_text(INNER.format(2))  # numba alone would miss a change in a callee
     assert installation.run() == "6 compiled"
 
