@@ -67,8 +67,8 @@ def _placed(symbol: sp.Symbol, values: NDArray[Any]) -> NDArray[Any]:
     """With the axes [i, j, column]."""
     if symbol == language.mutation:
         return values.T[:, :, None]
-    own = values.reshape(len(values) if values.ndim else 1, 1, -1)
-    return own.swapaxes(0, 1) if symbol.name.endswith("[j]") else own
+    along_i = values.reshape(len(values) if values.ndim else 1, 1, -1)
+    return along_i.swapaxes(0, 1) if symbol.name.endswith("[j]") else along_i
 
 
 def _power(base: NDArray[Any], exponent: Any) -> Any:

@@ -115,15 +115,15 @@ class Dynamics:
         """What runs: du/dt or a step's change of u in the agent's chart, and the same for its block of last rewards."""
         field = self.information if self.is_logarithmic else -self.time.field(x, self.simplex)
         if field.has(sp.exp) and self._ignores_common_reward(field):  # which keeps the exponentials from overflowing
-            field = field.xreplace({own: own - Offset(reward) for own in (reward, other_reward)})
+            field = field.xreplace({word: word - Offset(reward) for word in (reward, other_reward)})
         field = field.replace(lambda part: part.is_Pow and part.base == x and not part.exp.is_Integer, _by_logarithm)
         field = sp.expand_log(field).xreplace({sp.log(x): log_x})
         return (field, Centred(reward) - last_reward) if self.remembers else (field,)
 
     def tangents(self, with_rates: bool = False) -> tuple[sp.Expr, ...]:
         """The changes of the `fields`, in terms of the `change_of` each symbol."""
-        moving = (u, x, log_x, reward, last_reward, other_x, other_reward, *(mutation, *self.rates) * with_rates)
-        return _tangents(self.fields, moving)
+        moving = (u, x, log_x, reward, last_reward, other_x, other_reward)
+        return _tangents(self.fields, (*moving, mutation, *self.rates) if with_rates else moving)
 
     @cached_property
     def ignores_common_reward(self) -> bool:
@@ -147,7 +147,8 @@ class Dynamics:
         # c exp(z) - k x vanishes where x is in proportion to exp(z), as the probabilities keep their sum.
         terms = linear_terms(self.time.field(x, self.simplex))
         pull = -terms.pop(x, sp.S.Zero)
-        if len(terms) == 1 and isinstance(target := next(iter(terms)), sp.exp) and self._is_rate(pull):
+        target = next(iter(terms), None)
+        if len(terms) == 1 and isinstance(target, sp.exp) and self._is_rate(pull):
             return self._as_response(_differing(pull * (target.args[0] - sp.log(x))))
         return None
 
@@ -159,15 +160,16 @@ class Dynamics:
         if self.mutates:
             return statement
         # With the identity for a matrix, only j = i is left of the sum.
-        own = {mutation: 1, other_x: x, other_reward: reward}
-        return statement.xreplace({p: p.args[0].xreplace(own) for p in statement.atoms(Pairs) if p.has(mutation)})
+        diagonal = {mutation: 1, other_x: x, other_reward: reward}
+        sums = [pairs for pairs in statement.atoms(Pairs) if pairs.has(mutation)]
+        return statement.xreplace({pairs: pairs.args[0].xreplace(diagonal) for pairs in sums})
 
     def _is_rate(self, expression: sp.Expr) -> bool:
         return bool(expression.free_symbols <= set(self.rates))
 
     def _ignores_common_reward(self, form: sp.Expr) -> bool:
         common = sp.Dummy(real=True)
-        raised = form.xreplace({own: own + common for own in (reward, other_reward, last_reward)})
+        raised = form.xreplace({word: word + common for word in (reward, other_reward, last_reward)})
         raised = raised.replace(Centred, lambda part: Centred(_summed(_differing(normal_form(part)))))
         return not normal_form(raised).has(common)
 
@@ -190,7 +192,7 @@ def dynamics_of(rule: Rule, time: Time, mutates: bool, zeros: frozenset[sp.Symbo
 
 @cache
 def _tangents(fields: tuple[sp.Expr, ...], moving: tuple[sp.Symbol, ...]) -> tuple[sp.Expr, ...]:
-    return tuple(calculus.tangent(field, {own: change_of(own) for own in moving}) for field in fields)
+    return tuple(calculus.tangent(field, {word: change_of(word) for word in moving}) for field in fields)
 
 
 def _differing(expression: sp.Expr) -> dict[sp.Expr, sp.Expr]:
@@ -203,9 +205,9 @@ def _summed(terms: Mapping[sp.Expr, sp.Expr]) -> sp.Expr:
 
 def _logarithm(product: sp.Expr) -> sp.Expr:
     """Up to a constant. Powers of x and exponentials come out of it."""
-    factors = [own for own in sp.Mul.make_args(sp.factor_terms(product)) if differs_by_action(own)]
-    simple, rest = sp.sift(factors, lambda own: own.as_base_exp()[0] in (x, sp.E), binary=True)
-    logarithms = [power * sp.log(base) for base, power in (own.as_base_exp() for own in simple)]
+    factors = list(filter(differs_by_action, sp.Mul.make_args(sp.factor_terms(product))))
+    simple, rest = sp.sift(factors, lambda factor: factor.as_base_exp()[0] in (x, sp.E), binary=True)
+    logarithms = [power * sp.log(base) for base, power in (factor.as_base_exp() for factor in simple)]
     # What is left keeps its shared factor, which may be negative.
     return sp.Add(*logarithms) + (sp.log(sp.factor_terms(product) / sp.Mul(*simple)) if rest else 0)
 

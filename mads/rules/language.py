@@ -31,7 +31,7 @@ class OverActions(sp.Function):
 
     @classmethod
     def eval(cls, *arguments: sp.Expr) -> Any:
-        return sp.S.Zero if all(own == 0 for own in arguments) else None
+        return sp.S.Zero if all(argument == 0 for argument in arguments) else None
 
 
 class Total(OverActions):
@@ -76,8 +76,8 @@ def linear_terms(expression: sp.Expr) -> dict[sp.Expr, sp.Expr]:
     """The expression as a sum of products: each part that differs by action, with its factor that does not."""
     terms: dict[sp.Expr, sp.Expr] = {}
     for term in sp.Add.make_args(expression):
-        own, shared = (sp.Mul(*part) for part in sp.sift(sp.Mul.make_args(term), differs_by_action, binary=True))
-        for part, factor in (linear_terms(own) if own.is_Add else {own: 1}).items():
+        differing, shared = (sp.Mul(*part) for part in sp.sift(sp.Mul.make_args(term), differs_by_action, binary=True))
+        for part, factor in (linear_terms(differing) if differing.is_Add else {differing: 1}).items():
             terms[part] = terms.get(part, 0) + shared * factor
     return {part: factor for part, factor in terms.items() if factor != 0}
 

@@ -38,6 +38,7 @@ class Rule:
     growth   the terms of (dx/dt)/x by their meanings. A map multiplies x by the exponential of their sum, and rescales
     times    the kinds of time for which the rule is defined
     rates    those beside alpha and beta
+    domain   parts of a typed formula that must be defined, though they have cancelled
     rests_at_nash   a known theorem, which no derivation finds: the fixed points are exactly the Nash equilibria
     is_unbounded    the rule moves a real number, the logarithm of a ratio, and no probabilities
     """
@@ -47,6 +48,7 @@ class Rule:
     growth: Mapping[str, sp.Expr] = field(default_factory=dict)
     times: tuple[Time, ...] = (FLOW,)
     rates: Mapping[str, Rate] = field(default_factory=dict)
+    domain: tuple[sp.Expr, ...] = ()
     rests_at_nash: bool = False
     is_unbounded: bool = False
 
@@ -57,7 +59,8 @@ class Rule:
     @cached_property
     def parameters(self) -> tuple[sp.Symbol, ...]:
         """Its rates and, in a typed rule, any other parameters of the model."""
-        return tuple(sorted((own for own in self.statement.free_symbols if "[" not in own.name), key=str))
+        symbols = sp.Tuple(self.statement, *self.domain).free_symbols
+        return tuple(sorted((symbol for symbol in symbols if "[" not in symbol.name), key=str))
 
 
 @cache

@@ -14,10 +14,11 @@ from mads.numeric.solve.paths import Path, between, changes_stability, turns
 from mads.numeric.solve.spectrum import Spectrum
 
 Kind: TypeAlias = Literal["fold", "branch", "hopf", "flip", "neimark-sacker"]
-_BISECTIONS = 26
-_CHORD_STEPS = 6
+_BISECTIONS = 26  # of a step of 1e-4, which leaves 1e-12
+_CHORD_STEPS = 6  # an eigenvalue that moves evenly needs two or three
 _LONGEST_BLUR = 0.02  # over which a cubic still is the curve
-_VAGUE_ERROR, _VAGUE_VALUE, _VAGUE_STATE = 1e-9, 1e-3, 2e-2
+_VAGUE_ERROR = 1e-9  # of a node; beyond it, an eigenvalue without a sign may be an effect of rounding
+_VAGUE_VALUE, _VAGUE_STATE = 1e-3, 2e-2  # how far such an echo may lie from its bifurcation, in units of the scale
 _WEAKEST_ROTATION = 1e-6  # relative; rounding alone splits a double real eigenvalue by 1e-8
 _SAME_VALUE, _SAME_STATE = 1e-7, 2e-4  # at a fold, the state goes as the square root of the value
 
@@ -73,7 +74,8 @@ def _blur_length(nodes: Sequence[Node], number: int) -> int:
     """
     first = nodes[number]
     for end in range(number + 1, len(nodes)):
-        if np.abs(((last := nodes[end]).y - first.y) / first.scale).max() > _LONGEST_BLUR:
+        last = nodes[end]
+        if np.abs((last.y - first.y) / first.scale).max() > _LONGEST_BLUR:
             break
         if last.unsure <= first.unsure:
             changes = (first.signs > 0).sum() != (last.signs > 0).sum() and not turns(first, last)
@@ -92,7 +94,8 @@ class _Step:
     def crossings(self) -> Iterator[Crossing]:
         before, after = (int((node.signs > 0).sum()) for node in (self.first, self.second))
         for fraction, value in (*self._net_changes(0, before, 1, after, _BISECTIONS), *self._opposite_changes()):
-            if kind := self._kind(fraction, value):
+            kind = self._kind(fraction, value)
+            if kind:
                 yield self._crossing(kind, fraction, value, self._error)
         if self.turns:
             direction = np.sign(self.first.tangent[-1])
@@ -106,7 +109,8 @@ class _Step:
         for index in np.flatnonzero(self._flipped).tolist():
             nearest = np.abs(self.first.values - self.first.values[index]).argsort()
             unsure = np.isin(range(len(nearest)), nearest[: max(node.unsure for node in nodes)])
-            if zero := self._zero_of_cluster(index, unsure) or self._zero_of_cluster(index, self._flipped):
+            zero = self._zero_of_cluster(index, unsure) or self._zero_of_cluster(index, self._flipped)
+            if zero:
                 misfit = float(np.abs(self.curve.linearise(self._at(zero[0]))[0]).max())
                 crossing = self._crossing(self._oscillation(*zero) or "branch", *zero, misfit)
                 steps, part = divmod(np.interp(zero[0] * distances[-1], distances, range(len(nodes))), 1)
@@ -156,7 +160,8 @@ class _Step:
             values = self.curve.eigenvalues(self._at(fraction)[None])[0]
             value = values[np.abs(values - self._expected(fraction)[index]).argmin()]
             remainder = float(self.curve.margins(value)) / (start - end)
-            if not 0 <= (fraction := fraction + remainder) <= 1:
+            fraction += remainder
+            if not 0 <= fraction <= 1:
                 return None
             if abs(remainder) <= 1e-6:
                 return fraction, value
@@ -176,7 +181,8 @@ class _Step:
 
         if not cluster.any() or margin(0) * margin(1) >= 0:
             return None
-        return (fraction := brentq(margin, 0, 1, xtol=1e-9)), mean(fraction)
+        fraction = brentq(margin, 0, 1, xtol=1e-9)
+        return fraction, mean(fraction)
 
     def _expected(self, fraction: float) -> np.ndarray:
         return self.first.values + fraction * (self.second.values - self.first.values)
@@ -187,8 +193,9 @@ class _Step:
         return self.curve.time.real_crossing(value.real)
 
     def _kind(self, fraction: float, value: complex) -> Kind | None:
-        if kind := self._oscillation(fraction, value):
-            return kind
+        oscillation = self._oscillation(fraction, value)
+        if oscillation:
+            return oscillation
         if self._loses_rank(fraction) or self._admits_an_action():
             return "branch"
         return "fold" if self.turns else None

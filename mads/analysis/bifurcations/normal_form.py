@@ -12,7 +12,7 @@ from mads.analysis.bifurcations.crossings import Crossing
 from mads.models.game.game import Floats
 
 Criticality: TypeAlias = Literal["supercritical", "subcritical", "undecided"]
-_DIFFERENCE = 2e-3
+_DIFFERENCE = 2e-3  # the step of the differences; Richardson's extrapolation leaves an error of its fourth power
 _SEPARATE = 1e-5  # relative to the Jacobian
 
 

@@ -21,7 +21,8 @@ def refined(curve: Equilibria, path: Path, low: float, high: float) -> Path:
         with np.errstate(all="ignore"):
             fractions = (values - first.y[-1]) / (second.y[-1] - first.y[-1])
         for fraction in np.sort(fractions[(fractions > 0) & (fractions < 1)]).tolist():
-            if node := corrected_node(curve, between(first, second, fraction), first.tangent, first.velocity):
+            node = corrected_node(curve, between(first, second, fraction), first.tangent, first.velocity)
+            if node:
                 nodes.append(_with_signs(curve, node.matched(nodes[-1].values), nodes[-1]))
         nodes.append(second)
     return replace(path, nodes=nodes)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from mads.analysis.bifurcations.implicit import window_over
+from mads.analysis.bifurcations.principal import is_principal
 from mads.analysis.bifurcations.window import Ranges, Window, count_of
 from mads.analysis.fitting.candidates import Candidates
 from mads.analysis.fitting.climbing import Point
 from mads.analysis.fitting.counts import CountsLike, read_counts
-from mads.analysis.fitting.principal import is_principal
 from mads.analysis.fitting.profiles import REACH, confounded, distance, farthest, profile
 from mads.analysis.fitting.result import Estimate, Fit
 from mads.analysis.states.by_agent import ByAgent

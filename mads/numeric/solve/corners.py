@@ -9,7 +9,7 @@ from mads.numeric.solve.corrector import corrected_node
 from mads.numeric.solve.curve import Curve, Node, node_at
 
 WIDTH = 1e-10  # of the step that rounds a corner
-_LEAST_JUMP = 1e-6
+_LEAST_JUMP = 1e-6  # in the Jacobian, whose terms are of size 1
 _BEYOND = 1e-7  # far enough to be on the other side
 
 
@@ -20,7 +20,8 @@ def distance_to_corner(curve: Curve, node: Node, reach: float) -> float | None:
     while np.abs(above - below).max() > _LEAST_JUMP:
         if high - low < WIDTH / 10:
             return high
-        between = _by_state(curve, node.y + (middle := (low + high) / 2) * node.velocity)
+        middle = (low + high) / 2
+        between = _by_state(curve, node.y + middle * node.velocity)
         if np.linalg.norm(between - below) < np.linalg.norm(between - above):
             low, below = middle, between
         else:
@@ -35,7 +36,8 @@ def round_corner(curve: Curve, node: Node, distance: float) -> list[Node] | None
     piece = node_at(curve, probe, curve.linearise(probe)[1])
     before, after = _by_state(curve, node.y), _by_state(curve, probe)
     for leaving in (piece, piece.reversed()):  # one way leads back to the side that the curve came from
-        if there := corrected_node(curve, corner + _BEYOND * leaving.velocity, leaving.tangent, leaving.velocity):
+        there = corrected_node(curve, corner + _BEYOND * leaving.velocity, leaving.tangent, leaving.velocity)
+        if there:
             jacobian = _by_state(curve, there.y)
             if np.linalg.norm(jacobian - after) < 0.1 * np.linalg.norm(after - before):
                 there = there.matched(node.values)

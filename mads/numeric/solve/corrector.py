@@ -10,8 +10,9 @@ from mads.models.game.game import Floats
 from mads.numeric.solve.curve import SINGULAR, Curve, Node, node_at
 
 RESIDUAL = 1e-12  # what a solution from afar must reach
-_ROUNDING = 1e-14
-_NEAR_ITERATIONS, _FAR_ITERATIONS = 8, 40
+_ROUNDING = 1e-14  # a residual that no further step would lower
+_NEAR_ITERATIONS = 8  # a guess that needs more is better replaced by one from a shorter step
+_FAR_ITERATIONS = 40
 
 
 def correct(
@@ -38,7 +39,8 @@ def correct(
             found += [
                 (ys[k] + changes[k] * (lengths[k] <= min(previous[k], 1e-3)), jacobians[k]) for k in done.nonzero()[0]
             ]
-            if not (going := ~done & (lengths <= (np.inf if far else previous))).any():
+            going = ~done & (lengths <= (np.inf if far else previous))
+            if not going.any():
                 break
             ys, previous = curve.approach(ys[going], changes[going]) if far else (ys + changes)[going], lengths[going]
             scales = curve.scale(ys) if far else scales[going]

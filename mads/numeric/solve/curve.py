@@ -13,7 +13,7 @@ from mads.numeric.solve.span import Span
 from mads.numeric.solve.spectrum import Spectrum
 from mads.rules.time import FLOW, Time
 
-SINGULAR = 1e-11
+SINGULAR = 1e-11  # a singular value of the scaled Jacobian that is taken for 0
 _NO_SPECTRUM = Spectrum(np.empty(0, complex), np.empty(0, int), Status.numerical)
 
 
@@ -123,10 +123,12 @@ def unit(vector: Floats) -> Floats:
 
 
 def node_at(curve: Curve, y: Floats, jacobian: Any, heading: Floats | None = None) -> Node:
-    tangent, singular_values = curve.tangent(jacobian, scale := curve.scale(y), heading)
+    scale = curve.scale(y)
+    tangent, singular_values = curve.tangent(jacobian, scale, heading)
     spectrum = curve.spectrum(y, jacobian, _error(singular_values))
     return Node(y, scale, tangent, singular_values, spectrum.values, spectrum.signs, int((spectrum.signs == 0).sum()))
 
 
 def _error(singular_values: Floats) -> float:
+    """Of a solution, relative to the scale: what the corrector leaves, and rounding times the condition number."""
     return 1e-13 + 1e-15 / max(singular_values.min(initial=1.0), SINGULAR)

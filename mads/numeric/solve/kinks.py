@@ -9,7 +9,7 @@ from mads.models.game.game import Floats
 from mads.numeric.solve.spectrum import Spectrum, numerical_spectrum
 from mads.rules.time import Time
 
-_ASIDE = 1e-8
+_ASIDE = 1e-8  # the size of the nudge: above the error of a located point, and far below any curvature
 _JUMP = 1e-3  # in the Jacobian, relative to the size of its terms
 
 

@@ -19,13 +19,13 @@ from mads.numeric.solve.corrector import correct, corrected_node
 from mads.numeric.solve.curve import Curve, Node, unit
 
 MAX_STEPS = 5000  # in each direction
-_SHARPEST_TURN = 0.985  # a cosine
+_SHARPEST_TURN = 0.985  # the cosine of 10 degrees, between the tangents at the ends of a step
 _APPROACH = 0.7  # of the way to where an eigenvalue would reach the boundary
 _KINK = 1e-3  # of the resolution; a step this short may turn sharply, as at a corner of abs or max
-_SAME_POINT = 1e-6
-_NEAR = 1e-4
+_SAME_POINT = 1e-6  # in units of the scale; well above the error of a regular solution
+_NEAR = 1e-4  # likewise; what straight lines miss of a path at this subdivision of its steps
 _SUBDIVISION = np.arange(16)[:, None] / 16
-_ABRUPT = 1e-6
+_ABRUPT = 1e-6  # of the largest eigenvalue; a margin above this cannot fade into rounding within one step
 
 
 def between(first: Node, second: Node, fraction: float | Floats) -> Floats:
@@ -54,7 +54,8 @@ def passes(curve: Curve, first: Node, second: Node, y: Floats) -> bool:
         return False
     guess = between(first, second, fraction)
     gap = (guess - y) / first.scale
-    if (distance := np.linalg.norm(gap)) <= _SAME_POINT or distance > 0.05 * np.linalg.norm(chord):
+    distance = np.linalg.norm(gap)
+    if distance <= _SAME_POINT or distance > 0.05 * np.linalg.norm(chord):
         return bool(distance <= _SAME_POINT)
     normal = unit(chord)
     found = corrected_node(
@@ -110,16 +111,19 @@ def follow(curve: Curve, start: Node, budget: Budget, most: int = MAX_STEPS) -> 
         here = nodes[-1]
         step = max(curve.resolution, min(step, _clear_distance(curve, here, drift)))
         step = min(step, _longest_step(curve, here))
-        while (arc := _arc(curve, here, step, drift)) is None:
+        arc = _arc(curve, here, step, drift)
+        while arc is None:
             step /= 2
             if step < 0.1 * _KINK * curve.resolution:
                 return nodes, "stalled"
+            arc = _arc(curve, here, step, drift)
         nodes += arc[:-1]
         here, there = nodes[-1], arc[-1]
         if len(nodes) > 2 and there.tangent @ start.tangent > 0 and passes(curve, here, there, start.y):
             return [*nodes, start.matched(there.values)], "closed"
         nodes.append(there)
-        if ending := curve.ending(there.y):
+        ending = curve.ending(there.y)
+        if ending:
             return nodes, ending
         drift = (there.values - here.values) / step
         step *= 2 if there.tangent @ here.tangent > (3 + _SHARPEST_TURN) / 4 else 1
@@ -130,13 +134,15 @@ def clipped(curve: Curve, inner: Node, outer: Node) -> Floats:
     """The outer point or, if that lies beyond the range, the one at which the step between them leaves it."""
     reached = outer.y
     for index, span in enumerate(curve.spans, -curve.varied):
-        if (edge := float(np.clip(reached[index], span.first, span.last))) == reached[index]:
+        edge = float(np.clip(reached[index], span.first, span.last))
+        if edge == reached[index]:
             continue
         if (inner.y[index] - edge) * (reached[index] - edge) >= 0:
             return inner.y
         fraction = brentq(lambda at, i, end: between(inner, outer, at)[i] - end, 0, 1, args=(index, edge))
         guess, normal = between(inner, outer, fraction), np.eye(len(reached))[index]
-        reached = found[0][0] if (found := correct(curve, guess[None], normal)) else guess
+        found = correct(curve, guess[None], normal)
+        reached = found[0][0] if found else guess
         reached[index] = edge
     return reached
 
@@ -159,10 +165,12 @@ def _arc(curve: Curve, here: Node, step: float, drift: np.ndarray) -> list[Node]
     """The next node, or those round a corner at which something happens. None if the step must be shorter."""
     there = _advance(curve, here, step, drift)
     is_suspect = curve.may_have_corners and step <= curve.resolution and (there is None or _is_eventful(here, there))
-    if is_suspect and (distance := distance_to_corner(curve, here, 1.5 * step)):
+    distance = distance_to_corner(curve, here, 1.5 * step) if is_suspect else None
+    if distance:
         if step > _KINK * curve.resolution:
             return None
-        if nodes := round_corner(curve, here, distance):
+        nodes = round_corner(curve, here, distance)
+        if nodes:
             return nodes
     return [there] if there else None
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from mads.models.game.game import Floats
 
-_NEAREST_TO_POLE = 1e-6
-_ACCURACY = 1e-9
+_NEAREST_TO_POLE = 1e-6  # of the range; a branch needs a few steps for each further factor of 10
+_ACCURACY = 1e-9  # of a located value, in units of the scale
 _LISTED = 6
 
 
@@ -61,7 +61,8 @@ class Span:
     def listed(self, values: Iterable[float]) -> str:
         """The first few, as "alpha = 0.1, 0.2"."""
         texts = list(dict.fromkeys(self.text(value, 6) for value in sorted(values)))
-        return f"{self.name} = {', '.join(texts[:_LISTED])}{', ...' * (len(texts) > _LISTED)}"
+        shown = texts if len(texts) <= _LISTED else [*texts[:_LISTED], "..."]
+        return f"{self.name} = {', '.join(shown)}"
 
     def is_at_an_end(self, value: float) -> bool:
         return min(abs(value - self.first), abs(value - self.last)) < 1e-9 * self.width

@@ -9,9 +9,9 @@ from mads.models.game.game import Floats
 from mads.numeric.solve.curve import Curve
 from mads.numeric.solve.equilibria import Equilibria
 
-_DIFFERENCE = 1e-5
-_LOST_RANK = 1e-6
-_SLOWEST_ROTATION = 2e-3
+_DIFFERENCE = 1e-5  # the step of central differences, in units of the scale
+_LOST_RANK = 1e-6  # a singular value below this vanishes at the bifurcation
+_SLOWEST_ROTATION = 2e-3  # in units of the first frequency; a complex pair is then about to become real
 
 
 class Boundary(Curve):
@@ -51,8 +51,8 @@ class Boundary(Curve):
         else:
             extra = self._criticality(ys)
         slopes = (extra[1 : len(y) + 1] - extra[len(y) + 1 :]).T / (2 * steps)
-        own = np.insert(jacobians[0], -self.varied, 0, axis=1) if self.rotates else jacobians[0]
-        return np.append(residuals[0], extra[0]), np.vstack([own, slopes])
+        of_rest = np.insert(jacobians[0], -self.varied, 0, axis=1) if self.rotates else jacobians[0]
+        return np.append(residuals[0], extra[0]), np.vstack([of_rest, slopes])
 
     def ending(self, y: Floats) -> str | None:
         if self.rotates:

@@ -70,6 +70,6 @@ def _walls(window: Window, curves: Sequence[Floats]) -> np.ndarray:
         pixels = PIXELS * (values - corner) / (far - corner)
         lengths = np.cumsum([0, *np.linalg.norm(np.diff(pixels, axis=0), axis=1)])
         even = np.linspace(0, lengths[-1], int(3 * lengths[-1]) + 2)
-        columns, rows = (np.clip(np.interp(even, lengths, own), 0, PIXELS - 1).astype(int) for own in pixels.T)
+        columns, rows = (np.clip(np.interp(even, lengths, axis), 0, PIXELS - 1).astype(int) for axis in pixels.T)
         walls[rows, columns] = True
     return walls

@@ -76,6 +76,11 @@ class StabilityMap(Result):
 def stability_map(model: ModelLike, vary: Ranges, *, time_limit: float = TIME_LIMIT, seed: int = 0) -> StabilityMap:
     """The curves on which fixed points bifurcate as two parameters vary, and the regions that they bound.
 
+    model        a model, the name of a built-in one, or a file
+    vary         {name: (low, high)} for two parameters
+    time_limit   the seconds after which the work stops, which the result says in `undecided`
+    seed         of the random starts, and of the points at which the regions are checked
+
     >>> import mads
     >>> stability_map(mads.load("coordination"), {"alpha": (0.2, 1), "beta": (0.5, 2)}).curves[0].kind
     'branch'
@@ -126,7 +131,8 @@ class _Slices:
             curve = Boundary(self.window.face(crossing.curve.present), crossing, values)
             onward = np.eye(len(curve.start))[held - 2]
             start = corrected_node(curve, curve.start, onward, onward)
-            if start and len((path := trace(curve, start, self.budget)).nodes) > 2:
+            path = trace(curve, start, self.budget) if start else None
+            if path and len(path.nodes) > 2:
                 self.paths.append((curve, path))
                 return
         self.notes.append(f"The {NAMES[crossings[0].kind]} at {self.window.place(values)} could not be followed.")
