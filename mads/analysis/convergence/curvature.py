@@ -10,7 +10,7 @@ from flint import fmpq, fmpq_mat
 from mads.analysis.equilibria.structure.logit_form import in_rationals
 from mads.models.game.game import Exacts, Game
 
-_MAX_DIMENSION = 40
+_MAX_DIMENSION = 40  # beyond it, the exact characteristic polynomial takes seconds
 
 
 class Curvature(NamedTuple):
@@ -22,7 +22,8 @@ class Curvature(NamedTuple):
     @classmethod
     def of(cls, game: Game) -> "Curvature | None":
         """None for a large game, or one with irrational numbers."""
-        if game.dimension > _MAX_DIMENSION or (rational := in_rationals(game)) is None:
+        rational = in_rationals(game) if game.dimension <= _MAX_DIMENSION else None
+        if rational is None:
             return None
         free = np.delete(np.arange(game.size), game.offsets[:-1])
         owner = np.repeat(np.arange(len(game.sizes)), game.sizes)[free]
@@ -39,7 +40,7 @@ class Curvature(NamedTuple):
 
     def allows_steps(self, weights: Sequence[Any], stiffness: Sequence[sp.Rational]) -> bool:
         """Whether v . G v / 2, plus each agent's weight times its stiffness times |v|^2, is always positive."""
-        factors = [weight * fmpq(own.p, own.q) for weight, own in zip(weights, stiffness, strict=True)]
+        factors = [weight * fmpq(value.p, value.q) for weight, value in zip(weights, stiffness, strict=True)]
         return _is_positive(self._lengths(factors) + self._form(weights) / 2, strictly=True)
 
     def _form(self, weights: Sequence[Any]) -> Exacts:

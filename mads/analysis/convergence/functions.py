@@ -21,7 +21,8 @@ from mads.symbolic.latex.notation import Notation
 from mads.symbolic.latex.rule_text import Symbols, rule_latex
 
 _SHOWN = 4  # agents, or kinds of agent
-_MAX_EXPLICIT_SIZE, _MAX_EXPLICIT_ENTRIES, _WIDEST = 9, 100, 330.0  # the last in points
+_MAX_EXPLICIT_SIZE, _MAX_EXPLICIT_ENTRIES = 9, 100  # actions and payoffs, up to which a potential is written out
+_WIDEST = 330.0  # points; a line of the page
 
 
 class AtRest(sp.Function):
@@ -41,27 +42,27 @@ class Spread(OverActions):
         return rf"\left(\max_i {inner} - \min_i {inner}\right)"
 
 
-def exploration_cost(own: Protocol) -> sp.Expr:
+def exploration_cost(protocol: Protocol) -> sp.Expr:
     """The rewards less this term's gradient are what the agent climbs."""
-    return own.loss / own.gain * mean(sp.log(x)) - own.mutation / own.gain * Total(sp.log(x))
+    return protocol.loss / protocol.gain * mean(sp.log(x)) - protocol.mutation / protocol.gain * Total(sp.log(x))
 
 
-def discontent(own: Protocol) -> sp.Expr:
+def discontent(protocol: Protocol) -> sp.Expr:
     """It is least at rest, and grows by no more than the changing rewards feed in."""
-    if own.kind == "selection":
-        return Total(AtRest(x) * sp.log(AtRest(x) / x)) / own.gain
-    if own.kind == "relaxation":
-        precision = own.gain / own.loss
+    if protocol.kind == "selection":
+        return Total(AtRest(x) * sp.log(AtRest(x) / x)) / protocol.gain
+    if protocol.kind == "relaxation":
+        precision = protocol.gain / protocol.loss
         divergence = mean(sp.log(x)) + sp.log(Total(sp.exp(precision * reward))) - precision * mean(reward)
-        return own.loss / precision * divergence
-    if own.kind == "excess":
-        return own.gain / 2 * Total(positive_part(reward - mean(reward)) ** 2)
-    return own.gain / 2 * mean(Pairs(positive_part(other_reward - reward) ** 2))
+        return protocol.loss / precision * divergence
+    if protocol.kind == "excess":
+        return protocol.gain / 2 * Total(positive_part(reward - mean(reward)) ** 2)
+    return protocol.gain / 2 * mean(Pairs(positive_part(other_reward - reward) ** 2))
 
 
-def distance(own: Protocol) -> sp.Expr:
+def distance(protocol: Protocol) -> sp.Expr:
     """At least the total variation from the fixed point."""
-    return Spread(sp.log(x / AtRest(x))) / 4 if own.kind == "selection" else Total(sp.Abs(x - AtRest(x))) / 2
+    return Spread(sp.log(x / AtRest(x))) / 4 if protocol.kind == "selection" else Total(sp.Abs(x - AtRest(x))) / 2
 
 
 class Along(NamedTuple):
@@ -110,22 +111,27 @@ class LyapunovFunction:
         for label, term in zip(notation.labels, self.terms, strict=True):
             kinds[term].append(label)
         has_terms = set(kinds) != {0}
-        combined = (r"\max_s" if self.is_largest else r"\sum_s") + " w_s V_s"
-        rows = ["V &= " + " + ".join([r"-\Phi"] * self.has_potential + [combined] * has_terms)]
-        for term, labels in list(kinds.items())[: _SHOWN * has_terms]:
-            scope = rf" \quad (s = {_listed(labels)})" * (len(kinds) > 1)
+        summands = [r"-\Phi"] if self.has_potential else []
+        if has_terms:
+            summands.append((r"\max_s" if self.is_largest else r"\sum_s") + " w_s V_s")
+        rows = ["V &= " + " + ".join(summands)]
+        for term, labels in list(kinds.items())[:_SHOWN] if has_terms else ():
+            scope = rf" \quad (s = {_listed(labels)})" if len(kinds) > 1 else ""
             rows.append(f"V_s &= {_term_latex(term)}{scope}")
-        rows += [r"&\;\;\vdots"] * (len(kinds) > _SHOWN)
+        if len(kinds) > _SHOWN:
+            rows.append(r"&\;\;\vdots")
         if set(self.weights) == {1}:
             rows.append("w_s &= 1")
         else:
             names = _listed([f"w_{{{label}}}" for label in notation.labels])
             values = _listed(list(map(latex, self.weights[: _SHOWN + 1])))
             rows.append(rf"({names}) &= \left({values}\right)")
-        return rows + [self._potential_row(notation)] * self.has_potential
+        if self.has_potential:
+            rows.append(self._potential_row(notation))
+        return rows
 
     def _potential(self, along: Along, weights: Floats) -> Floats:
-        """The integral of the weighted rewards along the straight line from the first state to each other."""
+        """The line integral of the weighted rewards from the first state to each other (Gauss-Legendre)."""
         degrees = [0, *(len(term.against) for term in self.game.terms)]
         first, nodes = np.exp(along.logs[0]), 64 if self.game.formulas else 1 + max(degrees) // 2
         steps, total = np.exp(along.logs) - first, np.zeros(len(along.logs))
@@ -149,7 +155,8 @@ class LyapunovFunction:
                         if c
                     )
                 )
-                if width(text := latex(potential, notation.names)) <= _WIDEST:
+                text = latex(potential, notation.names)
+                if width(text) <= _WIDEST:
                     return rf"\Phi &= {text}"
         return r"d\Phi &= \sum_s w_s \, \mathbf{R}^{s} \cdot d\mathbf{x}^{s}"
 
@@ -195,4 +202,4 @@ def _term_latex(term: sp.Expr) -> str:
 
 
 def _listed(items: list[str]) -> str:
-    return ", ".join(items[:_SHOWN] + [r"\ldots"] * (len(items) > _SHOWN))
+    return ", ".join([*items[:_SHOWN], r"\ldots"] if len(items) > _SHOWN else items)

@@ -35,7 +35,7 @@ def protocol_of(learner: Learner) -> Protocol | None:
     if found is None:
         return None
     rates = [found.gain, found.loss, found.mutation.xreplace({n: sp.S.One})]
-    rates += [1 - found.loss] * learner.dynamics.discrete  # or a step would overshoot
+    rates.append(1 - found.loss * learner.dynamics.time.step)  # or a step would overshoot
     return found if all(sign(rate) in (0, 1) for rate in rates) else None
 
 
@@ -50,7 +50,8 @@ def _selection(learner: Learner) -> Protocol | None:
 
 
 def _relaxation(learner: Learner) -> Protocol | None:
-    if (rest := learner.rest) is None or rest.loss == 0:
+    rest = learner.rest
+    if rest is None or rest.loss == 0:
         return None
     expected = rest.loss * logit.RULE.statement.xreplace({beta: rest.gain / rest.loss})
     return Protocol("relaxation", rest.gain, rest.loss) if sp.expand(_change(learner) - expected) == 0 else None
@@ -63,7 +64,8 @@ def _switching(learner: Learner) -> Protocol | None:
     for kind, rule in (("excess", bnn.RULE), ("comparison", smith.RULE)):
         form = substituted(rule.statement, {beta: sp.S.One})
         part, factor = next(iter(linear_terms(form).items()))
-        if (gain := linear_terms(change).get(part, 0) / factor).is_number and sp.expand(change - gain * form) == 0:
+        gain = linear_terms(change).get(part, 0) / factor
+        if gain.is_number and sp.expand(change - gain * form) == 0:
             return Protocol(kind, gain)  # type: ignore[arg-type]
     return None
 

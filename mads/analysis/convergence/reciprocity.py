@@ -13,9 +13,9 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import sympy as sp
-from flint import fmpq
+from flint import arb, fmpq
 
-from mads.models.expressions.constants import sign, substituted
+from mads.models.expressions.constants import ball, sign, substituted
 from mads.models.game.game import Exacts, Game
 from mads.models.kinds.domains import OTHER, OWN
 from mads.models.spec.model import Model
@@ -90,8 +90,9 @@ def density_ties(model: Model) -> list[Tie]:
             pair = model.position(payoff.agent), model.position(other)
             totals[pair] += substituted(payoff.formula, model.substitutions)
 
-    def interaction(pair: tuple[int, int], own: tuple[sp.Expr, ...], other: tuple[sp.Expr, ...]) -> Exacts:
-        corners = [substituted(totals[pair], {OWN: mine, OTHER: theirs}) for mine in own for theirs in other]
+    def interaction(pair: tuple[int, int], actions: tuple[sp.Expr, ...], replies: tuple[sp.Expr, ...]) -> Exacts:
+        """The difference of differences over two actions of each agent."""
+        corners = [substituted(totals[pair], {OWN: action, OTHER: reply}) for action in actions for reply in replies]
         return np.array([sp.expand(corners[0] - corners[1] - corners[2] + corners[3])])
 
     first, second = (a, some_a), (b, some_b)
@@ -120,16 +121,16 @@ def _ties_among(firsts: tuple[int, ...], parts: list[tuple[Exacts, tuple[int, ..
         received[axes.index(0)] = received.get(axes.index(0), 0) + part
     # What the potential's own coefficients must be, by the rewards of each agent.
     implied = dict.fromkeys(groups, 0 * part)
-    for own, total in received.items():
+    for receiver, total in received.items():
         for group in groups.values():
-            total = _symmetrised(total, [axis for axis in group if axis != own])
-        implied[own] = total / len(groups[own])
+            total = _symmetrised(total, [axis for axis in group if axis != receiver])
+        implied[receiver] = total / len(groups[receiver])
     is_linear = len(firsts) == 2
-    for own, group in groups.items():
-        if len(group) > 1:
-            yield from _tie(own, own, implied[own], implied[own].swapaxes(own, own + 1), is_linear)
-        if own:
-            yield from _tie(0, own, implied[0], implied[own], is_linear)
+    for agent, group in groups.items():
+        if len(group) > 1:  # an agent that meets itself needs a symmetric table
+            yield from _tie(agent, agent, implied[agent], implied[agent].swapaxes(agent, agent + 1), is_linear)
+        if agent:
+            yield from _tie(0, agent, implied[0], implied[agent], is_linear)
 
 
 def _symmetrised(table: Any, axes: list[int]) -> Exacts:
@@ -139,7 +140,7 @@ def _symmetrised(table: Any, axes: list[int]) -> Exacts:
 
 
 def _tie(first: int, second: int, ones: Exacts, others: Exacts, is_linear: bool) -> Iterator[Tie]:
-    """Nothing if both tables are 0."""
+    """The ratio of two tables, if they are in proportion. Nothing if both are 0."""
     ratio = None
     for one, other in zip(ones.flat, others.flat, strict=True):
         if ratio is None and not _is_zero(one):
@@ -181,14 +182,28 @@ def _is_zero(value: Number) -> bool:
     """True only if it is shown."""
     if not isinstance(value, sp.Expr) or value.is_Rational:
         return bool(value == 0)
-    return not (value.is_number and sign(value)) and sp.expand(sp.together(value).as_numer_denom()[0]) == 0
+    (sample,) = _samples(value, 1)
+    return sample.contains(0) and sp.expand(sp.together(value).as_numer_denom()[0]) == 0
 
 
 def _constant(value: Number) -> Number | None:
     if isinstance(value, sp.Expr) and value.free_symbols:
+        first, second = _samples(value, 2)
+        if not first.overlaps(second):
+            return None
         value = sp.cancel(value)
         return None if value.free_symbols else value
     return value
+
+
+def _samples(value: sp.Expr, count: int) -> list[arb]:
+    """At small values of its symbols. Most formulas are refuted so, which spares sympy hopeless cancelling."""
+    names = sorted(value.free_symbols, key=str)
+    points = (
+        {name: 1 / arb(2 * len(names) + 3 * place + shift) for place, name in enumerate(names)}
+        for shift in range(count)
+    )
+    return [ball(value, point) for point in points]
 
 
 def _sign(value: Number) -> int | None:

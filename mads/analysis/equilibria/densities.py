@@ -1,6 +1,7 @@
 """The fixed points of continuous actions: Newton's method from logit responses, on a grid that is refined."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -41,23 +42,24 @@ def on_refined_grid(model: Model, search: Callable[[Model], FixedPoints]) -> Fix
             f"{max(room, 2)} or less."
         )
     if model.nodes:
-        return search(model)
+        return _compared(search(model))
     grids = [nodes for nodes in GRIDS if model.resolution <= nodes <= room] or [room]
-    found = search(model.on_grid(grids[0]))
+    found = _compared(search(model.on_grid(grids[0])))
     for nodes in grids[1:]:
         if found.discretisation and found.discretisation.is_enough():
             break
         if not (finer := search(model.on_grid(nodes))):  # the time is up
             break
-        found = finer
+        found = _compared(finer)
     return found
 
 
-def discretisation_of(found: FixedPoints) -> Discretisation:
+def _compared(found: FixedPoints) -> FixedPoints:
+    """With how far its points move on a finer grid."""
     finer = found.model.on_grid(next_grid(found.model.resolution))
     faces = Faces(finer.evaluated, Budget())
     error = max((_moved(point, finer, faces) for point in found), default=0.0)
-    return Discretisation(found.model.resolution, finer.resolution, error)
+    return replace(found, discretisation=Discretisation(found.model.resolution, finer.resolution, error))
 
 
 def search_interior(findings: Findings) -> None:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
+from mads.analysis.equilibria.stability.ess import has_ess, is_ess
 from mads.analysis.states.by_agent import SHOWN_AGENTS, ByAgent, distribution_text, number_text
 from mads.analysis.states.readouts import Readouts
 from mads.analysis.states.strategies import known_strategies
@@ -16,7 +17,10 @@ from mads.common.status import Status
 from mads.models.spec.model import Model
 from mads.numeric.solve.spectrum import Spectrum
 
-_LONGEST_FRACTION = 7  # characters
+_LONGEST_FRACTION = 7  # characters; a longer one reads worse than its decimals
+_JSON_ATTRIBUTES = (
+    "state", "log_state", "interior", "dimension", "eigenvalues", "unstable_directions", "kind", "status", "error"
+)  # fmt: skip
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +64,9 @@ class FixedPoint(Readouts, Record):
         return self.spectrum.unstable_directions
 
     @property
-    def stability(self) -> str:
-        return self.spectrum.stability
+    def stability(self) -> Literal["stable", "unstable", "neutral", "undecided"]:
+        """A point is "neutral" only if an eigenvalue is known to lie on the boundary, and no other to lie beyond it."""
+        return "undecided" if self.spectrum.is_undecided(self.dimension) else self.spectrum.stability
 
     @property
     def kind(self) -> str:
@@ -70,9 +75,10 @@ class FixedPoint(Readouts, Record):
     @cached_property
     def ess(self) -> bool | None:
         """Whether it is evolutionarily stable. None unless one population plays a matrix without memory loss."""
-        from mads.analysis.convergence.ess import has_ess, is_ess
-
-        return is_ess(self) if has_ess(self.model) else None
+        if not has_ess(self.model):
+            return None
+        exact = None if self.exact_state is None else self.exact_state.flat
+        return self.nash is not False and is_ess(self.model, self.log_state.flat, exact)
 
     @property
     def strategies(self) -> dict[str, str]:
@@ -95,36 +101,31 @@ class FixedPoint(Readouts, Record):
         return ", ".join([place(self.model, self.coordinates), *values[:SHOWN_AGENTS]])
 
     def as_record(self) -> dict[str, Any]:
-        from mads.analysis.convergence.ess import has_ess
-
-        keys = (
-            "state",
-            "log_state",
-            "interior",
-            "dimension",
-            "eigenvalues",
-            "unstable_directions",
-            "stability",
-            "kind",
-            "status",
-            "error",
-        )
-        document = {key: getattr(self, key) for key in keys} | {
-            "stability_status": self.spectrum.status,
-            "eigenvalue_error": self.spectrum.error,
-            "omitted_eigenvalues": self.spectrum.omitted,
+        """The JSON's `stability` has three values. What is undecided is "neutral" there, with `decided` false."""
+        spectrum = self.spectrum
+        record = {key: getattr(self, key) for key in _JSON_ATTRIBUTES} | {
+            "stability": spectrum.stability,
+            "decided": self.stability != "undecided",
+            "stability_status": spectrum.status,
+            "eigenvalue_error": spectrum.error,
+            "omitted_eigenvalues": spectrum.omitted,
+            "payoffs": self.payoffs,
+            "regret": self.regret,
+            "welfare": self.welfare,
         }
-        document |= self.earnings_json() | ({"ess": self.ess} if has_ess(self.model) else {})
+        if has_ess(self.model):
+            record["ess"] = self.ess
         if self.strategies:
-            document["strategies"] = self.strategies
+            record["strategies"] = self.strategies
         if self.equations:
-            document["equations"] = self.equations
+            record["equations"] = self.equations
         if all(learner.memory_loss == 0 for learner in set(self.model.evaluated.learners)):
-            document["nash"] = self.nash
+            record["nash"] = self.nash
         for key in ("exact_state", "corners", "nash_corners"):
-            if (exact := getattr(self, key)) is not None:
-                document[key] = {name: fractions.astype(str) for name, fractions in exact.items()}
-        return document
+            states = getattr(self, key)
+            if states is not None:
+                record[key] = {name: entries.astype(str) for name, entries in states.items()}
+        return record
 
 
 def fractions(state: Iterable[Any]) -> str:
@@ -133,4 +134,6 @@ def fractions(state: Iterable[Any]) -> str:
 
 def place(model: Model, coordinates: Callable[[str], str]) -> str:
     shown = [f"{name} = {coordinates(name)}" for name in model.names[:SHOWN_AGENTS]]
-    return ", ".join(shown + ["..."] * (len(model.names) > SHOWN_AGENTS))
+    if len(model.names) > SHOWN_AGENTS:
+        shown.append("...")
+    return ", ".join(shown)

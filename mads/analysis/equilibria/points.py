@@ -9,6 +9,7 @@ import numpy as np
 import sympy as sp
 from flint import fmpq
 
+from mads.analysis.convergence.lipschitz import has_bounded_slopes
 from mads.analysis.equilibria.exact import continua, rational_states
 from mads.analysis.equilibria.numerical.multistart import Root
 from mads.analysis.equilibria.point import FixedPoint
@@ -73,6 +74,17 @@ class Describer:
             f"The interval search takes at most {limit}. Use fewer agents, or a larger alpha, at which uniqueness may "
             "be provable at any size; `mads simulate` finds the attractors of this one."
         )
+
+    @cached_property
+    def points_inward(self) -> bool:
+        """Whether memory loss drives all agents off their faces, against rewards that are bounded and continuous.
+
+        The indices of the interior fixed points then add up to 1 (Poincare-Hopf), so there is at least one.
+        """
+        game = self.judge.game
+        if game.variables or self.judge.singular.may_exist or not (self.judge.system.memory_loss > 0).all():
+            return False
+        return game.size <= MAX_INTERVAL_SIZE and has_bounded_slopes(game) if game.formulas else True
 
     @property
     def _is_large(self) -> bool:

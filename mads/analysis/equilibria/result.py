@@ -7,28 +7,29 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from mads.analysis.convergence.result import Convergence
+from mads.analysis.convergence.theorems import prove_convergence
 from mads.analysis.equilibria.point import FixedPoint
 from mads.analysis.states.by_agent import observables
 from mads.analysis.states.refinement import Discretisation
 from mads.common.provenance import Provenance
 from mads.common.results import Result
-from mads.common.status import Status, weakest
+from mads.common.status import Hypothesis, Status, weakest
 from mads.models.spec.model import Model
 
 if TYPE_CHECKING:
     import pandas
 
-    from mads.analysis.convergence.result import Convergence
-
-_RANKS = {"stable": 0, "neutral": 1, "unstable": 2}
+_RANKS = {"stable": 0, "neutral": 1, "undecided": 1, "unstable": 2}
 
 
 @dataclass(frozen=True, eq=False)
 class FixedPoints(Result):
     """A sequence of fixed points, stable ones first.
 
-    `complete` is true only when it is proved that none is missing. `method` says how they were found, and `undecided`
-    what stands in the way of a proof.
+    `complete` is true only when it is proved that none is missing, within the `hypotheses`. `method` says how they were
+    found, and `undecided` what stands in the way of a proof. For continuous actions, `discretisation` says how far the
+    points and their leading eigenvalues move on a finer grid.
     """
 
     model: Model
@@ -37,7 +38,9 @@ class FixedPoints(Result):
     method: str
     undecided: tuple[str, ...]
     provenance: Provenance
-    json_keys = ("index_sum", "convergence", "convergence_proof", "discretisation")
+    hypotheses: tuple[Hypothesis, ...] = ()
+    discretisation: Discretisation | None = None
+    json_keys = ("index_sum", "convergence", "convergence_proof")
     described_in = "mads.present.text.fixed_points"
 
     def __post_init__(self) -> None:
@@ -55,29 +58,20 @@ class FixedPoints(Result):
     @property
     def status(self) -> Status:
         """Of the list as a whole, with its verdicts."""
-        statuses = [own for point in self for own in (point.status, point.spectrum.status)]
+        statuses = [status for point in self for status in (point.status, point.spectrum.status)]
         return weakest([Status.exact, *statuses]) if self.complete else Status.numerical
 
     @property
     def index_sum(self) -> int | None:
         """The sum of the interior points' indices, which is 1 if none is missing. None where that does not apply."""
         indices = [point.spectrum.index for point in self if point.interior]
-        if None in indices or any(own.memory_loss == 0 for own in set(self.model.evaluated.learners)):
+        if None in indices or any(learner.memory_loss == 0 for learner in set(self.model.evaluated.learners)):
             return None
         return sum(index for index in indices if index)
 
     @cached_property
-    def discretisation(self) -> Discretisation | None:
-        """For continuous actions: how far the points and their leading eigenvalues move on a finer grid."""
-        from mads.analysis.equilibria.densities import discretisation_of
-
-        return discretisation_of(self) if self.model.grids else None
-
-    @cached_property
-    def convergence_proof(self) -> "Convergence | None":
+    def convergence_proof(self) -> Convergence | None:
         """Why every orbit converges, if that is proved."""
-        from mads.analysis.convergence.theorems import prove_convergence
-
         proof = prove_convergence(self.model)
         return proof and proof.given(self.fixed_points, self.complete)
 
@@ -85,7 +79,7 @@ class FixedPoints(Result):
     def convergence(self) -> str | None:
         """What is proved: "unique", that every interior orbit goes to the one fixed point, or "fixed-points", that
         every orbit approaches the set of them."""
-        return self.convergence_proof.kind if self.convergence_proof else None
+        return self.convergence_proof.verdict if self.convergence_proof else None
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each fixed point, with a column `agent[action]` for each probability, and for each variable."""

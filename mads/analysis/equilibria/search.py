@@ -11,6 +11,7 @@ from mads.analysis.equilibria.result import FixedPoints
 from mads.common.errors import InputError
 from mads.common.runtime import progress
 from mads.common.runtime.budget import Budget
+from mads.common.status import Hypothesis, Status
 from mads.common.wording import listed
 from mads.models.expressions.constants import sign
 from mads.models.game.game import Face
@@ -32,6 +33,7 @@ def fixed_points(
 ) -> FixedPoints:
     """The fixed points of a model with their stability, and a proof that none is missing wherever one can be had.
 
+    model        a model, a built-in name or a file
     faces        also search the faces of agents with memory loss, which repel. Those of the others always are
     time_limit   the seconds after which the search stops, and keeps what it has found
     seed         of the starts, where the search is numerical
@@ -41,7 +43,8 @@ def fixed_points(
     >>> found.complete, [point.kind for point in found]
     (True, ['stable node', 'stable node', 'saddle'])
     """
-    (model := load(model)).refuse_time("fixed points")
+    model = load(model)
+    model.refuse_time("fixed points")
     search = partial(_listed, faces=faces, budget=Budget(time_limit), seed=seed)
     return densities.on_refined_grid(model, search) if model.grids else search(model)
 
@@ -53,14 +56,31 @@ def _listed(model: Model, faces: bool, budget: Budget, seed: int) -> FixedPoints
         undecided[_SHOWN_DOUBTS - 1 : -1] = [f"There are {len(undecided) - _SHOWN_DOUBTS:,} more such doubts."]
     method = f"Method: {listed(list(findings.methods))}." if findings.methods else ""
     provenance = model.provenance(seed, residual=RESIDUAL)
-    return FixedPoints(model, tuple(findings.points), not undecided, method, tuple(undecided), provenance)
+    hypotheses = _hypotheses(findings, faces)
+    return FixedPoints(model, tuple(findings.points), not undecided, method, tuple(undecided), provenance, hypotheses)
+
+
+def _hypotheses(findings: Findings, faces: bool) -> tuple[Hypothesis, ...]:
+    """Where the search has not looked."""
+    model, game = findings.model, findings.model.evaluated
+    keeps_faces = game.by_agent(lambda learner: learner.keeps_faces)
+    agents = zip(game.sizes, keeps_faces, _has_faces(findings, faces), strict=False)
+    applies = {
+        Hypothesis.interior: any(size > 1 and keeps and not is_searched for size, keeps, is_searched in agents),
+        Hypothesis.grid: bool(model.grids),
+        Hypothesis.ranges: any(variable.range for variable in game.variables),
+        Hypothesis.defined: findings.describer.judge.singular.may_exist,
+    }
+    return tuple(hypothesis for hypothesis, holds in applies.items() if holds)
 
 
 def _has_faces(findings: Findings, faces: bool) -> list[bool]:
     """For each agent, whether the search goes through its faces one by one."""
     game = findings.describer.game
     free = game.by_agent(lambda learner: learner.has_faces and learner.memory_loss == 0)
-    asked = findings.model.evaluated.by_agent(lambda own: own.keeps_faces and (faces or sign(own.memory_loss) == -1))
+    asked = findings.model.evaluated.by_agent(
+        lambda learner: learner.keeps_faces and (faces or sign(learner.memory_loss) == -1)
+    )
     fickle = game.by_agent(lambda learner: learner.keeps_faces and may_stop_forgetting(game, learner))
     return [size > 1 and any(reasons) for size, *reasons in zip(game.sizes, free, asked, fickle, strict=True)]
 
@@ -89,6 +109,7 @@ def _search(model: Model, faces: bool, budget: Budget, seed: int) -> Findings:
             findings.leave_open(f"The list is full at {findings.capacity:,} fixed points, and there are more.")
         findings.leave_doubtful_states()
         _leave_attracting_faces(findings, has_faces)
+        _check_the_indices(findings)
         return findings
     findings.leave_unfinished()
     return findings
@@ -105,6 +126,16 @@ def _leave_attracting_faces(findings: Findings, has_faces: list[bool]) -> None:
             remedy = " Search them with --faces." if learner.keeps_faces else ""
             findings.leave_open(f"The rewards of {name} have no bound at its faces, which may then attract.{remedy}")
             return
+
+
+def _check_the_indices(findings: Findings) -> None:
+    """A guard that is independent of the search: a whole list of proved points obeys the Poincare-Hopf theorem."""
+    spectra = [point.spectrum for point in findings.points if point.interior]
+    if findings.undecided or any(spectrum.status == Status.numerical for spectrum in spectra):
+        return
+    indices = [spectrum.index for spectrum in spectra]
+    if None not in indices and sum(filter(None, indices)) != 1 and findings.describer.points_inward:
+        findings.leave_open("The indices of the listed points do not add up to 1, so some point is missing.")
 
 
 def _search_interior(findings: Findings) -> None:
@@ -142,7 +173,7 @@ def _search_faces(findings: Findings, has_faces: list[bool]) -> None:
         for actions, has in zip(game.interior, has_faces, strict=True)
     ]
     # The vertices are quick, and hold most attractors. After them, each face comes before those on its boundary.
-    vertices = product(*([choice for choice in own if len(choice) == 1] for own in choices))
+    vertices = product(*([choice for choice in options if len(choice) == 1] for options in choices))
     others = (pattern for pattern in product(*choices) if max(map(len, pattern)) > 1)
     with progress.task("Searching for fixed points", prod(map(len, choices))) as advanced:
         for pattern in chain(vertices, others):
@@ -158,7 +189,9 @@ def _search_pattern(findings: Findings, pattern: Face, has_faces: list[bool]) ->
     if not mixing:
         findings.used(_EXACT)
         findings.add_rest_set([frozenset((index, 1, 1) for index in game.indices(pattern))])
-    elif rational and is_algebraic and indifference.is_affine(subgame := rational.restrict(pattern), mixing):
+        return
+    subgame = rational.restrict(pattern) if rational and is_algebraic else None
+    if subgame and indifference.is_affine(subgame, mixing):
         findings.used(_EXACT)
         for corners in indifference.rest_sets(subgame, game.indices(pattern), findings.budget):
             findings.add_rest_set(corners)

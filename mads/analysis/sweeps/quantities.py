@@ -64,7 +64,7 @@ def _fixed_points(model: Model, _start: Start, seed: int, *, time_limit: float =
 
     found = fixed_points(model, time_limit=time_limit, seed=seed)
     tally = Counter(point.stability for point in found)
-    counts = {stability: tally[stability] for stability in ("stable", "neutral", "unstable")}
+    counts = {stability: tally[stability] for stability in ("stable", "neutral", "undecided", "unstable")}
     return {
         "regime": ", ".join(f"{count} {stability}" for stability, count in counts.items() if count) or "none found",
         "fixed_points": len(found),

@@ -50,44 +50,49 @@ class Spectrum:
             return "neutral"  # the time ran out before any eigenvalue was known
         return "unstable" if (self.signs > 0).any() else "neutral" if (self.signs == 0).any() else "stable"
 
+    def is_undecided(self, dimension: int = 0) -> bool:
+        """Whether "neutral" only means that the method could not tell. A continuum has `dimension` zeros for sure."""
+        if self.stability != "neutral" or self.status == "exact":
+            return False
+        return bool(self.omitted or not self.smooth or (self.signs == 0).sum() > dimension)
+
     @property
     def index(self) -> int | None:
         """The sign of det(-J), where J is the Jacobian of the field; None where that may be zero."""
-        rates = self.time.eigenvalues(self.values)
-        if not self.smooth:
+        if not self.smooth or np.isnan(self.values).any():
             return None
         if self.omitted:
             return 1 if self.stability == "stable" else None
-        if ((self.signs == 0) & (np.abs(rates) <= _WEAKEST_ROTATION * np.abs(rates).max(initial=1e-300))).any():
+        sizes = np.abs(self.time.eigenvalues(self.values))
+        if ((self.signs == 0) & (sizes <= _WEAKEST_ROTATION * sizes.max(initial=1e-300))).any():
             return None
-        return int((-1) ** (rates.real > 0).sum())
+        # Complex pairs leave the parity as it is. The signs count, as a multiplier just above 1 may round to 1.
+        return int((-1) ** ((self.signs > 0) & (self.values.real >= 0)).sum())
 
     def kind(self, dimension: int = 0) -> str:
         """A name for the fixed point, or for the continuum of this dimension through it."""
         grows, decays, level = (int((self.signs == sign).sum()) for sign in (1, -1, 0))
-        turning = np.abs(self.values.imag) > _WEAKEST_ROTATION * np.abs(self.values)
-        if self.omitted:
-            return f"{self.stability.replace('neutral', 'undecided')} point"
+        verdict = "undecided" if self.is_undecided(dimension) else self.stability
+        if self.omitted or (np.isnan(self.values).any() and not dimension):
+            return f"{verdict} point"
         if not self.smooth and not dimension:
-            return f"{self.stability.replace('neutral', 'undecided')} point on a kink"
+            return f"{verdict} point on a kink"
         if dimension:
             if grows:
                 return "saddle continuum" if decays else "repelling continuum"
-            return "attracting continuum" if decays and level == dimension else "neutral continuum"
+            return "attracting continuum" if decays and level == dimension else f"{verdict} continuum"
+        turning = np.abs(self.values.imag) > _WEAKEST_ROTATION * np.abs(self.values)
         if grows and decays:
             return "degenerate saddle" if level else "saddle-focus" if turning.any() else "saddle"
         if not level:
-            return f"{self.stability} {'focus' if turning.any() else 'node'}"
+            return f"{verdict} {'focus' if turning.any() else 'node'}"
         if grows:
             return "degenerate source"
-        name = (
-            "degenerate"
-            if not turning[self.signs == 0].all()
-            else "centre with stable directions"
-            if decays
-            else "centre"
-        )
-        return name if self.status == "exact" else f"{name} (undecided)"
+        if not turning[self.signs == 0].all():
+            name = "degenerate"
+        else:
+            name = "centre with stable directions" if decays else "centre"
+        return f"{name} (undecided)" if verdict == "undecided" else name
 
     def within_noise(self, noise: float) -> "Spectrum":
         """Without the verdicts that a change of this size could overturn."""
@@ -138,7 +143,7 @@ def exact_spectrum(jacobian: Exacts, time: Time) -> Spectrum:
     """The spectrum of a field's Jacobian of flint rationals. The signs are exact, and so is a zero real part."""
     polynomial = flint.fmpq_mat(jacobian.tolist()).charpoly() if len(jacobian) else flint.fmpq_poly([1])
     roots = [root for factor, count in polynomial.factor()[1] for root in _signed_roots(factor, time) * count]
-    return Spectrum(np.array([own for own, _ in roots]), np.array([sign for _, sign in roots]), Status.exact, time)
+    return Spectrum(np.array([value for value, _ in roots]), np.array([sign for _, sign in roots]), Status.exact, time)
 
 
 def _signed_roots(irreducible: flint.fmpq_poly, time: Time) -> list[tuple[complex, int]]:

@@ -7,11 +7,18 @@ from mads.analysis.equilibria.point import FixedPoint, fractions
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.states.by_agent import SHOWN_AGENTS, ByAgent
 from mads.common.documents.document import Block, Bullets, Paragraph, Table
+from mads.common.status import Hypothesis
 from mads.common.wording import counted, listed
 from mads.present.text.states import agents_shown, complex_text, point_cells
 
 _SHOWN_POINTS = 300
 _SHOWN_CORNERS = 4
+# That faces which repel are left out goes without saying. A search whose faces may attract is not complete.
+_SCOPES = {
+    Hypothesis.grid: " on the grid",
+    Hypothesis.ranges: " within the variables' ranges",
+    Hypothesis.defined: " where the field has a value or a limit",
+}
 _ANSWERS = {True: "yes", False: "no", None: "undecided"}
 _STABILITIES = {"stable": "stable", "neutral": "neutral", "unstable": "unstable", "undecided": "of undecided stability"}
 
@@ -41,7 +48,7 @@ def summary(found: FixedPoints) -> str:
 def findings(found: FixedPoints) -> list[str]:
     """The summary with a word on whether the list is whole; then, at alpha = 0, the Nash equilibria."""
     if found.complete:
-        scope = " on the grid" if found.model.grids else ""
+        scope = "".join(_SCOPES.get(hypothesis, "") for hypothesis in found.hypotheses)
         completeness = f"It is proved that none is missing{scope}."
     elif len(found):
         completeness = "Others may exist."
@@ -161,15 +168,10 @@ def _some(count: int, total: int, noun: str, plural: str) -> str:
     return f"the {noun}" if total == 1 else f"every {noun}"
 
 
-def _stability(point: FixedPoint) -> str:
-    """Only exact arithmetic can show that an eigenvalue lies on the border."""
-    return "undecided" if point.stability == "neutral" and point.spectrum.status != "exact" else point.stability
-
-
 def _tally(points: Sequence[FixedPoint], noun: str = "fixed point") -> str:
     if len(points) == 1:
         return f"1 {noun}, {_character(points[0])}"
-    counts = Counter(map(_stability, points))
+    counts = Counter(point.stability for point in points)
     if len(counts) == 1:
         (stability,) = counts
         return f"{counted(len(points), noun)}, {'both' if len(points) == 2 else 'all'} {_STABILITIES[stability]}"
@@ -178,7 +180,7 @@ def _tally(points: Sequence[FixedPoint], noun: str = "fixed point") -> str:
 
 
 def _character(point: FixedPoint) -> str:
-    if _stability(point) == "undecided":
+    if point.stability == "undecided":
         return _STABILITIES["undecided"]
     kind = point.kind.removesuffix(" point")
     if kind in ("stable", "unstable", "degenerate"):

@@ -35,7 +35,7 @@ def test_a_limit_that_depends_on_the_direction_decides_only_if_one_invader_gains
     share = "X[a]/(X[a] + X[b])"
     assert at(population(share, f"1 - {share}", "1/2"), [0, 0, 1]).stability == "unstable"
     doubtful = at(population(f"4*{share}*(1 - {share})", f"4*{share}*(1 - {share})", "1/2"), [0, 0, 1])
-    assert (doubtful.stability, doubtful.spectrum.status, doubtful.nash) == ("neutral", "numerical", None)
+    assert (doubtful.stability, doubtful.spectrum.status, doubtful.nash) == ("undecided", "numerical", None)
 
 
 def test_public_goods_with_loners_have_no_stable_state_and_a_report():
@@ -98,7 +98,7 @@ def test_a_steep_maps_exact_multiplier_keeps_its_digits(beta):
 def test_no_verdict_rests_on_the_noise_of_computed_payoffs():
     model = mads.one_population(np.array([[2, 1, 3], [3, 2, 1], [1, 3, 2]]) / 7 + np.pi / 9)
     (centre,) = (point for point in mads.fixed_points(model) if point.interior)
-    assert (centre.stability, centre.spectrum.status) == ("neutral", "numerical")
+    assert (centre.stability, centre.spectrum.status) == ("undecided", "numerical")
 
 
 @pytest.mark.parametrize("run", [mads.simulate, mads.lyapunov, lambda model, until: mads.ensemble(model, 4, until)])

@@ -87,7 +87,7 @@ def test_the_proof_is_for_the_exact_payoffs_and_not_for_their_floats():
 def test_a_jacobian_that_vanishes_altogether_gives_no_verdict(rewards, alpha, place):
     agents = [mads.Agent("X", len(rewards), alpha=alpha)]
     found = mads.fixed_points(mads.Model(agents, rewards=[mads.Reward("X", rewards)]))
-    assert [point.stability for point in found if abs(point.state["X"][0] - place) < 1e-4] == ["neutral"]
+    assert [point.stability for point in found if abs(point.state["X"][0] - place) < 1e-4] == ["undecided"]
 
 
 @pytest.mark.parametrize("rate", ["(1 + sqrt(2))**2 - 3 - 2*sqrt(2)", "log(6) - log(2) - log(3)"])

@@ -17,17 +17,19 @@ from mads.analysis.equilibria.structure.parts import Parts
 from mads.analysis.equilibria.structure.uniqueness import Couplings
 from mads.common.status import Status
 from mads.models.expressions.constants import sign, substituted
+from mads.models.game.learners import Learner
 from mads.models.spec.model import Model
 
-_QUICK_SIZE, _QUICK_ENTRIES = 24, 300  # up to here a search soon finds a first point
+_QUICK_SIZE, _QUICK_ENTRIES = 24, 300  # actions and payoffs, up to which a search soon finds a first point
 
 
 def solve_by_parts(findings: Findings, search: Callable[[Model], Findings]) -> bool:
     """If the model falls into independent games, search each, and join their fixed points in every way."""
     game = findings.model.evaluated
-    if not all(learner.is_boltzmann and sign(learner.memory_loss) == 1 for learner in set(game.learners)):
+    if game.formulas or not all(learner.is_boltzmann and _forgets_in_part(learner) for learner in set(game.learners)):
         return False
-    if game.formulas or (parts := Parts(findings.model, findings.budget)).count == 1:
+    parts = Parts(findings.model, findings.budget)
+    if parts.count == 1:
         return False
     findings.used(f"a split into {parts.count:,} independent games")
     found = []
@@ -58,17 +60,21 @@ def solve_if_unique(findings: Findings) -> bool:
     if not couplings.is_usable:
         return False
     if not only_tasks and couplings.contraction_scales() is not None:
-        reason, is_stable = "contraction", True
+        reason, is_stable = "contraction", all(map(_forgets_in_part, set(game.learners)))
     elif couplings.monotone_weights(equal_weights=bool(only_tasks)) is not None:
         reason = "a concave potential" if only_tasks and not model.payoffs else "monotonicity"
         is_stable = not game.discrete
     else:
         return False
-    if (point := _located(findings)) is None:
+    point = _located(findings)
+    if point is None:
         return False
-    if is_stable and game.has_same_dynamics and point.spectrum.status == "numerical":
-        signs = np.full(len(point.eigenvalues), -1)
-        point = replace(point, spectrum=replace(point.spectrum, signs=signs, status=Status.proved))
+    if is_stable and game.has_same_dynamics:
+        if point.stability == "unstable":  # which contradicts the theorem, so neither is to be trusted
+            return False
+        if point.spectrum.status == "numerical":
+            signs = np.full(len(point.eigenvalues), -1)
+            point = replace(point, spectrum=replace(point.spectrum, signs=signs, status=Status.proved))
     findings.used(f"uniqueness by {reason}")
     findings.add([point])
     return True
@@ -76,7 +82,7 @@ def solve_if_unique(findings: Findings) -> bool:
 
 @contextmanager
 def at_least_one(findings: Findings) -> Iterator[None]:
-    """With alpha > 0 there is a fixed point. If the search inside finds none, continuation does."""
+    """With alpha > 0 and bounded rewards there is a fixed point. If the search inside finds none, continuation does."""
 
     @cache
     def spare() -> FixedPoint | None:
@@ -84,18 +90,23 @@ def at_least_one(findings: Findings) -> Iterator[None]:
             return _located(findings)
         return None
 
-    game, exists = findings.describer.game, bool((findings.describer.system.memory_loss > 0).all())
-    if exists and (game.size > _QUICK_SIZE or game.table_entries > _QUICK_ENTRIES):
+    game, all_forget = findings.describer.game, bool((findings.describer.system.memory_loss > 0).all())
+    if all_forget and (game.size > _QUICK_SIZE or game.table_entries > _QUICK_ENTRIES):
         spare()  # beforehand, as the search may take all the time
     try:
         yield
     finally:
-        if exists and not findings.points:
+        if all_forget and not findings.points:
             findings.used("continuation from uniform play")
-            if point := spare():
-                findings.add([point])
-            else:
+            findings.add([spare()])
+            if not findings.points and findings.describer.points_inward:
                 findings.leave_open("A fixed point exists, but none was located. A longer --time-limit may help.")
+
+
+def _forgets_in_part(learner: Learner) -> bool:
+    """Whether what it remembers shrinks without changing its sign. A typed map may overshoot."""
+    loss = learner.memory_loss
+    return sign(loss) == 1 and sign(1 - loss * learner.dynamics.time.step) in (0, 1)
 
 
 def _located(findings: Findings) -> FixedPoint | None:

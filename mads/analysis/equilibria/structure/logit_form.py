@@ -18,7 +18,7 @@ from mads.rules.language import alpha, beta, reward, x
 from mads.rules.rule import Rule
 from mads.symbolic.derive.equations import components
 
-_MAX_RESHAPED_SIZE, _MAX_RESHAPED_ENTRIES = 60, 2000
+_MAX_RESHAPED_SIZE, _MAX_RESHAPED_ENTRIES = 60, 2000  # actions and payoffs, which sympy then multiplies out
 _RESPONSE = Rule("logit response", growth={"": beta * reward - alpha * sp.log(x)})
 
 
@@ -39,14 +39,19 @@ class LogitForm(Game):
 
 
 def logit_form(game: Game) -> LogitForm | None:
-    if game.chain or game.varying_rates or any(own.range is None for own in game.variables):
+    if game.chain or game.varying_rates or any(variable.range is None for variable in game.variables):
         return None
-    responses = {learner: found for learner in set(game.learners) if (found := _response(learner))}
-    if len(responses) < len(set(game.learners)):
-        return None
+    responses = {}
+    for learner in set(game.learners):
+        response = _response(learner)
+        if response is None:
+            return None
+        responses[learner] = response
     dynamics = dynamics_of(_RESPONSE, game.time, False, frozenset())
-    learners = tuple(game.by_agent(lambda own: Learner(dynamics, responses[own][:2])))
-    is_same = all(own.dynamics.response and sign(own.memory_loss) != -1 for own in responses)
+    learners = tuple(
+        game.by_agent(lambda learner: Learner(dynamics, (responses[learner].loss, responses[learner].gain)))
+    )
+    is_same = all(learner.dynamics.response and sign(learner.memory_loss) != -1 for learner in responses)
     form = LogitForm(
         game.sizes, learners, game.terms, game.formulas, game.constants, is_same, True, variables=game.variables
     )
@@ -60,7 +65,9 @@ def logit_form(game: Game) -> LogitForm | None:
         return None
     by_shape = {shape: _components(game, shape) for shape in shapes}
     agents = enumerate(zip(game.learners, game.slices, strict=True))
-    formulas = tuple(Formula(agent, tuple(by_shape[responses[own].reward][part])) for agent, (own, part) in agents)
+    formulas = tuple(
+        Formula(agent, tuple(by_shape[responses[learner].reward][part])) for agent, (learner, part) in agents
+    )
     return replace(form, terms=(), formulas=formulas, has_same_rewards=False)
 
 
@@ -77,7 +84,12 @@ def _response(learner: Learner) -> Response | None:
     """With the signs of the rates moved into the reward. Nash equilibria are among the rest points at alpha = 0."""
     if learner.dynamics.rule.rests_at_nash:
         return Response(sp.S.Zero, learner.values.get(beta, sp.S.One), reward)
-    if (rest := learner.rest) is None or None in (signs := [sign(rest.loss), sign(rest.gain)]):
+    rest = learner.rest
+    if rest is None:
         return None
-    of_loss, of_gain = (own or 1 for own in signs)
-    return Response(rest.loss * of_loss, rest.gain * of_gain, rest.reward * of_loss * of_gain)
+    loss_sign, gain_sign = sign(rest.loss), sign(rest.gain)
+    if loss_sign is None or gain_sign is None:
+        return None
+    # An agent that does not respond has no use for a reshaped reward.
+    shaped = rest.reward * (loss_sign or 1) * gain_sign if gain_sign else reward
+    return Response(rest.loss * loss_sign, rest.gain * gain_sign, shaped)

@@ -43,6 +43,10 @@ class Parts:
         graph = csr_array((np.ones(len(pairs)), pairs.T), shape=(len(self._units),) * 2)
         self.count, self._labels = connected_components(graph, directed=False)
 
+    @property
+    def splits_roles(self) -> bool:
+        return len(self._units) > len(self.model.agents)
+
     def distinct(self) -> Iterator[Model]:
         game = self.model.evaluated
         terms: list[list[int]] = [[] for _ in range(self.count)]
@@ -72,17 +76,19 @@ class Parts:
             for unit, part in zip(members, point.model.game.slices, strict=True):
                 logs[game.slices[unit.agent]] += point.log_state.flat[part].take(unit.choices)
                 correlations[unit.agent] -= max(unit.choices)
-        decays = np.repeat(game.by_agent(lambda own: to_float(game.time.values(-own.memory_loss))), correlations)
+        decays = np.repeat(
+            game.by_agent(lambda learner: to_float(game.time.values(-learner.memory_loss))), correlations
+        )
         spectra = [point.spectrum for point in points]
-        bounds = [each.error for each in spectra if each.error is not None]
-        is_bounded = all(each.error is not None or each.status == "exact" for each in spectra)
+        bounds = [spectrum.error for spectrum in spectra if spectrum.error is not None]
+        is_bounded = all(spectrum.error is not None or spectrum.status == "exact" for spectrum in spectra)
         spectrum = Spectrum(
-            np.concatenate([decays, *(each.values for each in spectra)]),
-            np.concatenate([np.full(len(decays), -1), *(each.signs for each in spectra)]),
-            weakest(each.status for each in spectra),
+            np.concatenate([decays, *(part.values for part in spectra)]),
+            np.concatenate([np.full(len(decays), -1), *(part.signs for part in spectra)]),
+            weakest(part.status for part in spectra),
             game.time,
             max(bounds, default=None) if is_bounded else None,
-            sum(each.omitted for each in spectra),
+            sum(part.omitted for part in spectra),
         )
         status, exact, error = weakest(point.status for point in points), None, None
         if status == "exact":  # which, at alpha > 0, is uniform play
@@ -97,7 +103,8 @@ class Parts:
         for number in terms:
             self.budget.check()
             table, units = game.terms[number].table, [self._units[unit] for unit in self._links[number]]
-            if (key := (id(table), *(unit.choices for unit in units))) not in tables:
+            key = (id(table), *(unit.choices for unit in units))
+            if key not in tables:
                 tables[key] = table[np.ix_(*(np.unique(unit.choices, return_index=True)[1] for unit in units))]
             payoffs.append(Payoff(units[0].name, [unit.name for unit in units[1:]], tables[key]))
             tables[key] = payoffs[-1].table
@@ -122,7 +129,8 @@ def _units_and_links(model: Model, budget: Budget) -> tuple[list[_Unit], list[li
         is_split = roles and agent.name not in named and all(model.locate(name)[1] for name in roles)
         numbers.update({name: len(units) for name in roles if model.locate(name)[1]})
         for name, role in (roles if is_split else {agent.name: None}).items():
-            if (key := (len(agent.actions), agent.roles, role)) not in choices:
+            key = (len(agent.actions), agent.roles, role)
+            if key not in choices:
                 choices[key] = agent.role_choices(role)
             numbers[name] = len(units)
             units.append(_Unit(name, position, choices[key]))

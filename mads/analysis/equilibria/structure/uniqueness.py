@@ -25,7 +25,7 @@ from mads.numeric.intervals.rounding import EPSILON, PADDING, TINY
 from mads.numeric.intervals.tables.equations import nearest_floats
 
 _POWER_STEPS = 100
-_MAX_ENTRIES = 3_000_000
+_MAX_ENTRIES = 3_000_000  # of the sparse matrix whose Cholesky factor is checked
 
 
 class Couplings:
@@ -49,12 +49,16 @@ class Couplings:
         self.is_usable = (alpha > TINY).all() and all(np.isfinite(part).all() for part in numbers)
 
     def contraction_scales(self) -> Floats | None:
-        """For each agent a unit of distance in which responses contract, if there are such units."""
+        """For each agent a unit of distance in which responses contract, if there are such units.
+
+        The power method seeks a vector that the matrix shrinks, which bounds its spectral radius (Collatz-Wielandt).
+        """
         influence = diags_array(self.gains / 4) @ self._spreads()
         vector = np.ones(len(self.gains))
         for _ in range(_POWER_STEPS):
             self.budget.check()
-            if ((image := influence @ vector) * PADDING < vector).all():
+            image = influence @ vector
+            if (image * PADDING < vector).all():
                 return vector
             if (image >= vector).all():
                 break
@@ -101,8 +105,8 @@ class Couplings:
             centred -= centred.mean(axis=1, keepdims=True)
             error = 4 * (sum(table.shape) + repeats + 8) * EPSILON * np.abs(table).max() + TINY
             first, second = offsets[agents[self.responds[agents[:, 1]]]].T[:, :, None, None]
-            own, other = np.indices(table.shape)
-            parts.append(tuple(map(np.ravel, np.broadcast_arrays(centred, error, first + own, second + other))))
+            rows, columns = np.indices(table.shape)
+            parts.append(tuple(map(np.ravel, np.broadcast_arrays(centred, error, first + rows, second + columns))))
         middle, radius, rows, columns = map(np.concatenate, zip(*parts, strict=True))
         return Enclosed(*(csr_array((v, (rows, columns)), shape=(self.game.size,) * 2) for v in (middle, radius)))
 

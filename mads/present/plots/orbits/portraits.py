@@ -23,6 +23,7 @@ _MARKERS: dict[str, dict[str, Any]] = {
     "unstable": {"marker": "o", "markerfacecolor": "white"},
     "saddle": {"marker": "o", "markerfacecolor": INK, "markerfacecoloralt": "white", "fillstyle": "left"},
     "neutral": {"marker": "D", "markerfacecolor": GREY, "markersize": 5.5},
+    "undecided": {"marker": "X", "markerfacecolor": GREY, "markersize": 7.5},
     "stable": {"marker": "o", "markerfacecolor": INK},
 }
 _START: dict[str, Any] = {"marker": "s", "markersize": 4.5, "color": VERMILION, "linestyle": ""}

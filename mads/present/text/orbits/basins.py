@@ -10,6 +10,7 @@ from mads.analysis.attractors.finder.targets import AT_REST
 from mads.analysis.states.by_agent import number_text, state_texts, variable_values
 from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.wording import counted, listed
+from mads.present.text.convergence import claim
 from mads.present.text.states import agents_shown
 
 _SHOWN_ROWS = 20
@@ -139,7 +140,7 @@ def _unsettled(basins: Basins) -> list[str]:
     if share < 1:
         sentences.append(f"By t = {basins.until:g}, {count:,} of the starts ({share:.1%}) had reached none.")
     if basins.convergence_proof:
-        sentences.append(f"They are merely slow: it is proved that {basins.convergence_proof.claim}.")
+        sentences.append(f"They are merely slow: it is proved that {claim(basins.convergence_proof)}.")
     if basins.behaviours:
         fates = [f"{orbits} {_FATES[name]}" for name, orbits in basins.behaviours.items()]
         probed = counted(sum(basins.behaviours.values()), "unsettled orbit")

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 import mads
-from mads.analysis.convergence.ess import has_ess, is_ess
+from mads.analysis.equilibria.stability.ess import has_ess
 
 
 def stable_states(table, **parameters):
     points = mads.fixed_points(mads.one_population(table, **parameters))
-    verdicts = list(map(is_ess, points))
+    verdicts = [point.ess for point in points]
     assert None not in verdicts
     return sorted(point.state.flat.round(6).tolist() for point, ess in zip(points, verdicts, strict=True) if ess)
 
@@ -54,7 +54,7 @@ def test_games_full_of_ties_agree_with_the_definition():
         matrix[:, 0] *= seed % 2
         for point in mads.fixed_points(mads.one_population(matrix.astype(int))):
             if point.nash and not point.dimension:
-                verdicts.append(is_ess(point))
+                verdicts.append(point.ess)
                 assert verdicts[-1] == resists_mutants(matrix, point.exact_state.flat, 24 if size == 3 else 12), seed
     assert 10 < sum(verdicts) < len(verdicts) - 10
 
@@ -63,7 +63,7 @@ def test_the_last_digits_of_computed_floats_decide_nothing():
     table = np.array([[0, 1, -1], [-1, 0, 1], [1, -1, 0]]) * np.sqrt([[2], [3], [5]])
     table = table - table.T
     [inside] = [point for point in mads.fixed_points(mads.one_population(table)) if point.interior]
-    assert is_ess(inside) is None
+    assert inside.ess is None
 
 
 def test_the_question_is_about_one_population_without_memory_loss():
