@@ -42,6 +42,7 @@ from .models.builders.games import one_population as one_population
 from .models.builders.games import symbolic_game as symbolic_game
 from .models.builders.games import two_agents as two_agents
 from .models.builders.markov import markov_game as markov_game
+from .models.builders.outcomes import outcome_game as outcome_game
 from .models.builders.random_games import random_game as random_game
 from .models.formats.libraries import from_game as from_game
 from .models.formats.matrices import load_matrices as load_matrices

@@ -3,7 +3,7 @@
 import functools
 import inspect
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeAlias
 
@@ -13,6 +13,7 @@ import mads
 from mads.common.commands.cli import note
 from mads.common.commands.options import Settings as Settings
 from mads.common.commands.options import assignments as assignments
+from mads.common.errors import InputError
 from mads.common.files.outputs import keep_inputs
 
 if TYPE_CHECKING:
@@ -53,13 +54,24 @@ _MODEL_ARGUMENTS = {
         ),
     ],
     "time": Annotated[Literal["continuous", "discrete"] | None, typer.Option(help="A flow or a map.")],
+    "learning": Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="RATE=VALUE",
+            help="Every agent's rate of learning, apart from a parameter of the same name, as alpha=0. Repeatable.",
+        ),
+    ],
+    "assume": Annotated[
+        list[str] | None,
+        typer.Option(metavar="COMPARISON", help='What holds for the parameters, as "V, C > 0". Repeatable.'),
+    ],
 }
 
 
 def with_model_arguments(command: Callable[..., None]) -> Callable[..., None]:
     """Fill a command's `source`, if it has one, from MODEL, --second and --second-rows.
 
-    --rule and --time join its `settings`, unless it has an option of that name itself.
+    --rule, --time, --learning and --assume join its `settings`, unless it has an option of that name itself.
     """
     signature = inspect.signature(command)
     if "source" not in signature.parameters:
@@ -71,13 +83,15 @@ def with_model_arguments(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def extended(source: str, second: str | None, second_rows: Any, **others: Any) -> None:
         _keep_inputs(source, second, others.values())
-        if chosen := [f"{name}={value}" for name in ("rule", "time") if name in added and (value := others.pop(name))]:
-            others["settings"] = [*chosen, *(others["settings"] or ())]
+        chosen = {name: others.pop(name) for name in ("rule", "time", "learning", "assume") if name in added}
+        others["settings"] = [*as_settings(chosen), *(others["settings"] or ())]
         from mads.models.formats.matrices import is_matrix
 
         if second is None and second_rows is None and not is_matrix(source):
             return command(source, **others)
-        model = mads.load_matrices(source, second, second_rows=second_rows)
+        settings = assignments(others["settings"], "--set", "alpha=0.1")
+        learning = {name: value for name, value in settings.items() if name.startswith("learning.")}
+        model = mads.load_matrices(source, second, second_rows=second_rows, **learning)
         if command.__name__ != "show":
             _echo_payoffs(model)
         return command(model, **others)
@@ -89,6 +103,19 @@ def with_model_arguments(command: Callable[..., None]) -> Callable[..., None]:
     vars(extended)["__signature__"] = signature.replace(parameters=list(parameters.values()))
     extended.__annotations__ = command.__annotations__ | added
     return extended
+
+
+def as_settings(options: Mapping[str, Any]) -> list[str]:
+    """The values of --rule, --time, --learning and --assume as --set takes them."""
+    settings = [f"{name}={options[name]}" for name in ("rule", "time") if options.get(name)]
+    rates = assignments(options.get("learning"), "--learning", "alpha=0")
+    settings += [f"learning.{name}={value}" for name, value in rates.items()]
+    for text in options.get("assume") or ():
+        if not any(mark in text for mark in "<>=≤≥≠"):
+            raise InputError(f'--assume "{text}" compares nothing. Write it in quotes, as --assume "V, C > 0".')
+    if options.get("assume"):
+        settings.append("assume=" + "; ".join(options["assume"]))
+    return settings
 
 
 def _keep_inputs(source: str, second: str | None, arguments: Iterable[Any]) -> None:

@@ -22,7 +22,8 @@ Outputs = Annotated[
 def assignments(texts: list[str] | None, option: str, example: str) -> dict[str, str]:
     pairs = {}
     for text in texts or []:
-        name, _, value = (part.strip() for part in text.rpartition("="))
+        # A parameter's value may hold a comparison, and an agent's name may hold anything.
+        name, _, value = map(str.strip, text.partition("=") if option == "--set" else text.rpartition("="))
         if not name or not value:
             raise InputError(f"{option} {text} is not of the form NAME=VALUE. Write it as {option} {example}.")
         pairs[name] = value

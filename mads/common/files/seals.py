@@ -31,6 +31,14 @@ def sealed(content: bytes, suffix: str, work: str = "") -> bytes:
     return content + b"\n" + remark % f"Written by mads-hopfield{purpose}, checksum {checksum}".encode()
 
 
+def has_broken_seal(content: bytes, suffix: str) -> bool:
+    """Whether the content was sealed, and has been edited since."""
+    seal = _SEAL.search(content[-_LONGEST_SEAL:])
+    if not seal:
+        return b" Written by mads-hopfield" in content
+    return content != sealed(content[: -len(seal[0])], suffix, (seal[1] or b"").decode())
+
+
 def keep_receipt(content: bytes, work: str) -> None:
     write_sealed(_receipt(hashlib.sha256(content).hexdigest()), work.encode(errors="surrogateescape"))
 

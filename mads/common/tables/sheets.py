@@ -16,6 +16,7 @@ from mads.common.tables.workbooks import workbook_text
 
 _DELIMITERS = "\t;, "
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+_SAMPLE = 20_000  # characters, from which the delimiter is chosen
 _LONGEST_NUMBER = 4000  # characters
 
 
@@ -45,11 +46,12 @@ class Sheet:
             lines.update(dict.fromkeys(row.cells, row.line))
         lines.pop("", None)
         spelt = {cell: respell(cell) for cell in lines}
-        if wrong := [cell for cell in lines if len(cell) > _LONGEST_NUMBER or not PLAIN_NUMBER.fullmatch(spelt[cell])]:
+        wrong = [cell for cell in lines if len(cell) > _LONGEST_NUMBER or not PLAIN_NUMBER.fullmatch(spelt[cell])]
+        if wrong:
             cell = min(wrong, key=lines.__getitem__)
             raise NotANumber(
                 f"{self.source}, line {lines[cell]}: {cell[:40]!r} is not a finite number. "
-                "Write it like -1250.5 or 1/3, without units or thousands separators."
+                "Write it like -1250.5 or 1/3, without units, percent signs or thousands separators."
             )
         self._check_decimal_marks(lines)
         spelt[""] = ""
@@ -86,13 +88,36 @@ def split_sheet(text: str, source: str) -> Sheet:
     """`source` names the text in messages."""
     lines = io.StringIO(unicodedata.normalize("NFC", text), newline=None).readlines()
     try:
-        delimiter = max(_DELIMITERS, key=lambda candidate: _fit(text[:20_000], candidate))
+        delimiter = _delimiter(text[:_SAMPLE])
         rows = _split(lines, delimiter)
     except csv.Error as error:
         raise InputError(f"{source} cannot be read as CSV ({error}). Check its quotation marks.") from error
     content = [row for row in rows if not _is_comment(row)]
+    if delimiter == "\t":
+        _refuse_numbers_in_one_cell(content, source)
     content = _with_quoted_labels(content, lines) if '"' in text else content
     return Sheet(source, text, delimiter, tuple(content), tuple(filter(_is_comment, rows)))
+
+
+def _delimiter(text: str) -> str:
+    """Tabs, where they cut most rows: a label never holds one, and may hold anything else. Otherwise the best fit."""
+    rows = [row for row in _split(io.StringIO(text, newline=None).readlines(), "\t") if not _is_comment(row)]
+    # After a comma or a semicolon, a tab only aligns the columns.
+    cut = [row for row in rows if sum(bool(cell) and not cell.endswith((",", ";")) for cell in row.cells) > 1]
+    if 2 * len(cut) > len(rows):
+        return "\t"
+    return max(_DELIMITERS, key=lambda candidate: _fit(text, candidate))
+
+
+def _refuse_numbers_in_one_cell(rows: list[Row], source: str) -> None:
+    """Such a cell would pass for a label."""
+    for row in rows:
+        for cell in row.cells:
+            if " " in cell and len(row.cells) > 1 and all(map(is_number, cell.split())):
+                raise InputError(
+                    f"{source}, line {row.line}: {cell[:40]!r} could be one number or several. Put a tab between all "
+                    "numbers or give each its own cell, and use no thousands separators."
+                )
 
 
 def _fit(text: str, delimiter: str) -> int:

@@ -1,7 +1,7 @@
 """Read an .xlsx workbook as text, which is then read like any other table."""
 
-import csv
 import io
+import re
 import warnings
 import zipfile
 from pathlib import Path
@@ -15,7 +15,7 @@ Cells = list[tuple[Any, ...]]
 
 
 def workbook_text(path: Path) -> str:
-    """The only sheet with numbers, or else the first, as tab-separated text. Formulas give their stored values."""
+    """The only sheet with numbers, or else with text, as tab-separated text. Formulas give their stored values."""
     try:
         with zipfile.ZipFile(path) as archive, warnings.catch_warnings(action="ignore"):
             if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
@@ -32,9 +32,16 @@ def workbook_text(path: Path) -> str:
     filled = {title: rows for title, rows in sheets.items() if any(is_number(str(c)) for row in rows for c in row)}
     if len(filled) > 1:
         raise InputError(f"{path} has numbers in the sheets {', '.join(filled)}. Save each in a workbook of its own.")
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t").writerows(next(iter((filled or sheets).values()), []))
-    return text.getvalue()
+    chosen = filled or {title: rows for title, rows in sheets.items() if any(map(any, rows))}
+    if len(chosen) > 1:
+        raise InputError(f"{path} has text in the sheets {', '.join(chosen)}. Save the table in a workbook of its own.")
+    return "".join("\t".join(map(_as_field, row)) + "\n" for row in next(iter(chosen.values()), []))
+
+
+def _as_field(value: Any) -> str:
+    """In quotes if it holds what could part cells, so that it stays whole. A line break in it becomes a space."""
+    text = "" if value is None else " ".join(str(value).split())
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[ ,;"]', text) else text
 
 
 def _sheets(path: Path, data_only: bool) -> dict[str, Cells]:

@@ -1,18 +1,19 @@
 """Short ways to build common kinds of model in Python."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any, Literal
-
-import sympy as sp
 
 from mads.common.arguments import check_count
 from mads.common.errors import InputError
 from mads.models.builders.labelled import Labels, as_matrix
 from mads.models.expressions.exact_tables import exact_table
+from mads.models.expressions.parameters import exact_values
+from mads.models.expressions.parsing import is_outcome
 from mads.models.game.game import Exacts
 from mads.models.kinds.parts import Agent, Payoff
 from mads.models.spec.model import Model
-from mads.rules.rule import COMMON_RATES
+from mads.models.spec.settings import split_statements
 
 _MAX_SYMBOLIC = 300  # actions
 SecondRows = Literal["own", "opponent"]
@@ -84,7 +85,9 @@ def _named(actions: int | Sequence[str] | None) -> Labels:
     return tuple(map(str, actions)) if isinstance(actions, Iterable) else None
 
 
-def with_symbols(parameters: dict[str, Any], *tables: Exacts) -> dict[str, Any]:
-    """The parameters, and without a value each other name in the tables."""
-    names = {name.name for table in tables for entry in table.flat for name in entry.atoms(sp.Symbol)}
-    return parameters | dict.fromkeys(sorted(names - set(parameters) - set(COMMON_RATES)))
+def with_symbols(parameters: Mapping[str, Any], *tables: Exacts) -> dict[str, Any]:
+    """The parameters, and without a value each other name in the tables and in the definitions."""
+    definitions = exact_values(split_statements(parameters)[0].get("definitions", {}), "Definition")
+    entries = chain(filter(None, definitions.values()), *(table.flat for table in tables))
+    names = {name.name for entry in entries for name in entry.free_symbols if not is_outcome(name.name)}
+    return {**parameters, **dict.fromkeys(sorted(names - parameters.keys() - definitions.keys()))}

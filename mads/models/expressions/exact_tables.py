@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from math import prod
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import sympy as sp
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from mads.common.errors import InputError
 from mads.common.floats import Rounding
 from mads.models.expressions.computed import restored_entries
 from mads.models.expressions.parsing import exact
+
+# Nested lists of numbers or of expressions as text, a numpy array, a data frame or a sympy matrix.
+TableLike: TypeAlias = ArrayLike | Sequence[object] | sp.MatrixBase
 
 MAX_TABLE_ENTRIES = 2_000_000
 MAX_AXES = 21

@@ -6,17 +6,22 @@ import operator
 import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
-from itertools import islice
+from fractions import Fraction
+from itertools import islice, pairwise
 from numbers import Integral, Rational, Real
-from typing import Any
+from typing import Any, TypeAlias
 
 import sympy as sp
 from sympy.printing.str import StrPrinter
 
 from mads.common.errors import InputError, excerpt
 from mads.common.floats import restore_one
+from mads.models.expressions.comparisons import BY_MARK, Comparison
 from mads.models.expressions.computed import as_float
 from mads.models.expressions.constants import applied, resolved
+from mads.models.expressions.mistakes import advice_on
+
+Value: TypeAlias = float | Fraction | str | sp.Expr  # a number, or an expression as text or in sympy
 
 MAX_LENGTH = 20_000  # characters
 MAX_DEPTH = 60
@@ -38,17 +43,37 @@ FUNCTIONS: dict[str, Callable[..., sp.Expr]] = {
 }
 _ALLOWED = f"Use numbers, parameters, + - * / ^, brackets, pi and {', '.join(FUNCTIONS)}"
 _NUMBER, _NAME = r"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?", r"[^\W\d]\w*"
-_PROBABILITY = rf"{_NAME}(?:[.~]\w+)*\[[^\[\]]*\]"  # such as X[C], X.good[C] and a~b[open]
-_ATOM = re.compile(rf"(?P<number>{_NUMBER})|payoff\s*\(\s*(?P<agent>[^()]+?)\s*\)|{_PROBABILITY}|{_NAME}")
+_PLAIN_AGENT = rf"{_NAME}(?:[.~]\w+)*"  # such as X, X.good and a~b; any other name needs quotes
+_ATOM = re.compile(
+    rf"(?P<number>{_NUMBER})"
+    r"|payoff\s*\(\s*(?P<paid>[^()]+?)\s*\)"
+    r"""|(?<!\w)(?P<quote>['"])(?P<quoted>.+?)(?P=quote)(?P<action>\[[^\[\]]*\])?"""
+    rf"|{_PLAIN_AGENT}\[[^\[\]]*\]"
+    rf"|{_NAME}"
+)
 PROBABILITY_NAME = re.compile(r"(.+)\[\s*(.*?)\s*\]")  # the agent and the action, from a symbol's name
 PAYOFF_NAME = re.compile(r"payoff\((.+)\)")
-_SPELLINGS = str.maketrans({"^": "**", "−": "-", "–": "-", "×": "*", "·": "*"})
+# Signs as typesetting and East Asian keyboards give them.
+_SIGNS = str.maketrans(
+    dict.fromkeys("−–—‐‑－", "-")
+    | dict.fromkeys("×·⋅∗＊", "*")
+    | dict(zip("÷⁄／＋（），＜＞", "///+(),<>", strict=True))
+    | {"≤": "<=", "⩽": "<=", "≥": ">=", "⩾": ">=", "≠": "!="}
+)
+# Python's \w takes these for parts of a name, so that a² would be a new parameter.
+_RAISED_OR_LOWERED = re.compile(r"[⁰¹²³⁴-⁹₀-₉¼-¾⅐-⅞]")
+_MARKS = {ast.Gt: ">", ast.GtE: ">=", ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!="}
 _NODES: tuple[Any, ...] = (
     sp.Add,
     sp.Mul,
     sp.Pow,
+    Comparison,
     *(function for function in FUNCTIONS.values() if function is not sp.sqrt),
 )
+
+
+def in_ascii_signs(text: str) -> str:
+    return text.translate(_SIGNS)
 
 
 def symbol(name: str) -> sp.Symbol:
@@ -96,7 +121,16 @@ class _AsTyped(StrPrinter):
         return "exp(1)"
 
     def _print_Function(self, call: sp.Expr) -> str:
+        if isinstance(call, Comparison):
+            return f"({self.stringify(call.args, f' {call.mark} ')})"
         return f"{call.func.__name__.lower()}({self.stringify(call.args, ', ')})"
+
+    def _print_Symbol(self, name: sp.Symbol) -> str:
+        match = PROBABILITY_NAME.fullmatch(name.name)
+        if not match or re.fullmatch(_PLAIN_AGENT, match[1]):
+            return str(name.name)
+        quote = '"' if "'" in match[1] else "'"
+        return f"{quote}{match[1]}{quote}[{match[2]}]"
 
     _print_LatticeOp = _print_Function
 
@@ -114,7 +148,8 @@ class _AsTyped(StrPrinter):
 
 
 def _exact(value: Any) -> sp.Expr:
-    if (number := as_float(value)) is not None:
+    number = as_float(value)
+    if number is not None:
         value, _ = restore_one(number)
     if isinstance(value, sp.Expr):
         return _adopt(value)
@@ -163,12 +198,15 @@ def _checked(expression: sp.Expr) -> sp.Expr:
         too_large = False
     elif next(islice(sp.preorder_traversal(expression), MAX_CONSTANT_NODES, None), None) is not None:
         raise InputError(f"a constant has more than {MAX_CONSTANT_NODES} parts. Give it as a decimal.")
-    elif not (value := resolved(expression)).is_finite():
-        raise InputError(f"{excerpt(expression)} is not a real number. Check the signs under roots and logarithms.")
-    elif value.contains(0):
-        # Its sign would be anyone's guess, and a rate of exactly 0 changes the analysis.
-        raise InputError(f"{excerpt(expression)} cannot be told from 0. If it is zero, write 0.")
+    elif expression.has(Comparison):
+        raise InputError(f"the two sides of {excerpt(written(expression))} cannot be told apart. Simplify them.")
     else:
+        value = resolved(expression)
+        if not value.is_finite():
+            raise InputError(f"{excerpt(expression)} is not a real number. Check the signs under roots and logarithms.")
+        if value.contains(0):
+            # Its sign would be anyone's guess, and a rate of exactly 0 changes the analysis.
+            raise InputError(f"{excerpt(expression)} cannot be told from 0. If it is zero, write 0.")
         too_large = abs(value) > MAX_MAGNITUDE
     if too_large:
         raise InputError(f"a number exceeds the limit of {MAX_MAGNITUDE:g}. Rescale it.")
@@ -198,56 +236,89 @@ def _apply(function: Callable[..., sp.Expr], *arguments: sp.Expr) -> sp.Expr:
 
 
 def parse(text: str, more_functions: Mapping[str, Callable[..., sp.Expr]] | None = None) -> sp.Expr:
-    """An expression from text, which may also call `more_functions` of one argument."""
+    """An expression from text.
+
+    Rules and objectives bring `more_functions` of one argument, which may be an agent's name in quotes. They are
+    functions of the state, and so take no comparisons.
+    """
     if len(text) > MAX_LENGTH:
         raise InputError(f"an expression has more than {MAX_LENGTH:,} characters. Split it with parameters.")
-    atoms: list[re.Match[str]] = []
-    functions = {**FUNCTIONS, **(more_functions or {})}
-
-    def placeholder(match: re.Match[str]) -> str:
-        # Python's parser never sees a user's name or number, so `lambda` is a name and 0.1 stays exact.
-        atoms.append(match)
-        return f" _{len(atoms) - 1} "
-
-    source = _ATOM.sub(placeholder, re.sub(r"(?<=[eE])−", "-", text)).translate(_SPELLINGS)
+    parser = _Parser(more_functions)
     try:
-        if "#" in source:
-            raise SyntaxError
-        return _build(ast.parse(" ".join(source.split()), mode="eval").body, atoms, functions, 0)
+        return parser.parse(text)
     except InputError as error:
         raise InputError(f"in '{excerpt(text)}', {error}") from None
-    except (SyntaxError, ValueError, IndexError):
-        hint = " Write decimals with a point." if re.search(r"\d,\d", text) else " Write products with *, as 2*a."
-        raise InputError(f"'{excerpt(text)}' is not an arithmetic expression. {_ALLOWED}.{hint}") from None
+    except (SyntaxError, ValueError, IndexError, KeyError):
+        advice = advice_on(in_ascii_signs(text), parser.functions) or f"{_ALLOWED}."
+        raise InputError(f"'{excerpt(text)}' is not an arithmetic expression. {advice}") from None
     except (RecursionError, MemoryError):
         raise InputError(f"'{excerpt(text)}' is nested too deeply. Split it with parameters.") from None
 
 
-def _build(node: ast.expr, atoms: list[re.Match[str]], functions: Mapping[str, Any], depth: int) -> sp.Expr:
-    if depth > MAX_DEPTH:
-        raise RecursionError
+class _Parser:
+    """Python's parser finds the structure. It sees only placeholders, so `lambda` is a name and 0.1 stays exact."""
 
-    def part(child: ast.expr) -> sp.Expr:
-        return _build(child, atoms, functions, depth + 1)
+    def __init__(self, more_functions: Mapping[str, Callable[..., sp.Expr]] | None) -> None:
+        self.functions = {**FUNCTIONS, **(more_functions or {})}
+        self._is_of_the_state = more_functions is not None
+        self._atoms: list[re.Match[str]] = []
 
-    match node:
-        case ast.Name(id=name):
-            atom = atoms[int(name[1:])]
-            if atom["agent"]:
-                return symbol(f"payoff({atom['agent']})")
-            return _decimal(atom[0]) if atom["number"] else sp.pi if atom[0] == "pi" else symbol(atom[0])
-        case ast.UnaryOp(op=ast.UAdd() | ast.USub()):
-            return -part(node.operand) if isinstance(node.op, ast.USub) else part(node.operand)
-        case ast.BinOp(op=ast.Add() | ast.Sub()):
-            terms = []  # a long sum is wide, not deep
-            while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
-                terms.append(-part(node.right) if isinstance(node.op, ast.Sub) else part(node.right))
-                node = node.left
-            return _apply(sp.Add, part(node), *terms)
-        case ast.BinOp(op=ast.Mult() | ast.Div() | ast.Pow()):
-            function = {ast.Mult: sp.Mul, ast.Div: operator.truediv, ast.Pow: sp.Pow}[type(node.op)]
-            return _apply(function, part(node.left), part(node.right))
-        case ast.Call(func=ast.Name(id=name), keywords=[]) if (called := atoms[int(name[1:])][0]) in functions:
-            if len(node.args) == 1 or (node.args and called in ("min", "max")):
-                return _apply(functions[called], *map(part, node.args))
-    raise SyntaxError
+    def parse(self, text: str) -> sp.Expr:
+        text = re.sub(r"(?<=[eE])[−–]", "-", text)  # in an exponent, the sign belongs to the number
+        source = in_ascii_signs(_ATOM.sub(self._placeholder, text)).replace("^", "**")
+        if "#" in source:
+            raise SyntaxError
+        return self._build(ast.parse(" ".join(source.split()), mode="eval").body, 0)
+
+    def _placeholder(self, atom: re.Match[str]) -> str:
+        self._atoms.append(atom)
+        return f" _{len(self._atoms) - 1} "
+
+    def _atom(self, placeholder: str) -> re.Match[str]:
+        return self._atoms[int(placeholder[1:])]
+
+    def _leaf(self, atom: re.Match[str]) -> sp.Expr:
+        if atom["number"]:
+            return _decimal(atom[0])
+        if atom["paid"]:
+            return symbol(f"payoff({atom['paid']})")
+        if atom["quoted"]:
+            if not (atom["action"] or self._is_of_the_state):
+                raise SyntaxError
+            return symbol(atom["quoted"] + (atom["action"] or ""))
+        if _RAISED_OR_LOWERED.search(atom[0].partition("[")[0]):
+            raise SyntaxError
+        return sp.pi if atom[0] == "pi" else symbol(atom[0])
+
+    def _build(self, node: ast.expr, depth: int) -> sp.Expr:
+        if depth > MAX_DEPTH:
+            raise RecursionError
+
+        def part(child: ast.expr) -> sp.Expr:
+            return self._build(child, depth + 1)
+
+        match node:
+            case ast.Name(id=name):
+                return self._leaf(self._atom(name))
+            case ast.UnaryOp(op=ast.UAdd() | ast.USub()):
+                return -part(node.operand) if isinstance(node.op, ast.USub) else part(node.operand)
+            case ast.BinOp(op=ast.Add() | ast.Sub()):
+                terms = []  # a long sum is wide, not deep
+                while isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
+                    terms.append(-part(node.right) if isinstance(node.op, ast.Sub) else part(node.right))
+                    node = node.left
+                return _apply(sp.Add, part(node), *terms)
+            case ast.BinOp(op=ast.Mult() | ast.Div() | ast.Pow()):
+                function = {ast.Mult: sp.Mul, ast.Div: operator.truediv, ast.Pow: sp.Pow}[type(node.op)]
+                return _apply(function, part(node.left), part(node.right))
+            case ast.Compare():
+                if self._is_of_the_state:
+                    raise InputError("a comparison has no place here. For a smooth step, use tanh.")
+                sides = pairwise(map(part, [node.left, *node.comparators]))
+                kinds = (BY_MARK[_MARKS[type(mark)]] for mark in node.ops)
+                return sp.Mul(*(_apply(kind, *pair) for kind, pair in zip(kinds, sides, strict=True)))
+            case ast.Call(func=ast.Name(id=name), keywords=[]):
+                called = self._atom(name)[0]
+                if called in self.functions and (len(node.args) == 1 or (node.args and called in ("min", "max"))):
+                    return _apply(self.functions[called], *map(part, node.args))
+        raise SyntaxError

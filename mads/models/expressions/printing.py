@@ -9,6 +9,7 @@ from sympy.printing.latex import LatexPrinter
 
 from mads.common.documents.document import Math, Text
 from mads.common.documents.render.latex import GREEK
+from mads.models.expressions.comparisons import Comparison
 from mads.models.expressions.parsing import written
 
 _COMMANDS = {name: "\\" + name for name in GREEK.values()} | {letter: "\\" + name for letter, name in GREEK.items()}
@@ -108,6 +109,12 @@ class Printer(LatexPrinter):
 
     def _print_Heaviside(self, step: sp.Heaviside, exp: str | None = None) -> str:
         return rf"\Theta{f'^{{{exp}}}' if exp else ''}\left({self._print(step.args[0])}\right)"
+
+    def _print_Function(self, call: sp.Function, exp: str | None = None) -> str:
+        if not isinstance(call, Comparison):
+            return str(super()._print_Function(call, exp))
+        left, right = map(self._print, call.args)
+        return rf"\left[{left} {call.latex_mark} {right}\right]" + (f"^{{{exp}}}" if exp else "")
 
     def _print_log(self, logarithm: sp.log, exp: str | None = None) -> str:
         inner = self._print(logarithm.args[0])

@@ -1,5 +1,6 @@
 """The keys of a model file, and the words for a file that departs from them."""
 
+from itertools import product
 from typing import Any, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
@@ -8,7 +9,7 @@ from mads.common.errors import InputError, excerpt, suggest
 from mads.rules import language
 from mads.rules.rule import DEFAULT, Rule, known_rates
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class _Keys(BaseModel):
@@ -83,7 +84,12 @@ class FileKeys(_Keys):
     states: Any = None
     memory: int | None = None
     nodes: Any = None
+    symbols: list[str] = []
+    assume: list[str] | str = []
     parameters: dict[str, Any] = {}
+    learning: dict[str, Any] = {}
+    definitions: dict[str, Any] = {}
+    outcomes: Any = None
     agents: dict[str, _RatedAgentKeys] = {}  # type: ignore[valid-type]
     variables: dict[str, _VariableKeys] = {}
     payoffs: list[PayoffKeys] = []
@@ -95,14 +101,21 @@ class FileKeys(_Keys):
 
 def keys_of(rule: Rule) -> set[str]:
     """What an agent can have for itself under a rule."""
-    return {"mutation" if own == language.mutation else own.name for own in rule.statement.free_symbols}
+    return {"mutation" if word == language.mutation else word.name for word in rule.statement.free_symbols}
 
 
 def checked_keys(content: dict[str, Any]) -> FileKeys:
-    if isinstance(version := content.get("format"), int) and version > FORMAT_VERSION:
+    version = content.get("format")
+    if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(
             f"format {version} is newer than this release reads ({FORMAT_VERSION}). Upgrade mads-hopfield."
         )
+    # In TOML, all that follows a section's heading belongs to that section, and these take any key.
+    for section, key in product(("parameters", "learning", "definitions", "outcomes"), _LISTS):
+        if isinstance(content.get(section), dict) and isinstance(content[section].get(key), list):
+            raise InputError(
+                f"'{key}' does not belong in [{section}]. Move it to the top of the file, before any section."
+            )
     try:
         return FileKeys.model_validate(content)
     except ValidationError as error:
@@ -110,6 +123,7 @@ def checked_keys(content: dict[str, Any]) -> FileKeys:
         raise InputError(_explain(min(error.errors(), key=lambda e: e["type"] != "extra_forbidden"))) from None
 
 
+_LISTS = {"symbols": 'symbols = ["V", "C"]', "assume": 'assume = ["V, C > 0", "V < C"]'}
 _KINDS = {
     "string_type": "text in quotes",
     "int_type": "a whole number",
@@ -120,6 +134,8 @@ _KINDS = {
 
 def _explain(fault: Any) -> str:
     *parents, key = fault["loc"]
+    if fault["loc"][0] in _LISTS:
+        return f"'{fault['loc'][0]}' must list texts in quotes, as {_LISTS[fault['loc'][0]]}."
     place = "the top level"
     if parents:
         place = "[" + ".".join(map(str, parents)) + "]"
@@ -130,10 +146,10 @@ def _explain(fault: Any) -> str:
     if fault["type"] != "extra_forbidden":
         wanted = _KINDS.get(fault["type"], "a section of keys, such as [agents.X]")
         return f"'{key}' in {place} is {excerpt(fault['input'], 40)}, but must be {wanted}."
-    if key in ("states", "memory", "nodes") and parents:
+    if key in ("states", "memory", "nodes", *_LISTS) and parents:
         return f"'{key}' does not belong in {place}. Move it to the top of the file, before any section."
     if key in known_rates() or key == "discount":
-        return f"'{key}' does not belong in {place}. Move it under [parameters] or under an agent."
+        return f"'{key}' does not belong in {place}. Move it under [parameters], [learning] or an agent."
     known = get_args(FileKeys.model_fields[parents[0]].annotation)[-1] if parents else FileKeys
     names = [field.alias or name for name, field in known.model_fields.items()]
     return f"unknown key '{key}' in {place}. {suggest(key, names)}"

@@ -1,50 +1,99 @@
 """A model as the text of a model file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 import tomli_w
 
+from mads.models.builders.outcomes import split_actions
 from mads.models.expressions.parsing import written
 from mads.models.formats.file_keys import FORMAT_VERSION, keys_of
-from mads.models.kinds.parts import Agent, Task
+from mads.models.kinds.parts import Agent, Payoff, Task
 from mads.models.kinds.states import States
 from mads.models.spec.model import Model
+from mads.models.spec.outcomes import outcomes_of
 from mads.rules.rule import DEFAULT, Rule
+
+_MOST_OUTCOMES = 256  # rows; a larger game reads better as tables
 
 
 def model_text(model: Model) -> str:
     """The text of a model file that reads back as this model."""
-    content: dict[str, Any] = {"format": FORMAT_VERSION, "title": model.title, "time": model.time}
-    content |= {} if model.rule.name == DEFAULT else {"rule": model.rule.name}
-    content |= {"nodes": model.nodes} if model.nodes else {}
-    if states := model.states:
-        content |= {"memory": 1} if states.is_memory else {"states": states.names}
     plain = partial(_plain, uncertain=bool(model.rounding.uncertainty))
-    content["parameters"] = {name: plain(value) for name, value in model.parameters.items() if value is not None}
     agents = {agent.name: _agent_keys(agent, agent.rule or model.rule) for agent in model.agents}
-    content["agents"] = _by_player(agents, states) if states else agents
-    if model.variables:
-        content["variables"] = {
-            own.name: _given(start=own.start, range=own.range, change=own.change) for own in model.variables
-        }
-    tables = [_owners(model, p.agent, p.against) | {"table": plain(p.table.tolist())} for p in model.payoffs]
-    tables += [_owners(model, p.agent, p.against) | {"formula": written(p.formula)} for p in model.payoff_functions]
-    formulas = [_owners(model, own.agent) | _given(group=own.group, formulas=own.formulas) for own in model.rewards]
-    sections = {"payoffs": tables, "rewards": formulas, "tasks": list(map(_task_keys, model.tasks))}
-    sections["transitions"] = list(_transitions(states, plain)) if states and not states.is_memory else []
+    learning = _take_shared_rates(list(agents.values()), model)
+    outcomes = outcomes_of(model, _MOST_OUTCOMES) or {}
+    if any(split_actions(", ".join(profile)) != list(profile) for profile in outcomes):
+        outcomes = {}
+    sections = {
+        "learning": learning,
+        "parameters": {name: plain(value) for name, value in model.parameters.items() if value is not None},
+        "definitions": {name: written(meaning) for name, meaning in model.definitions.items()},
+        "agents": _by_player(agents, model.states) if model.states else agents,
+        "variables": {
+            variable.name: _given(start=variable.start, range=variable.range, change=variable.change)
+            for variable in model.variables
+        },
+        "outcomes": {", ".join(profile): plain(payoffs) for profile, payoffs in outcomes.items()},
+    }
+    content = _top_keys(model) | {name: section for name, section in sections.items() if section}
+    lists = _repeated_sections(model, () if outcomes else model.payoffs, plain)
     # One at a time, or tomli_w would put short sections on one long line.
-    repeated = (
-        tomli_w.dumps({key: keys}).replace(f"[{key}]", f"[[{key}]]", 1) for key in sections for keys in sections[key]
-    )
+    repeated = (tomli_w.dumps({key: keys}).replace(f"[{key}]", f"[[{key}]]", 1) for key in lists for keys in lists[key])
     text = "\n".join([tomli_w.dumps(content), *repeated])
     # tomli_w gives each entry a line of its own; a table reads better with a line for each row.
     return re.sub(
         r"\[\n((?: +[^\[\] ][^\n]*,\n)+) *\]", lambda row: "[" + re.sub(r",\n +", ", ", row[1].strip())[:-1] + "]", text
     )
+
+
+def _top_keys(model: Model) -> dict[str, Any]:
+    keys: dict[str, Any] = {"format": FORMAT_VERSION, "title": model.title, "time": model.time}
+    if model.rule.name != DEFAULT:
+        keys["rule"] = model.rule.name
+    if model.nodes:
+        keys["nodes"] = model.nodes
+    if model.states:
+        keys |= {"memory": 1} if model.states.is_memory else {"states": model.states.names}
+    if not model.is_numeric:
+        keys["symbols"] = [name for name, value in model.parameters.items() if value is None]
+    if model.assume:
+        keys["assume"] = model.assume
+    return keys
+
+
+def _take_shared_rates(agents: list[dict[str, Any]], model: Model) -> dict[str, Any]:
+    """The rates of `learning` that all agents still state alike. They are removed from the agents' keys."""
+    shared = {}
+    for rate in model.learning:
+        stated = [keys[rate] for keys in agents if rate in keys]
+        if len(set(stated)) == 1:
+            shared[rate] = stated[0]
+            for keys in agents:
+                keys.pop(rate, None)
+    return shared
+
+
+def _repeated_sections(model: Model, payoffs: Sequence[Payoff], plain: Any) -> dict[str, list[dict[str, Any]]]:
+    tables = [
+        _owners(model, payoff.agent, payoff.against) | {"table": plain(payoff.table.tolist())} for payoff in payoffs
+    ]
+    functions = [
+        _owners(model, function.agent, function.against) | {"formula": written(function.formula)}
+        for function in model.payoff_functions
+    ]
+    rewards = [
+        _owners(model, reward.agent) | _given(group=reward.group, formulas=reward.formulas) for reward in model.rewards
+    ]
+    return {
+        "payoffs": tables + functions,
+        "rewards": rewards,
+        "tasks": list(map(_task_keys, model.tasks)),
+        "transitions": list(_transitions(model.states, plain)) if model.states and not model.states.is_memory else [],
+    }
 
 
 def _task_keys(task: Task) -> dict[str, Any]:
@@ -59,16 +108,16 @@ def _agent_keys(agent: Agent, rule: Rule) -> dict[str, Any]:
         keys = (_given(interval=agent.domain.ends) or {"circle": True}) | _given(start=agent.domain.start)
     keys |= {"rule": agent.rule.name} if agent.rule else {}
     given = {**dict(agent.rates), **({"mutation": agent.mutation} if agent.mutation else {})}
-    keys |= {key: _plain(value) for key, value in given.items() if key in keys_of(rule) and str(value) != key}
+    keys |= {key: _plain(value) for key, value in given.items() if key in keys_of(rule)}
     return keys | _given(start=agent.start)
 
 
 def _by_player(strategies: dict[str, dict[str, Any]], states: States) -> dict[str, dict[str, Any]]:
     players = {}
     for player, discount in zip(states.players, states.discounts, strict=True):
-        own = {state: dict(strategies[f"{player.name}.{state}"]) for state in states.names}
-        starts = {state: keys.pop("start") for state, keys in own.items() if "start" in keys}
-        keys = own[states.names[0]] | ({} if str(discount) == "discount" else {"discount": _plain(discount)})
+        by_state = {state: dict(strategies[f"{player.name}.{state}"]) for state in states.names}
+        starts = {state: keys.pop("start") for state, keys in by_state.items() if "start" in keys}
+        keys = by_state[states.names[0]] | ({} if str(discount) == "discount" else {"discount": _plain(discount)})
         players[player.name] = keys | ({"start": starts} if starts else {})
     return players
 

@@ -14,13 +14,14 @@ from mads.common.frozen import FrozenMapping
 from mads.common.provenance import Provenance
 from mads.common.results import Result
 from mads.common.status import Status
+from mads.models.expressions.assumptions import Assumption
 from mads.models.expressions.computed import rounding_of
 from mads.models.expressions.exact_tables import table_rounding
 from mads.models.expressions.parameters import exact_values, resolve, value_of
 from mads.models.expressions.parsing import symbol
 from mads.models.game.game import Game
 from mads.models.game.learners import Learner, as_rule
-from mads.models.spec import checks, densities, lowering, rewriting, settings, usage
+from mads.models.spec import checks, comparing, densities, lowering, rewriting, settings, usage
 from mads.models.spec.specification import Specification
 from mads.rules.rule import known_rates
 
@@ -70,6 +71,8 @@ class Model(Specification, Result):
         self._give_agents_their_rates()
         self._set(parameters=FrozenMapping({**self.parameters, **usage.checked_defaults(self)}))
         checks.check_variables(self)
+        comparing.check_comparisons(self)
+        comparing.check_assumptions(self)
         if any(agent.domain for agent in self.agents):
             self._choose_grids()
         checks.check_values(self)
@@ -86,6 +89,11 @@ class Model(Specification, Result):
         return tuple(
             lowering.with_outcomes(self, self.stated, variable.change, variable.place) for variable in self.variables
         )
+
+    @cached_property
+    def assumptions(self) -> tuple[Assumption, ...]:
+        """Those of `assume`, one comparison each."""
+        return comparing.assumptions_of(self)
 
     @cached_property
     def rounding(self) -> Rounding:
@@ -113,7 +121,9 @@ class Model(Specification, Result):
     @cached_property
     def partly_evaluated(self) -> Game:
         """The same, in which parameters without values are symbols."""
-        game = self.game.mapped(lambda entry: value_of(entry, self.substitutions, "Payoffs"))
+        settled = comparing.with_comparisons_settled(self)
+        game = self.game if settled is self else _lowered(settled)
+        game = game.mapped(lambda entry: value_of(entry, self.substitutions, "Payoffs"))
         learners = tuple(game.by_agent(Learner.simplified))
         constants = {name: value for name, value in self.substitutions.items() if name not in self.moving_symbols}
         return replace(game, learners=learners, constants=constants).regularised()
@@ -279,3 +289,9 @@ class Model(Specification, Result):
             self._set(resolution=densities.nodes_needed(self, lowering.learners_of(self)))
         agents = (agent.with_nodes(self.grids[agent.name].nodes) if agent.domain else agent for agent in self.agents)
         self._set(agents=tuple(agents))
+
+
+def _lowered(model: Specification) -> Game:
+    stated = lowering.stated_game(model)
+    changes = [lowering.with_outcomes(model, stated, variable.change, variable.place) for variable in model.variables]
+    return lowering.whole_game(model, stated, changes)

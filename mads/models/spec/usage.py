@@ -1,5 +1,6 @@
 """Which names a model uses, and whether each has one meaning."""
 
+import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
@@ -120,6 +121,9 @@ def _advice_on(name: str, model: Specification) -> str:
         return "A probability or a count belongs in a payoff, a reward or a variable's change."
     if name in ("e", "E"):
         return f"For Euler's number write exp(1), and for {name}^a write exp(a). Or define it under [parameters]."
+    for agent in model.names:
+        if re.match(rf"{re.escape(name)} *[-+*/]", agent):
+            return f"If you mean the agent, put its name in quotes, as '{agent}'[...]."
     known = [*model.parameters, *model.variable_names, *model.definitions]
     same_letters = [other for other in known if other.casefold() == name.casefold()]
     factors = [other for other in known if name.startswith(other) and name.removeprefix(other) in known]

@@ -85,7 +85,7 @@ def test_a_byte_order_mark_and_windows_line_ends_change_nothing(load):
         ("[0.25, 0.75]", "[-0.25, 1.25]", "negative entry"),
         ('["U", "D"]', '["U", "U"]', "'U' twice"),
         ("actions = 3", "actions = 100000000000", "Give it 1 to"),
-        ("[parameters]", "format = 2\n[parameters]", "format 2 is newer"),
+        ("[parameters]", "format = 3\n[parameters]", "format 3 is newer"),
         ("[parameters]", 'time = "weekly"\n[parameters]', "weekly"),
         ("[parameters]", "beta = 2\n[parameters]", "Move it under"),
     ],
