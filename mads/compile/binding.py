@@ -82,10 +82,10 @@ def floats(entries: Sequence[sp.Expr]) -> Floats:
 
 
 def formula_parameters(game: Game) -> list[sp.Symbol]:
-    """The parameters of the reward formulas and the varying rates, in the order in which kernels read them."""
-    return sorted(
-        {name for own in game.state_expressions for name in own.free_symbols if name in game.constants}, key=str
-    )
+    """The constants of all formulas, with the variables' ends and units, in the order in which kernels read them."""
+    formulas = [*game.state_expressions]
+    formulas += [sp.Tuple(variable.velocity, *variable.coordinate) for variable in game.variables]
+    return sorted({name for formula in formulas for name in formula.free_symbols if name in game.constants}, key=str)
 
 
 def kernel_numbers(game: Game) -> list[Sequence[sp.Expr] | Exacts]:

@@ -4,7 +4,7 @@ Rates, payoffs and parameters are read at run time, so all games of a shape shar
 of a user's reaches the code.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import count, islice
 from math import prod
@@ -15,7 +15,9 @@ import sympy as sp
 
 from mads.compile.binding import formula_parameters
 from mads.compile.program import Program, logarithm_of, slot
+from mads.models.expressions.positions import variable_symbol
 from mads.models.game.chain import MarkovChain
+from mads.models.game.coordinates import Coordinate
 from mads.models.game.game import Game
 from mads.models.game.learners import Learner
 from mads.models.game.terms import Formula, Term
@@ -25,6 +27,41 @@ from mads.symbolic.derive.equations import agents_of
 
 SMALLEST_PROBABILITY = 1e-300  # whose logarithm stands for that of 0 in the plain chart
 _MOST_PACKED = 8  # agents
+
+
+class Motion(NamedTuple):
+    """All that generated code knows of a variable."""
+
+    coordinate: Coordinate
+    velocity: sp.Expr
+
+
+def motions_of(game: Game) -> tuple[Motion, ...]:
+    return tuple(Motion(variable.coordinate, variable.velocity) for variable in game.variables)
+
+
+def motions_key(motions: Sequence[Motion]) -> list[tuple[str, str]]:
+    return [(type(kind).__name__, fingerprint(sp.Tuple(*kind, velocity))) for kind, velocity in motions]
+
+
+def add_variables(
+    program: Program, motions: Sequence[Motion], u: Sequence[sp.Expr], slots: Mapping[sp.Symbol, sp.Expr]
+) -> dict[sp.Symbol, sp.Expr]:
+    """Define each variable's value by its coordinate in `u`. Returns the `slots` with which to add formulas.
+
+    A variable that has a logarithm stays out of the slots. Formulas then treat it as they treat a probability.
+    """
+    slots = dict(slots)
+    for number, motion in enumerate(motions):
+        symbol, definition = variable_symbol(number), motion.coordinate.definition(u[number], number)
+        for name, step in definition.steps:
+            program.name(step, name)
+        program.name(definition.value.xreplace(slots), symbol)
+        if definition.logarithm is None:
+            slots[symbol] = symbol
+        else:
+            program.name(definition.logarithm.xreplace(slots), logarithm_of(symbol))
+    return slots
 
 
 class Shape(NamedTuple):
@@ -41,6 +78,7 @@ class Shape(NamedTuple):
     partners: tuple[tuple[int, ...], ...] = ()
     varying_rates: tuple[tuple[int, sp.Expr], ...] = ()
     chain: tuple[int, int] | None = None  # a Markov game's numbers of players and states
+    motions: tuple[Motion, ...] = ()  # of the variables. `sizes` and `dynamics` are those of the agents
 
     @classmethod
     def of(cls, game: Game) -> "Shape":
@@ -48,11 +86,12 @@ class Shape(NamedTuple):
         terms = tuple((term.agent, term.against) for term in game.terms)
         chain = (game.chain.players, game.chain.states) if game.chain else None
         parameters = tuple(formula_parameters(game))
-        return cls(game.sizes, dynamics, terms, game.stage_formulas, parameters, (), game.varying_rates, chain)
+        sizes, formulas = game.sizes[: game.agents], game.stage_formulas
+        return cls(sizes, dynamics, terms, formulas, parameters, (), game.varying_rates, chain, motions_of(game))
 
     @property
     def dimension(self) -> int:
-        return sum(self.sizes) - len(self.sizes)
+        return sum(self.sizes) - len(self.sizes) + len(self.motions)
 
     @property
     def key(self) -> str:
@@ -61,15 +100,14 @@ class Shape(NamedTuple):
         fields = [fingerprint(sp.Tuple(*own.rates, *own.fields)) for own in self.dynamics]
         formulas = [(own.agent, fingerprint(sp.Tuple(*own.rewards))) for own in self.formulas]
         rates = [(place, fingerprint(rate)) for place, rate in self.varying_rates]
-        return repr(
-            (self.sizes, rules, fields, self.terms, formulas, self.parameters, self.partners, rates, self.chain)
-        )
+        tables = self.sizes, self.terms, self.partners, self.chain
+        return repr((*tables, rules, fields, formulas, self.parameters, rates, motions_key(self.motions)))
 
     def packed(self) -> "Shape | None":
         """The packed shape, if the agents differ only in their numbers and in whom they play."""
         tables = [[against for agent, against in self.terms if agent == own] for own in range(len(self.sizes))]
         kinds = {(*kind, *map(len, own)) for *kind, own in zip(self.sizes, self.dynamics, tables, strict=True)}
-        if len(kinds) > 1 or self.formulas or self.chain or not 2 <= len(self.sizes) <= _MOST_PACKED:
+        if len(kinds) > 1 or self.formulas or self.motions or self.chain or not 2 <= len(self.sizes) <= _MOST_PACKED:
             return None
         slots = [list(zip(*table, strict=True)) for table in zip(*tables, strict=True)]
         partners = tuple(dict.fromkeys(lanes for table in slots for lanes in table))
@@ -83,6 +121,7 @@ class Shape(NamedTuple):
         """
         game, slots = self._general()
         x = game.state_symbols
+        slots = add_variables(program, self.motions, u[len(x) :], slots)
         for dynamics, part in zip(self.dynamics, game.slices, strict=False):
             if not dynamics.is_logarithmic:
                 level = program.name((1 + sp.Add(*u[part])) / len(x[part]))
@@ -99,11 +138,15 @@ class Shape(NamedTuple):
         # A reward that is used once stays in the open, so that the rates can be multiplied into its table.
         if centred or any(sp.Tuple(*own.fields).count(language.reward) > 1 for own in self.dynamics):
             rewards[:] = list(map(program.name, rewards))
+        # The game of tables has no variables, so in its vectors the last rewards follow the actions.
+        u = [*u[: len(x)], *u[len(x) + len(self.motions) :]]
         vectors = {language.u: u, language.x: x, language.log_x: list(map(logarithm_of, x)), language.reward: rewards}
         options = {"shared": program.name, "offset": lambda values: program.name(language.Offset(*values))}
         agents = agents_of(game, vectors, centred=centred, **options)
         blocks = [[at(field) for field in dynamics.fields] for dynamics, at in agents]
-        return list(np.vstack([own[0] for own in blocks] + [memory for own in blocks for memory in own[1:]]).flat)
+        velocities = program.add_formulas([motion.velocity for motion in self.motions], slots)
+        memories = [entry for _, *memory in blocks for column in memory for entry in column.flat]
+        return [*(entry for field, *_ in blocks for entry in field.flat), *velocities, *memories]
 
     def _general(self) -> tuple[Game, dict[sp.Symbol, sp.Symbol]]:
         """The game of tables whose numbers are slots, in the order of `kernel_numbers`, and those of the parameters."""

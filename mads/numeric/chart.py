@@ -1,8 +1,8 @@
-"""The coordinates u of a state. They come in blocks, and within a block only differences matter.
+"""The coordinates u of a state. They come in blocks, in this order:
 
-    logarithmic   an agent's -log x
-    plain         an agent's -x
-    neither       numbers that are no probabilities, such as an agent's last rewards. These blocks come last
+    an agent      -log x if its chart is `logarithmic`, and -x if it is `plain`. Only differences within it matter
+    a variable    one number, whose meaning is in `models.game.coordinates`
+    a memory      an agent's last rewards. Again only differences matter
 
 Every method takes one flat vector or a stack of them.
 """
@@ -14,53 +14,66 @@ from numpy.typing import NDArray
 
 from mads.common.errors import ComputationError
 from mads.models.game.game import Floats
+from mads.numeric.frame import NO_REFERENCE, Frame
 
 ABSENT = 1e5  # as u, it makes a probability of exactly zero
-_OFF_SIMPLEX = -0.05  # far beyond the error of any integration
+_OFF_SIMPLEX = -0.05  # a probability; far beyond the error of any integration
 
 
 class Chart:
+    """`sizes` has an entry for each block, and `logarithmic` one for each agent. The `variables` follow the agents."""
+
     def __init__(
-        self, sizes: Sequence[int] | NDArray[np.intp], logarithmic: Sequence[bool] | NDArray[np.bool_]
+        self,
+        sizes: Sequence[int] | NDArray[np.intp],
+        logarithmic: Sequence[bool] | NDArray[np.bool_],
+        variables: int = 0,
     ) -> None:
-        """`sizes` has an entry for each block, and `logarithmic` one for each agent."""
         self.sizes, self.agents = np.array(sizes, dtype=np.int64), len(logarithmic)
         self.offsets = np.append(0, np.cumsum(self.sizes))
-        self.owner = np.repeat(np.arange(len(sizes)), sizes)  # the block of each entry
-        self.size, self.actions = len(self.owner), int(self.offsets[self.agents])
-        self.dimension = self.size - len(sizes)
+        self.owner = np.repeat(np.arange(len(sizes)), self.sizes)  # the block of each entry
+        self.size = len(self.owner)
+        self.actions = int(self.offsets[self.agents + variables])  # the entries of a flat state, which has no memories
+        self.variable_entries = slice(self.actions - variables, self.actions)
+        self.dimension = self.size - len(sizes) + variables
         self.logarithmic = np.append(logarithmic, np.zeros(len(sizes) - self.agents)).astype(bool)
         self.plain = ~self.logarithmic & (np.arange(len(sizes)) < self.agents)
-        self._all_logarithmic, self._counts = bool(self.logarithmic.all()), self.sizes[self.owner]
+        self._variables, self._all_logarithmic = variables, bool(self.logarithmic.all())
+        self._counts = self.sizes[self.owner]
 
     def restricted(self, present: NDArray[np.bool_]) -> "Chart":
-        return Chart(np.add.reduceat(present.astype(int), self.offsets[:-1]), self.logarithmic[: self.agents])
+        sizes = np.add.reduceat(present.astype(int), self.offsets[:-1])
+        return Chart(sizes, self.logarithmic[: self.agents], self._variables)
 
     def leaders(self, u: Floats) -> NDArray[np.intp]:
         """The index of each block's least entry, which is an agent's most likely action: [..., block]."""
         least = np.minimum.reduceat(u, self.offsets[:-1], axis=-1)[..., self.owner]
         return np.minimum.reduceat(np.where(u > least, self.size, np.arange(self.size)), self.offsets[:-1], axis=-1)
 
-    def frame(self, u: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """Coordinates for the tangent space at one state: the entries that do not lead, and the leader of each.
+    def frame(self, u: Floats) -> Frame:
+        """Coordinates for the tangent space at one state, in which each simplex's leader is the reference.
 
         In differences to the leader a nearly extinct action has a nearly diagonal column in the Jacobian, which keeps
         eigenvalues accurate.
         """
-        leaders = self.leaders(u)[self.owner]
-        others = np.flatnonzero(leaders != np.arange(self.size))
-        return others, leaders[others]
+        return self._frame_with(self.leaders(u))
+
+    @property
+    def fixed_frame(self) -> Frame:
+        """Coordinates for the tangent space at every state, in which each simplex's last entry is the reference."""
+        return self._frame_with(self.offsets[1:] - 1)
 
     def behind_leader(self, u: Floats, values: Floats) -> Floats:
-        """Each entry of `values`, less that of its block's leader at u."""
-        return values - np.take_along_axis(values, self.leaders(u), axis=-1)[..., self.owner]
+        """Each entry of `values`, less that of its block's leader at u. A variable has no leader."""
+        return values - self._shared(np.take_along_axis(values, self.leaders(u), axis=-1)[..., self.owner])
 
     def totals(self, values: Floats) -> Floats:
         """Each entry replaced by the sum over its block."""
         return np.add.reduceat(values, self.offsets[:-1], axis=-1)[..., self.owner]
 
     def centred(self, values: Floats) -> Floats:
-        return values - self.totals(values) / self._counts
+        """Without what all entries of a simplex share, which changes no state."""
+        return values - self._shared(self.totals(values) / self._counts)
 
     def normalised(self, u: Floats) -> Floats:
         """The same state as -log x, as -x, or with the sum 0. An absent action has u = inf.
@@ -81,8 +94,9 @@ class Chart:
         """Nearly normalised u, without the negative probabilities that the plain chart can hold."""
         if not self.plain.any():
             return u
+        inside = np.minimum(u, 0)
         with np.errstate(invalid="ignore", divide="ignore"):
-            return np.where(self.plain[self.owner], (inside := np.minimum(u, 0)) / -self.totals(inside), u)
+            return np.where(self.plain[self.owner], inside / -self.totals(inside), u)
 
     def gauge(self, u: Floats) -> tuple[Floats, Floats]:
         """For nearly normalised u: what is to be added to normalise it, and the weights by which that falls with u."""
@@ -90,19 +104,19 @@ class Chart:
         totals = self.totals(x)
         if self._all_logarithmic:
             return np.log(totals), x / totals
-        return np.where(self.logarithmic[self.owner], np.log(totals), self._linear_gauge(u)), x / totals
+        return np.where(self.logarithmic[self.owner], np.log(totals), self._linear_gauge(u)), self._shared(x / totals)
 
     def log_state(self, u: Floats) -> Floats:
         """log x: [..., action]. In the plain chart, probabilities are known to an absolute accuracy only."""
-        values = -self.normalised(u)[..., : self.actions]
+        logs = -self.normalised(u)[..., : self.actions]
         if self.plain.any():
             plain = self.plain[self.owner[: self.actions]]
-            if (values[..., plain] < _OFF_SIMPLEX).any():
+            if (logs[..., plain] < _OFF_SIMPLEX).any():
                 raise ComputationError("The orbit leaves the simplex. Let each loss in the rule be in proportion to x.")
-            x = np.clip(values[..., plain], 0, 1)
+            x = np.clip(logs[..., plain], 0, 1)
             with np.errstate(divide="ignore"):
-                values[..., plain] = np.log(np.where(x > np.finfo(float).eps, x, 0))
-        return values
+                logs[..., plain] = np.log(np.where(x > np.finfo(float).eps, x, 0))
+        return logs
 
     def velocity(self, u: Floats, change: Floats) -> Floats:
         """The change of x [..., action] that goes with a small change of u."""
@@ -111,8 +125,19 @@ class Chart:
         return np.where(self.logarithmic[self.owner], weights * deviations, deviations)[..., : self.actions]
 
     def softmax(self, u: Floats) -> Floats:
-        """log x for x in proportion to exp(-u) [..., action], whatever the agents' own charts are."""
-        return Chart(self.sizes[: self.agents], [True] * self.agents).log_state(u)
+        """log x for x in proportion to exp(-u) [..., action], in any agent's chart. A variable's entry is -u."""
+        return Chart(self.sizes[: self.agents + self._variables], [True] * self.agents, self._variables).log_state(u)
+
+    def _frame_with(self, references: NDArray[np.intp]) -> Frame:
+        references = references[self.owner]
+        references[self.variable_entries] = NO_REFERENCE
+        entries = np.flatnonzero(references != np.arange(self.size))
+        return Frame(entries, references[entries], self.size)
+
+    def _shared(self, values: Floats) -> Floats:
+        """What the entries of each block have in common, in place. A variable shares nothing."""
+        values[..., self.variable_entries] = 0
+        return values
 
     def _linear_gauge(self, u: Floats) -> Floats:
-        return -(self.totals(u) + self.plain[self.owner]) / self._counts
+        return self._shared(-(self.totals(u) + self.plain[self.owner]) / self._counts)

@@ -36,6 +36,10 @@ class Frame(NamedTuple):
         """The coordinates [..., coordinate] of states, or of changes of state, [..., N]."""
         return u[..., self.entries] - np.where(self.references == NO_REFERENCE, 0, u[..., self.references])
 
+    def of(self, kept: NDArray[np.bool_]) -> "Frame":
+        """With only the coordinates whose entries are `kept` [N]."""
+        return Frame(self.entries[kept[self.entries]], self.references[kept[self.entries]], self.size)
+
     def matrix(self, jacobian: Floats) -> Floats:
         """A Jacobian [..., N, N] on the tangent space."""
         return self(jacobian[..., self.entries].swapaxes(-1, -2)).swapaxes(-1, -2)

@@ -40,7 +40,6 @@ class Rule:
     rates    those beside alpha and beta
     domain   parts of a typed formula that must be defined, though they have cancelled
     rests_at_nash   a known theorem, which no derivation finds: the fixed points are exactly the Nash equilibria
-    is_unbounded    the rule moves a real number, the logarithm of a ratio, and no probabilities
     """
 
     name: str
@@ -50,7 +49,6 @@ class Rule:
     rates: Mapping[str, Rate] = field(default_factory=dict)
     domain: tuple[sp.Expr, ...] = ()
     rests_at_nash: bool = False
-    is_unbounded: bool = False
 
     @cached_property
     def statement(self) -> sp.Expr:

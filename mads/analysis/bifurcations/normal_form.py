@@ -51,7 +51,7 @@ def normal_form(crossing: Crossing) -> NormalForm:
 def _cubic_terms(crossing: Crossing, jacobian: Floats, p: np.ndarray, q: np.ndarray, step: float) -> Floats:
     """The coefficient's three terms. Second and third derivatives are differences of the exact Jacobian."""
     curve, critical = crossing.curve, crossing.eigenvalue
-    others, _ = curve.frame(crossing.y)
+    others = curve.frame(crossing.y).entries
 
     def moved(direction: Floats) -> Floats:
         u = curve.coordinates(crossing.y)

@@ -74,7 +74,7 @@ def are_principal(window: Window, paths: Sequence[Path], budget: Budget) -> list
 def _uniform_play(curve: Equilibria) -> Floats:
     """The point at the low end of the curve's span."""
     values = np.array([curve.spans[0].first])
-    return np.append(curve.point(curve.system.softmax(np.zeros(curve.system.actions)), values), values)
+    return np.append(curve.point(curve.system.scattered(np.zeros(curve.system.actions)), values), values)
 
 
 def _followed(curve: Equilibria, y: Floats, budget: Budget) -> Path | None:

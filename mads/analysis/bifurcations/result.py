@@ -56,7 +56,7 @@ class Bifurcation(Record):
 
     @cached_property
     def state(self) -> ByAgent:
-        return ByAgent(self.model, np.exp(self.log_state.flat))
+        return ByAgent(self.model, self.model.game.linear(self.log_state.flat))
 
     @property
     def name(self) -> str:
@@ -86,7 +86,7 @@ class Branch(Record):
 
     @cached_property
     def state(self) -> ByAgent:
-        return ByAgent(self.model, np.exp(self.log_state.flat))
+        return ByAgent(self.model, self.model.game.linear(self.log_state.flat))
 
     @property
     def stretch_stability(self) -> list[str]:

@@ -213,4 +213,4 @@ def _random_starts(interior: Equilibria, generator: np.random.Generator) -> Floa
     fractions = generator.random(count)
     values = np.where(np.arange(count) % 2, span.graded(fractions), span.at(fractions))
     u = generator.normal(size=(count, interior.chart.actions)) * np.exp(generator.uniform(-0.5, 2.5, (count, 1)))
-    return np.column_stack([interior.point(interior.system.softmax(u)), values])
+    return np.column_stack([interior.point(interior.system.scattered(u)), values])

@@ -73,16 +73,16 @@ def growth_and_turning(model: Model, value: complex) -> tuple[float, float]:
 def measure(model: Model, logs: Floats, near: complex) -> Measurement:
     """The measured eigenvalue of a fixed point that is nearest to `near`."""
     game = model.evaluated
-    present = np.isfinite(logs) | ~np.repeat(game.by_agent(lambda own: own.dynamics.is_logarithmic), game.sizes)
+    present = np.isfinite(logs) | ~game.by_action(lambda learner: learner.dynamics.is_logarithmic)
     if game.size > MAX_DENSE_SIZE:
         raise Unmeasurable(f"The model has more than {MAX_DENSE_SIZE} actions.")
     if not np.isfinite(near):
         raise Unmeasurable(
             "The eigenvalue is undecided." if np.isnan(near) else "The growth is faster than any exponential."
         )
-    found = [] if present.all() else _across_faces(System(game), logs, ~present)
-    if present.sum() > len(game.sizes):
-        on_face = System(game.restrict(game.face_of(present)))
+    found = [] if present.all() else _across_faces(System(game).in_values, logs, ~present)
+    if present.sum() > game.agents:
+        on_face = System(game.restrict(game.face_of(present))).in_values
         found.append(_within_face(on_face, on_face.coordinates(logs[present]), near))
     return min(found, key=lambda measurement: abs(measurement.value - near))
 
@@ -103,20 +103,20 @@ def _within_face(system: System, u: Floats, near: complex) -> Measurement:
     discrete, jacobian = system.discrete, system.tangent_jacobian(u)
     values, vectors = np.linalg.eig(jacobian)
     vector = vectors[:, np.abs(values + discrete - near).argmin()]
-    rest, leaders = system.frame(u)
+    frame = system.frame(u)
     scale = max(float(np.linalg.norm(jacobian, np.inf)), 1e-3 * system.rate)
     until = 1 if discrete else 1 / scale
 
     def moved(direction: Floats) -> Floats:
         nudge = np.zeros(len(u))
-        nudge[rest] = _NUDGE * direction
-        if (system.game.formulas or system.has_kinks) and np.abs(
+        nudge[frame.entries] = _NUDGE * direction
+        if (system.game.has_formulas or system.has_kinks) and np.abs(
             system.jacobian(u + nudge) - system.jacobian(u - nudge)
         ).max() > 0.01 * scale:
             raise Unmeasurable("The equations have a kink there, so no one linearisation holds.")
         ahead, behind = (orbit(system, u + sign * nudge, np.array([until]), TIGHT)[0] for sign in (1, -1))
         change = (ahead - behind) / (2 * _NUDGE)
-        return change[rest] - change[leaders]
+        return frame(change)
 
     factor = complex(vector.conj() @ (moved(vector.real) + 1j * moved(vector.imag)))
     tolerance = scale * 1e-6 + (1e-14 * (1 + np.abs(u).max()) / _NUDGE) / until

@@ -12,7 +12,7 @@ from mads.analysis.equilibria.point import FixedPoint
 from mads.analysis.equilibria.points import Describer
 from mads.analysis.states.by_agent import state_texts
 from mads.common.runtime.budget import Budget
-from mads.models.game.game import Face, Floats
+from mads.models.game.game import Face, Floats, Game
 from mads.models.spec.model import Model
 
 MAX_POINTS = 100_000
@@ -75,7 +75,7 @@ class Findings:
 
     def leave_undecided(self, face: Face, centres: Floats) -> None:
         """Name the place of some boxes, by their centres [box, action of the face] in log x."""
-        model, x = self.model, np.exp(centres)
+        model, x = self.model, _without_logarithms(self.model.game, centres)
         logs = np.full(model.game.size, -np.inf)
         logs[model.game.indices(face)] = centres[np.abs(x - x.mean(axis=0)).sum(axis=1).argmin()]
         near = self._place(logs)
@@ -88,7 +88,7 @@ class Findings:
             cause = "on a continuum, or where a fixed point is degenerate or enters a face"
         else:
             cause = "at or very near a bifurcation; a slightly different parameter value avoids it"
-        if self.describer.game.formulas:
+        if self.describer.game.has_formulas:
             cause += ". It also happens where a formula has a pole, a kink or the edge of its domain"
         self.leave_open(f"The number of fixed points is undecided {where}. That happens {cause}.")
 
@@ -108,3 +108,9 @@ class Findings:
             f"The search cannot finish within its time limit of {self.budget.seconds:g} s. "
             "Raise that with --time-limit."
         )
+
+
+def _without_logarithms(game: Game, centres: Floats) -> Floats:
+    """Probabilities, and variables as shares of their largest size, from flat states on a face [box, entry]."""
+    logs, values = np.split(centres, [centres.shape[1] - len(game.variables)], axis=1)
+    return np.hstack([np.exp(logs), values / np.abs(values).max(axis=0).clip(np.finfo(float).tiny)])

@@ -14,6 +14,7 @@ from mads.analysis.states.readouts import Readouts
 from mads.analysis.states.strategies import known_strategies
 from mads.common.results import Record
 from mads.common.status import Status
+from mads.models.expressions.constants import to_float
 from mads.models.spec.model import Model
 from mads.numeric.solve.spectrum import Spectrum
 
@@ -48,12 +49,17 @@ class FixedPoint(Readouts, Record):
     @cached_property
     def state(self) -> ByAgent:
         exact = self.exact_state
-        return ByAgent(self.model, np.exp(self.log_state.flat) if exact is None else exact.flat.astype(float))
+        return ByAgent(
+            self.model, self.model.game.linear(self.log_state.flat) if exact is None else exact.flat.astype(float)
+        )
 
     @property
     def interior(self) -> bool:
         """Whether every action is in use, and no variable is at an end of its range."""
-        return bool(np.isfinite(self.log_state.flat).all())
+        game, logs = self.model.evaluated, self.log_state.flat
+        values = zip(game.variables, logs[game.actions :], strict=True)
+        is_at_an_end = any(value in map(to_float, variable.range or ()) for variable, value in values)
+        return bool(np.isfinite(logs).all()) and not is_at_an_end
 
     @property
     def eigenvalues(self) -> NDArray[np.complex128]:
@@ -98,7 +104,7 @@ class FixedPoint(Readouts, Record):
 
     def place(self) -> str:
         values = [f"{name} = {number_text(value)}" for name, value in self.variables.items()]
-        return ", ".join([place(self.model, self.coordinates), *values[:SHOWN_AGENTS]])
+        return ", ".join(filter(None, [place(self.model, self.coordinates), *values[:SHOWN_AGENTS]]))
 
     def as_record(self) -> dict[str, Any]:
         """The JSON's `stability` has three values. What is undecided is "neutral" there, with `decided` false."""

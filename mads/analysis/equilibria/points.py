@@ -103,7 +103,7 @@ class Describer:
             yield from self.proved(face, boxes[defined])
             return
         for box, own, error, verdict in zip(
-            boxes, logs, errors, self.judge.proved(face, boxes, logs, errors), strict=True
+            boxes, logs, errors, self.judge.proved(face, boxes, logs, errors / self._error_scales(logs)), strict=True
         ):
             if (state := rational_states.within(self.game, face, box)) is not None:
                 yield self.exact(state)
@@ -115,22 +115,29 @@ class Describer:
         logs, errors = equilibria.log_state(root.y), np.zeros(self.game.size)
         errors[self.game.indices(face)] = root.error[: equilibria.chart.actions]
         plain = self.system.plain[self.system.owner[: self.game.size]]
-        logs[plain & (np.exp(logs) <= errors) & (errors < 1e-6)] = -np.inf
+        logs[plain & (self.game.linear(logs) <= errors) & (errors < 1e-6)] = -np.inf
+        variables, values = self.system.variables, slice(self.game.actions, None)
+        errors[values] *= variables.units
+        logs[values] = variables.snapped(
+            logs[values], np.where(errors[values] < 1e-6 * variables.units, errors[values], 0)
+        )
         if not self._is_defined(logs):
             return None
         present = np.isfinite(logs)
         errors = np.where(present, errors / np.exp(np.where(plain & present, logs, 0)), 0)
-        box = logs[present] + np.maximum(errors[present], 1e-12) * [[-1], [1]]
+        box = logs[present] + np.maximum(errors, 1e-12 * self._error_scales(logs))[present] * [[-1], [1]]
         if (
             not root.dimension
             and (state := rational_states.within(self.game, self.game.face_of(present), box)) is not None
         ):
             return self.exact(state)
-        return self._point(logs, self.judge.numerical(logs, errors), Status.numerical, dimension=root.dimension)
+        verdict = self.judge.numerical(logs, errors / self._error_scales(logs))
+        return self._point(logs, verdict, Status.numerical, dimension=root.dimension)
 
     def exact(self, state: Exacts, **continuum: Any) -> FixedPoint | None:
         """`state` is in flint rationals."""
-        logs = np.array([_logarithm(int(entry.p), int(entry.q)) for entry in state])
+        chances, values = state[: self.game.actions], state[self.game.actions :]
+        logs = np.array([*(_logarithm(int(entry.p), int(entry.q)) for entry in chances), *map(float, values)])
         if not self._is_defined(logs) or self._is_at_a_pole(state):
             return None
         return self._point(
@@ -157,6 +164,12 @@ class Describer:
             nash_corners=None if nash is None else self._fractions(nash),
         )
 
+    def _error_scales(self, logs: Floats) -> Floats:
+        """What an entry's error is relative to: 1 for a logarithm, and a variable's size."""
+        scales = np.ones(logs.shape)
+        scales[..., self.game.actions :] = self.system.variables.units + np.abs(logs[..., self.game.actions :])
+        return scales
+
     @cached_property
     def _domains(self) -> list[sp.Expr]:
         """What must not be negative for the rewards to be real. Their differences may not show it."""
@@ -173,7 +186,7 @@ class Describer:
     def _is_at_a_pole(self, state: Exacts) -> bool:
         """On a face, limits decide instead."""
         game = self.judge.game
-        if not (self._may_have_poles and (state != 0).all()):
+        if not (self._may_have_poles and (state[: game.actions] != 0).all()):
             return False
         rewards = game.stage_rewards(list(map(in_sympy, state)))
         return any(own.has(sp.zoo) for own in rewards)

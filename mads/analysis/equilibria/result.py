@@ -65,7 +65,9 @@ class FixedPoints(Result):
     def index_sum(self) -> int | None:
         """The sum of the interior points' indices, which is 1 if none is missing. None where that does not apply."""
         indices = [point.spectrum.index for point in self if point.interior]
-        if None in indices or any(learner.memory_loss == 0 for learner in set(self.model.evaluated.learners)):
+        if None in indices or self.model.variables:
+            return None
+        if any(learner.memory_loss == 0 for learner in set(self.model.evaluated.learners)):
             return None
         return sum(index for index in indices if index)
 

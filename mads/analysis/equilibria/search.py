@@ -77,12 +77,13 @@ def _hypotheses(findings: Findings, faces: bool) -> tuple[Hypothesis, ...]:
 def _has_faces(findings: Findings, faces: bool) -> list[bool]:
     """For each agent, whether the search goes through its faces one by one."""
     game = findings.describer.game
-    free = game.by_agent(lambda learner: learner.has_faces and learner.memory_loss == 0)
+    free = game.by_agent(lambda learner: learner.dynamics.is_logarithmic and learner.memory_loss == 0)
     asked = findings.model.evaluated.by_agent(
         lambda learner: learner.keeps_faces and (faces or sign(learner.memory_loss) == -1)
     )
     fickle = game.by_agent(lambda learner: learner.keeps_faces and may_stop_forgetting(game, learner))
-    return [size > 1 and any(reasons) for size, *reasons in zip(game.sizes, free, asked, fickle, strict=True)]
+    of_agents = [size > 1 and any(reasons) for size, *reasons in zip(game.sizes, free, asked, fickle, strict=False)]
+    return of_agents + [False] * len(game.variables)
 
 
 def _refuse_too_many_faces(sizes: tuple[int, ...], has_faces: list[bool]) -> None:
@@ -186,7 +187,7 @@ def _search_pattern(findings: Findings, pattern: Face, has_faces: list[bool]) ->
     game, rational = findings.describer.game, findings.describer.rational_game
     mixing = [agent for agent, actions in enumerate(pattern) if len(actions) > 1]
     is_algebraic = rational is not None and all(rational.alpha[agent] == 0 for agent in mixing)
-    if not mixing:
+    if not mixing and not game.variables:
         findings.used(_EXACT)
         findings.add_rest_set([frozenset((index, 1, 1) for index in game.indices(pattern))])
         return

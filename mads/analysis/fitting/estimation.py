@@ -100,7 +100,7 @@ def _estimate(window: Window, point: Point, time_limit: float) -> Estimate:
     return Estimate(
         FrozenMapping(dict(zip(window.names, point.values.tolist(), strict=True))),
         point.log_likelihood,
-        ByAgent(model, np.exp(point.logs)),
+        ByAgent(model, model.game.linear(point.logs)),
         ByAgent(model, point.logs),
         _stability(point),
         is_principal(model, point.logs, Budget(time_limit / 4)),

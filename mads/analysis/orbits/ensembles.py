@@ -14,7 +14,7 @@ from mads.analysis.orbits.simulation import MAX_STORED_VALUES, TOLERANCE, check_
 from mads.analysis.states.by_agent import ByAgent, observables, state_columns
 from mads.analysis.states.faces import OnFace
 from mads.analysis.states.readouts import Readouts
-from mads.analysis.states.starts import log_start, random_log_states, seeded, variable_logs
+from mads.analysis.states.starts import log_start, random_log_states, seeded
 from mads.common.errors import InputError, excerpt
 from mads.common.frozen import FrozenMapping, read_only
 from mads.common.provenance import Provenance
@@ -30,6 +30,7 @@ from mads.numeric.integrate.batches import end_states
 from mads.numeric.integrate.methods import methods_used
 from mads.numeric.integrate.schedules import stops
 from mads.numeric.parameters.variants import Variants
+from mads.numeric.variables import sides_of_ends
 
 if TYPE_CHECKING:
     import pandas
@@ -58,7 +59,7 @@ class Ensemble(Readouts, Result):
 
     @cached_property
     def state(self) -> ByAgent:
-        return ByAgent(self.model, np.exp(self.log_state.flat))
+        return ByAgent(self.model, self.model.game.linear(self.log_state.flat))
 
     def __len__(self) -> int:
         return len(self.start.flat)
@@ -69,7 +70,10 @@ class Ensemble(Readouts, Result):
 
         ends = state_columns(self.model, self.log_state.flat)
         with np.errstate(divide="ignore"):
-            starts = {f"start {name}": own for name, own in observables(self.model, np.log(self.start.flat)).items()}
+            starts = {
+                f"start {name}": own
+                for name, own in observables(self.model, self.model.game.from_linear(self.start.flat)).items()
+            }
         return pandas.DataFrame({**self.varied, **starts, **ends})
 
 
@@ -122,7 +126,13 @@ def ensemble(
         ends = _follow_all(model, variants, logs, until, tolerance, threads, advanced) if until else logs
     provenance = (variants or model).provenance(seed, integration=tolerance)
     return Ensemble(
-        model, float(until), ByAgent(model, ends), ByAgent(model, np.exp(logs)), varied, str(used), provenance
+        model,
+        float(until),
+        ByAgent(model, ends),
+        ByAgent(model, model.game.linear(logs)),
+        varied,
+        str(used),
+        provenance,
     )
 
 
@@ -136,9 +146,11 @@ def _follow_all(
     advanced: Callable[[float], None],
 ) -> Floats:
     """log x at `until` from each start log x in `logs` [orbit, N], on any faces."""
-    ends, present, faces = np.empty_like(logs), np.isfinite(logs), np.zeros(len(logs), int)
-    if not present.all():
-        kinds = np.hstack([present, variants.keeps_faces]) if variants else present
+    ends, faces = np.empty_like(logs), np.zeros(len(logs), int)
+    game = variants.game if variants else model.evaluated
+    present, sides = np.isfinite(logs), sides_of_ends(game, logs[:, game.actions :])
+    if not present.all() or (sides != sides[0]).any():
+        kinds = np.hstack([present, sides, variants.keeps_faces] if variants else [present, sides])
         faces = np.unique(kinds, axis=0, return_inverse=True)[1].ravel()
     for number in range(faces.max() + 1):
         rows = np.flatnonzero(faces == number)
@@ -193,7 +205,7 @@ def _variable_starts(model: Model, name: str, given: ArrayLike) -> Floats:
     low, high = map(to_float, block.range) if block.range else (-np.inf, np.inf)
     if not (np.isfinite(values) & (values >= low) & (values <= high)).all():
         raise InputError(f"The starts of '{name}' are {excerpt(given)}. Give numbers from {low:g} to {high:g}.")
-    return variable_logs(block, values)
+    return values[:, None]
 
 
 def _common_length(arrays: Sequence[tuple[str, Floats]]) -> int:

@@ -61,7 +61,7 @@ class Trajectory(Readouts, Result):
 
     @cached_property
     def state(self) -> ByAgent:
-        return ByAgent(self.model, np.exp(self.log_state.flat))
+        return ByAgent(self.model, self.model.game.linear(self.log_state.flat))
 
     def columns(self) -> dict[str, Floats]:
         """Time, each probability as `X[R]`, the moments, the variables, and each logarithm as `log X[R]`."""
@@ -125,7 +125,7 @@ def _orbit(model: Model, recorded: Floats, tolerance: float, start: Mapping[str,
     with progress.task("Following the orbit", recorded[-1]) as advanced, methods_used() as used:
         log_states = OnFace(model.evaluated, logs).orbit(logs, recorded, tolerance, advanced)
     provenance = model.provenance(seed, integration=tolerance)
-    states = ByAgent(model, log_states), ByAgent(model, np.exp(logs))
+    states = ByAgent(model, log_states), ByAgent(model, model.game.linear(logs))
     return Trajectory(model, read_only(recorded), *states, str(used), provenance)
 
 

@@ -10,7 +10,6 @@ import numpy as np
 from mads.analysis.states.payoffs import time_in_states
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
-from mads.models.expressions.constants import substituted, to_float
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
 
@@ -44,8 +43,7 @@ class ByAgent(Mapping[str, Any]):
         model = self._model
         if model.is_plain:
             return {"variables": {}}
-        with np.errstate(divide="ignore"):
-            flat = logs.flat if isinstance(logs, ByAgent) else np.log(self.flat.astype(float))
+        flat = logs.flat if isinstance(logs, ByAgent) else model.game.from_linear(self.flat)
         more: dict[str, Any] = {"variables": variable_values(model, flat)}
         if model.grids:
             more["moments"] = moments(model, self.flat.astype(float))
@@ -57,16 +55,7 @@ class ByAgent(Mapping[str, Any]):
 
 def variable_values(model: Model, logs: Floats) -> dict[str, Floats]:
     """The value [...] of each variable at log x [..., entry]."""
-    values = {}
-    for block, first in zip(
-        model.variable_blocks[: len(model.variables)], model.game.offsets[len(model.agents) :], strict=False
-    ):
-        if block.range is None:
-            values[block.name] = logs[..., first] - logs[..., first + 1]
-        else:
-            low, high = (to_float(substituted(end, model.substitutions)) for end in block.range)
-            values[block.name] = high * np.exp(logs[..., first]) + low * np.exp(logs[..., first + 1])
-    return values
+    return {name: logs[..., entry] for entry, name in enumerate(model.variable_names, model.offsets[-1])}
 
 
 def moments(model: Model, x: Floats) -> dict[str, dict[str, Floats]]:
@@ -76,7 +65,7 @@ def moments(model: Model, x: Floats) -> dict[str, dict[str, Floats]]:
 
 def observables(model: Model, logs: Floats) -> dict[str, Floats]:
     """What describes log x [..., entry]: probabilities as `X[R]`, moments as `mean(X)`, and variables."""
-    x, columns = np.exp(logs), dict[str, Floats]()
+    x, columns = model.game.linear(logs), dict[str, Floats]()
     summaries = moments(model, x)
     for name, part in zip(model.names, model.game.slices, strict=False):
         if name in summaries:
@@ -89,7 +78,7 @@ def observables(model: Model, logs: Floats) -> dict[str, Floats]:
 def state_columns(model: Model, logs: Floats) -> dict[str, Floats]:
     """Rows of log x as a table's columns: probabilities as `X[R]`, moments, variables, and logarithms as `log X[R]`."""
     labels = model.labels[: model.offsets[-1]]
-    chances = dict(zip(labels, np.exp(logs).T, strict=False)) if model.grids else {}
+    chances = dict(zip(labels, model.game.linear(logs).T, strict=False)) if model.grids else {}
     return observables(model, logs) | chances | dict(zip((f"log {label}" for label in labels), logs.T, strict=False))
 
 
@@ -97,7 +86,7 @@ def state_texts(model: Model, logs: Floats, most: int = SHOWN_AGENTS) -> dict[st
     """One state as the cells of a table, by heading: the first agents, and the first variables."""
     if model.states and len(model.agents) <= 2 * most:
         most = len(model.agents)
-    cells, summaries = {}, moments(model, np.exp(logs))
+    cells, summaries = {}, moments(model, model.game.linear(logs))
     for agent, part in zip(model.agents[:most], model.game.slices, strict=False):
         if agent.name in summaries:
             cells[agent.heading] = "(" + ", ".join(map(number_text, summaries[agent.name].values())) + ")"

@@ -9,16 +9,17 @@ from mads.common.errors import ComputationError
 from mads.models.game.game import Face, Floats, Game
 from mads.numeric.integrate.orbits import orbit
 from mads.numeric.system import System
+from mads.numeric.variables import Between, ends_around
 
 _UNDERFLOW = 800.0  # exp(-u) is exactly zero
-_LOOKS = 2001  # at the variables along an orbit
 _BLOCK = 100_000  # values converted at once, which bounds the temporary arrays
 _WIDEST_RANGE = 1e10  # between an agent's log-ratios; the smaller then has six digits left
 
 
 class OnFace:
-    """The system without the actions that stay absent from the start log x = `logs`, and the way there and back.
+    """The system without the actions that stay absent from the flat start `logs`, and the way there and back.
 
+    `logs` may also be rows of starts on one face. The variables get the invariant ends that enclose them all.
     `keeps_faces` and `system_on` replace the game's own, where its parameters vary from orbit to orbit.
     """
 
@@ -27,50 +28,37 @@ class OnFace:
         game: Game,
         logs: Floats,
         keeps_faces: Sequence[bool] | None = None,
-        system_on: Callable[[Face], System] | None = None,
+        system_on: Callable[[Face, Floats], System] | None = None,
     ) -> None:
-        self.present = np.isfinite(logs)
+        self.present = np.isfinite(np.atleast_2d(logs)[0])
         if not self.present.all():
             keeps = game.by_agent(lambda learner: learner.keeps_faces) if keeps_faces is None else keeps_faces
-            self.present |= ~np.repeat(keeps, game.sizes)
+            self.present |= ~np.repeat(np.append(keeps, np.ones(len(game.variables))).astype(bool), game.sizes)
         face = game.interior if self.present.all() else game.face_of(self.present)
-        self.system = system_on(face) if system_on else _system_on(game, face)
+        values = logs[..., game.actions :]
+        self.system = system_on(face, values) if system_on else _system_on(game, face, ends_around(game, values))
 
     def u(self, logs: Floats, values: Floats | None = None) -> Floats:
         return np.nan_to_num(self.system.coordinates(logs[..., self.present], values), nan=np.nan, posinf=_UNDERFLOW)
 
     def log_state(self, u: Floats) -> Floats:
+        """The whole game's flat states. They are those of a user's own orbit, which must keep to the ranges."""
+        if self.system.bounds.size:
+            self.system.check_ranges(u)
         logs = np.full((*u.shape[:-1], len(self.present)), -np.inf)
         source, target = u.reshape(-1, u.shape[-1]), logs.reshape(-1, len(self.present))
         for first in range(0, len(source), rows := 1 + _BLOCK // len(self.present)):
             target[first : first + rows, self.present] = block = self.system.log_state(source[first : first + rows])
-            if block.min() < -_WIDEST_RANGE:
-                self._check_resolved(self.system.normalised(source[first : first + rows]))
+            if block[:, : self.system.game.actions].min(initial=0) < -_WIDEST_RANGE:
+                self._check_resolved(self.system.depths(source[first : first + rows]))
         return logs
 
     def orbit(
         self, logs: Floats, times: Floats, tolerance: float, advanced: Callable[[float], None] = lambda _: None
     ) -> Floats:
-        system = self.system
-        if system.plain[system.game.agents : system.agents].any():
-            log_states = self._watched_orbit(self.u(logs), times, tolerance, advanced)
-        else:
-            log_states = self.log_state(orbit(system, self.u(logs), times, tolerance, advanced))
+        log_states = self.log_state(orbit(self.system, self.u(logs), times, tolerance, advanced, watch_ranges=True))
         log_states[times == 0] = logs
         return log_states
-
-    def _watched_orbit(self, u: Floats, times: Floats, tolerance: float, advanced: Callable[[float], None]) -> Floats:
-        """A variable may leave its range between the times that were asked for, and may break the equations there."""
-        looks = np.linspace(0, times[-1], _LOOKS)
-        watched = np.union1d(times, self.system.time.nearest(looks))
-        try:
-            states = orbit(self.system, u, watched, tolerance, advanced)
-        except ComputationError:
-            early = np.geomspace(1e-3 / self.system.rate, times[-1], _LOOKS)
-            for step in np.diff(self.system.time.distinct(early), prepend=0):
-                self.system.log_state(u := orbit(self.system, u, np.array([step]), tolerance)[0])
-            raise
-        return self.log_state(states)[np.searchsorted(watched, times)]
 
     def _check_resolved(self, depths: Floats) -> None:
         """An agent's coordinates are rounded at the scale of its rarest action, which can drown a close contest."""
@@ -85,5 +73,5 @@ class OnFace:
 
 
 @lru_cache(2)  # many short orbits of one model cost less than as many systems
-def _system_on(game: Game, face: Face) -> System:
-    return System(game.restrict(face))
+def _system_on(game: Game, face: Face, between: Between) -> System:
+    return System(game.restrict(face), between=between)

@@ -48,6 +48,9 @@ def earnings_in(model: Model, logs: Floats) -> Earnings:
 
 def earnings(game: Game, logs: Floats, grids: Mapping[int, Grid] | None = None) -> Earnings:
     """At log x [..., entry], in an evaluated game. An agent in `grids` may also play between its nodes."""
+    if not game.agents:
+        nobody = np.zeros((*logs.shape[:-1], 0))
+        return Earnings(nobody, nobody, nobody.sum(axis=-1))
     firsts, x = game.offsets[: game.agents], np.exp(logs[..., : (last := game.offsets[game.agents])])
     own = rewards(game, logs)[..., :last]
     payoffs = np.add.reduceat(np.where(x > 0, own, 0) * x, firsts, axis=-1)
@@ -82,7 +85,7 @@ def time_in_states(game: Game, logs: Floats) -> Floats:
     Where that depends on the first state, each is taken as equally likely.
     """
     assert game.chain
-    states, x = game.chain.states, np.exp(logs.reshape(-1, game.size))
+    states, x = game.chain.states, game.linear(logs.reshape(-1, game.size))
     moves = np.empty((states, states, len(x)))
     for state, table in enumerate(_chances(game)):
         joint = np.ones((1, len(x)))
@@ -108,7 +111,8 @@ def _chances(game: Game) -> list[Floats]:
 
 def _on_face(game: Game, face: Face, logs: Floats) -> Floats:
     system, infinite = _reader(game, face)
-    return system.field(np.minimum(-logs, ABSENT)) + infinite
+    u = np.hstack([np.minimum(-logs[:, : game.actions], ABSENT), logs[:, game.actions :]])
+    return system.field(u) + infinite
 
 
 @lru_cache(16)
@@ -120,4 +124,5 @@ def _reader(game: Game, face: Face) -> tuple[System, Floats]:
             if own.has(sp.nan, sp.oo, -sp.oo):
                 infinite[entry] += float(own) if own in (sp.oo, -sp.oo) else np.nan
     game = game.with_formulas(lambda own: sp.S.Zero if own.has(sp.nan, sp.oo, -sp.oo) else own)
-    return System(replace(game, learners=(_READER,) * len(game.sizes))), infinite
+    still = tuple(variable._replace(growth=sp.S.Zero, ends=()) for variable in game.variables)
+    return System(replace(game, learners=(_READER,) * game.agents, variables=still), measure=False), infinite

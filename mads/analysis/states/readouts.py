@@ -26,7 +26,7 @@ class Readouts:
     @cached_property
     def moments(self) -> Mapping[str, Mapping[str, Any]]:
         """For each agent with continuous actions: `mean` and `variance`, or on a circle the means `cos` and `sin`."""
-        found = moments(self.model, np.exp(self.log_state.flat))
+        found = moments(self.model, self.model.game.linear(self.log_state.flat))
         return FrozenMapping({name: _frozen(own) for name, own in found.items()})
 
     @cached_property

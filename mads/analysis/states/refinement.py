@@ -51,7 +51,7 @@ def refined(model: Model, difference: Callable[[int, int], float], tolerance: fl
 def moment_difference(first: tuple[Model, Floats], second: tuple[Model, Floats]) -> float:
     """The largest between the same states, as log x, on two grids."""
     coarse, fine = (
-        [own for by_name in moments(model, np.exp(logs)).values() for own in by_name.values()]
+        [own for by_name in moments(model, model.game.linear(logs)).values() for own in by_name.values()]
         for model, logs in (first, second)
     )
     return float(np.abs(np.subtract(coarse, fine)).max(initial=0))

@@ -13,7 +13,7 @@ from mads.models.expressions.constants import to_float
 from mads.models.expressions.parameters import value_of
 from mads.models.expressions.parsing import exact
 from mads.models.game.game import Floats
-from mads.models.game.terms import VariableBlock
+from mads.models.game.variables import VariableBlock
 from mads.models.kinds.domains import OWN, Grid, at_nodes
 from mads.models.spec.checks import check_in_range
 from mads.models.spec.model import Model
@@ -40,7 +40,7 @@ def logarithm(probability: sp.Expr) -> float:
 def log_start(model: Model, seed: int = 0, given: Mapping[str, Any] | None = None) -> Floats:
     """log x at the start: `given` for the agents and variables it names, else the model's, else at random."""
     if given is not None and not isinstance(given, Mapping):
-        raise InputError(f"start = {excerpt(given)} names no agent. Write it as {{'{model.names[0]}': [...]}}.")
+        raise InputError(f"start = {excerpt(given)} names no agent. Write it as {{'X': [0.5, 0.5]}}.")
     given, game = given or {}, model.game
     for name in given.keys() - {*model.names, *model.variable_names}:
         names = [*model.names, *model.variable_names]
@@ -70,42 +70,35 @@ def random_log_states(model: Model, generator: np.random.Generator, count: int) 
     """
     game = model.game
     sizes = [2 * _WAVES if name in model.grids else size for name, size in zip(model.names, game.sizes, strict=False)]
-    sizes += game.sizes[game.agents :]
     weights = generator.exponential(size=(count, sum(sizes)))
+    shares = iter(generator.random((len(game.variables), count)))
     if model.grids:
         blocks = np.split(weights, np.cumsum(sizes)[:-1], axis=1)
         for name, grid in model.grids.items():
             blocks[model.position(name)] = _smooth(grid, np.log(blocks[model.position(name)]))
         weights = np.hstack(blocks)
-    totals = np.add.reduceat(weights, game.offsets[:-1], axis=1)
-    logs = np.log(weights / np.repeat(totals, game.sizes, axis=1))
+    logs = np.empty((count, game.size))
+    if game.agents:
+        totals = np.add.reduceat(weights, game.offsets[: game.agents], axis=1)
+        logs[:, : game.actions] = np.log(weights / np.repeat(totals, game.sizes[: game.agents], axis=1))
     for block, part in zip(model.variable_blocks, game.slices[game.agents :], strict=True):
         if block.range is None:
             logs[:, part] = _variable(model, block, block.start)
+        else:
+            low, high = (_variable(model, block, end) for end in block.range)
+            logs[:, part] = low + (high - low) * next(shares)[:, None]
     return logs
 
 
-def variable_logs(block: VariableBlock, values: Floats) -> Floats:
-    """The two entries [..., 2] of an evaluated block, at some values."""
-    if block.range is None:
-        return -np.logaddexp(0, np.stack([-values, values], axis=-1))
-    low, high = map(to_float, block.range)
-    with np.errstate(divide="ignore"):
-        return np.log(np.stack([values - low, high - values], axis=-1) / (high - low))
-
-
-def _variable(model: Model, block: VariableBlock, start: Any) -> Any:
+def _variable(model: Model, block: VariableBlock, start: Any) -> float:
     place = f"Variable '{block.name}', start"
     start = exact(start[0] if isinstance(start, list | tuple) and len(start) == 1 else start, place)
     block = block._replace(start=start).mapped(lambda entry: value_of(entry, model.substitutions, place))
     assert block.start is not None
     for name in sp.Tuple(block.start, *block.range or ()).free_symbols:
         raise InputError(f"{place}: '{name}' has no value. Use numbers, or parameters that have values.")
-    if block.range is None:
-        return variable_logs(block, np.array(to_float(block.start)))
     check_in_range(block)
-    low, high = block.range
-    return [logarithm(share / (high - low)) for share in (block.start - low, high - block.start)]
+    return to_float(block.start)
 
 
 def _density(model: Model, name: str, given: Any) -> Floats:

@@ -63,14 +63,14 @@ class Cells:
             start = _random_start(model, cell.pop("start")) | start
         start |= {name: cell.pop(name) for name in model.variable_names if name in cell}
         if cell:  # what is left are probabilities
-            start |= _with_probabilities(model, np.exp(log_start(model, seed, start)), cell)
+            start |= _with_probabilities(model, model.game.linear(log_start(model, seed, start)), cell)
         return start, seed
 
 
 def _random_start(model: Model, number: int) -> dict[str, Any]:
     logs = random_log_states(model, np.random.default_rng(number), 1)[0]
     values = {name: float(value) for name, value in variable_values(model, logs).items()}
-    return {name: x.tolist() for name, x in ByAgent(model, np.exp(logs)).items()} | values
+    return {name: x.tolist() for name, x in ByAgent(model, model.game.linear(logs)).items()} | values
 
 
 def _with_probabilities(model: Model, x: np.ndarray, chosen: Mapping[str, float]) -> dict[str, list[float]]:

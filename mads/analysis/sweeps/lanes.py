@@ -30,7 +30,7 @@ class Lanes:
     def __init__(self, model: Model, values: Mapping[str, Floats]) -> None:
         self._variants = variants = Variants(model, values) if values else None
         self.first = variants.at(0) if variants else model
-        self.system = variants.system(model.game.interior, 0) if variants else System(model.evaluated)
+        self.system = variants.system(model.game.interior) if variants else System(model.evaluated)
 
     @property
     def apply(self) -> bool:
@@ -48,7 +48,7 @@ class Lanes:
         found: list[Quantities | None] = [None] * len(logs)
         if not (len(inside := np.flatnonzero(np.isfinite(logs).all(axis=1))) and (np.diff(times) > 0).all()):
             return found
-        face = OnFace(self.first.game, logs[inside[0]], system_on=lambda _: system)
+        face = OnFace(self.first.game, logs[inside[0]], system_on=lambda *_: system)
         vectors = {seed: random_vectors(system, 1, seed)[0] for seed in set(seeds)}
         parts = self._variants.reals(system, inside) if self._variants else [(inside, None, system.reals[None])]
         for cells, values, reals in parts:

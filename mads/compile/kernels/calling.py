@@ -21,12 +21,18 @@ SIGNATURE = types.void(_REALS, _REALS, types.CPointer(types.int64), _REALS, _REA
 # The work space begins with rows as long as the state. The changes of these four follow, from the row CHANGE on.
 U, X, LOG, REWARD, CHANGE = range(5)
 
+# The kinds of block, as far as an integrator must know them.
+SIMPLEX = 0  # only differences of its entries matter, and one may be far behind the others
+LINE = 1  # a variable's value, whose error counts relative to its size
+LOGARITHM = 2  # a variable's distance from an invariant end, which may be too small to show for a while
+CLOCK = 3
+
 
 class Kernel(NamedTuple):
     field: int
     reals: Floats
     integers: NDArray[np.int64]
-    offsets: NDArray[np.int64]  # block s has the entries offsets[s] to offsets[s + 1]
+    blocks: NDArray[np.int64]  # [3, block]: its first entry, the one after its last, and its kind
     work: int  # the length of the work space, which starts out as zeros
 
 
@@ -58,7 +64,7 @@ def field_at(kernel: Kernel, u: Floats, work: Floats, out: Floats) -> None:
 @compiled(inline="always")
 def kernel_of_row(kernel: Kernel, reals: Floats, row: int) -> Kernel:
     """`reals` has a row for each orbit, or one for all."""
-    return Kernel(kernel.field, reals[row % len(reals)], kernel.integers, kernel.offsets, kernel.work)
+    return Kernel(kernel.field, reals[row % len(reals)], kernel.integers, kernel.blocks, kernel.work)
 
 
 @compiled

@@ -7,7 +7,8 @@ changes follow the reals. `integers` starts with a header, and goes on with thes
     offsets     one for each agent, and the total
     charts      for each agent, 1 if it is logarithmic
     tables      as `tables` describes
-    uses        for each use of a distinct formula: the row of the reward, and the formula
+    uses        for each use of a distinct formula: the entry that it adds to, and the formula. An action's entry
+                gathers its reward, and a variable's gets its velocity
     rates       for each rate that varies: its place among the reals, and the formula
     chain       for a Markov game: the address of the operation in `markov`, and its integers
     groups      for each rule: the addresses of its field and its tangent, and its members as `rules` describes
@@ -15,7 +16,7 @@ changes follow the reals. `integers` starts with a header, and goes on with thes
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -24,67 +25,100 @@ from numba import carray
 
 from mads.common.runtime.jit import callback, compiled, inner
 from mads.compile.binding import formula_parameters
-from mads.compile.kernels.calling import CHANGE, LOG, REWARD, SIGNATURE, Kernel, U, X, call
+from mads.compile.kernels.calling import (
+    CHANGE,
+    CLOCK,
+    LINE,
+    LOG,
+    LOGARITHM,
+    REWARD,
+    SIGNATURE,
+    SIMPLEX,
+    Kernel,
+    U,
+    X,
+    call,
+)
 from mads.compile.kernels.rules import rule_address
 from mads.compile.kernels.tables import Integers, add_tables, span
 from mads.compile.native.exponential import exponential
 from mads.compile.native.straight import formulas_address
-from mads.compile.shape import SMALLEST_PROBABILITY
+from mads.compile.shape import SMALLEST_PROBABILITY, motions_of
+from mads.models.game.coordinates import Clock, HalfLine, Line, Segment
 from mads.models.game.game import Floats, Game
 from mads.rules import language
 from mads.rules.dynamics import Dynamics
 from mads.symbolic.derive.equations import block_sizes, memory_slices
 
-_VECTORS, _VARIED, _SIZE, _AGENTS, _REALS, _FIRST_ENTRY, _WORK, _HAS_LOGS = range(8)
-_FORMULAS, _VALUES, _SLOPES, _USES_AT, _RATES_AT, _CHAIN_AT, _GROUPS_AT, _LENGTH, _HEADER = range(8, 17)
+_VECTORS, _VARIED, _SIZE, _AGENTS, _VARIABLES, _REALS, _FIRST_ENTRY, _WORK, _HAS_LOGS = range(9)
+_FORMULAS, _VALUES, _SLOPES, _USES_AT, _RATES_AT, _CHAIN_AT, _GROUPS_AT, _LENGTH, _HEADER = range(9, 18)
+_KINDS = {Line: LINE, HalfLine: LOGARITHM, Segment: LOGARITHM, Clock: CLOCK}
 
 
 def general_kernel(game: Game, reals: Floats, moving: Sequence[int] | None = None) -> Kernel:
     """With `moving`, which lists the reals that may change, it is ready for `with_vectors`."""
-    offsets, memories = np.cumsum([0, *block_sizes(game)]), memory_slices(game)
-    size, members, rates = int(offsets[-1]), defaultdict[Dynamics, list[int]](list), 0
-    for agent, (learner, first, count) in enumerate(zip(game.learners, game.offsets, game.sizes, strict=False)):
-        members[learner.dynamics] += first, count, rates, memories[agent].start - first if agent in memories else 0
-        rates += len(learner.rates)
-    groups, moves_rates = list[int](), bool(game.varying_rates) or any(k < rates for k in moving or ())
-    for dynamics, own in members.items():
-        tangent = 0 if moving is None else rule_address(dynamics, True, moves_rates)
-        groups += rule_address(dynamics), tangent, len(own) // 4, size, *own
-    distinct: dict[sp.Expr, int] = {}
-    rows = (pair for formula in game.stage_formulas for pair in enumerate(formula.rewards, game.offsets[formula.agent]))
-    uses = [number for row, reward in rows for number in (row, distinct.setdefault(reward, len(distinct)))]
+    blocks = block_table(game)
+    size, rates = int(blocks[1, -1]), sum(len(learner.rates) for learner in game.learners)
+    groups = _groups(game, size, rates, moving)
+
+    distinct: dict[sp.Expr, int] = {}  # the number of each formula
+    motions = motions_of(game)
+    placed = [
+        pair for formula in game.stage_formulas for pair in enumerate(formula.rewards, game.offsets[formula.agent])
+    ]
+    placed += enumerate((motion.velocity for motion in motions), game.actions)
+    uses = [number for entry, formula in placed for number in (entry, distinct.setdefault(formula, len(distinct)))]
     varying = [k for place, rate in game.varying_rates for k in (place, distinct.setdefault(rate, len(distinct)))]
     slots = tuple((name, index) for index, name in enumerate(formula_parameters(game), rates))
-    values = formulas_address(tuple(distinct), slots, size, None) if distinct else 0
-    changing = frozenset(moving or ()).intersection(index for _, index in slots)
-    slopes = formulas_address(tuple(distinct), slots, size, changing) if distinct and moving is not None else 0
+    values = slopes = 0
+    if distinct:
+        address = partial(formulas_address, tuple(distinct), slots, motions, game.actions, size)
+        values = address(None)
+        if moving is not None:
+            slopes = address(frozenset(moving).intersection(index for _, index in slots))
+
     tables = [number for term in game.terms for number in (term.agent, len(term.against), *term.against)]
-    blocks = [*game.offsets, *(learner.dynamics.is_logarithmic for learner in game.learners), *tables]
-    has_logs = bool(distinct) or any(own.fields[0].has(language.log_x) for own in members)
+    agents = [
+        *game.offsets[: game.agents + 1],
+        *(learner.dynamics.is_logarithmic for learner in game.learners),
+        *tables,
+    ]
+    has_logs = bool(distinct) or any(game.by_agent(lambda learner: learner.dynamics.fields[0].has(language.log_x)))
     # After the rows: the formulas' values, the rates and their changes as the rules read them, the chain's own space,
     # and zeros for reals that do not change.
-    work, chain = 2 * CHANGE * size + len(distinct) + 2 * (rates + len(slots)), list[int]()
+    first_entry = rates + len(slots)
+    work, chain = 2 * CHANGE * size + len(distinct) + 2 * first_entry, list[int]()
     if game.chain:
-        from mads.compile.kernels import markov
+        from mads.compile.kernels import markov  # few games need it, and it takes time to load
 
         chain, work = markov.integers(game, len(reals), size, work)
-    work += rates + len(slots)
-    ends = _HEADER + np.cumsum(list(map(len, (blocks, uses, varying, chain, groups))))
-    header = [
-        0,
-        0,
-        size,
-        len(game.sizes),
-        len(reals),
-        rates + len(slots),
-        work,
-        has_logs,
-        len(distinct),
-        values,
-        slopes,
-    ]
-    integers = np.array([*header, *ends, *blocks, *uses, *varying, *chain, *groups], dtype=np.int64)
-    return Kernel(_callback().address, reals, integers, offsets, work)
+    work += first_entry
+    ends = _HEADER + np.cumsum(list(map(len, (agents, uses, varying, chain, groups))))
+    header = [0, 0, size, game.agents, len(motions), len(reals), first_entry, work, has_logs]
+    header += [len(distinct), values, slopes, *ends]
+    integers = np.array([*header, *agents, *uses, *varying, *chain, *groups], dtype=np.int64)
+    return Kernel(_callback().address, reals, integers, blocks, work)
+
+
+def block_table(game: Game) -> Integers:
+    """A kernel's `blocks`."""
+    offsets = np.cumsum([0, *block_sizes(game)])
+    kinds = np.full(len(offsets) - 1, SIMPLEX)
+    kinds[game.agents : len(game.sizes)] = [_KINDS[type(variable.coordinate)] for variable in game.variables]
+    return np.array([offsets[:-1], offsets[1:], kinds], dtype=np.int64)
+
+
+def _groups(game: Game, size: int, rates: int, moving: Sequence[int] | None) -> list[int]:
+    """The block `groups`, for a game with this many rates."""
+    members, memories, first_rate = defaultdict[Dynamics, list[int]](list), memory_slices(game), 0
+    for agent, (learner, first, count) in enumerate(zip(game.learners, game.offsets, game.sizes, strict=False)):
+        members[learner.dynamics] += first, count, first_rate, memories[agent].start - first if agent in memories else 0
+        first_rate += len(learner.rates)
+    groups, moves_rates = list[int](), bool(game.varying_rates) or any(place < rates for place in moving or ())
+    for dynamics, listed in members.items():
+        tangent = 0 if moving is None else rule_address(dynamics, True, moves_rates)
+        groups += rule_address(dynamics), tangent, len(listed) // 4, size, *listed
+    return groups
 
 
 def with_vectors(kernel: Kernel, vectors: int, varied: int = 0) -> Kernel:
@@ -117,6 +151,9 @@ def _field(state_at: Any, reals_at: Any, integers_at: Any, work_at: Any, out_at:
         while at < len(integers):
             call(integers[at + min(row, 1)], rates, changes, integers[at + 2 :], work, out[row])
             at += 4 + 4 * integers[at + 2]
+        gathered, actions = row_of(work, REWARD + CHANGE * min(row, 1), rows[1]), integers[_HEADER + integers[_AGENTS]]
+        for i in range(actions, actions + integers[_VARIABLES]):
+            out[row, i] = gathered[i]
 
 
 @compiled(inline="always")
@@ -125,12 +162,12 @@ def _with_varying(given: Floats, integers: Integers, work: Floats, copy: int) ->
     if integers[_RATES_AT] == integers[_CHAIN_AT]:
         return given
     values, count = work[2 * CHANGE * integers[_SIZE] :], integers[_FIRST_ENTRY]
-    own = values[integers[_FORMULAS] + copy * count :]
+    rates = values[integers[_FORMULAS] + copy * count :]
     for k in range(count):
-        own[k] = given[k]
+        rates[k] = given[k]
     for use in range(integers[_RATES_AT], integers[_CHAIN_AT], 2):
-        own[integers[use]] = values[integers[use + 1]]
-    return own
+        rates[integers[use]] = values[integers[use + 1]]
+    return rates
 
 
 @compiled(inline="always")
@@ -196,8 +233,8 @@ def _fill_changes(du: Floats, reals: Floats, changes: Floats, varied: bool, inte
         for i in span(first, last):
             mean += (du[i] - du[leader]) * (x[i] if charts[agent] else 1 / (last - first))
         for i in span(first, last):
-            own = mean - (du[i] - du[leader])
-            dx[i], logs[i] = (x[i] * own, own) if charts[agent] else (own, own / max(x[i], SMALLEST_PROBABILITY))
+            rise = mean - (du[i] - du[leader])
+            dx[i], logs[i] = (x[i] * rise, rise) if charts[agent] else (rise, rise / max(x[i], SMALLEST_PROBABILITY))
     add_tables(tables, offsets, reals[entry:], x, dx, np.bool_(True), rewards)
     if varied:
         add_tables(tables, offsets, changes[entry:], x, x, np.bool_(False), rewards)

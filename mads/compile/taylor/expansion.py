@@ -1,6 +1,7 @@
 """The Taylor series of an orbit and of its tangent vectors, from the program of a game's shape.
 
 The coordinates are w_i = u_last - u_i for all but each agent's last action: in information space, log(x_i / x_last).
+After those comes -u for each variable.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,6 +18,7 @@ from mads.compile.shape import Shape
 from mads.compile.taylor.convolutions import Convolutions, Series
 from mads.compile.taylor.series import Algebra, Element, Integral, Softmax, Sum
 from mads.models.expressions.positions import probability
+from mads.models.game.coordinates import Segment, weights_of_ends
 from mads.models.game.faces import may_be_singular
 from mads.rules.language import change_of
 
@@ -46,7 +48,7 @@ class Expansion:
         vectors: Sequence[Value],
     ) -> None:
         self._slopes: list[Series] = []
-        series = [Integral(own, partial(self._slope, k)) for k, own in enumerate([*start, *vectors])]
+        series = [Integral(first, partial(self._slope, k)) for k, first in enumerate([*start, *vectors])]
         self.w, self.dw = series[: len(start)], series[len(start) :]
         self._sums = Convolutions(vector_width())
         self.hidden: list[Hidden] = []
@@ -56,13 +58,15 @@ class Expansion:
         self._bind(coordinates, self.w, self.dw)
         program, algebra = Program(), Algebra(doubles(pace.builder, pace.width), self._sums)
         outputs = _velocities(shape, program, coordinates)
-        blocks = [
-            block for block, dynamics in zip(_blocks(shape), shape.dynamics, strict=True) if dynamics.is_logarithmic
-        ]
-        divides = _divides(program, outputs, {probability(entry) for entries, _ in blocks for entry in entries})
-        for entries, own in blocks:
-            self._add_softmax(entries.start, own, pace, divides)
-        changes = {own: change_of(own) for own in self._inputs if change_of(own) in self._inputs}
+        softmaxes = _softmaxes(shape)
+        chances = {symbol for symbols, _ in softmaxes for symbol in symbols}
+        for symbol in chances:  # the recurrence of a softmax takes the place of a segment's own steps
+            program.steps.pop(symbol, None)
+            program.steps.pop(logarithm_of(symbol), None)
+        divides = _divides(program, outputs, chances)
+        for symbols, part in softmaxes:
+            self._add_softmax(symbols, part, pace, divides)
+        changes = {symbol: change_of(symbol) for symbol in self._inputs if change_of(symbol) in self._inputs}
         outputs += program.add_tangents(outputs, changes) if vectors else []
 
         def read(symbol: sp.Symbol) -> Element:
@@ -80,31 +84,32 @@ class Expansion:
         for order in range(ORDER + 1):
             for each in series:
                 each(order)
-        self.hidden += [own for motion, levels in self._levels if motion.is_used for own in levels]
-        self.hidden += [_saturation(*own) for own in algebra.saturating]
+        self.hidden += [level for motion, levels in self._levels if motion.is_used for level in levels]
+        self.hidden += [_saturation(*function) for function in algebra.saturating]
         self.hidden += map(_vanishing, dict.fromkeys(algebra.radicands))
 
     def _slope(self, coordinate: int, order: int) -> Value:
         return self._slopes[coordinate](order)
 
     def _bind(self, symbols: Sequence[sp.Symbol], values: Sequence[Series], changes: Sequence[Series]) -> None:
-        self._inputs |= {symbol: Sum.of(own) for symbol, own in zip(symbols, values, strict=True)}
-        self._inputs |= {change_of(symbol): Sum.of(own) for symbol, own in zip(symbols, changes, strict=False)}
+        self._inputs |= {symbol: Sum.of(series) for symbol, series in zip(symbols, values, strict=True)}
+        self._inputs |= {change_of(symbol): Sum.of(series) for symbol, series in zip(symbols, changes, strict=False)}
 
-    def _add_softmax(self, first: int, own: slice, like: Value, divides: bool) -> None:
-        """The probabilities of the agent with the coordinates `own`, their logarithms, and the changes of both.
+    def _add_softmax(self, symbols: Sequence[sp.Symbol], part: slice, like: Value, divides: bool) -> None:
+        """The probabilities that have this `part` of the coordinates, their logarithms, and the changes of both.
 
         In a program that `divides` by probabilities, none is too small to matter.
         """
-        actions = range(own.stop - own.start + 1)
-        symbols = [probability(first + action) for action in actions]
+        actions = range(len(symbols))
         if len(actions) == 1:
             self._inputs |= {symbols[0]: like.constant(1), logarithm_of(symbols[0]): like.constant(0)}
             return
-        logs = [*(each(0) for each in self.w[own]), like.constant(0)]
+        logs = [*(each(0) for each in self.w[part]), like.constant(0)]
         x: list[Series] = []
-        motion = Softmax(x, [partial(self._slope, coordinate) for coordinate in range(own.start, own.stop)], self._sums)
-        changes, changing = Softmax(x, self.dw[own], self._sums), actions if self.dw else ()
+        motion = Softmax(
+            x, [partial(self._slope, coordinate) for coordinate in range(part.start, part.stop)], self._sums
+        )
+        changes, changing = Softmax(x, self.dw[part], self._sums), actions if self.dw else ()
         probabilities, logarithms, levels = softmax(
             logs, partial(Value.exp, least=SMALLEST_LOG) if divides else Value.exp
         )
@@ -125,26 +130,37 @@ def _blocks(shape: Shape) -> list[tuple[range, slice]]:
     return [(range(first, end), slice(first - agent, end - agent - 1)) for agent, (first, end) in ends]
 
 
+def _softmaxes(shape: Shape) -> list[tuple[list[sp.Symbol], slice]]:
+    """The symbols and the coordinates of each agent in information space, and of each variable between two ends."""
+    softmaxes = [
+        (list(map(probability, entries)), part)
+        for (entries, part), dynamics in zip(_blocks(shape), shape.dynamics, strict=True)
+        if dynamics.is_logarithmic
+    ]
+    first = shape.dimension - len(shape.motions)
+    for number, motion in enumerate(shape.motions):
+        if isinstance(motion.coordinate, Segment):
+            softmaxes.append((weights_of_ends(number)[0], slice(first + number, first + number + 1)))
+    return softmaxes
+
+
 def _velocities(shape: Shape, program: Program, w: Sequence[sp.Symbol]) -> list[sp.Expr]:
-    blocks, differences = _blocks(shape), {}
-    u = [entry for _, own in blocks for entry in (*(-each for each in w[own]), sp.S.Zero)]
+    blocks, actions = _blocks(shape), sum(shape.sizes)
+    u = [entry for _, part in blocks for entry in (*(-each for each in w[part]), sp.S.Zero)]
+    u += [-each for each in w[len(w) - len(shape.motions) :]]
     field = shape.add_field(program, u, centred=False)
-    for dynamics, (entries, own) in zip(shape.dynamics, blocks, strict=True):
-        if dynamics.rule.is_unbounded:  # such a variable is its coordinate, and needs no softmax
-            high, low = (logarithm_of(probability(entry)) for entry in entries)
-            differences[high] = w[own.start] + low
-        elif not dynamics.is_logarithmic:  # without a floor, a series on a face is not finite, and so is given up
+    for dynamics, (entries, _) in zip(shape.dynamics, blocks, strict=True):
+        if not dynamics.is_logarithmic:  # without a floor, a series on a face is not finite, and so is given up
             program.steps |= {logarithm_of(x): sp.log(x) for x in map(probability, entries)}
-    program.steps = {name: step.xreplace(differences) for name, step in program.steps.items()}
-    slopes = (field[entries[-1]] - field[entry] for entries, _ in blocks for entry in entries[:-1])
-    return [_PACE * slope.xreplace(differences) for slope in slopes]
+    slopes = [field[entries[-1]] - field[entry] for entries, _ in blocks for entry in entries[:-1]]
+    return [_PACE * slope for slope in (*slopes, *(-velocity for velocity in field[actions:]))]
 
 
 def _divides(program: Program, outputs: Sequence[sp.Expr], x: set[sp.Symbol]) -> bool:
     """Whether it divides by anything that depends on x, or takes its logarithm."""
     for name, step in program.steps.items():
         x = x if x.isdisjoint(step.free_symbols) else x | {name}
-    return any(may_be_singular(own, x) for own in (*program.steps.values(), *outputs))
+    return any(may_be_singular(step, x) for step in (*program.steps.values(), *outputs))
 
 
 def _shuffled(series: Series, lanes: tuple[int, ...]) -> Series:
@@ -156,6 +172,9 @@ def _saturation(scale: float, argument: Value, velocity: Series) -> Hidden:
 
 
 def _vanishing(base: Series) -> Hidden:
-    """A rise of 6 is allowed, by which the base then changes by 40%."""
+    """The series of a root fails where its base nears 0, so a step may change the base by 40% at most.
+
+    The step's guard allows a level to rise by 6, and the scale turns that into 6/15 of the base.
+    """
     scale = base(0).constant(15) / abs(base(0))
     return Hidden(base(0).constant(0), lambda order: abs(base(order + 1)) * scale)

@@ -18,11 +18,13 @@ from mads.compile.native.values import Memory, Value, pairwise, polynomial
 from mads.compile.shape import Shape
 from mads.compile.taylor.convolutions import Series
 from mads.compile.taylor.expansion import ORDER, Expansion, Hidden
+from mads.models.game.coordinates import Line
 
 _INVISIBLE = 30.0  # an action this far behind the leader, in log x, leaves no trace in the last coefficients
 _RESOLVED_RISE = 6.0  # in log x; the series of such an exponential is converging by its last term
 _GUARDED_ORDERS = 4
 _VECTOR_WEIGHT = 1 / 32  # exponents need fewer digits than the orbit
+_MOMENT = 1 / 64  # of the system's time scale
 _TINY = 1e-290
 
 
@@ -49,13 +51,14 @@ def _record_step(plan: Plan, state: Memory, numbers: Memory, _: Memory, clock: M
     if carried and plan.orbits > 1:
         halvings = pairwise(Value.max, map(abs, carried)).max(_TINY).rough_log2().rounded()
         vectors[len(rows)] += halvings
-        carried = [own * (-halvings).rough_exp2() for own in carried]
+        carried = [entry * (-halvings).rough_exp2() for entry in carried]
     expansion = Expansion(plan.shape, lambda slot: numbers[3 + slot], pace, start, carried)
     w, dw = expansion.w, expansion.dw
-    speed = _largest(w, 1)
-    if packed := plan.lanes > plan.orbits:
+    weighted, packed = _weighted(plan.shape, w), plan.lanes > plan.orbits
+    speed = _largest(weighted, 1)
+    if packed:
         speed = pairwise(Value.max, speed.lanes())  # one agent may stand still for an instant
-    length = _accurate_length(w, dw, numbers[0], numbers[1] / speed.max(_TINY))
+    length = _accurate_length(weighted, dw, numbers[0], numbers[1] / speed.max(_TINY))
     length = length.min(_safe_length(expansion.hidden)) if expansion.hidden else length
     if packed:
         length, pace = pairwise(Value.min, length.lanes()), pace.lanes()[0]
@@ -63,16 +66,30 @@ def _record_step(plan: Plan, state: Memory, numbers: Memory, _: Memory, clock: M
     reached = (clock[0] + length.rough_exp2() * pace).min(clock[1])
     step, clock[0] = (reached - clock[0]) * (pace.constant(1) / pace), reached
 
-    def at_end(own: Series) -> Value:
-        return own(0) + polynomial([own(order) for order in range(1, ORDER + 1)], step) * step
+    def at_end(coordinate: Series) -> Value:
+        return coordinate(0) + polynomial([coordinate(order) for order in range(1, ORDER + 1)], step) * step
 
-    for row, own in enumerate(w):
-        state[row] = -at_end(own)
-    for row, own in enumerate(dw):
-        vectors[row] = at_end(own)
+    for row, coordinate in enumerate(w):
+        state[row] = -at_end(coordinate)
+    for row, coordinate in enumerate(dw):
+        vectors[row] = at_end(coordinate)
     if plan.orbits == 1 and not plan.vectors:
-        for row, coefficient in enumerate(own(order) for order in range(ORDER + 1) for own in w):
+        for row, coefficient in enumerate(coordinate(order) for order in range(ORDER + 1) for coordinate in w):
             series[row] = coefficient
+
+
+def _weighted(shape: Shape, w: Sequence[Series]) -> list[Series]:
+    """The series whose errors count. A plain variable's is divided by its present size, so that its error is relative."""
+
+    def relative(series: Series) -> Series:
+        # At the instant at which it crosses 0, its size is how far it is about to move.
+        size = abs(series(0)) + (abs(series(1)) + abs(series(2)) * _MOMENT) * _MOMENT
+        weight = size.constant(1) / size.max(_TINY)
+        return lambda order: series(order) * weight
+
+    first = len(w) - len(shape.motions)
+    is_plain = [False] * first + [type(motion.coordinate) is Line for motion in shape.motions]
+    return [relative(series) if plain else series for series, plain in zip(w, is_plain, strict=True)]
 
 
 def _accurate_length(w: Sequence[Series], dw: Sequence[Series], absolute: Value, relative: Value) -> Value:
@@ -99,16 +116,16 @@ def _safe_length(hidden: list[Hidden]) -> Value:
     The same goes for the steep part of a function that is flat now. The first four terms of a level's rise
     may take 1, 1/2, 1/3 and 1/4 of its room, and so 2.1 in all.
     """
-    rooms = [(own.level * (-1 / 2.1) - _INVISIBLE / 2.1).max(_RESOLVED_RISE) for own in hidden]
+    rooms = [(quantity.level * (-1 / 2.1) - _INVISIBLE / 2.1).max(_RESOLVED_RISE) for quantity in hidden]
     closeness, lengths = [room.constant(1) / room for room in rooms], []
     for order in range(_GUARDED_ORDERS):
-        rises = [own.rise(order) * near for own, near in zip(hidden, closeness, strict=True)]
+        rises = [quantity.rise(order) * near for quantity, near in zip(hidden, closeness, strict=True)]
         lengths.append(_root(pairwise(Value.max, rises), order + 1))
     return pairwise(Value.min, lengths)
 
 
 def _largest(coordinates: Sequence[Series], order: int) -> Value:
-    return pairwise(Value.max, (abs(own(order)) for own in coordinates))
+    return pairwise(Value.max, (abs(series(order)) for series in coordinates))
 
 
 def _root(coefficient: Value, power: int) -> Value:

@@ -12,6 +12,12 @@ def probability(index: int) -> sp.Symbol:
     return sp.Symbol(f"x[{index}]", real=True, is_position=True)
 
 
+@cache
+def variable_symbol(number: int) -> sp.Symbol:
+    """The value of a variable, by its number among a game's variables."""
+    return sp.Symbol(f"v[{number}]", real=True, is_position=True)
+
+
 def is_position(name: sp.Symbol) -> bool:
     return "is_position" in name.assumptions0
 

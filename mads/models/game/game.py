@@ -1,7 +1,8 @@
 """The mathematics of a model without its names: agents and actions by position, and roles multiplied out.
 
-A state is one flat vector of every agent's probabilities. Agent s owns `state[game.slices[s]]`.
-After the agents, each variable has a block of two entries. It moves like an agent, with a learner and a formula.
+A state is one flat vector of blocks, and block s is `state[game.slices[s]]`. Each agent's block has its probabilities.
+After the agents, each variable has a block of one entry, its value. Where a state is given as `logs`, the probabilities
+are replaced by their logarithms, and the values stay as they are.
 """
 
 from bisect import bisect_right
@@ -20,14 +21,15 @@ from mads.models.expressions.positions import depends_on_state, probability
 from mads.models.game import faces
 from mads.models.game.chain import MarkovChain
 from mads.models.game.learners import Learner
-from mads.models.game.terms import Echo, EchoFormula, Formula, Future, Prior, PriorFormula, Term, VariableBlock
-from mads.rules.time import Time
+from mads.models.game.terms import Echo, EchoFormula, Formula, Future, Prior, PriorFormula, Term
+from mads.models.game.variables import VariableBlock
+from mads.rules.time import FLOW, Time
 
 Value = TypeVar("Value")
 AnyGame = TypeVar("AnyGame", bound="Game")
 Floats: TypeAlias = NDArray[np.float64]
 Exacts: TypeAlias = NDArray[Any]  # of sympy expressions, or other exact numbers
-Face: TypeAlias = tuple[tuple[int, ...], ...]  # for each agent, the actions in use
+Face: TypeAlias = tuple[tuple[int, ...], ...]  # for each block, the entries in use. A variable's always is
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,7 @@ class Game:
     constants: Mapping[sp.Symbol, sp.Expr] = field(default_factory=dict)
     variables: tuple[VariableBlock, ...] = field(default=(), kw_only=True)
     chain: MarkovChain | None = field(default=None, kw_only=True)
+    stated_time: Time = field(default=FLOW, kw_only=True)  # for a game without agents, whose rules would tell it
 
     @property
     def agents(self) -> int:
@@ -56,12 +59,16 @@ class Game:
 
     def linear(self, logs: Floats) -> Floats:
         """Flat states [..., entry] with probabilities in place of their logarithms. Variables stay as they are."""
-        return np.exp(logs)
+        states = np.array(logs, dtype=float)
+        np.exp(states[..., : self.actions], out=states[..., : self.actions])
+        return states
 
     def from_linear(self, states: Floats) -> Floats:
         """The inverse of `linear`."""
+        logs = np.array(states, dtype=float)
         with np.errstate(divide="ignore"):
-            return np.log(states)
+            np.log(logs[..., : self.actions], out=logs[..., : self.actions])
+        return logs
 
     @property
     def has_clock(self) -> bool:
@@ -70,9 +77,8 @@ class Game:
 
     @cached_property
     def variable_values(self) -> dict[str, sp.Expr]:
-        """Each variable in the state symbols."""
-        firsts = zip(self.variables, self.offsets[self.agents :], strict=False)
-        return {own.name: own.value(probability(first), probability(first + 1)) for own, first in firsts}
+        """Each variable's symbol, by its name."""
+        return {variable.name: variable.symbol for variable in self.variables}
 
     @cached_property
     def varying_rates(self) -> tuple[tuple[int, sp.Expr], ...]:
@@ -87,8 +93,14 @@ class Game:
 
     @cached_property
     def state_expressions(self) -> frozenset[sp.Expr]:
-        """All that a kernel works out from the state: the formulas' entries, and the rates that vary."""
-        return self.distinct_rewards.union(rate for _, rate in self.varying_rates)
+        """All that a kernel works out from the state: the formulas' entries, the rates that vary, and the changes."""
+        rates, changes = (rate for _, rate in self.varying_rates), (variable.change for variable in self.variables)
+        return self.distinct_rewards.union(rates, changes)
+
+    @property
+    def has_formulas(self) -> bool:
+        """Whether the equations hold more than tables: a formula for a reward, or a variable's change."""
+        return bool(self.formulas or self.variables)
 
     @property
     def stage_formulas(self) -> tuple[Formula, ...]:
@@ -96,7 +108,7 @@ class Game:
 
     @property
     def time(self) -> Time:
-        return self.learners[0].dynamics.time
+        return self.learners[0].dynamics.time if self.learners else self.stated_time
 
     @property
     def discrete(self) -> bool:
@@ -106,6 +118,10 @@ class Game:
         """`function` of each agent's learner, worked out once for agents who are alike."""
         distinct, kinds = self._kinds
         return list(map(list(map(function, distinct)).__getitem__, kinds))
+
+    def by_action(self, function: Callable[[Learner], Any], of_variables: Any = False) -> NDArray[Any]:
+        """`function` of each entry's learner, as a flat vector. A variable has no learner, and gets `of_variables`."""
+        return np.repeat(self.by_agent(function) + [of_variables] * len(self.variables), self.sizes)
 
     @cached_property
     def _kinds(self) -> tuple[list[Learner], list[int]]:
@@ -128,7 +144,7 @@ class Game:
 
     @property
     def dimension(self) -> int:
-        return self.size - len(self.sizes)
+        return self.size - self.agents
 
     @cached_property
     def interior(self) -> Face:
@@ -136,16 +152,18 @@ class Game:
 
     @property
     def state_symbols(self) -> list[sp.Symbol]:
-        return [probability(index) for index in range(self.size)]
+        return [*map(probability, range(self.actions)), *(variable.symbol for variable in self.variables)]
 
     @cached_property
     def simplices(self) -> faces.Simplices:
         symbols = self.state_symbols
-        return tuple(tuple(symbols[part]) for part in self.slices)
+        return tuple(tuple(symbols[part]) for part in self.slices[: self.agents])
 
     @property
     def uniform_play(self) -> list[sp.Expr]:
-        return [sp.Rational(1, size) for size in self.sizes for _ in range(size)]
+        """With each variable at its start, or else in the middle of its range."""
+        play = [sp.Rational(1, size) for size in self.sizes[: self.agents] for _ in range(size)]
+        return play + [variable.typical for variable in self.variables]
 
     @property
     def table_entries(self) -> int:
@@ -154,7 +172,7 @@ class Game:
     @property
     def is_pairwise(self) -> bool:
         """Whether every reward comes from constant vectors and matrices, and so is affine in the state."""
-        return not self.formulas and all(len(term.against) <= 1 for term in self.terms)
+        return not self.has_formulas and all(len(term.against) <= 1 for term in self.terms)
 
     @cached_property
     def is_rational(self) -> bool:
@@ -263,15 +281,15 @@ class Game:
         return [offset + action for offset, actions in zip(self.offsets, face, strict=False) for action in actions]
 
     def face_of(self, present: NDArray[np.bool_]) -> Face:
-        flags = present.tolist()
+        flags = present[: self.actions].tolist() + [True] * len(self.variables)
         return tuple(tuple(compress(count(), flags[part])) for part in self.slices)
 
     def absent_from(self, face: Face) -> frozenset[sp.Symbol]:
-        return frozenset(self.state_symbols).difference(map(probability, self.indices(face)))
+        return frozenset(map(probability, set(range(self.actions)).difference(self.indices(face))))
 
     def with_limits_on(self, face: Face) -> Self:
         """The game whose formulas can be evaluated on a face. One that is 0/0 there gives way to its limit."""
-        if not self.formulas or tuple(map(len, face)) == self.sizes:
+        if not self.has_formulas or tuple(map(len, face)) == self.sizes:
             return self
         absent = self.absent_from(face)
         return self.with_formulas(lambda reward: faces.limit_on_face(reward, self.simplices, absent, self.constants))
@@ -285,8 +303,8 @@ class Game:
             for term in self.terms
         )
         game = replace(self, formulas=tuple(_of_actions(formula, face[formula.agent]) for formula in self.formulas))
-        if game.formulas:
-            renamed = dict.fromkeys(self.state_symbols, sp.S.Zero)
+        if game.has_formulas:
+            renamed = dict.fromkeys(self.absent_from(face), sp.S.Zero)
             renamed.update({probability(old): probability(new) for new, old in enumerate(self.indices(face))})
             game = game.with_limits_on(face).with_formulas(lambda reward: substituted(reward, renamed))
             game = game._with_rates(renamed) if self.varying_rates else game
@@ -297,8 +315,11 @@ class Game:
         return self.with_formulas(lambda reward: faces.regularised(reward, self.simplices))
 
     def with_formulas(self, function: Callable[[sp.Expr], sp.Expr]) -> Self:
+        """With `function` applied to each formula: those of the rewards, and those of the variables' changes."""
         once = cache(function)
-        return replace(self, formulas=tuple(type(f)(f.agent, tuple(map(once, f.rewards))) for f in self.formulas))
+        formulas = tuple(type(formula)(formula.agent, tuple(map(once, formula.rewards))) for formula in self.formulas)
+        variables = tuple(variable._replace(growth=once(variable.growth)) for variable in self.variables)
+        return replace(self, formulas=formulas, variables=variables)
 
     def mapped(self, function: Callable[[sp.Expr], sp.Expr]) -> Self:
         """The game with `function` applied to each rate and table entry. Shared tables stay shared."""

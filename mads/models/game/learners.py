@@ -39,12 +39,7 @@ class Learner(NamedTuple):
     @property
     def keeps_faces(self) -> bool:
         """Whether an absent action stays absent. It does not in a map that forgets everything at each step."""
-        return self.has_faces and not (self.dynamics.discrete and self.memory_loss == 1)
-
-    @property
-    def has_faces(self) -> bool:
-        """Whether its faces are invariant sets to be searched. Those of a variable without a range lie at infinity."""
-        return self.dynamics.is_logarithmic and not self.dynamics.rule.is_unbounded
+        return self.dynamics.is_logarithmic and not (self.dynamics.discrete and self.memory_loss == 1)
 
     @property
     def rest(self) -> Response | None:

@@ -1,8 +1,7 @@
-"""What a `Game` is made of: tables, formulas, and the blocks that carry variables."""
+"""What the rewards of a `Game` are made of: tables and formulas."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import sympy as sp
 from numpy.typing import NDArray
@@ -43,22 +42,3 @@ class EchoFormula(Formula):
 
 class Future(Formula):
     """What later rounds add in a Markov game. These are bare symbols, and only `Game.rewards` knows their values."""
-
-
-class VariableBlock(NamedTuple):
-    """A variable as the two entries of a block, which are its nearness to the ends of its `range`.
-
-    Without a range, it is the logarithm of their ratio. So is the clock.
-    """
-
-    name: str
-    start: sp.Expr | None
-    range: tuple[sp.Expr, sp.Expr] | None = None
-    is_clock: bool = False
-
-    def value(self, high: Any, low: Any) -> sp.Expr:
-        return self.range[1] * high + self.range[0] * low if self.range else sp.log(high) - sp.log(low)
-
-    def mapped(self, function: Callable[[sp.Expr], sp.Expr]) -> "VariableBlock":
-        ends = self.range and (function(self.range[0]), function(self.range[1]))
-        return self._replace(start=None if self.start is None else function(self.start), range=ends)

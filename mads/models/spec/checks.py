@@ -13,7 +13,7 @@ from mads.models.expressions.parameters import value_of
 from mads.models.expressions.parsing import exact, symbol, written
 from mads.models.game.game import Game
 from mads.models.game.simplex_check import check_stays_on_simplex
-from mads.models.game.terms import VariableBlock
+from mads.models.game.variables import VariableBlock
 from mads.models.kinds.domains import MAX_NODES, OTHER, OWN
 from mads.models.kinds.variables import MAX_VARIABLES
 from mads.models.spec.rates import check_rates
@@ -28,8 +28,10 @@ _MOST_NAMED = 8  # missing values in one message
 def check_agents(model: Specification) -> None:
     if not isinstance(model.time, str) or model.time not in TIMES:
         raise InputError(f'time = "{model.time}" is unknown. Use "continuous" or "discrete".')
-    if not 1 <= len(model.agents) <= MAX_AGENTS:
-        raise InputError(f"The model has {len(model.agents)} agents. Give it 1 to {MAX_AGENTS:,}, as [agents.X].")
+    if not (model.agents or model.variables):
+        raise InputError("The model has no agents and no variables. Give it one, as [agents.X] or [variables.n].")
+    if len(model.agents) > MAX_AGENTS:
+        raise InputError(f"The model has {len(model.agents):,} agents, and the limit is {MAX_AGENTS:,}.")
     if len(set(model.names)) < len(model.agents):
         raise InputError(f"Two agents are named '{Counter(model.names).most_common(1)[0][0]}'. Rename one.")
 
@@ -90,10 +92,7 @@ def check_values(model: Specification) -> None:
 
 def check_learners(model: Specification, stated: Game, evaluated: Callable[[], Game]) -> None:
     """Their rates at the start, and that a typed rule stays on the simplex. Only that needs the `evaluated` game."""
-    starts = {
-        symbol(block.name): sum(block.range) / 2 if block.start is None and block.range else block.start
-        for block in _evaluated_blocks(model)
-    }
+    starts = {symbol(block.name): block.typical for block in _evaluated_blocks(model)}
     values = {name: value_of(value, starts, f"Parameter '{name}'") for name, value in model.substitutions.items()}
     kinds = {key: position for position, key in enumerate(zip(stated.learners, stated.sizes, strict=True))}
     for (learner, _), position in kinds.items():

@@ -21,9 +21,9 @@ from mads.models.game.terms import Echo, EchoFormula, Formula, Future, Prior, Pr
 from mads.models.kinds import groups, links
 from mads.models.kinds.parts import Payoff, Reward
 from mads.models.kinds.tasks import task_formulas
-from mads.models.kinds.variables import motion
 from mads.models.spec.densities import grid_terms
 from mads.models.spec.specification import Specification
+from mads.rules.time import TIMES
 
 WELFARE = "welfare"
 MAX_VARYING_ENTRIES = 50_000  # of tables, which each become a term of a compiled formula
@@ -48,7 +48,14 @@ def stated_game(model: Specification) -> Game:
     if model.states:
         futures = ((symbol(f"future {agent} {action}") for action in range(n)) for agent, n in enumerate(sizes))
         formulas += tuple(Future(agent, tuple(own)) for agent, own in enumerate(futures))
-    game = Game(sizes, learners, terms, formulas, chain=model.states.chain if model.states else None)
+    game = Game(
+        sizes,
+        learners,
+        terms,
+        formulas,
+        chain=model.states.chain if model.states else None,
+        stated_time=TIMES[model.time],
+    )
     if definitions := moving_definitions(model):
         game = game.mapped(lambda entry: entry.xreplace(definitions))
         return game.with_formulas(lambda formula: formula.xreplace(definitions))
@@ -60,17 +67,17 @@ def whole_game(model: Specification, stated: Game, changes: Sequence[sp.Expr]) -
     blocks = model.variable_blocks
     if not (blocks or model.payoff_functions):
         return stated
-    shell = replace(stated, sizes=stated.sizes + (2,) * len(blocks), variables=blocks)
+    shell = replace(stated, sizes=stated.sizes + (1,) * len(blocks), variables=blocks)
     values = {symbol(name): value for name, value in shell.variable_values.items()}
     by_position = cache(lambda entry: with_probabilities(model, entry, "Payoffs").xreplace(values))
     terms, formulas = _parted(shell, by_position)
     stated = stated.with_formulas(lambda formula: formula.xreplace(values))
     learners = stated.by_agent(lambda learner: learner.mapped(lambda rate: rate.xreplace(values)))
-    for block, (own, change) in enumerate(zip(blocks, [*changes, sp.S.One], strict=False), len(learners)):
-        learner, rewards = motion(own, change, stated.time)
-        learners.append(learner)
-        formulas.append(Formula(block, tuple(reward.xreplace(values) for reward in rewards)))
-    return replace(shell, learners=tuple(learners), terms=terms, formulas=(*stated.formulas, *formulas))
+    variables = [
+        block if block.is_clock else block.with_change(changes[block.number].xreplace(values)) for block in blocks
+    ]
+    formulas = [*stated.formulas, *formulas]
+    return replace(shell, learners=tuple(learners), terms=terms, formulas=tuple(formulas), variables=tuple(variables))
 
 
 def moving_definitions(model: Specification) -> dict[sp.Symbol, sp.Expr]:

@@ -13,7 +13,7 @@ from mads.common.frozen import FrozenMapping
 from mads.models.expressions.constants import sign
 from mads.models.expressions.parameters import resolve, value_of
 from mads.models.expressions.parsing import exact, symbol
-from mads.models.game.terms import VariableBlock
+from mads.models.game.variables import VariableBlock
 from mads.models.kinds.domains import DEFAULT_NODES, Grid, PayoffFunction
 from mads.models.kinds.parts import Agent, Payoff, Reward, Task
 from mads.models.kinds.states import States
@@ -27,7 +27,7 @@ START_TOLERANCE = 1e-9  # on the sum of a start; room for floats such as 1/3
 class Specification:
     """The fields of a `Model`, which describes them. The checks and the lowering read a model through this class."""
 
-    agents: Sequence[Agent]
+    agents: Sequence[Agent] = ()
     payoffs: Sequence[Payoff] = ()
     parameters: Mapping[str, Any] = field(default_factory=dict)
     title: str = ""
@@ -50,9 +50,9 @@ class Specification:
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
-        """The name of each entry of the flat state, such as `X[R]`. A variable's two are `n[high]` and `n[low]`."""
+        """The name of each entry of the flat state, such as `X[R]` or `n`."""
         actions = (f"{agent.name}[{action}]" for agent in self.agents for action in agent.actions)
-        return (*actions, *(f"{block.name}[{end}]" for block in self.variable_blocks for end in ("high", "low")))
+        return (*actions, *(block.name for block in self.variable_blocks))
 
     @cached_property
     def offsets(self) -> list[int]:
@@ -75,7 +75,7 @@ class Specification:
         blocks = [variable.block for variable in self.variables]
         if self.depends_on_time:
             blocks.append(VariableBlock(CLOCK, sp.S.Zero, is_clock=True))
-        return tuple(blocks)
+        return tuple(block._replace(number=number) for number, block in enumerate(blocks))
 
     @cached_property
     def moving_symbols(self) -> frozenset[sp.Symbol]:

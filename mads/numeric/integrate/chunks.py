@@ -48,7 +48,7 @@ class Rows(NamedTuple):
     out: Floats  # [orbit, sample, entry]
 
     def part(self, rows: slice | NDArray[np.intp]) -> "Rows":
-        return Rows(*(own if own is self.reals and len(own) == 1 else own[rows] for own in self))  # type: ignore[arg-type]
+        return Rows(*(array if array is self.reals and len(array) == 1 else array[rows] for array in self))  # type: ignore[arg-type]
 
 
 class RowStepper(Protocol):
@@ -60,11 +60,21 @@ class RowStepper(Protocol):
 
 
 class Run:
-    """An orbit on its way through the ascending `times`. `advanced` hears of each stretch of time done."""
+    """An orbit on its way through the ascending `times`. `advanced` hears of each stretch of time done.
+
+    `check` sees the state after each chunk, and may raise an error.
+    """
 
     def __init__(
-        self, state: Floats, times: Floats, out: Floats, advanced: Callable[[float], None], time: float = 0.0
+        self,
+        state: Floats,
+        times: Floats,
+        out: Floats,
+        advanced: Callable[[float], None],
+        time: float = 0.0,
+        check: Callable[[Floats], None] = lambda _: None,
     ) -> None:
+        self._check = check
         self.state, self.time, self.end, self.filled = state, time, float(times[-1]), 0
         self._times, self._out, self._advanced, self._watch = times, out, advanced, Watch(self.end)
 
@@ -78,6 +88,7 @@ class Run:
         reached, filled = stepper.advance(self.state, self.time, self._times[rest], self._out[rest], steps)
         if may_fail and not reached > self.time:
             return False
+        self._check(self.state)
         self._watch.check(self.time, reached, self.state)
         note(stepper.name)
         self._advanced(reached - self.time)

@@ -6,6 +6,7 @@ from mads.common.runtime.jit import compiled
 from mads.compile.kernels.calling import Kernel, field_at, kernel_of_row
 from mads.models.game.game import Floats
 from mads.numeric.integrate.chunks import Rows, steps_per_chunk
+from mads.numeric.integrate.guard import NO_BOUNDS, is_outside
 from mads.numeric.integrate.methods import ITERATION
 from mads.numeric.system import System
 
@@ -13,7 +14,8 @@ from mads.numeric.system import System
 class Iteration:
     name = ITERATION
 
-    def __init__(self, system: System) -> None:
+    def __init__(self, system: System, bounds: Floats = NO_BOUNDS) -> None:
+        self._bounds = bounds
         self._kernel, self.budget = system.stepping_kernel, 10 * steps_per_chunk(system)
 
     def advance(self, state: Floats, time: float, times: Floats, out: Floats, steps: int) -> tuple[float, int]:
@@ -23,23 +25,23 @@ class Iteration:
         return clocks.item(), filled.item()
 
     def advance_rows(self, rows: Rows, steps: int) -> None:
-        _iterate(self._kernel, rows, steps)
+        _iterate(self._kernel, rows, steps, self._bounds)
 
 
 @compiled
-def _iterate(kernel: Kernel, rows: Rows, budget: int) -> None:
+def _iterate(kernel: Kernel, rows: Rows, budget: int, bounds: Floats) -> None:
     work, change = np.zeros(kernel.work), np.empty(rows.states.shape[1])
     for row, filled in enumerate(rows.filled):
-        u, own, times, time = (
+        u, of_row, times, time = (
             rows.states[row],
             kernel_of_row(kernel, rows.reals, row),
             rows.times[row],
             rows.clocks[row],
         )
         for _ in range(budget):
-            if filled == len(times):
+            if filled == len(times) or is_outside(u, bounds):
                 break
-            field_at(own, u, work, change)
+            field_at(of_row, u, work, change)
             for i in range(len(u)):
                 u[i] += change[i]
             time += 1

@@ -7,6 +7,7 @@ import numpy as np
 
 from mads.models.game.game import Floats
 from mads.numeric.integrate.chunks import Run, Stepper
+from mads.numeric.integrate.guard import NO_BOUNDS
 from mads.numeric.integrate.maps import Iteration
 from mads.numeric.integrate.schedules import stops
 from mads.numeric.integrate.stiffness import FIRST_LOOK, Stiffness
@@ -18,24 +19,33 @@ if TYPE_CHECKING:
 
 
 def orbit(
-    system: System, start: Floats, times: Floats, tolerance: float, advanced: Callable[[float], None] = lambda _: None
+    system: System,
+    start: Floats,
+    times: Floats,
+    tolerance: float,
+    advanced: Callable[[float], None] = lambda _: None,
+    watch_ranges: bool = False,
 ) -> Floats:
     """Centred u at each of the ascending `times`, from the interior state `start` at time 0: [time, N].
 
     `advanced` hears of each stretch of time done. For a map, times are whole numbers and the tolerance is unused.
+    With `watch_ranges`, it raises `OutOfRange` at the first step that takes a variable out of its range.
     """
     times, out = np.array(times, dtype=float), np.empty((len(times), len(start)))
     first = int(np.searchsorted(times, 0, side="right")) if system.dimension else len(times)
     out[:first] = u = system.centred(np.asarray(start, dtype=float))
     if first == len(times):
         return out
-    series, began = taylor.Taylor(system, tolerance, pack=True) if taylor.applies(system) else None, 0.0
+    bounds = system.bounds if watch_ranges else NO_BOUNDS
+    check = system.check_ranges if bounds.size else lambda _: None
+    series = taylor.Taylor(system, tolerance, pack=True, bounds=bounds) if taylor.applies(system) else None
+    began = 0.0
     for stop in stops(system, u, times[-1]):
         last = int(np.searchsorted(times, stop, side="right"))
-        own = times[first:last] if stop == times[-1] else np.append(times[first:last], stop)
-        states = out[first:] if stop == times[-1] else np.empty((len(own), len(u)))
-        run = Run(u, own, states, advanced, began)
-        follow(run, series, lambda: general_stepper(system, tolerance), Stiffness(system, tolerance))
+        due = times[first:last] if stop == times[-1] else np.append(times[first:last], stop)
+        states = out[first:] if stop == times[-1] else np.empty((len(due), len(u)))
+        run = Run(u, due, states, advanced, began, check)
+        follow(run, series, lambda: general_stepper(system, tolerance, bounds), Stiffness(system, tolerance))
         if stop < times[-1]:
             out[first:last], u, first, began = states[:-1], states[-1], last, stop
     return out
@@ -50,7 +60,8 @@ def follow(run: Run, series: Stepper | None, general: Callable[[], Stepper], sti
     while not run.is_done:
         began, left = run.time, period
         while left and not run.is_done:
-            if run.chunk(stepper, steps := min(left, stepper.budget), may_fail=stepper is series):
+            steps = min(left, stepper.budget)
+            if run.chunk(stepper, steps, may_fail=stepper is series):
                 left -= steps
             else:
                 stepper, began, left = general(), run.time, period
@@ -58,9 +69,9 @@ def follow(run: Run, series: Stepper | None, general: Callable[[], Stepper], sti
         period = FIRST_LOOK if has_paid else 4 * period
 
 
-def general_stepper(system: System, tolerance: float) -> "Iteration | RungeKutta":
+def general_stepper(system: System, tolerance: float, bounds: Floats = NO_BOUNDS) -> "Iteration | RungeKutta":
     if system.discrete:
-        return Iteration(system)
+        return Iteration(system, bounds)
     from mads.numeric.integrate.dop853 import RungeKutta  # it loads scipy.integrate
 
-    return RungeKutta(system, tolerance)
+    return RungeKutta(system, tolerance, bounds)

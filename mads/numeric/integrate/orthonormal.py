@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mads.common.runtime.jit import compiled, inner
+from mads.compile.kernels.calling import CLOCK, SIMPLEX
 from mads.models.game.game import Floats
-from mads.numeric.system import System
 
 _COLLAPSED = 1e-16  # of a unit vector, nothing but rounding is left
 
@@ -49,23 +49,19 @@ def orthonormalise(vectors: Floats, growth: Floats, length: float, rows: int) ->
 
 
 @compiled
-def renew(offsets: NDArray[np.int64], state: Floats, growth: Floats, length: float) -> float:
+def renew(blocks: NDArray[np.int64], state: Floats, growth: Floats, length: float) -> float:
     """`orthonormalise` the vectors that follow u in a state, one for each entry of `growth`.
 
-    A vector's part along (1, ..., 1) of a block changes no state, and would pose as an exponent. So it goes first.
-    `offsets` are those of `without_clock`.
+    A vector's part along (1, ..., 1) of a simplex changes no state, and neither does a shift of the clock. Those would
+    pose as exponents, so they go first.
     """
     vectors = state.reshape(1 + len(growth), -1)[1:]
     for vector in vectors:
-        for block in range(len(offsets) - 1):
-            for i in range(offsets[block], offsets[block + 1]):
-                vector[i] -= vector[offsets[block + 1] - 1]
-    return orthonormalise(vectors.T, growth, length, offsets[-1])
-
-
-def without_clock(system: System) -> NDArray[np.int64]:
-    """The offsets of the blocks in which tangent vectors lie. A shift in time is no change of the state."""
-    return system.offsets[:-1] if system.game.has_clock else system.offsets
+        for block in range(blocks.shape[1]):
+            if blocks[2, block] in (SIMPLEX, CLOCK):
+                for i in range(blocks[0, block], blocks[1, block]):
+                    vector[i] -= vector[blocks[1, block] - 1]
+    return orthonormalise(vectors.T, growth, length, vectors.shape[1])
 
 
 @inner

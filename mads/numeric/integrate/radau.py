@@ -28,11 +28,13 @@ _VALUES, _VECTORS = np.linalg.eig(_SLOPES)
 _SHIFTS, _TO_MODES = _VALUES[_VALUES.imag >= 0], np.linalg.inv(_VECTORS)[_VALUES.imag >= 0]
 _FROM_MODES = np.ascontiguousarray((_VECTORS * (1 + np.sign(_VALUES.imag)))[:, _VALUES.imag >= 0])
 _ROUNDING = 32 * np.finfo(float).eps
+_LEAST_SIZE = 1e-3  # of a variable's unit. Newton's method needs room above the rounding of the terms of its change
 _CONVERGED = 0.03  # of the error allowed
 
 
 class Problem(NamedTuple):
     """The unknowns are the entries `free` of the state, in differences to the entries `held`: first those of u.
+    A variable is held to no other entry, and its `held` is negative.
 
     `linear` is a kernel for `probe`, which is a state and a unit vector for each unknown of u. If that is empty, the
     Jacobian is taken to be the diagonal `-decay`. Tangent vectors have the given `length`.
@@ -44,6 +46,7 @@ class Problem(NamedTuple):
     decay: Floats
     free: Integers
     held: Integers
+    is_relative: NDArray[np.bool_]  # for each unknown, whether its error counts relative to its size
     tolerance: float
     length: float
 
@@ -57,14 +60,14 @@ def advance(
     The first row of `trail` has the time, and each step tried may fill another with the time reached and u.
     Returns the next step to try, the rows of `out` that were filled, and the steps taken.
     """
-    kernel, linear, probe, decay, free, held, _, length = problem
+    kernel, linear, probe, decay, free, held, _, _, length = problem
     size, n, time, filled, taken = trail.shape[1] - 1, len(decay), trail[0, 0], 0, 0
     work, slope, images = np.zeros(max(kernel.work, linear.work)), np.empty(len(state)), np.empty(len(probe))
     factors = np.empty((len(_SHIFTS), n, n if len(probe) else 1), np.complex128)
     pivots, changes, previous = np.empty((len(_SHIFTS), n), np.int64), np.zeros((_STAGES, len(free))), step
     for _ in range(len(trail) - 1):
         field_at(kernel, state, work, slope)
-        step = min(step, safe_step(state, slope, kernel.offsets))
+        step = min(step, safe_step(state, slope, kernel.blocks))
         reached = min(time + step, times[-1])
         if not reached > time:
             break
@@ -76,7 +79,7 @@ def advance(
         for mode in range(len(_SHIFTS)):
             for i in range(n):
                 for j in range(n if len(probe) else 0):
-                    factors[mode, i, j] = images[(1 + j) * size + held[i]] - images[(1 + j) * size + free[i]]
+                    factors[mode, i, j] = -_along(images[(1 + j) * size :], free[i], held[i])
                 if len(probe):
                     factors[mode, i, i] += _SHIFTS[mode] / step
                 else:
@@ -100,7 +103,7 @@ def advance(
                 filled += 1
             for i in range(len(free)):
                 state[free[i]] += changes[-1, i]
-            renew(kernel.offsets, state, growth, length)
+            renew(kernel.blocks, state, growth, length)
             time, taken = reached, taken + 1
             trail[taken, 0] = time
             for i in range(size):
@@ -129,10 +132,10 @@ def _collocate(
                 trial[free[i]] = state[free[i]] + changes[stage, i]
             field_at(problem.kernel, trial, work, slope)
             for i in range(len(free)):
-                own = 0.0
+                rise = 0.0
                 for other in range(_STAGES):
-                    own += _SLOPES[stage, other] * changes[other, i]
-                miss = slope[free[i]] - slope[held[i]] - own / step
+                    rise += _SLOPES[stage, other] * changes[other, i]
+                miss = _along(slope, free[i], held[i]) - rise / step
                 for mode in range(len(_SHIFTS)):
                     modes[mode, i] = (modes[mode, i] if stage else 0j) + _TO_MODES[mode, stage] * miss
         for mode in range(len(_SHIFTS)):
@@ -140,13 +143,15 @@ def _collocate(
                 _solve(factors[mode], pivots[mode], modes[mode, first : first + n])
         correction, error = 0.0, 0.0
         for i in range(len(free)):
-            scale, last, next_to_last = 1 / (problem.tolerance + _ROUNDING * abs(trial[free[i]])), 0.0, 0.0
+            size = abs(trial[free[i]])
+            allowed = problem.tolerance * (size + _LEAST_SIZE if problem.is_relative[i] else 1.0) + _ROUNDING * size
+            scale, last, next_to_last = 1 / allowed, 0.0, 0.0
             for stage in range(_STAGES):
-                own = 0.0
+                update = 0.0
                 for mode in range(len(_SHIFTS)):
-                    own += (_FROM_MODES[stage, mode] * modes[mode, i]).real
-                changes[stage, i] += own
-                correction = max(correction, abs(own) * scale)
+                    update += (_FROM_MODES[stage, mode] * modes[mode, i]).real
+                changes[stage, i] += update
+                correction = max(correction, abs(update) * scale)
                 last += _COEFFICIENTS[-1, stage] * changes[stage, i]
                 next_to_last += _COEFFICIENTS[-2, stage] * changes[stage, i]
             if not np.isfinite(last):
@@ -158,6 +163,11 @@ def _collocate(
             break
         before = correction
     return np.inf
+
+
+@compiled(inline="always")
+def _along(values: Floats, entry: int, reference: int) -> float:
+    return float(values[entry] - (values[reference] if reference >= 0 else 0.0))
 
 
 @inner

@@ -23,16 +23,12 @@ def stops(system: System, u: Floats, end: float) -> Floats:
     game = system.game
     if system.discrete or not game.has_clock:
         return np.array([end])
-    high, low = game.state_symbols[-2:]
-    time = sp.Dummy(real=True)
-    formulas = game.state_expressions
-    in_time = (
-        substituted(own, {**game.constants, high: sp.exp(time), low: sp.S.One}) for own in formulas if own.has(high)
-    )
-    courses = list({course for own in in_time for course in _courses(own, time) if course.has(*_MAY_BE_FLAT)})
+    time = game.variables[-1].symbol
+    formulas = (substituted(formula, game.constants) for formula in game.state_expressions if formula.has(time))
+    courses = {course for formula in formulas for course in _courses(formula, time) if course.has(*_MAY_BE_FLAT)}
     looks, turns = np.linspace(0, end, _LOOKS), np.zeros(_LOOKS - 2, bool)
     for course in courses:
-        values = Binding([[course]], [time]).reals((u[game.size - 1] - u[game.size - 2] + looks)[:, None])[:, 0]
+        values = Binding([[course]], [time]).reals((u[game.size - 1] + looks)[:, None])[:, 0]
         with np.errstate(invalid="ignore"):
             changes = np.nan_to_num(np.diff(values), posinf=0, neginf=0)
             signs = np.sign(changes) * (np.abs(changes) > _STILL * np.abs(values[np.isfinite(values)]).max(initial=0))

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from mads.compile.kernels.calling import LINE
 from mads.compile.kernels.tables import Integers
 from mads.models.game.game import Floats
 from mads.numeric.integrate import radau
 from mads.numeric.integrate.chunks import Run, steps_per_chunk
 from mads.numeric.integrate.methods import RADAU
-from mads.numeric.integrate.orthonormal import without_clock
 from mads.numeric.system import System
 
 FIRST_LOOK = 512  # explicit steps
@@ -69,7 +69,7 @@ class Stiffness:
         with np.errstate(all="ignore"):
             move = steps[:, None] * system.run(system.stepping_kernel, u, reals)
             bend = steps[:, None] * system.run(system.stepping_kernel, u + move, reals) - move
-            move, bend, size = (np.abs(system.centred(own)).max(axis=1) for own in (move, bend, u))
+            move, bend, size = (np.abs(system.centred(vector)).max(axis=1) for vector in (move, bend, u))
             return far & (bend < _STRAIGHT * move + 1e3 * (self.tolerance + 1e-16 * size))
 
     def relieve(self, run: Run, step: float, budget: int) -> bool:
@@ -111,13 +111,14 @@ class Stiffness:
         """Move u and a vector for each entry of `growth`. Returns the trail, the next step and the rows filled."""
         system, u = self.system, state[: self.system.size]
         u[:] = system.behind_leader(u, u)  # so that no extinct action costs the others their digits
-        free, held = system.frame(u)
+        free, held, _ = system.frame(u)
         firsts = system.size * np.arange(1 + len(growth))[:, None]
         kernel = system.tangent_kernel(len(growth)) if len(growth) else system.stepping_kernel
-        kernel = kernel._replace(reals=self._reals, offsets=without_clock(system))
+        kernel = kernel._replace(reals=self._reals)
         linear = system.tangent_kernel(len(free))._replace(reals=self._reals) if self.is_dense else kernel
         probe = self._probes(u[None], free).ravel() if self.is_dense else np.empty(0)
-        unknowns = (firsts + free).ravel(), (firsts + held).ravel()
+        is_relative = (kernel.blocks[2, system.owner[free]] == LINE) & (firsts == 0)
+        unknowns = (firsts + free).ravel(), np.where(held < 0, held, firsts + held).ravel(), is_relative.ravel()
         decay = np.zeros(len(free)) if self.is_dense else self._decay[free]
         problem = radau.Problem(kernel, linear, probe, decay, *unknowns, self.tolerance, self._length)
         trail = np.empty((steps + 1, 1 + system.size))
@@ -131,12 +132,13 @@ class Stiffness:
         system = self.system
         if not self.is_dense:
             return np.tile([0j, -self._decay.max()], (len(states), 1))
-        free, held = (own[: system.dimension - system.game.has_clock] for own in system.frame(states[0]))
+        frame = system.tangent_frame(states[0])
+        free = frame.entries
         probes = self._probes(states, free)
         images = system.run(system.tangent_kernel(len(free)), probes.reshape(len(states), -1), self._reals)
         images, values = images.reshape(probes.shape)[:, 1:], np.full((len(states), len(free)), np.nan, complex)
         finite = np.isfinite(images).all(axis=(1, 2))
-        values[finite] = np.linalg.eigvals(images[finite][..., free] - images[finite][..., held])
+        values[finite] = np.linalg.eigvals(frame(images[finite]))
         return -np.sort(-values)
 
     def _probes(self, states: Floats, free: Integers) -> Floats:
@@ -146,7 +148,9 @@ class Stiffness:
 
     @cached_property
     def _decay(self) -> Floats:
-        """The memory loss of each entry, for these reals. It is all that a shift of a whole block changes."""
+        """The memory loss of each entry, for these reals. It is all that a shift of a whole simplex changes."""
         u = self.system.sampled_states(1)
-        low, high = self.system.run(self.system.stepping_kernel, np.vstack([u, u + 1]), self._reals)
+        shift = np.ones(self.system.size)
+        shift[self.system.variable_entries] = 0
+        low, high = self.system.run(self.system.stepping_kernel, np.vstack([u, u + shift]), self._reals)
         return low - high

@@ -146,21 +146,22 @@ def _play(
     count: int,
 ) -> bool:
     """Play `count` rounds, after `waiting` whose rewards are still in `earned`. False if a reward is not finite."""
-    (entries, heads, axes), (weighted, batch, gain, loss), offsets = tables, rule, kernel.offsets
-    agents, work = len(offsets) - 1, np.zeros(kernel.work)
+    (entries, heads, axes), (weighted, batch, gain, loss) = tables, rule
+    firsts, ends = kernel.blocks[0], kernel.blocks[1]
+    agents, work = len(firsts), np.zeros(kernel.work)
     x, formulas = row_of(work, X, len(u)), row_of(work, REWARD, len(u))
     actions, paid = np.empty(agents, np.int64), np.empty(agents)
     for played in range(count):
         if played == 0 or waiting == 0:
             fill_rewards(u, kernel.reals, kernel.integers, work)
         for agent in range(agents):
-            actions[agent] = _draw(x, offsets[agent], offsets[agent + 1], generator.random())
-            paid[agent] = formulas[offsets[agent] + actions[agent]]
+            actions[agent] = _draw(x, firsts[agent], ends[agent], generator.random())
+            paid[agent] = formulas[firsts[agent] + actions[agent]]
         axis = 0
         for table in range(len(heads)):
             entry = actions[heads[table, 0]]
             while axis < heads[table, 2]:
-                first, last = offsets[axes[axis, 0]], offsets[axes[axis, 0] + 1]
+                first, last = firsts[axes[axis, 0]], ends[axes[axis, 0]]
                 action = _draw(x, first, last, generator.random()) if axes[axis, 1] else actions[axes[axis, 0]]
                 entry, axis = entry * (last - first) + action, axis + 1
             paid[heads[table, 0]] += entries[heads[table, 1] + entry]
@@ -168,10 +169,10 @@ def _play(
         for agent in range(agents):
             if not np.isfinite(paid[agent]):
                 return False
-            own = offsets[agent] + actions[agent]
-            earned[own] += gain[agent] * (paid[agent] / x[own] if weighted else paid[agent])
+            played_entry = firsts[agent] + actions[agent]
+            earned[played_entry] += gain[agent] * (paid[agent] / x[played_entry] if weighted else paid[agent])
             if waiting == 0:
-                for i in range(offsets[agent], offsets[agent + 1]):
+                for i in range(firsts[agent], ends[agent]):
                     u[i] = ((1 - loss[agent]) * u[i] if loss[agent] < 1 else 0.0) - earned[i]
                     earned[i] = 0.0
     return True

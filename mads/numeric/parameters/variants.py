@@ -23,6 +23,7 @@ from mads.models.spec.rates import SMALLEST_RATE, limits_of
 from mads.numeric.parameters.family import refuse_moving_ranges
 from mads.numeric.parameters.rounded import ACCURACY, Rounded
 from mads.numeric.system import System
+from mads.numeric.variables import ends_around
 
 Rows = NDArray[np.intp]
 _NUMBERS_AT_ONCE = 2_000_000
@@ -39,20 +40,22 @@ class Variants:
         self._values, count = values, max(map(len, values.values()))
         self._built = lru_cache(2)(model.with_parameters)
         self._first = self.at(0)
-        self._free = model.with_parameters(**dict.fromkeys(values)).partly_evaluated
-        refuse_moving_ranges(self._free)
+        self.game = model.with_parameters(**dict.fromkeys(values)).partly_evaluated
+        refuse_moving_ranges(self.game)
         self._moving = {symbol(name) for name in values}  # and then the parameters that these define
         while more := {symbol(name) for name, own in self._first.parameters.items() if self._moves(own)} - self._moving:
             self._moving |= more
         starts = [entry for agent in model.agents for entry in agent.start or ()]
         starts += [variable.start for variable in model.variables if variable.start is not None]
         self.moves_start = any(map(self._moves, starts))
-        logarithmic = np.array(self._free.by_agent(lambda learner: learner.dynamics.is_logarithmic))
-        self.keeps_faces = np.tile(self._free.by_agent(lambda learner: learner.keeps_faces), (count, 1))
+        logarithmic = np.array(self.game.by_agent(lambda learner: learner.dynamics.is_logarithmic), bool)
+        self.keeps_faces = np.tile(self.game.by_agent(lambda learner: learner.keeps_faces), (count, 1)).astype(bool)
         doubtful = np.arange(count) if self.moves_start else self._doubtful(np.arange(count))
         with progress.task("Checking the parameters", len(doubtful)) as advanced:
             for row in doubtful:
-                self.keeps_faces[row] = logarithmic & self.at(row).evaluated.by_agent(lambda own: own.keeps_faces)
+                self.keeps_faces[row] = logarithmic & np.array(
+                    self.at(row).evaluated.by_agent(lambda learner: learner.keeps_faces), bool
+                )
                 advanced(1)
 
     def at(self, row: int) -> Model:
@@ -70,15 +73,16 @@ class Variants:
             {**self._first.provenance().parameters, **varying}, tolerances | self._first.rounding.tolerances(), seed
         )
 
-    def system(self, face: Face, row: int) -> System:
-        """On a face, in the form that the equations have at any values."""
-        return System(self._free.restrict(face), {symbol(name): self.at(row).values[name] for name in self._values})
+    def system(self, face: Face, values: Floats | None = None, *, row: int = 0) -> System:
+        """On a face, in the form that the equations have at any parameters, for the variables' starting `values`."""
+        game, free = self.game.restrict(face), {symbol(name): self.at(row).values[name] for name in self._values}
+        return System(game, free, ends_around(game, values))
 
     def reals(self, system: System, rows: Rows) -> Iterator[tuple[Rows, Floats, Floats]]:
         """Some of the rows at a time, with their values [row, parameter] and the system's reals [row, number]."""
         binding, sizes = system.binding, np.diff(system.binding.firsts)
         # An entry may vanish, so its error is judged beside the largest of its table. A rate stands alone.
-        rates = binding.firsts[len(system.game.sizes)]
+        rates = binding.firsts[system.game.agents]
         firsts = np.union1d(np.arange(rates), binding.firsts[:-1][sizes > 0])
         for some, rounded in self._in_turns(rows, len(binding.places)):
             reals = binding.reals(values := np.column_stack([own[some] for own in self._values.values()]))
@@ -95,7 +99,7 @@ class Variants:
         """Those of the rows that a model might refuse, or in which a map might forget everything."""
         game = self._first.game
         tables = {id(term.table): term.table.flat for term in game.terms}.values()
-        rewards = (formula.rewards for formula in game.formulas)
+        rewards = [*(formula.rewards for formula in game.formulas), [variable.change for variable in game.variables]]
         entries = list(filter(self._moves, dict.fromkeys(chain(sorted(self._moving, key=str), *tables, *rewards))))
         learners = [own for own in set(game.learners) if any(map(self._moves, own.rates))]
         matrices: list[Any] = [own.rates[len(own.dynamics.rates) :] for own in learners]

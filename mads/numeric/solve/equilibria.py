@@ -1,6 +1,7 @@
 """Fixed points on one face as solutions of equations in the normalised coordinates of the face, and in parameters.
 
-For each block the equations say that its field is the same for all its entries, and that it is normalised.
+For each block the equations say that its field is the same for all its entries, and that it is normalised. A
+variable is an unknown like any other, so its invariant ends are ordinary solutions, and it has no faces.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,6 +13,7 @@ import numpy as np
 from mads.common.runtime.budget import Budget
 from mads.models.game.game import Floats
 from mads.numeric.chart import ABSENT
+from mads.numeric.frame import NO_REFERENCE, Frame
 from mads.numeric.solve.curve import Curve
 from mads.numeric.solve.kinks import spectrum_at_kink
 from mads.numeric.solve.span import Span
@@ -38,12 +40,15 @@ class Equilibria(Curve):
         budget: Budget | None = None,
     ) -> None:
         super().__init__(spans)
+        system = system.in_values
         self.system, self.time, self.budget = system, system.time, budget or Budget()
         self.present = np.ones(system.size, bool)
         self.present[: system.actions] = True if present is None else present[: system.actions]
         self.used, self.chart = np.flatnonzero(self.present), system.restricted(self.present)
         self.may_have_corners = system.has_kinks
         self.may_be_singular = bool(spans) or bool(((system.memory_loss == 0) & (self.chart.sizes > 1)).any())
+        self.may_be_singular |= bool(system.game.variables)
+        self.variables = self.chart.variable_entries  # where they stand in y
 
     def coordinates(self, ys: Floats) -> Floats:
         """u for all the system's entries."""
@@ -59,8 +64,14 @@ class Equilibria(Curve):
         return self.logs_at(self.coordinates(ys))
 
     def logs_at(self, u: Floats) -> Floats:
-        """A curve's last point may lie past the end of the plain chart, and is then put back on that end."""
-        if (system := self.system).plain.any():
+        """A curve's last point may lie past the end of the plain chart or of a range, and is put back on that end."""
+        system, entries = self.system, self.system.variable_entries
+        if system.game.variables:
+            u = u.copy()
+            u[..., entries] = system.variables.coordinates(
+                system.variables.snapped(system.variables.values(u[..., entries]))
+            )
+        if system.plain.any():
             u = np.where(system.plain[system.owner], system.onto_simplex(system.normalised(u)), u)
         return np.where(self.present[: self.system.actions], self.system.log_state(u), -np.inf)
 
@@ -70,12 +81,14 @@ class Equilibria(Curve):
 
     def linearise_rows(self, ys: Floats) -> tuple[Floats, Any]:
         chart, count = self.chart, len(self.used)
-        sizes = self.term_sizes(self.values(ys))[..., None, chart.owner]
+        sizes = self._row_sizes(ys)[..., None, :]
         with np.errstate(all="ignore"):
             shifts, weights = chart.gauge(ys[:, :count])
             if count > MAX_DENSE_SIZE:
                 operators = np.empty(len(ys), object)
-                operators[:] = [self._operator(y, own, sizes[0]) for y, own in zip(ys, weights, strict=True)]
+                operators[:] = [
+                    self._operator(y, weight, self._row_sizes(y)) for y, weight in zip(ys, weights, strict=True)
+                ]
                 return self.residuals(ys) + shifts, operators
             states, system = self._directions.repeat(len(ys), axis=0), self.system
             states[:, 0] = self.coordinates(ys)
@@ -88,7 +101,7 @@ class Equilibria(Curve):
     def residuals(self, ys: Floats) -> Floats:
         """The centred field, relative to the size of its terms."""
         field = self.system.field(self.coordinates(ys), self.values(ys))[..., self.used]
-        return self.chart.centred(field) / self.term_sizes(self.values(ys))[..., self.chart.owner]
+        return self.chart.centred(field) / self._row_sizes(ys)
 
     def term_sizes(self, values: Floats) -> Floats:
         sizes = self.system.scales(values)[1] if self.varied else self.system.own_rates
@@ -101,15 +114,21 @@ class Equilibria(Curve):
             ends = np.transpose([(span.first, span.last) for span in self.spans])
             u, values = moved[:, : len(self.used)], self.values(moved).clip(*ends)
         else:
-            in_logarithms = (chart.logarithmic & ~self.system.unbounded)[chart.owner]
+            in_logarithms = chart.logarithmic[chart.owner]
             u, values = np.where(in_logarithms, self._logarithmic_step(u, change), u + change), ys[:, :0]
         u = chart.onto_simplex(u)
+        u[:, self.variables] = u[:, self.variables].clip(*self._ranges)
         return np.hstack([chart.normalised(np.nan_to_num(u, posinf=0, neginf=0)), values])
 
-    def frame(self, y: Floats) -> tuple[np.ndarray, np.ndarray]:
+    def frame(self, y: Floats) -> Frame:
         """As the chart's, but for positions in the whole system."""
-        others, leaders = self.chart.frame(y[: len(self.used)])
-        return self.used[others], self.used[leaders]
+        return self.in_system(self.chart.frame(y[: len(self.used)]))
+
+    def in_system(self, frame: Frame) -> Frame:
+        """A frame of the face's chart, with the positions that its entries have in the whole system."""
+        entries, references, _ = frame
+        references = np.where(references == NO_REFERENCE, NO_REFERENCE, self.used[references])
+        return Frame(self.used[entries], references, self.system.size)
 
     def tangent_jacobian(self, y: Floats, u: Floats | None = None) -> Floats:
         """The field's Jacobian in the frame at y; at the state u, if one is given."""
@@ -117,11 +136,10 @@ class Equilibria(Curve):
 
     def tangent_product(self, y: Floats) -> Callable[[Floats], Floats]:
         """The product of `tangent_jacobian` with a vector, never dense."""
-        (others, leaders), u = self.frame(y), self.coordinates(y)
+        frame, u = self.frame(y), self.coordinates(y)
 
         def product(vector: Floats) -> Floats:
-            change = self._along(u, others, vector)
-            return change[others] - change[leaders]
+            return frame(self._along(u, frame.entries, vector))
 
         return product
 
@@ -160,10 +178,32 @@ class Equilibria(Curve):
 
     def is_outside(self, y: Floats) -> bool:
         """Whether a probability is negative, or a variable out of its range."""
-        return bool((y[: len(self.used)][self.chart.plain[self.chart.owner]] > 100 * _OUTSIDE).any())
+        is_negative = y[: len(self.used)][self.chart.plain[self.chart.owner]] > 100 * _OUTSIDE
+        return bool(is_negative.any()) or self._is_beyond(y, self._wide_ranges)
 
     def ending(self, y: Floats) -> str | None:
-        return "face" if (y[: len(self.used)] > self._bounds).any() else super().ending(y)
+        has_left = (y[: len(self.used)] > self._bounds).any() or self._is_beyond(y, self._ranges)
+        return "face" if has_left else super().ending(y)
+
+    def _is_beyond(self, y: Floats, ranges: Floats) -> bool:
+        u = y[self.variables]
+        return len(u) > 0 and bool(((u < ranges[0]) | (u > ranges[1])).any())
+
+    @cached_property
+    def _ranges(self) -> Floats:
+        return self.system.variables.bounds(_OUTSIDE)
+
+    @cached_property
+    def _wide_ranges(self) -> Floats:
+        return self.system.variables.bounds(100 * _OUTSIDE)
+
+    def _row_sizes(self, ys: Floats) -> Floats:
+        """The size of the terms in each equation. Those of a variable grow with it, where it is far beyond its unit."""
+        sizes = self.term_sizes(self.values(ys))[..., self.chart.owner]
+        if self.system.game.variables:
+            sizes = np.array(np.broadcast_to(sizes, (*ys.shape[:-1], len(self.used))))
+            sizes[..., self.variables] *= np.maximum(1, np.abs(ys[..., self.variables]))
+        return sizes
 
     @cached_property
     def _bounds(self) -> Floats:
@@ -185,9 +225,8 @@ class Equilibria(Curve):
         return (self.chart.owner[:, None] == self.chart.owner).astype(float)
 
     def _tangent_jacobians(self, y: Floats, u: Floats, values: Floats) -> Floats:
-        others, leaders = self.frame(y)
-        columns = self.system.tangents(u, np.eye(self.system.size)[others], values)
-        return (columns[..., others] - columns[..., leaders]).swapaxes(-1, -2)
+        frame = self.frame(y)
+        return frame(self.system.tangents(u, frame.basis, values)).swapaxes(-1, -2)
 
     def _along(self, u: Floats, entries: np.ndarray, vector: Floats) -> Floats:
         self.budget.check()
@@ -212,7 +251,7 @@ class Equilibria(Curve):
         """
         from scipy.special import wrightomega  # slow to load, and most searches never come here
 
-        x, losses = np.exp(-u), self.system.memory_loss
+        x, losses = np.exp(-np.where(self.chart.logarithmic[self.chart.owner], u, 0)), self.system.memory_loss
         rise = self.chart.totals(x * change) - change
         moved = u - np.log1p(np.maximum(rise, -0.9))
         if not (forgets := (losses > 0) & self.chart.logarithmic).any():

@@ -116,7 +116,7 @@ class Plane:
 
     def project(self, states: Floats) -> Floats:
         with np.errstate(divide="ignore"):
-            values = observables(self.model, np.log(states))
+            values = observables(self.model, self.model.game.from_linear(states))
         return np.stack([values[name] for name in self.names], axis=-1)
 
     def draw(self, axes: Axes) -> None:

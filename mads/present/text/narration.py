@@ -21,7 +21,7 @@ _MINOR, _NEGLIGIBLE = 0.05, 0.0005  # probabilities
 
 def narrate(model: Model, logs: Floats) -> str:
     """The flat log x as a clause, such as "both play Stag 99% of the time". Agents who play alike are joined."""
-    x, edges = np.exp(logs) + _TINY * np.isfinite(logs), costly_edges(model.agents)
+    x, edges = model.game.linear(logs) + _TINY * np.isfinite(logs), costly_edges(model.agents)
     if model.states:
         clauses = _in_states(model, x, logs)
     else:

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
+from mads.models.expressions.constants import in_sympy, number, substituted
 from mads.models.expressions.parsing import symbol
 from mads.models.game.game import Exacts, Game
 from mads.models.spec.model import Model
@@ -133,13 +134,27 @@ def jacobian_at(game: Game, state: Vector, **options: Any) -> Exacts:
     return np.vstack([own[0] for own in rows] + [memory for own in rows for memory in own[1:]])
 
 
+def rational_jacobian(game: Game, state: Exacts) -> Exacts | None:
+    """That of the field on the tangent space, at a fixed point of a game with variables, if it is in flint rationals."""
+    if remembering(game):
+        return None
+    symbols = game.state_symbols
+    field = components(game, lambda dynamics: game.time.field(language.x, dynamics.simplex))
+    slopes = sp.Matrix([*field, *(variable.change for variable in game.variables)]).jacobian(symbols)
+    values = {**game.constants, **dict(zip(symbols, map(in_sympy, state), strict=True))}
+    reduced = on_tangent_space(game, slopes.applyfunc(lambda slope: substituted(slope, values)))
+    if not all(entry.is_Rational for entry in reduced):
+        return None
+    return np.frompyfunc(number, 1, 1)(np.array(reduced, dtype=object))
+
+
 def on_tangent_space(game: Game, jacobian: sp.Matrix) -> sp.Matrix:
     """Eliminate each block's last coordinate, which is fixed by the others in both forms: sum x = 1 and sum u = 0."""
     sizes = block_sizes(game)
     kept = [
         (i, end - 1) for size, end in zip(sizes, accumulate(sizes), strict=True) for i in range(end - size, end - 1)
     ]
-    kept += [(variable, -1) for variable in range(sum(sizes), jacobian.rows)]
+    kept += [(entry, -1) for entry in (*range(game.actions, game.size), *range(sum(sizes), jacobian.rows))]
     padded = jacobian.row_join(sp.zeros(jacobian.rows, 1))
     return sp.Matrix(len(kept), len(kept), [padded[i, j] - padded[i, last] for i, _ in kept for j, last in kept])
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-import numpy as np
 import sympy as sp
 from sympy.polys.matrices import DomainMatrix
 
@@ -110,7 +109,10 @@ def is_fixed_point(game: Game, state: Sequence[sp.Expr]) -> bool:
         return dynamics.fields[0].xreplace({language.u: -language.Centred(language.log_x)})
 
     on_face, x = _on_face(game, state)
-    return all(sp.cancel(sp.expand_log(rate, factor=True)) == 0 for rate in equations.components(on_face, field, x))
+    values = {**game.constants, **dict(zip(on_face.state_symbols, x, strict=True))}
+    changes = [substituted(variable.change, values) for variable in on_face.variables]
+    rates = [*changes, *equations.components(on_face, field, x)]
+    return all(sp.cancel(sp.expand_log(rate, factor=True)) == 0 for rate in rates)
 
 
 def tangent_jacobian(game: Game, state: Sequence[sp.Expr]) -> sp.ImmutableMatrix:
@@ -123,7 +125,7 @@ def tangent_jacobian(game: Game, state: Sequence[sp.Expr]) -> sp.ImmutableMatrix
 
 def _face(game: Game, state: Sequence[sp.Expr]) -> Face:
     """An agent who does not keep to its faces has all its actions."""
-    free = np.repeat(game.by_agent(lambda learner: not learner.dynamics.is_logarithmic), game.sizes)
+    free = game.by_action(lambda learner: not learner.dynamics.is_logarithmic, True)
     return game.face_of(free | [x != 0 for x in state])
 
 

@@ -7,6 +7,7 @@ import mads
 from mads import Agent, Model, Payoff, Reward
 from mads.common.errors import ComputationError
 from mads.numeric.integrate import chunks, dop853
+from mads.numeric.integrate.guard import NO_BOUNDS
 from mads.numeric.integrate.batches import end_states
 from mads.numeric.integrate.orbits import orbit
 from mads.numeric.integrate.taylor import integrator
@@ -65,7 +66,10 @@ def test_dop853_converges_at_order_eight():
     for step in (0.5, 0.25):
         u, out = start.copy(), np.empty((1, 6))
         for time in np.arange(0, 8, step):
-            assert dop853.advance(system.kernel, u, time, step, np.array([time + step]), out, 1.0, 1)[0] == time + step
+            assert (
+                dop853.advance(system.kernel, u, time, step, np.array([time + step]), out, 1.0, 1, NO_BOUNDS)[0]
+                == time + step
+            )
         errors.append(np.abs(u - exact).max())
     assert np.log2(errors[0] / errors[1]) == pytest.approx(8, abs=0.7)
 

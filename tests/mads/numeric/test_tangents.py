@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import mads
+from mads.compile.kernels.calling import SIMPLEX
 from mads.numeric.integrate.orbits import orbit
 from mads.numeric.integrate.orthonormal import renew
 from mads.numeric.integrate.tangents import dense
@@ -66,7 +67,7 @@ def test_orthonormalising_is_a_qr_decomposition_that_survives_collapse():
     stretches = np.abs(np.linalg.qr(vectors)[1].diagonal())
     vectors[:, 2] = 0
     state = np.concatenate([np.zeros(6), np.insert(vectors, 5, 0, axis=0).T.ravel()])
-    renew(np.array([0, 6]), state, growth, 1.0)
+    renew(np.array([[0], [6], [SIMPLEX]]), state, growth, 1.0)
     vectors = state[6:].reshape(3, 6).T
     assert growth[:2] == pytest.approx(np.log(stretches[:2]))
     assert growth[2] < -30

@@ -170,7 +170,7 @@ def test_tanh_is_right_to_rounding():
 
     points = np.concatenate([np.geomspace(1e-300, 1e3, 999), -np.linspace(0, 25, 999), [np.inf, np.nan]])[:, None]
     kernel, found = (
-        Kernel(machine.function_address("tanh", record), np.zeros(1), *[np.zeros(1, int)] * 2, 0),
+        Kernel(machine.function_address("tanh", record), np.zeros(1), np.zeros(1, int), np.zeros((3, 0), int), 0),
         points.copy(),
     )
     field_of_rows(kernel, points, np.zeros((1, 1)), found)

@@ -18,7 +18,7 @@ _RARE, _FROZEN = 4.0, 12.0  # as -log x
 
 def kind_of_rest(system: System, u: Floats) -> Kind | None:
     """By the linearisation among the actions that survive. None where the orbit only lingers."""
-    others, _ = system.frame(u)
+    others = system.frame(u).entries
     if system.rule_has_kinks:  # no linearisation holds, but a random start has come to rest here
         return "fixed point"
     forgets, depths = system.memory_loss[system.owner] > 0, system.normalised(limit_of(system, u))

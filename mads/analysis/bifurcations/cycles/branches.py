@@ -52,7 +52,7 @@ class Cycle:
 
     @cached_property
     def state(self) -> ByAgent:
-        return ByAgent(self.model, np.exp(self.log_state.flat))
+        return ByAgent(self.model, self.model.game.linear(self.log_state.flat))
 
     def as_record(self, whole: bool = True) -> dict[str, Any]:
         keys = ("period", "floquet_exponents", "stability", *(("times", "state", "log_state") if whole else ()))
@@ -129,7 +129,7 @@ def _ends_at(branch: CycleBranch, birth: Birth) -> bool:
     curve, last, value = birth.curve, branch.cycles[-1], birth.y[-1]
     if branch.ending != "merged" or abs(last.period / curve.period(birth.y) - 1) > 0.02:
         return False
-    gaps = np.abs(np.exp(curve.face.logs_at(curve.starts(birth.y))) - last.state.flat[0]).max(axis=1)
+    gaps = np.abs(curve.system.game.linear(curve.face.logs_at(curve.starts(birth.y))) - last.state.flat[0]).max(axis=1)
     is_nearer = abs(branch.values[-1] - value) < abs(branch.values[-1] - branch.origin)
     return bool(gaps.min() < curve.first_amplitude and is_nearer)
 

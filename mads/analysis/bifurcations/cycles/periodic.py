@@ -26,9 +26,8 @@ class Loops(Curve):
     def __init__(self, face: Equilibria, segments: int) -> None:
         super().__init__(face.spans)
         self.face, self.system, self.segments = face, face.system, segments
-        lasts = face.used[face.chart.offsets[1:][face.chart.owner] - 1]
-        self.others, self.lasts = face.used[lasts != face.used], lasts[lasts != face.used]
-        self.dimension = len(self.others)
+        self.frame = face.in_system(face.chart.fixed_frame)
+        self.others, self.dimension = self.frame.entries, self.frame.dimension
 
     def period(self, y: Floats) -> float:
         raise NotImplementedError
@@ -58,7 +57,7 @@ class Loops(Curve):
         return u
 
     def reduced(self, u: Floats) -> Floats:
-        return u[..., self.others] - u[..., self.lasts]
+        return self.frame(u)
 
     def closure(self, y: Floats, ends: Floats, blocks: Floats) -> tuple[Floats, Floats]:
         """How far each segment's end misses the next knot, and the derivative of that in the knots.

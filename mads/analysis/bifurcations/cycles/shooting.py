@@ -8,6 +8,7 @@ from mads.analysis.bifurcations.cycles.periodic import Birth, Loops
 from mads.compile.kernels.calling import Kernel
 from mads.models.game.game import Floats
 from mads.numeric.integrate.dop853 import advance
+from mads.numeric.integrate.guard import NO_BOUNDS
 from mads.numeric.solve.curve import Node
 from mads.numeric.solve.equilibria import Equilibria
 from mads.numeric.solve.spectrum import Spectrum
@@ -103,7 +104,7 @@ class Cycles(Loops):
 def _stretch(kernel: Kernel, state: Floats, times: Floats) -> Floats:
     """The state at each time, or NaN where the orbit could not be followed."""
     out = np.full((len(times), len(state)), np.nan)
-    advance(kernel, state.copy(), 0.0, times[-1] / 8, times, out, INTEGRATION, _MAX_STEPS)
+    advance(kernel, state.copy(), 0.0, times[-1] / 8, times, out, INTEGRATION, _MAX_STEPS, NO_BOUNDS)
     return out
 
 

@@ -143,5 +143,5 @@ def _drawn(model: Model, curve: Boundary, path: Path) -> BifurcationCurve:
     inner = [between(*pair, fraction) for pair in pairwise(nodes) for fraction in fractions][1:]
     inside = [y for y in inner if curve.is_in_range(y)]
     ys = np.array([clipped(curve, nodes[1], nodes[0]), *inside, clipped(curve, nodes[-2], nodes[-1])])
-    state = ByAgent(model, np.exp(curve.face.log_state(ys)))
+    state = ByAgent(model, model.game.linear(curve.face.log_state(ys)))
     return BifurcationCurve(curve.kind, read_only(curve.values(ys)), state)

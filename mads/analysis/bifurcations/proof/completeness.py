@@ -109,8 +109,8 @@ class Proof:
             raise Unsupported("The proof needs each memory loss to be always 0, or always positive.")
         if not self.survey.has_proved_verdicts:
             raise Unsupported("At every value that was tried, a fixed point is neutral or the search is not complete.")
-        can_die = game.by_agent(lambda learner: learner.has_faces and learner.memory_loss == 0)
-        if prod(2**size - 1 for size, own in zip(game.sizes, can_die, strict=True) if own) > MAX_FACES:
+        can_die = game.by_agent(lambda learner: learner.dynamics.is_logarithmic and learner.memory_loss == 0)
+        if prod(2**size - 1 for size, own in zip(game.sizes, can_die, strict=False) if own) > MAX_FACES:
             raise Unsupported(f"The proof takes at most {MAX_FACES} faces.")
         load_interpreter(self.budget, narrowing=True)
         choices = (_subsets(actions) if own else [actions] for actions, own in zip(game.interior, can_die, strict=True))

@@ -20,31 +20,49 @@ _MARGIN = 4e-15  # more than the rounding of a logarithm, and than the box's own
 
 
 def within(game: Game, face: Face, box: Floats) -> Exacts | None:
-    """A fixed point of small fractions inside a box [2, action] of log x, if exact arithmetic confirms one.
+    """A fixed point of small fractions inside a box [2, entry] of flat states, if exact arithmetic confirms one."""
+    actions = box.shape[1] - len(game.variables)
+    chances, values = _chances_within(game, face[: game.agents], box[:, :actions]), _values_within(box[:, actions:])
+    if chances is None or values is None:
+        return None
+    guess = chances + values
+    state = np.full(game.size, fmpq(0), dtype=object)
+    state[game.indices(face)] = [fmpq(entry.numerator, entry.denominator) for entry in guess]
+    if not isinstance(game, LogitForm):
+        exact = list(map(in_sympy, state))
+        is_state = all(sum(exact[part]) == 1 for part in game.slices[: game.agents])
+        return state if is_state and game.size <= _MAX_GENERAL_SIZE and bounded(is_fixed_point, game, exact) else None
+    on_face = game.restrict(face)
+    return (
+        state
+        if (_rests_at(on_face, guess) if 0 in game.alpha or game.formulas else _rests_at_uniform_play(on_face))
+        else None
+    )
 
-    Only uniform play is tried for an agent with memory loss, since other rational odds have irrational logarithms.
-    """
-    counts = np.repeat(list(map(len, face)), list(map(len, face)))
-    free = np.repeat(game.by_agent(lambda learner: learner.memory_loss == 0), list(map(len, face)))
+
+def _chances_within(game: Game, face: Face, box: Floats) -> list[Fraction] | None:
+    """Only uniform play is tried for an agent with memory loss, since other rational odds have irrational logarithms."""
+    sizes = np.array(list(map(len, face)), dtype=int)
+    counts = np.repeat(sizes, sizes)
+    free = np.repeat(np.array(game.by_agent(lambda learner: learner.memory_loss == 0), dtype=bool), sizes)
     if not _is_inside(-np.log(counts[~free]), box[:, ~free]):
         return None
     guess = [
         Fraction(value).limit_denominator(_LARGEST_DENOMINATOR) if is_free else Fraction(1, count)
         for value, count, is_free in zip(np.exp(box.mean(axis=0)).tolist(), counts.tolist(), free, strict=True)
     ]
-    if not all(guess) or not _is_inside(np.log(np.array(guess, dtype=float)), box):
-        return None
-    state = np.full(game.size, fmpq(0), dtype=object)
-    state[game.indices(face)] = [fmpq(entry.numerator, entry.denominator) for entry in guess]
-    if not isinstance(game, LogitForm):
-        exact = list(map(in_sympy, state))
-        is_state = all(sum(exact[part]) == 1 for part in game.slices)
-        return state if is_state and game.size <= _MAX_GENERAL_SIZE and bounded(is_fixed_point, game, exact) else None
-    on_face = game.restrict(face)
+    return guess if all(guess) and _is_inside(np.log(np.array(guess, dtype=float)), box) else None
+
+
+def _values_within(box: Floats) -> list[Fraction] | None:
+    """Those of the variables. A small one is a small fraction times a power of ten, as it is after a change of units."""
+    guess = []
+    for low, high in box.T.tolist():
+        middle = Fraction(0 if low <= 0 <= high else (low + high) / 2)
+        unit = Fraction(10) ** min(0, int(np.log10(abs(float(middle)) or 1)))
+        guess.append((middle / unit).limit_denominator(_LARGEST_DENOMINATOR) * unit)
     return (
-        state
-        if (_rests_at(on_face, guess) if free.any() or game.formulas else _rests_at_uniform_play(on_face))
-        else None
+        guess if all(low <= value <= high for value, (low, high) in zip(guess, box.T.tolist(), strict=True)) else None
     )
 
 

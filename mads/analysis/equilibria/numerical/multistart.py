@@ -20,6 +20,8 @@ _MAX_ROUNDS = 12
 _RELAXED_STARTS, _RELAXATIONS = 24, 400
 _QUICK_SIZE = 120  # actions; beyond this a round takes seconds
 _RAREST = -np.log(1e-9)  # beyond this, an action that can die is on its way to a smaller face
+_SLIGHT = 1e-3  # a move, relative to the state. At a root of multiplicity 3 Newton stops a tenth of this away
+_FAR_OUT = 8.0  # in units of a variable's magnitude
 _MAX_PIECES = 12
 _FLAT = 1e-5  # a singular value
 _BLUR = 1e-4  # within which rounding hides where a degenerate root is
@@ -39,7 +41,7 @@ def search(face: Equilibria, starts: Floats, seed: int, everywhere: bool, least_
     generator = np.random.default_rng(seed)
     roots: list[Root] = []
     with face.budget.share(0.5):
-        roots = distinct(face, solve(face, _points(face, np.vstack([np.zeros(face.chart.actions), starts]))))
+        roots = distinct(face, solve(face, np.vstack([_centre(face), _points(face, starts)])))
         if everywhere and not _has_dying_actions(face):
             roots = distinct(face, [*roots, *solve(face, _relaxed(face, np.random.default_rng(seed)))])
         rounds = _MAX_ROUNDS if face.chart.size <= _QUICK_SIZE else 1
@@ -56,13 +58,14 @@ def search(face: Equilibria, starts: Floats, seed: int, everywhere: bool, least_
 
 def solve(face: Equilibria, ys: Floats) -> list[Root]:
     """The roots of the rows that converge, with repeats."""
-    if not len(ys) or not (found := correct(face, ys, far=True, budget=face.budget)):
+    found = correct(face, ys, far=True, budget=face.budget) if len(ys) else []
+    if not found:
         return []
     chart, ys = face.chart, face.chart.normalised(np.array([y for y, _ in found]))
     errors = _error_estimates(face, ys)
     is_dying = face.system.can_die[chart.owner] & ((ys > _RAREST) | (errors > 1e-2))
     is_negative = chart.plain[chart.owner] & (ys > errors)
-    inside = ~(is_dying | is_negative).any(axis=1)
+    inside = ~(is_dying | is_negative).any(axis=1) & ~_is_flat(face, ys)
     return list(map(Root, ys[inside], errors[inside]))
 
 
@@ -83,7 +86,7 @@ def distinct(face: Equilibria, roots: list[Root]) -> list[Root]:
         reach = errors[first] + _BLUR * (values[-1] < 100 * SINGULAR)
         same = (np.abs(ys[waiting] - ys[first]) <= errors[waiting] + reach).all(axis=1)
         if root.dimension:
-            between = np.logaddexp(face.log_state(ys[waiting]) + np.log(0.4), face.log_state(ys[first]) + np.log(0.6))
+            between = _mixed(face, ys[waiting], ys[first])
             same |= np.abs(face.residuals(face.point(between))).max(axis=1) <= 100 * RESIDUAL
         (pieces.setdefault(root.dimension, []) if root.dimension else kept).append(root)
         waiting = waiting[~same]
@@ -94,12 +97,56 @@ def distinct(face: Equilibria, roots: list[Root]) -> list[Root]:
 def _relaxed(face: Equilibria, generator: np.random.Generator) -> Floats:
     """Random states, moved along the field for a while. Among many saddles, Newton seldom meets an attractor."""
     count = _RELAXED_STARTS if face.chart.size <= _QUICK_SIZE else 2
-    ys = _points(face, generator.normal(size=(count, face.chart.actions)) * np.geomspace(0.3, 5, count)[:, None])
+    draws = generator.normal(size=(count, face.chart.actions)) * np.geomspace(0.3, 5, count)[:, None]
+    if face.system.game.variables:
+        draws[:, face.variables] = _random_values(face, generator, count)
+    ys = _points(face, draws)
     with face.budget.share(0.3), np.errstate(all="ignore"):
         for _ in range(_RELAXATIONS):
             face.budget.check()
             ys = ys + face.residuals(ys)
     return face.chart.normalised(ys[np.isfinite(ys).all(axis=1)])
+
+
+def _centre(face: Equilibria) -> Floats:
+    """Uniform play, with the variables at their starts."""
+    centre = np.zeros((1, face.chart.actions))
+    centre[:, face.variables] = face.system.variables.typical
+    return _points(face, centre)
+
+
+def _mixed(face: Equilibria, ys: Floats, other: Floats) -> Floats:
+    """Flat states on the chords from rows of points to another."""
+    first, second, game = face.log_state(ys), face.log_state(other), face.system.game
+    mixed = np.logaddexp(first + np.log(0.4), second + np.log(0.6))
+    mixed[:, game.actions :] = 0.4 * first[:, game.actions :] + 0.6 * second[game.actions :]
+    return mixed
+
+
+def _random_values(face: Equilibria, generator: np.random.Generator, count: int) -> Floats:
+    """[count, variable]. Some are uniform in the range, and the others of either sign and any likely magnitude."""
+    variables = face.system.variables
+    shape = count, len(variables)
+    spread = generator.choice([1.0, 5.0], (count, 1))
+    signs = np.where(variables.low >= 0, 1, np.where(variables.high <= 0, -1, generator.choice([-1, 1], shape)))
+    scaled = signs * variables.units * np.exp(spread * generator.normal(size=shape))
+    is_kept = (variables.low < scaled) & (scaled < variables.high)
+    is_kept &= np.isinf(variables.low) | (generator.random((count, 1)) < 0.7)
+    return np.where(is_kept, scaled, variables.from_unit_cube(generator.random(shape)))
+
+
+def _is_flat(face: Equilibria, ys: Floats) -> np.ndarray:
+    """Which rows are no roots, but lie where a variable's change has only become small, as 1/v does far out.
+
+    At a root, even a multiple one, a slight move would undo what is left of the change.
+    """
+    if not face.system.game.variables:
+        return np.zeros(len(ys), bool)
+    residuals, jacobians = map(np.nan_to_num, face.linearise_rows(ys))
+    left = np.abs(residuals[:, face.variables])
+    slopes = (np.abs(jacobians[:, face.variables]) * face.scale(ys)[:, None]).sum(axis=2)
+    has_underflowed = (slopes < np.finfo(float).tiny) & (np.abs(ys[:, face.variables]) > _FAR_OUT)
+    return np.asarray(((left > _SLIGHT * slopes) & (left > 0) | has_underflowed).any(axis=1))
 
 
 def _points(face: Equilibria, log_weights: Floats) -> Floats:
@@ -133,12 +180,15 @@ def _dimension(face: Equilibria, y: Floats, flat: Floats) -> int:
 
 def _indices_agree(face: Equilibria, roots: list[Root]) -> bool:
     signs = (np.linalg.slogdet(-np.nan_to_num(face.linearise(root.y)[1]))[0] for root in roots)
+    if face.system.game.variables:  # their changes need not point inward, so the indices may have any sum
+        return True
     return face.system.has_kinks or any(root.dimension for root in roots) or sum(signs) == 1
 
 
 def _round_of_starts(face: Equilibria, generator: np.random.Generator, number: int) -> Iterator[Floats]:
     """Batches of log x. With little memory loss a fixed point is near a Nash equilibrium, and so near a face."""
-    actions, system = Chart(face.chart.sizes[: face.chart.agents], [True] * face.chart.agents), face.system
+    blocks, system = face.chart.agents + len(face.system.variables), face.system
+    actions = Chart(face.chart.sizes[:blocks], [True] * blocks)
     batch = max(1, _BATCH_ENTRIES // (face.chart.size * system.size))
     count = min(2 * batch, 60 if _has_dying_actions(face) else 10 * actions.size * (number + 1))
     draws = generator.random((count, actions.size))
@@ -150,6 +200,8 @@ def _round_of_starts(face: Equilibria, generator: np.random.Generator, number: i
         supports, weights = np.vstack([listed, supports]), np.vstack([np.ones(listed.shape), weights])
     gains = np.divide(system.drive, system.memory_loss, out=20.0 * system.plain, where=system.memory_loss > 0)
     starts = np.log(weights) - np.where(supports, 0, 2 + 0.2 * gains[actions.owner])
+    if system.game.variables:
+        starts[:, face.variables] = _random_values(face, generator, len(starts))
     yield from np.array_split(starts, range(batch, len(starts), batch))
 
 

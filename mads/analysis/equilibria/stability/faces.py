@@ -13,8 +13,8 @@ class Faces:
     """All faces share one system, and so one compilation."""
 
     def __init__(self, game: Game, budget: Budget) -> None:
-        self.game, self.budget, self.system = game, budget, System(game)
-        self._systems = {game.formulas: self.system}
+        self.game, self.budget, self.system = game, budget, System.for_solvers(game)
+        self._systems = {(game.formulas, game.variables): self.system}
 
     def on(self, face: Face) -> Equilibria:
         """A formula that has no value on the face gives way to its limit, or to 0 if it is an absent action's."""
@@ -26,10 +26,11 @@ class Faces:
                 for action, reward in enumerate(own.rewards)
                 if action in face[own.agent]
             }
+            kept |= {variable.growth for variable in game.variables}
             game = game.with_formulas(lambda reward: reward if reward in kept else sp.S.Zero)
-        if game.formulas not in self._systems:
-            self._systems[game.formulas] = System(game)
-        system = self._systems[game.formulas]
+        if (game.formulas, game.variables) not in self._systems:
+            self._systems[game.formulas, game.variables] = System.for_solvers(game)
+        system = self._systems[game.formulas, game.variables]
         with self.budget.excused():
             system.tangents(np.zeros(system.size), np.zeros((1, system.size)))  # which compiles on first use
         return Equilibria(system, present, budget=self.budget)

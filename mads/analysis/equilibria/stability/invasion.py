@@ -65,7 +65,7 @@ class Invasions:
             at(dynamics.drive if dynamics.is_logarithmic else sp.S.Zero)[:, 0]
             for dynamics, at in self._rules(x, rewards)
         ]
-        return advantages, Signed.exactly(_excess(self.game, x, np.concatenate(drives)))
+        return advantages, Signed.exactly(_excess(self.game, x, np.concatenate([*drives, 0 * x[self.game.actions :]])))
 
     def growth(self, advantages: Signed) -> Signed:
         """For agents whose log x grows in proportion to the reward."""
@@ -91,8 +91,7 @@ class Invasions:
 
     @cached_property
     def _gains(self) -> Floats:
-        gains = self.game.by_agent(lambda learner: to_float(learner.rest.gain) if learner.rest else 0.0)
-        return np.repeat(gains, self.game.sizes)
+        return self.game.by_action(lambda learner: to_float(learner.rest.gain) if learner.rest else 0.0, 0.0)
 
 
 def outflows(game: Game, face: Face) -> Iterator[sp.Expr]:

@@ -49,9 +49,14 @@ class Place(NamedTuple):
         radii = errors + _ROUNDING * (1 + np.abs(np.nan_to_num(logs, neginf=0)))
         balls = {
             name: arb(0) if log == -np.inf else arb(log, radius).exp()
-            for name, log, radius in zip(game.state_symbols, logs.tolist(), radii.tolist(), strict=True)
+            for name, log, radius in zip(
+                game.state_symbols[: game.actions], logs.tolist(), radii.tolist(), strict=False
+            )
         }
-        return cls(frozenset(name for name, value in balls.items() if value.is_zero()), balls, {})
+        absent = frozenset(name for name, value in balls.items() if value.is_zero())
+        for variable, value, error in zip(game.variables, logs[game.actions :], errors[game.actions :], strict=True):
+            balls[variable.symbol] = arb(value, (error + _ROUNDING) * abs(value))
+        return cls(absent, balls, {})
 
     @classmethod
     def exactly(cls, game: Game, state: Exacts) -> "Place":
@@ -78,7 +83,7 @@ class Place(NamedTuple):
 class SingularPoints:
     def __init__(self, game: Game) -> None:
         self.game = game
-        state = set(game.state_symbols) if game.formulas else set()
+        state = set(game.state_symbols) if game.has_formulas else set()
         formulas = (substituted(formula, game.constants) for formula in game.state_expressions)
         self._delicate_formulas = [formula for formula in formulas if may_be_singular(formula, state)]
         self._has_delicate_rule = any(_is_delicate(learner.dynamics) for learner in set(game.learners))

@@ -14,7 +14,7 @@ from mads.analysis.equilibria.stability.faces import Faces
 from mads.analysis.equilibria.stability.invasion import Invasions, Signed
 from mads.analysis.equilibria.stability.singular import Place, Rest, SingularPoints
 from mads.analysis.equilibria.structure.logit_form import LogitForm, in_rationals
-from mads.common.runtime.budget import Budget
+from mads.common.runtime.budget import Budget, bounded
 from mads.common.status import Status, weakest
 from mads.models.expressions.constants import ball, substituted
 from mads.models.expressions.positions import depends_on_state
@@ -32,7 +32,7 @@ from mads.symbolic.derive import equations
 MAX_EXACT_DIMENSION = 60  # beyond it, the exact characteristic polynomial takes seconds
 _LARGEST_STATE_ERROR = 1e-6  # the estimate is unbounded at a degenerate point; the error is not
 _ADVANTAGE_ROUNDING = 1e-13  # relative to the rewards
-_LOWEST_LOGARITHM = -700.0  # of a probability that a float still holds
+_LOWEST_PROBABILITY = 1e-300  # that a float still holds
 
 
 class Verdict(NamedTuple):
@@ -57,10 +57,10 @@ class PointJudge:
         self.faces = Faces(game, budget)
         self.system = self.faces.system
         self.singular = SingularPoints(game)
-        self.has_nash = not self.system.memory_loss[: len(game.sizes)].any()
+        self.has_nash = game.agents > 0 and not self.system.memory_loss[: len(game.sizes)].any()
         self.doubtful: list[Floats] = []
-        self._keeps_faces = np.repeat(game.by_agent(lambda learner: learner.dynamics.is_logarithmic), game.sizes)
-        self.needs_nash = np.repeat(game.by_agent(_rests_only_at_nash), game.sizes)
+        self._keeps_faces = game.by_action(lambda learner: learner.dynamics.is_logarithmic)
+        self.needs_nash = game.by_action(_rests_only_at_nash)
 
     @cached_property
     def rational(self) -> Game | None:
@@ -87,7 +87,10 @@ class PointJudge:
             yield self._at_enclosed_state(enclosure, logs, errors)
 
     def numerical(self, logs: Floats, errors: Floats, within: Spectrum | None = None) -> Verdict | None:
-        """`errors` are those of the logarithms. `within` is the spectrum within the face, if that is known."""
+        """`errors` are those of the logarithms, and relative ones for variables.
+
+        `within` is the spectrum within the face, if that is known.
+        """
         place = self._singular_place(logs, errors)
         if place:
             return self._by_limits(place, logs, partial(self._numerical_spectrum, logs, errors), Status.numerical)
@@ -147,9 +150,10 @@ class PointJudge:
 
     def _rounded_invasions(self, logs: Floats, errors: Floats) -> tuple[Signed, Signed]:
         """Exactly at the nearest floats, and then without the signs that the state's error could turn."""
-        x = np.where(np.isinf(logs), 0, np.exp(np.maximum(logs, _LOWEST_LOGARITHM)))
+        x = self.game.linear(logs)
+        x[: self.game.actions] = np.where(np.isinf(logs), 0, x.clip(_LOWEST_PROBABILITY))[: self.game.actions]
         state = np.array([fmpq(*entry.as_integer_ratio()) for entry in x.tolist()], dtype=object)
-        relative_error = _state_error(logs, errors) * self.game.size + _ADVANTAGE_ROUNDING
+        relative_error = _state_error(self.game, logs, errors) * self.game.size + _ADVANTAGE_ROUNDING
 
         def blurred(exact: Signed, least_scale: float) -> Signed:
             scale = np.abs(np.nan_to_num(exact.values, posinf=0, neginf=0)).max()
@@ -166,12 +170,12 @@ class PointJudge:
     @cached_property
     def _may_die(self) -> np.ndarray:
         """For each action, whether its growth rate decides if it comes back."""
-        varies = self.game.by_agent(lambda learner: depends_on_state(learner.memory_loss))
-        return np.repeat(self.system.can_die[: len(varies)] | varies, self.game.sizes)
+        varies = self.game.by_action(lambda learner: depends_on_state(learner.memory_loss))
+        return self.system.mortal[: self.game.size] | varies
 
     @cached_property
     def _never_forgets(self) -> np.ndarray:
-        return np.repeat(self.game.by_agent(lambda learner: learner.memory_loss == 0), self.game.sizes)
+        return self.game.by_action(lambda learner: learner.memory_loss == 0)
 
     def _is_invaded(self, advantages: Signed) -> bool:
         """Whether an action gains, under a rule that then brings it in."""
@@ -187,7 +191,7 @@ class PointJudge:
         """Against rewards that have a value, it brings an absent action back faster than any exponential."""
         game = self.game
         signs = np.sign(self.system.memory_loss[: len(game.sizes)]).astype(int)
-        varies = np.array(game.by_agent(lambda learner: depends_on_state(learner.memory_loss)))
+        varies = game.by_agent(lambda learner: depends_on_state(learner.memory_loss)) + [False] * len(game.variables)
         for agent in np.flatnonzero(varies):
             loss = ball(substituted(game.learners[agent].memory_loss, game.constants), balls_around(game, logs))
             signs[agent] = int(loss > 0) - int(loss < 0)
@@ -214,6 +218,9 @@ class PointJudge:
     def _exact_spectrum(self, state: Exacts) -> Spectrum | None:
         moving = (state != 0) | ~self._keeps_faces
         face, time = self.game.face_of(moving), self.game.time
+        if self.game.variables:
+            rational = bounded(equations.rational_jacobian, self.game.restrict(face), state[moving], seconds=1)
+            return None if rational is None or self.system.has_kinks else exact_spectrum(rational, time)
         if moving.sum() == len(face):
             return exact_spectrum(np.empty((0, 0)), time)
         if moving.sum() - len(face) > MAX_EXACT_DIMENSION or not (self.rational and self._has_rational_tangents):
@@ -254,7 +261,7 @@ class PointJudge:
     def _numerical_spectrum(self, logs: Floats, errors: Floats) -> Spectrum:
         moving = np.isfinite(logs) | ~self._keeps_faces
         face = self.faces.on(self.game.face_of(moving))
-        y, system, x = face.point(logs), face.system, np.exp(logs)
+        y, system, x = face.point(logs), face.system, _sizes(self.game, logs)
         if len(y) > MAX_DENSE_SIZE:
             from mads.analysis.equilibria.stability.arnoldi import leading_spectrum  # loads scipy.sparse
 
@@ -263,7 +270,7 @@ class PointJudge:
         columns = system.drive.max() * np.where(self._keeps_faces, x * (1 - x), 1)
         terms = float(max(columns.max(), system.memory_loss.max()))
         shifts = np.where(self._keeps_faces, errors, errors * x).clip(max=_LARGEST_STATE_ERROR)
-        error = max(_state_error(logs, errors), 4 * float((columns * shifts).max()) / (terms or 1))
+        error = max(_state_error(self.game, logs, errors), 4 * float((columns * shifts).max()) / (terms or 1))
         at_kink = face.spectrum_at_kink(y, terms) if system.has_kinks else None
         if at_kink:
             return at_kink
@@ -320,8 +327,13 @@ def _across_faces(within: Spectrum, growth: Signed, absent: np.ndarray, status: 
     )
 
 
-def _state_error(logs: Floats, errors: Floats) -> float:
-    return 4 * min(float((errors * np.exp(logs)).max()), _LARGEST_STATE_ERROR)
+def _state_error(game: Game, logs: Floats, errors: Floats) -> float:
+    return 4 * min(float((errors * _sizes(game, logs)).max()), _LARGEST_STATE_ERROR)
+
+
+def _sizes(game: Game, logs: Floats) -> Floats:
+    """What turns each entry's error into one that is relative to the whole state: x, and 1 for a variable."""
+    return np.append(np.exp(logs[: game.actions]), np.ones(len(game.variables)))
 
 
 def _rests_only_at_nash(learner: Learner) -> bool:

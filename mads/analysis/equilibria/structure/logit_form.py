@@ -39,7 +39,7 @@ class LogitForm(Game):
 
 
 def logit_form(game: Game) -> LogitForm | None:
-    if game.chain or game.varying_rates or any(variable.range is None for variable in game.variables):
+    if game.chain or game.variables:
         return None
     responses = {}
     for learner in set(game.learners):
@@ -52,9 +52,7 @@ def logit_form(game: Game) -> LogitForm | None:
         game.by_agent(lambda learner: Learner(dynamics, (responses[learner].loss, responses[learner].gain)))
     )
     is_same = all(learner.dynamics.response and sign(learner.memory_loss) != -1 for learner in responses)
-    form = LogitForm(
-        game.sizes, learners, game.terms, game.formulas, game.constants, is_same, True, variables=game.variables
-    )
+    form = LogitForm(game.sizes, learners, game.terms, game.formulas, game.constants, is_same, True)
     shapes = {response.reward for response in responses.values()}
     if shapes == {reward}:
         return form
@@ -73,7 +71,7 @@ def logit_form(game: Game) -> LogitForm | None:
 
 def in_rationals(game: AnyGame) -> AnyGame | None:
     """The game in flint rationals, which are much faster than sympy's."""
-    return None if game.formulas or not game.is_rational else game.mapped(lambda entry: fmpq(entry.p, entry.q))
+    return None if game.has_formulas or not game.is_rational else game.mapped(lambda entry: fmpq(entry.p, entry.q))
 
 
 def _components(game: Game, shape: sp.Expr) -> list[sp.Expr]:

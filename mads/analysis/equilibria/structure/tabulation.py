@@ -20,7 +20,7 @@ _MAX_ENTRIES = 20_000
 
 def tabulated(game: AnyGame) -> AnyGame:
     """The same game without formulas, or the game itself if it is large or its formulas are no polynomials."""
-    if not game.formulas or game.size > _MAX_SIZE or game.chain or game.varying_rates:
+    if not game.formulas or game.size > _MAX_SIZE or game.chain or game.variables:
         return game
     symbols = game.state_symbols
     places = [(agent, action) for agent, size in enumerate(game.sizes) for action in range(size)]

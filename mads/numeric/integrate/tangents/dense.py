@@ -47,7 +47,7 @@ def tangent_kernel(system: System, vectors: int) -> Kernel:
     length = _HEADER + len(game.offsets) + len(pairs) + len(field.integers)
     header = [vectors, system.size, len(game.sizes), len(matrices), field.field, len(system.reals), len(reals)]
     integers = np.concatenate([header, [field.work, length], game.offsets, pairs, field.integers]).astype(np.int64)
-    return Kernel(_callback().address, reals, integers, field.offsets, field.work + 2 * vectors * system.size)
+    return Kernel(_callback().address, reals, integers, field.blocks, field.work + 2 * vectors * system.size)
 
 
 @cache

@@ -52,12 +52,12 @@ def stretching(
 
 def directions(system: System) -> int:
     """The length of the full spectrum. The clock of a model that depends on time has no exponent."""
-    return system.dimension - system.game.has_clock
+    return system.directions.dimension
 
 
 def random_vectors(system: System, count: int, seed: int) -> Floats:
     """Orthonormal: [vector, N]."""
-    vectors, places = np.zeros((count, system.size)), np.delete(np.arange(system.size), system.offsets[1:] - 1)
-    drawn = np.random.default_rng(seed).normal(size=(count, directions(system)))
-    vectors[:, places[: directions(system)]] = np.linalg.qr(drawn.T)[0].T
+    frame, vectors = system.directions, np.zeros((count, system.size))
+    drawn = np.random.default_rng(seed).normal(size=(count, frame.dimension))
+    vectors[:, frame.entries] = np.linalg.qr(drawn.T)[0].T
     return vectors

@@ -8,7 +8,7 @@ eigenvalue's real part, up to the rate at which the eigenvectors turn.
 import numpy as np
 
 from mads.models.game.game import Floats
-from mads.numeric.integrate.orthonormal import renew, without_clock
+from mads.numeric.integrate.orthonormal import renew
 from mads.numeric.integrate.stiffness import Stiffness, Trail
 from mads.numeric.system import System
 
@@ -47,7 +47,7 @@ class StiffTangents(Stiffness):
         self._step = self._step if slow else step
         carried[size:] /= self._length
         renew(
-            without_clock(self.system), state[:-count], np.zeros(count), 1.0
+            self.system.kernel.blocks, state[:-count], np.zeros(count), 1.0
         )  # the fast vectors stay across the slow ones
         return time, filled
 

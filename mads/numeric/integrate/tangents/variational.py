@@ -8,7 +8,7 @@ from mads.models.game.game import Floats
 from mads.numeric.integrate import methods
 from mads.numeric.integrate.chunks import steps_per_chunk
 from mads.numeric.integrate.dop853 import advance
-from mads.numeric.integrate.orthonormal import next_interval, renew, without_clock
+from mads.numeric.integrate.orthonormal import next_interval, renew
 from mads.numeric.integrate.tangents import dense
 from mads.numeric.system import System
 
@@ -23,8 +23,7 @@ class GeneralTangents:
     def __init__(self, system: System, count: int, tolerance: float) -> None:
         self.name = methods.ITERATION if system.discrete else methods.RUNGE_KUTTA
         is_dense = dense.applies(system, count)
-        kernel = dense.tangent_kernel(system, count) if is_dense else system.tangent_kernel(count)
-        self._kernel = kernel._replace(offsets=without_clock(system))
+        self._kernel = dense.tangent_kernel(system, count) if is_dense else system.tangent_kernel(count)
         # The tolerance is absolute, so shorter vectors are held to a looser one.
         self._length = min(1.0, tolerance / _AT_KINKS) if system.rule_has_kinks else 1.0
         self._system, self._count, self._tolerance, self._step = system, count, tolerance, 0.1 / system.rate
@@ -67,7 +66,7 @@ def _iterate(
                 trial[i] += change[i]
         for i in range(len(growth)):
             stretches[i] = 0.0
-        stretch = renew(kernel.offsets, trial, stretches, length)
+        stretch = renew(kernel.blocks, trial, stretches, length)
         if steps > 1 and not (stretch < _MAP_LIMIT and np.isfinite(stretches[-1])):
             interval = max(1, steps // 4)
             continue
@@ -95,9 +94,10 @@ def _integrate(
 ) -> tuple[float, float, int, int]:
     """Returns the time reached, the next step, the next interval, and what is left of the budget."""
     times, out = np.full(1, end), np.empty((1, len(state)))
+    no_bounds = np.empty((2, 0))
     while time < end and budget and step > 0:
         steps = min(interval, budget)
-        time, step, _ = advance(kernel, state, time, step, times, out, tolerance, steps)
-        stretch = renew(kernel.offsets, state, growth, length)
+        time, step, _ = advance(kernel, state, time, step, times, out, tolerance, steps, no_bounds)
+        stretch = renew(kernel.blocks, state, growth, length)
         interval, budget = next_interval(steps, stretch, _FLOW_STRETCH, _FLOW_INTERVAL), budget - steps
     return time, step, interval, budget

@@ -1,4 +1,4 @@
-"""The Taylor method for a `System`: when it applies, and its steppers. They keep each block's last entry at 0."""
+"""The Taylor method for a `System`: when it applies, and its steppers. They keep each simplex's last entry at 0."""
 
 import math
 from functools import cache
@@ -11,6 +11,7 @@ from mads.compile.taylor.expansion import ORDER
 from mads.compile.taylor.step import Plan, step_address
 from mads.models.game.game import Floats
 from mads.numeric.integrate.chunks import Rows
+from mads.numeric.integrate.guard import NO_BOUNDS
 from mads.numeric.integrate.methods import TAYLOR
 from mads.numeric.integrate.taylor.loops import advance_lanes, carry_vectors, record_orbit
 from mads.numeric.system import System
@@ -45,6 +46,7 @@ def _operations(shape: Shape) -> int:
         convolutions += sum(math.prod(axes[:depth]) for depth in range(2, len(axes)))
         entries += math.prod(axes)
     convolutions += sum(rate.count_ops() for _, rate in shape.varying_rates)
+    convolutions += sum(2 + motion.velocity.count_ops() for motion in shape.motions)
     if shape.chain:  # the chances of the moves, the elimination for the values, and their part in each reward
         players, states = shape.chain
         joint = math.prod(shape.sizes[: players * states : states])
@@ -64,8 +66,9 @@ class _Series:
     def __init__(self, system: System, tolerance: float, agents: int = 1) -> None:
         self._system, self._agents, self._speed = system, agents, 2.0 ** round(math.log2(system.rate))
         self.budget = 1 + _OPERATIONS_PER_CHUNK // _operations(Shape.of(system.game))
-        self._last = system.offsets[1:][system.owner] - 1
-        self._places = self._interleaved(np.flatnonzero(self._last != np.arange(system.size)))
+        self._frame, self._lasts = system.fixed_frame, system.offsets[1 : system.agents + 1] - 1
+        self._order = self._interleaved(np.arange(system.dimension))
+        self._places = self._frame.entries[self._order]
         self._precisions = 1 / np.repeat([tolerance, min(1e-3, 1e3 * tolerance)], agents)
 
     def _numbers(self) -> Floats:
@@ -81,23 +84,24 @@ class _Series:
         return by_agent.reshape(self._agents, -1).T.ravel()
 
     def _coordinates(self, u: Floats) -> Floats:
-        return u[..., self._places] - u[..., self._last[self._places]]
+        return np.ascontiguousarray(self._frame(u)[..., self._order])
 
 
 class Taylor(_Series):
     """One orbit. With `pack`, the lanes go to the agents where they are alike."""
 
-    def __init__(self, system: System, tolerance: float, pack: bool = False) -> None:
+    def __init__(self, system: System, tolerance: float, pack: bool = False, bounds: Floats = NO_BOUNDS) -> None:
         plain = Shape.of(system.game)
         packed = plain.packed() if pack else None
         super().__init__(system, tolerance, len(plain.sizes) if packed else 1)
-        self._address, self._own_numbers = step_address(Plan(packed or plain, self._agents)), self._numbers()
+        self._address, self._fixed_numbers = step_address(Plan(packed or plain, self._agents)), self._numbers()
+        self._bounds = np.ascontiguousarray(bounds[:, self._places]) if bounds.size else bounds
         self.series = np.empty((ORDER + 1, system.dimension))  # of the last step
 
     def advance(self, state: Floats, time: float, times: Floats, out: Floats, steps: int) -> tuple[float, int]:
-        w, clock, lasts = self._coordinates(state), np.array([time, times[-1]]), self._system.offsets[1:] - 1
-        fixed = self._own_numbers, self._places, self.series, self._speed
-        filled = record_orbit(self._address, w, *fixed, clock, times, out, steps)
+        w, clock, lasts = self._coordinates(state), np.array([time, times[-1]]), self._lasts
+        fixed = self._fixed_numbers, self._places, self.series, self._speed
+        filled = record_orbit(self._address, w, *fixed, clock, times, out, steps, self._bounds)
         out[:filled, lasts] = 0
         if not (clock[0] > time and np.isfinite(w).all() and np.isfinite(out[:filled]).all()):
             return np.nan, 0
@@ -119,7 +123,8 @@ class TaylorLanes(_Series):
             self._places = np.concatenate([self._places, system.size + self._places, [2 * system.size]])
 
     def advance_rows(self, rows: Rows, steps: int) -> None:
-        rows.states[:, : self._system.size] -= rows.states[:, self._last]
+        rows.states[:, self._frame.entries] = self._frame(rows.states)
+        rows.states[:, self._lasts] = 0
         numbers = np.empty((len(rows.reals), 3 + rows.reals.shape[1]))
         numbers[:, :2], numbers[:, 3:] = self._precisions, rows.reals
         numbers[:, 2] = 2.0 ** np.round(np.log2(10 * rows.steps[: len(numbers)]))
@@ -139,14 +144,16 @@ class TaylorTangents(_Series):
     def advance(self, state: Floats, time: float, times: Floats, out: Floats, steps: int) -> tuple[float, int]:
         size, dimension, count, places = self._system.size, self._system.dimension, self._count, self._places
         rows, growth, clock = state[:-count].reshape(-1, size), state[-count:].copy(), np.array([time, time])
-        own = np.zeros(dimension * (1 + self._width))
-        vectors, coordinates = own[dimension:].reshape(dimension, -1), self._coordinates(rows)
-        own[:dimension], vectors[:, :count] = coordinates[0], coordinates[1:].T
-        filled = carry_vectors(self._address, own, vectors, self._numbers(), places, growth, clock, times, out, steps)
-        if not (clock[0] > time and np.isfinite(own).all()):
+        carried = np.zeros(dimension * (1 + self._width))
+        vectors, coordinates = carried[dimension:].reshape(dimension, -1), self._coordinates(rows)
+        carried[:dimension], vectors[:, :count] = coordinates[0], coordinates[1:].T
+        filled = carry_vectors(
+            self._address, carried, vectors, self._numbers(), places, growth, clock, times, out, steps
+        )
+        if not (clock[0] > time and np.isfinite(carried).all()):
             return np.nan, 0
-        out[:filled, self._last] = rows[:] = 0
-        rows[0, places], rows[1:, places], state[-count:] = own[:dimension], vectors[:, :count].T, growth
+        out[:filled, self._lasts] = rows[:] = 0
+        rows[0, places], rows[1:, places], state[-count:] = carried[:dimension], vectors[:, :count].T, growth
         return clock.item(0), filled
 
 

@@ -13,6 +13,16 @@ from mads.numeric.integrate.chunks import Rows
 from mads.numeric.integrate.orthonormal import next_interval, orthonormalise
 
 _STRETCH, _LONGEST_INTERVAL = 2.0, 6  # between orthonormalisations: the logarithm that is aimed at, and the most steps
+_LOOKS = 4  # at a variable's range in each step, which can be half a turn long
+
+
+@compiled(inline="always")
+def _at(series: Floats, coordinate: int, elapsed: float) -> float:
+    """By Horner's scheme. The series are those of -w."""
+    value = 0.0
+    for order in range(len(series) - 1, -1, -1):
+        value = value * elapsed + series[order, coordinate]
+    return -value
 
 
 @compiled(_nrt=False)
@@ -27,8 +37,12 @@ def record_orbit(
     times: Floats,
     out: Floats,
     budget: int,
+    bounds: Floats,
 ) -> int:
-    """Fill the rows of `out` whose `times` are passed, and return their number."""
+    """Fill the rows of `out` whose `times` are passed, and return their number.
+
+    If the orbit is seen outside the `bounds` of w, [2, coordinate] or empty, then w and the clock are left there.
+    """
     filled = 0
     for _ in range(budget):
         time = clock[0]
@@ -36,13 +50,16 @@ def record_orbit(
         if not clock[0] > time:
             clock[0] = np.nan
             break
+        for i in range(bounds.shape[1]):
+            for look in range(1, _LOOKS + 1 if bounds[0, i] > -np.inf or bounds[1, i] < np.inf else 0):
+                elapsed = (clock[0] - time) * look / _LOOKS
+                value = _at(series, i, elapsed * speed)
+                if not bounds[0, i] <= value <= bounds[1, i]:
+                    w[i], clock[0] = value, time + elapsed
+                    return filled
         while filled < len(times) and times[filled] <= clock[0]:
-            elapsed = (times[filled] - time) * speed
             for i in range(len(w)):
-                value = 0.0
-                for order in range(len(series) - 1, -1, -1):
-                    value = value * elapsed + series[order, i]
-                out[filled, places[i]] = -value
+                out[filled, places[i]] = _at(series, i, (times[filled] - time) * speed)
             filled += 1
         if filled == len(times):
             break
@@ -59,7 +76,7 @@ def advance_lanes(
     `owners` [2, lane] is room for each lane's orbit and the steps that it has left.
     """
     count, samples, waiting = len(places), rows.times.shape[1], 0
-    own_numbers, clock, before = lanes[count:], lanes[-3:], lanes[-1]
+    lane_numbers, clock, before = lanes[count:], lanes[-3:], lanes[-1]
     while True:
         is_busy = False
         for lane in range(lanes.shape[1]):
@@ -84,14 +101,14 @@ def advance_lanes(
                     for i in range(count):
                         lanes[i, lane] = rows.states[row, places[i]]
                     for i in range(numbers.shape[1]):
-                        own_numbers[i, lane] = numbers[row if len(numbers) > 1 else 0, i]
+                        lane_numbers[i, lane] = numbers[row if len(numbers) > 1 else 0, i]
                     clock[0, lane], clock[1, lane] = rows.clocks[row], rows.times[row, rows.filled[row]]
                 waiting += 1
             before[lane], owners[1, lane] = clock[0, lane], owners[1, lane] - 1
             is_busy |= row >= 0
         if not is_busy:
             return
-        call(address, lanes, own_numbers, owners, clock, before)
+        call(address, lanes, lane_numbers, owners, clock, before)
 
 
 @compiled(_nrt=False)

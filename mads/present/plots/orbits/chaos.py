@@ -81,7 +81,7 @@ def plot_chaos_table(table: ChaosTable, axes: Sequence[Axes] | None = None) -> l
 
 
 def shown_entries(model: Model, show: Sequence[str]) -> tuple[int, ...]:
-    names = list(observables(model, np.log(np.array(model.game.uniform_play, dtype=float))))
+    names = list(observables(model, model.game.from_linear(np.array(model.game.uniform_play, dtype=float))))
     if len(show) not in (0, 2):
         raise InputError(f"A section's figure has two axes. Name two, such as {names[0]} and {names[-1]}.")
     for name in show:

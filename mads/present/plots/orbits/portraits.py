@@ -117,7 +117,7 @@ def _draw_orbit(axes: Axes, path: Floats, discrete: bool) -> None:
 
 
 def _velocity(system: System, states: Floats) -> Floats:
-    u = system.coordinates(np.log(states))
+    u = system.coordinates(system.game.from_linear(states))
     with np.errstate(invalid="ignore"):  # where a formula is undefined, the picture has a gap
         return system.velocity(u, system.field(u))
 
@@ -138,8 +138,8 @@ def _draw_line(axes: Axes, model: Model, points: list[FixedPoint]) -> None:
     x = np.concatenate([ends, np.linspace(0, 1, 1001)[1:-1], 1 - ends[::-1]])
     states = np.column_stack([x, 1 - x])
     if discrete:
-        u = system.coordinates(np.log(states))
-        curve = np.exp(system.log_state(u + system.field(u)))[:, 0]
+        u = system.coordinates(system.game.from_linear(states))
+        curve = system.game.linear(system.log_state(u + system.field(u)))[:, 0]
     else:
         curve = _velocity(system, states)[:, 0]
     axes.plot([0, 1], [0, system.time.neutral], color=GREY, linewidth=0.7)

@@ -68,4 +68,4 @@ def _of_agent(model: Model, names: list[str], agent: str) -> list[str]:
 
 @np.errstate(divide="ignore")
 def _observed(model: Model, states: Floats) -> dict[str, Floats]:
-    return observables(model, np.log(states))
+    return observables(model, model.game.from_linear(states))
