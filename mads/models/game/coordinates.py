@@ -47,7 +47,7 @@ class Line(NamedTuple):
         return Definition(self.unit * u)
 
     def value(self, u: Any) -> Any:
-        return self.unit * u
+        return self.unit * u + 0.0  # which turns -0 into 0
 
     def slope(self, u: Any) -> Any:
         """The derivative of the value in u."""
