@@ -130,7 +130,7 @@ class FixedPoint(Readouts, Record):
         for key in ("exact_state", "corners", "nash_corners"):
             states = getattr(self, key)
             if states is not None:
-                record[key] = {name: entries.astype(str) for name, entries in states.items()}
+                record[key] = {name: entries.astype(str) for name, entries in {**states, **states.variables}.items()}
         return record
 
 

@@ -8,6 +8,7 @@ from mads.analysis.equilibria import densities, proof
 from mads.analysis.equilibria.exact import algebraic, indifference
 from mads.analysis.equilibria.findings import Findings, TooMany
 from mads.analysis.equilibria.result import FixedPoints
+from mads.analysis.equilibria.structure import segments
 from mads.common.errors import InputError
 from mads.common.runtime import progress
 from mads.common.runtime.budget import Budget
@@ -50,19 +51,21 @@ def fixed_points(
 
 
 def _listed(model: Model, faces: bool, budget: Budget, seed: int) -> FixedPoints:
-    findings = _search(model, faces, budget, seed)
+    tables = segments.as_tables(model)
+    findings = _search(tables or model, faces, budget, seed, len(model.agents))
+    points = [segments.with_variables(model, point) for point in findings.points] if tables else findings.points
     undecided = list(findings.undecided)
     if len(undecided) > _SHOWN_DOUBTS:
         undecided[_SHOWN_DOUBTS - 1 : -1] = [f"There are {len(undecided) - _SHOWN_DOUBTS:,} more such doubts."]
     method = f"Method: {listed(list(findings.methods))}." if findings.methods else ""
     provenance = model.provenance(seed, residual=RESIDUAL)
-    hypotheses = _hypotheses(findings, faces)
-    return FixedPoints(model, tuple(findings.points), not undecided, method, tuple(undecided), provenance, hypotheses)
+    hypotheses = _hypotheses(model, findings, faces)
+    return FixedPoints(model, tuple(points), not undecided, method, tuple(undecided), provenance, hypotheses)
 
 
-def _hypotheses(findings: Findings, faces: bool) -> tuple[Hypothesis, ...]:
+def _hypotheses(model: Model, findings: Findings, faces: bool) -> tuple[Hypothesis, ...]:
     """Where the search has not looked."""
-    model, game = findings.model, findings.model.evaluated
+    game = model.evaluated
     keeps_faces = game.by_agent(lambda learner: learner.keeps_faces)
     agents = zip(game.sizes, keeps_faces, _has_faces(findings, faces), strict=False)
     applies = {
@@ -96,8 +99,11 @@ def _refuse_too_many_faces(sizes: tuple[int, ...], has_faces: list[bool]) -> Non
         )
 
 
-def _search(model: Model, faces: bool, budget: Budget, seed: int) -> Findings:
+def _search(model: Model, faces: bool, budget: Budget, seed: int, players: int | None = None) -> Findings:
+    """Only the first agents count in a Nash equilibrium, if they are given as `players`."""
     findings = Findings(model, budget, seed)
+    if players is not None:
+        findings.describer.judge.count_as_players(players)
     has_faces = _has_faces(findings, faces)
     _refuse_too_many_faces(model.game.sizes, has_faces)
     with budget.share(1):

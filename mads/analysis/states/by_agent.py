@@ -38,6 +38,11 @@ class ByAgent(Mapping[str, Any]):
     def __repr__(self) -> str:
         return repr(dict(self))
 
+    @property
+    def variables(self) -> dict[str, Any]:
+        """The value of each variable in these states."""
+        return variable_values(self._model, self.flat)
+
     def beside(self, logs: "ByAgent | None" = None) -> dict[str, Any]:
         """What stands beside these probabilities in JSON. Their `logs` keep a large variable's digits."""
         model = self._model

@@ -79,7 +79,7 @@ def _record_step(plan: Plan, state: Memory, numbers: Memory, _: Memory, clock: M
 
 
 def _weighted(shape: Shape, w: Sequence[Series]) -> list[Series]:
-    """The series whose errors count. A plain variable's is divided by its present size, so that its error is relative."""
+    """The series whose errors count. A plain variable's is divided by its present size, to make that relative."""
 
     def relative(series: Series) -> Series:
         # At the instant at which it crosses 0, its size is how far it is about to move.

@@ -18,8 +18,8 @@ _MOST_DEGREE = 12  # of a factor whose roots are sought, for the same reason
 class VariableBlock(NamedTuple):
     """The variable with this `number` in its game. The clock is one too, whose change is 1.
 
-    Its change is `growth` times (value - end) for each of its invariant `ends`. Those keep their parameters, as formulas
-    do. A `System` chooses the `coordinate`.
+    Its change is `growth` times (value - end) for each of its invariant `ends`. Those keep their parameters, as
+    formulas do. A `System` chooses the `coordinate`.
     """
 
     name: str

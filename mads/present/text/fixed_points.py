@@ -193,10 +193,11 @@ def _character(point: FixedPoint) -> str:
 
 def _hull(corners: ByAgent) -> str:
     count = len(corners.flat)
-    texts = [
-        "[" + ", ".join(f"{name} = {fractions(corners[name][corner])}" for name in corners) + "]"
-        for corner in range(min(count, _SHOWN_CORNERS))
-    ]
+    texts = []
+    for corner in range(min(count, _SHOWN_CORNERS)):
+        parts = [f"{name} = {fractions(corners[name][corner])}" for name in corners]
+        parts += [f"{name} = {values[corner]}" for name, values in corners.variables.items()]
+        texts.append(f"[{', '.join(parts)}]")
     if count == 1:
         return f"the point {texts[0]}"
     if count == 2:

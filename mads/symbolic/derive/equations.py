@@ -135,7 +135,7 @@ def jacobian_at(game: Game, state: Vector, **options: Any) -> Exacts:
 
 
 def rational_jacobian(game: Game, state: Exacts) -> Exacts | None:
-    """That of the field on the tangent space, at a fixed point of a game with variables, if it is in flint rationals."""
+    """That of the field on the tangent space, at a fixed point with variables, if it is in flint rationals."""
     if remembering(game):
         return None
     symbols = game.state_symbols

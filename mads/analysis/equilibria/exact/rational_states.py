@@ -41,7 +41,7 @@ def within(game: Game, face: Face, box: Floats) -> Exacts | None:
 
 
 def _chances_within(game: Game, face: Face, box: Floats) -> list[Fraction] | None:
-    """Only uniform play is tried for an agent with memory loss, since other rational odds have irrational logarithms."""
+    """With memory loss only uniform play is tried, since other rational odds have irrational logarithms."""
     sizes = np.array(list(map(len, face)), dtype=int)
     counts = np.repeat(sizes, sizes)
     free = np.repeat(np.array(game.by_agent(lambda learner: learner.memory_loss == 0), dtype=bool), sizes)
@@ -55,7 +55,7 @@ def _chances_within(game: Game, face: Face, box: Floats) -> list[Fraction] | Non
 
 
 def _values_within(box: Floats) -> list[Fraction] | None:
-    """Those of the variables. A small one is a small fraction times a power of ten, as it is after a change of units."""
+    """Those of the variables. A small one may be a fraction times a power of ten, as after a change of units."""
     guess = []
     for low, high in box.T.tolist():
         middle = Fraction(0 if low <= 0 <= high else (low + high) / 2)

@@ -57,10 +57,15 @@ class PointJudge:
         self.faces = Faces(game, budget)
         self.system = self.faces.system
         self.singular = SingularPoints(game)
-        self.has_nash = game.agents > 0 and not self.system.memory_loss[: len(game.sizes)].any()
+        self.count_as_players(game.agents)
         self.doubtful: list[Floats] = []
         self._keeps_faces = game.by_action(lambda learner: learner.dynamics.is_logarithmic)
         self.needs_nash = game.by_action(_rests_only_at_nash)
+
+    def count_as_players(self, players: int) -> None:
+        """Whether a point is a Nash equilibrium is asked of so many agents, and only if none of them forgets."""
+        self._players = players
+        self.has_nash = players > 0 and not self.system.memory_loss[:players].any()
 
     @cached_property
     def rational(self) -> Game | None:
@@ -299,13 +304,13 @@ class PointJudge:
 
     def _is_nash(self, logs: Floats, advantages: Signed) -> bool | None:
         """An advantage that cannot be told from 0 is one only if the rest condition, or a lone action, makes it so."""
-        game, last = self.game, self.game.offsets[self.game.agents]
+        game, players, last = self.game, self._players, self.game.offsets[self._players]
         values, signs, decided = advantages.values[:last], advantages.signs[:last], advantages.decided[:last]
         present = np.isfinite(logs[:last])
         if (((signs > 0) | (present & (signs < 0))) & (np.abs(values) >= self.noise)).any():
             return False
-        is_alone = np.add.reduceat(present.astype(int), game.offsets[: game.agents]) == 1
-        ties = np.repeat(is_alone | game.by_agent(_rests_only_at_ties)[: game.agents], game.sizes[: game.agents])
+        is_alone = np.add.reduceat(present.astype(int), game.offsets[:players]) == 1
+        ties = np.repeat(is_alone | game.by_agent(_rests_only_at_ties)[:players], game.sizes[:players])
         return True if (decided | (present & ties)).all() and not np.isnan(values).any() else None
 
 
