@@ -82,6 +82,7 @@ def test_no_exact_verdict_rests_on_the_last_digits():
         mads.fixed_points(mads.one_population(A))
         for A in ((cyclic + 2) / 3, cyclic + np.sqrt([2, 3, 5]) + 3e-15 * np.eye(3))
     )
-    assert [point.stability for found in (thirds, noisy) for point in found if point.interior] == ["neutral", "undecided"]
+    verdicts = [point.stability for found in (thirds, noisy) for point in found if point.interior]
+    assert verdicts == ["neutral", "undecided"]
     assert (thirds.status, noisy.status) == ("exact", "numerical")
     assert noisy.to_json()["tolerances"]["input uncertainty"] == 1e-12

@@ -32,6 +32,9 @@ def threshold_checks(
     if model.game.dimension > MAX_DIMENSION:
         yield from (Skipped(f"Thresholds in {name}", "The model is too large for closed forms.") for name in vary or ())
         return
+    if model.variables:  # their points move with the parameters, and are not followed here
+        yield from (Skipped(f"Thresholds in {name}", "The model has variables.") for name in vary or ())
+        return
     for name in vary or [None]:
         found = stability_conditions(model, parameter=name, points=points)
         # A face's conditions are for alpha = 0 alone, and say nothing of a range of alpha.

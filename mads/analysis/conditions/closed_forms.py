@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+import numpy as np
 import sympy as sp
 
 from mads.analysis.bifurcations.result import NAMES
@@ -14,21 +16,24 @@ from mads.common.errors import InputError, suggest
 from mads.common.provenance import Provenance
 from mads.common.results import Result
 from mads.common.status import Status
-from mads.models.expressions.parsing import symbol, written
+from mads.models.expressions.parsing import exact, symbol, written
 from mads.models.expressions.printing import latex
 from mads.models.kinds.parts import Agent
 from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model
 from mads.symbolic.derive.conditions import PointConditions, Threshold, conditions_at
+from mads.symbolic.derive.linearisation import State
+from mads.symbolic.derive.variables import has_closed_forms, solved_states
 from mads.symbolic.latex import typeset
 
 if TYPE_CHECKING:
     import pandas
 
-State: TypeAlias = tuple[sp.Expr, ...]
+Entry: TypeAlias = int | float | str | Fraction | sp.Expr
 MAX_DIMENSION = 24
 MAX_POINTS = 12
-_SEARCH_SECONDS = 5
+_SEARCH_SECONDS = 5  # the exact points are found first, and no others are needed
+_LONGEST_PLACE = 80  # characters of a heading
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +44,13 @@ class StabilityConditions(Result):
     """
 
     model: Model
-    points: tuple[PointConditions, ...]
+    points: tuple[PointConditions, ...] = field(repr=False)
     omitted: int
     provenance: Provenance
     numbers: Mapping[State, int] = field(default_factory=dict, repr=False)
     status = Status.exact
     method = "Routh-Hurwitz conditions"
+    json_keys = ("*_printed",)
     described_in = "mads.present.text.conditions"
 
     def __len__(self) -> int:
@@ -59,43 +65,55 @@ class StabilityConditions(Result):
         return "\n".join("\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}" for rows in parts if rows)
 
     def place(self, point: PointConditions) -> str:
-        if list(point.state) == self.model.game.uniform_play:
+        """A short name for one of the points."""
+        if self.model.is_plain and list(point.state) == self.model.game.uniform_play:
             return "uniform play"
         if point.state in self.numbers:
             return f"fixed point {self.numbers[point.state]}"
-        return ", ".join(f"{name} = ({', '.join(x)})" for name, x in self._state(point).items())
-
-    def as_record(self) -> dict[str, Any]:
-        points = [{"state": self._state(point), **_point_json(point)} for point in self.points]
-        return {**super().as_record(), "latex": self.latex(), "points": points}
+        probabilities, variables = self._texts(point)
+        entries = [f"{name} = ({', '.join(texts)})" for name, texts in probabilities.items()]
+        place = ", ".join([*entries, *(f"{name} = {text}" for name, text in variables.items())])
+        return place if len(place) <= _LONGEST_PLACE else f"point {self.points.index(point) + 1}"
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each threshold, with sympy expressions."""
         import pandas
 
-        rows = [(self.place(point), point.parameter, *t) for point in self.points for t in point.thresholds]
+        rows = [(self.place(point), point.parameter, *row) for point in self.points for row in point.thresholds]
         return pandas.DataFrame(rows, columns=["point", "parameter", *Threshold._fields])
 
-    def _state(self, point: PointConditions) -> dict[str, list[str]]:
-        parts = zip(self.model.names, self.model.game.slices, strict=True)
-        return {name: list(map(str, point.state[part])) for name, part in parts}
+    @property
+    def _printed(self) -> dict[str, Any]:
+        """The part of the JSON in which formulas are text."""
+        points = []
+        for point in self.points:
+            probabilities, variables = self._texts(point)
+            points.append({"state": probabilities, "variables": variables, **_point_json(point)})
+        return {"latex": self.latex(), "points": points}
+
+    def _texts(self, point: PointConditions) -> tuple[dict[str, list[str]], dict[str, str]]:
+        """The probabilities by agent, and the variables' values."""
+        model, texts = self.model, list(map(written, point.state))
+        probabilities = {name: texts[part] for name, part in zip(model.names, model.stated.slices, strict=True)}
+        return probabilities, dict(zip(model.variable_names, texts[model.stated.size :], strict=True))
 
 
 def is_unconditional(point: PointConditions) -> bool:
     """Whether no value of the free parameters changes the verdict."""
-    return not point.conditions or any(c.expression.is_number for c in point.conditions)
+    return not point.conditions or any(condition.expression.is_number for condition in point.conditions)
 
 
 def stability_conditions(
     model: ModelLike,
     *,
-    at: Mapping[str, Sequence[Any]] | None = None,
+    at: Mapping[str, Sequence[Entry] | Entry] | None = None,
     parameter: str | None = None,
     points: FixedPoints | None = None,
 ) -> StabilityConditions:
     """Routh-Hurwitz conditions, and thresholds in `parameter`, at uniform play and the other exact fixed points.
 
-    at          {agent: [action]} names one fixed point instead, in numbers or expressions
+    model       a model, a built-in name or a file
+    at          {agent: [action], variable: value} names one fixed point instead, in numbers or expressions
     parameter   by default the first rate that the conditions hold
     points      the model's fixed points, if they are known already
 
@@ -103,23 +121,39 @@ def stability_conditions(
     >>> stability_conditions(mads.load("coordination", actions=3))[0].thresholds[0].expression
     beta/3
     """
-    if (model := load(model)).game.dimension > MAX_DIMENSION:
+    model = load(model)
+    if model.game.dimension > MAX_DIMENSION:
         raise InputError(
             f"The model has dimension {model.game.dimension}, and closed forms are limited to {MAX_DIMENSION}. "
             "Use `mads bifurcations` for numerical thresholds."
         )
     if parameter is not None and parameter not in model.parameters:
         raise InputError(f"The model has no parameter '{parameter}'. {suggest(parameter, model.parameters)}")
+    if at and not can_be_linearised(model):
+        raise InputError(
+            "Closed forms take no model with states, continuous actions or time. "
+            "Use `mads bifurcations` for numerical thresholds."
+        )
     states = [_given_state(model, at)] if at else _exact_states(model, points)
-    found = [point for state in states[:MAX_POINTS] if (point := conditions_at(model, state, parameter))]
+    found = list(filter(None, (conditions_at(model, state, parameter) for state in states[:MAX_POINTS])))
     if at and not found:
         whatever = f" for every value of {parameter}" if parameter else ""
-        raise InputError(f"That state is not a fixed point{whatever}. `mads fixed-points` lists them.")
+        raise InputError(
+            f"That state is not a fixed point{whatever}, or the equations have a kink or no limit there. "
+            "`mads fixed-points` lists the fixed points with their stability."
+        )
     omitted = max(0, len(states) - MAX_POINTS)
     return StabilityConditions(model, tuple(found), omitted, model.provenance(), _numbered(points or ()))
 
 
+def can_be_linearised(model: Model) -> bool:
+    """Whether closed forms apply at all, so that naming a point can help."""
+    return model.is_plain or has_closed_forms(model)
+
+
 def _exact_states(model: Model, points: FixedPoints | None) -> list[State]:
+    if not model.is_plain:
+        return solved_states(model) if has_closed_forms(model) else []
     states = [tuple(model.game.uniform_play)]
     if model.is_numeric and any(learner.memory_loss == 0 for learner in model.evaluated.learners):
         states += _numbered(fixed_points(model, time_limit=_SEARCH_SECONDS) if points is None else points)
@@ -130,12 +164,12 @@ def _numbered(points: Iterable[FixedPoint]) -> dict[State, int]:
     return {
         tuple(map(sp.Rational, point.exact_state.flat)): number
         for number, point in enumerate(points, 1)
-        if point.exact_state and not point.dimension
+        if point.exact_state is not None and not point.dimension
     }
 
 
-def _given_state(model: Model, at: Mapping[str, Sequence[Any]]) -> tuple[sp.Expr, ...]:
-    given = {model.position(name): entries for name, entries in at.items()}
+def _given_state(model: Model, at: Mapping[str, Any]) -> State:
+    given = {model.position(name): entries for name, entries in at.items() if name not in model.variable_names}
     state: list[sp.Expr] = []
     for position, agent in enumerate(model.agents):
         if position not in given:
@@ -146,6 +180,11 @@ def _given_state(model: Model, at: Mapping[str, Sequence[Any]]) -> tuple[sp.Expr
         if sp.cancel(sum(entries) - 1) != 0:
             raise InputError(f"The probabilities of '{agent.name}' must sum to exactly 1. Use fractions, such as 1/3.")
         state += entries
+    for name in model.variable_names:
+        values = np.ravel(np.array(at.get(name, []), dtype=object))
+        if len(values) != 1:
+            raise InputError(f"The state needs one value for the variable '{name}', such as {name}=1/2.")
+        state.append(exact(values[0], f"The value of '{name}'"))
     return tuple(state)
 
 
@@ -157,7 +196,7 @@ def _point_json(point: PointConditions) -> dict[str, Any]:
             "latex": latex(expression) if is_known else None,
         }
 
-    conditions = [{**formula(c.expression), "holds": c.holds} for c in point.conditions or ()]
+    conditions = [{**formula(expression), "holds": holds} for expression, holds in point.conditions or ()]
     return {
         "fixed": list(map(str, point.fixed)),
         "positive": list(map(str, point.positive)),
@@ -165,14 +204,14 @@ def _point_json(point: PointConditions) -> dict[str, Any]:
         "parameter": point.parameter,
         "solved": point.solved,
         "thresholds": [
-            {"kind": t.kind, "equation": written(t.equation), **formula(t.expression), "value": t.value}
-            for t in point.thresholds
+            {"kind": kind, "equation": written(equation), **formula(expression), "value": value}
+            for kind, equation, expression, value in point.thresholds
         ],
     }
 
 
 def _condition_rows(point: PointConditions) -> list[str]:
-    return [row for c in point.conditions or () for row in typeset.equation("0", c.expression, relation="<")]
+    return [row for side, _ in point.conditions or () for row in typeset.equation("0", side, relation="<")]
 
 
 def threshold_sides(point: PointConditions, threshold: Threshold) -> tuple[sp.Expr, sp.Expr]:

@@ -1,7 +1,12 @@
 """Stability conditions and thresholds in closed form."""
 
 from mads.analysis.bifurcations.result import NAMES
-from mads.analysis.conditions.closed_forms import StabilityConditions, is_unconditional, threshold_sides
+from mads.analysis.conditions.closed_forms import (
+    StabilityConditions,
+    can_be_linearised,
+    is_unconditional,
+    threshold_sides,
+)
 from mads.common.documents.document import Block, Paragraph, Section, Table, Text, joined
 from mads.common.wording import counted
 from mads.models.expressions.parsing import symbol
@@ -10,25 +15,42 @@ from mads.models.spec.model import Model
 from mads.symbolic.derive.conditions import PointConditions, Threshold
 from mads.symbolic.latex import typeset
 
-_SIGNS = {True: "positive", False: "not positive", None: ""}
+_SIGNS = {True: "positive", False: "not positive", None: "unknown"}
 
 
 def summary(found: StabilityConditions) -> str:
     if found.points:
         return f"The conditions for stability are derived at {counted(len(found), 'exact fixed point')}."
+    if found.model.depends_on_time:
+        return "A model that depends on time has no fixed points. `mads simulate` follows its orbits."
+    if not can_be_linearised(found.model):
+        return "Closed forms do not cover this kind of model. `mads bifurcations` finds its thresholds numerically."
     return (
-        "No fixed point of this model is known in closed form. Give one with --at, or follow them numerically with "
-        "`mads bifurcations`."
+        "No fixed point of this model is known in closed form, with a linearisation. If you know one, give it with "
+        "--at. `mads bifurcations` follows them numerically."
     )
 
 
 def blocks(found: StabilityConditions) -> list[Block]:
     if not found.points:
         return [Paragraph(summary(found))]
-    parts: list[Block] = [Section(f"At {found.place(point)}", _at_point(found.model, point)) for point in found.points]
+    parts: list[Block] = [
+        Section(f"At {found.place(point)}", [*_long_state(found, point), *_at_point(found.model, point)])
+        for point in found.points
+    ]
     if found.omitted:
         parts.append(Paragraph(f"{found.omitted} more exact points are left out; choose one with --at."))
     return parts
+
+
+def _long_state(found: StabilityConditions, point: PointConditions) -> list[Block]:
+    """The formulas of a point that are too long for its heading."""
+    if not found.place(point).startswith("point "):
+        return []
+    model = found.model
+    names = [*model.labels[: model.stated.size], *model.variable_names]
+    rows = [[name, typeset.summarised(entry)] for name, entry in zip(names, point.state, strict=True)]
+    return [Table(["Entry", "Formula"], rows)]
 
 
 def _at_point(model: Model, point: PointConditions) -> list[Block]:

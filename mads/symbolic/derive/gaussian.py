@@ -27,11 +27,12 @@ def gaussian_solution(model: Model) -> Gaussians | None:
     for payoff in model.payoff_functions:
         if not payoff.formula.is_polynomial(OWN, OTHER):
             return None
-        for (own, other), coefficient in sp.Poly(payoff.formula, OWN, OTHER).terms():
-            if own and own + other > 2:
+        for (own_degree, other_degree), coefficient in sp.Poly(payoff.formula, OWN, OTHER).terms():
+            if own_degree and own_degree + other_degree > 2:
                 return None
-            if own:  # the rest is the same for all of the agent's actions
-                rewards[payoff.agent] += coefficient * OWN**own * (means[payoff.against[0]] if other else 1)
+            if own_degree:  # the rest is the same for all of the agent's actions
+                opponent = means[payoff.against[0]] if other_degree else 1
+                rewards[payoff.agent] += coefficient * OWN**own_degree * opponent
     variances = {}
     for name, learner in zip(model.names, model.stated.learners, strict=True):
         # The density is in proportion to exp(R / temperature).

@@ -37,6 +37,7 @@ def cases(model: Model) -> Iterator[Case]:
     betas = set().union(*(rate.free_symbols for learner in learners for rate in learner.values.values())) - alphas
     seen = set()
     for fixed in (set(), alphas, everything - alphas - betas, everything - betas, everything):
-        if (case := with_values(model, fixed)).fixed not in seen:
+        case = with_values(model, fixed)
+        if case.fixed not in seen:
             seen.add(case.fixed)
             yield case

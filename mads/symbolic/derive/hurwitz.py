@@ -39,8 +39,27 @@ def closed_roots(polynomial: sp.Poly) -> list[sp.Expr] | None:
     variable, coefficients = polynomial.gen, polynomial.monic().all_coeffs()
     if len(coefficients) in (3, 5) and not any(coefficients[1::2]):
         squares = _low_degree_roots(coefficients[::2], positive=True)
-        return [sign * _square_root(square) for square in squares for sign in (1, -1)[: 1 + (not variable.is_positive)]]
+        signs = (1,) if variable.is_positive else (1, -1)
+        return [sign * _square_root(square) for square in squares for sign in signs]
     return _low_degree_roots(coefficients, bool(variable.is_positive)) if len(coefficients) <= 3 else None
+
+
+def is_always_positive(expression: sp.Expr) -> bool:
+    """By its form, or as a quadratic in one of its symbols that has no real root."""
+    if expression.is_positive:
+        return True
+    polynomials = (expression.as_poly(name) for name in sorted(expression.free_symbols, key=str))
+    quadratics = (polynomial for polynomial in polynomials if polynomial is not None and polynomial.degree() == 2)
+    return any(
+        quadratic.LC().is_positive and sp.factor(quadratic.discriminant()).is_negative for quadratic in quadratics
+    )
+
+
+def is_never_positive(product: sp.Expr) -> bool:
+    """Wherever it is defined. Squares and positive factors do not count, in a denominator either."""
+    powers = (factor.as_base_exp() for factor in sp.Mul.make_args(product))
+    telling = [base**exponent for base, exponent in powers if not (exponent.is_even or is_always_positive(base))]
+    return bool(sp.Mul(*telling).is_nonpositive)
 
 
 def _low_degree_roots(monic: list[sp.Expr], positive: bool) -> list[sp.Expr]:
@@ -48,13 +67,14 @@ def _low_degree_roots(monic: list[sp.Expr], positive: bool) -> list[sp.Expr]:
         roots = [sp.factor(-monic[1])]
     else:
         middle, product = sp.factor(-monic[1] / 2), sp.factor(monic[2])
-        if (discriminant := sp.factor(middle**2 - product)).is_nonpositive:
+        discriminant = sp.factor(middle**2 - product)
+        if is_never_positive(discriminant):
             return []
-        if positive and middle.is_nonpositive and product.is_nonnegative:
+        if positive and is_never_positive(middle) and is_never_positive(-product):
             return []
-        signs = (1,) if positive and (product.is_nonpositive or middle.is_nonpositive) else (1, -1)
+        signs = (1,) if positive and (is_never_positive(product) or is_never_positive(middle)) else (1, -1)
         roots = [sp.factor_terms(middle + sign * sp.sqrt(discriminant)) for sign in signs]
-    return [root for root in roots if not (positive and root.is_nonpositive)]
+    return [root for root in roots if not (positive and is_never_positive(root))]
 
 
 def _square_root(square: sp.Expr) -> sp.Expr:

@@ -17,7 +17,7 @@ from mads.models.game.game import Game
 from mads.models.spec.model import Model
 from mads.symbolic.derive.generality import cases
 
-MAX_SIZE, MAX_TABLE_ENTRIES = 40, 1500
+MAX_SIZE, MAX_TABLE_ENTRIES = 40, 1500  # actions and payoffs, which sympy multiplies out
 _LARGEST_WHOLE_WEIGHT = 1000
 
 Weights = tuple[sp.Expr, ...]
@@ -51,7 +51,7 @@ def invariants(model: Model) -> Invariants:
 
 
 def conserved_quantity(weights: Weights, x: Sequence[sp.Expr]) -> sp.Expr:
-    return sp.Add(*(weight * sp.log(own) for weight, own in zip(weights, x, strict=True)))
+    return sp.Add(*(weight * sp.log(share) for weight, share in zip(weights, x, strict=True)))
 
 
 def _independent(basis: tuple[Weights, ...], model: Model) -> tuple[Weights, ...]:
@@ -75,7 +75,8 @@ def _null_space(game: Game) -> tuple[Weights, ...] | None:
         return None
     x, variables = game.state_symbols, []
     for part in game.slices:
-        variables += (free := x[part][:-1])
+        free = x[part][:-1]
+        variables += free
         x[part.stop - 1] = 1 - sp.Add(*free)
     if not variables:
         return ()
@@ -88,7 +89,7 @@ def _null_space(game: Game) -> tuple[Weights, ...] | None:
     states, rewards, betas = elements[: game.size], elements[game.size : 2 * game.size], elements[2 * game.size :]
     rates: dict[int, Any] = {}
     for beta, part in zip(betas, game.slices, strict=True):
-        mean = sum(own * reward for own, reward in zip(states[part], rewards[part], strict=True))
+        mean = sum(share * reward for share, reward in zip(states[part], rewards[part], strict=True))
         if part.stop - part.start > 1:
             rates |= {index: beta * (rewards[index] - mean) for index in range(part.start, part.stop)}
     monomials = sorted({monomial for rate in rates.values() for monomial in rate})

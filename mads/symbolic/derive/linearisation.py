@@ -1,15 +1,15 @@
 """The linearisation at an exact fixed point: its Jacobian, characteristic polynomial and closed-form eigenvalues."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import sympy as sp
 from sympy.polys.matrices import DomainMatrix
 
 from mads.common.runtime.budget import bounded
-from mads.models.expressions.constants import substituted
+from mads.models.expressions.constants import sign, substituted
 from mads.models.game.game import Face, Game
 from mads.models.spec.model import Model
 from mads.rules import language
@@ -17,7 +17,10 @@ from mads.rules.dynamics import Dynamics
 from mads.symbolic.derive import equations
 from mads.symbolic.derive.generality import cases
 
+State: TypeAlias = tuple[sp.Expr, ...]
+Values: TypeAlias = Mapping[sp.Symbol, sp.Expr]
 EIGENVALUE = sp.Dummy("lambda")
+_NOT_FINITE = (sp.nan, sp.zoo, sp.oo, -sp.oo)
 
 
 class Roots(NamedTuple):
@@ -42,7 +45,7 @@ class Linearisation:
     `roots` covers the factors that square roots solve. `across_faces` has an eigenvalue for each absent action.
     """
 
-    state: tuple[sp.Expr, ...]
+    state: State
     fixed: tuple[sp.Symbol, ...]
     jacobian: sp.ImmutableMatrix
     factors: tuple[tuple[sp.Expr, int], ...] | None
@@ -63,7 +66,7 @@ class Linearisation:
 def linearise(model: Model, state: Sequence[sp.Expr] | None = None) -> Linearisation | None:
     """At a flat exact state, by default uniform play, with as many parameters free as leave it a fixed point.
 
-    None if it cannot be shown to be one, or if the equations have a kink there.
+    None if it cannot be shown to be one, or if the equations have a kink or no finite limit there.
     """
     if not model.is_plain:
         return None
@@ -71,37 +74,52 @@ def linearise(model: Model, state: Sequence[sp.Expr] | None = None) -> Linearisa
 
 
 @lru_cache(maxsize=32)  # the equations, the stability conditions and the checks all ask
-def _linearise(model: Model, x: tuple[sp.Expr, ...]) -> Linearisation | None:
-    if on_a_kink(model, x):
+def _linearise(model: Model, x: State) -> Linearisation | None:
+    at_state = dict(zip(model.game.state_symbols, x, strict=True))
+    if is_on_a_kink(model.game.distinct_rewards, at_state, model.substitutions) or _is_on_a_rules_kink(model, x):
         return None
     for game, fixed in cases(model):
         if bounded(is_fixed_point, game, x):
-            jacobian, across = tangent_jacobian(game, x), _across_faces(game, x)
-            if jacobian.has(sp.nan, sp.zoo, sp.oo) or any(rate.has(sp.nan, sp.zoo) for rate in across):
+            jacobian, across = tangent_jacobian(game, x), _across_faces(game, x, model.substitutions)
+            if across is None or jacobian.has(*_NOT_FINITE):
                 return None
-            factors = bounded(_factors, jacobian)
-            roots = [found for factor, count in factors or () for found in bounded(_roots, factor, count) or ()]
-            return Linearisation(x, fixed, jacobian, factors, tuple(roots), across)
+            return from_jacobian(x, fixed, jacobian, across)
     return None
 
 
-def on_a_kink(model: Model, state: Sequence[sp.Expr]) -> bool:
-    """Whether an abs, min or max may change sides at this state, for the model's values."""
-    at_state = dict(zip(model.game.state_symbols, state, strict=True))
-    rewards = model.game.distinct_rewards
-    for kink in set().union(*(substituted(r, model.substitutions).atoms(sp.Abs, sp.Min, sp.Max) for r in rewards)):
-        sides = [substituted(side, at_state) for side in kink.args]
-        if sides == [0] or (len(sides) > 1 and sides.count(substituted(kink, at_state)) > 1):
+def from_jacobian(
+    state: State, fixed: tuple[sp.Symbol, ...], jacobian: sp.Matrix, across_faces: tuple[sp.Expr, ...]
+) -> Linearisation:
+    """With the factors and the roots of the characteristic polynomial, as far as the effort goes."""
+    factors = bounded(_factors, jacobian)
+    roots = [found for factor, count in factors or () for found in bounded(_roots, factor, count) or ()]
+    return Linearisation(state, fixed, sp.ImmutableMatrix(jacobian), factors, tuple(roots), across_faces)
+
+
+def is_on_a_kink(formulas: Iterable[sp.Expr], state: Values, values: Values) -> bool:
+    """Whether an abs, min or max may change sides at this state, for these values of the parameters."""
+    at_values = (sp.S(substituted(formula, values)) for formula in formulas)
+    state = {name: substituted(entry, values) for name, entry in state.items()}
+    for kink in set().union(*(formula.atoms(sp.Abs, sp.Min, sp.Max) for formula in at_values)):
+        if isinstance(kink, sp.Abs):
+            ties, allowed = [kink.args[0]], 0
+        else:
+            ties, allowed = [side - kink for side in kink.args], 1  # one side is always the value itself
+        gaps = [sp.S(substituted(tie, state)) for tie in ties]
+        if sum(gap.is_number and not sign(gap) for gap in gaps) > allowed:
             return True
+    return False
+
+
+def _is_on_a_rules_kink(model: Model, state: State) -> bool:
+    """Those lie where rewards tie with each other or with their mean."""
     if not any(learner.dynamics.has_kinks for learner in model.game.learners):
         return False
-    # A rule's kinks lie where rewards tie with each other or with their mean.
     game = model.game.at(model.substitutions)
-    ties = equations.components(game, lambda own: language.reward - language.mean(language.reward), state)
-    kinked = [
-        ties[part] for learner, part in zip(game.learners, game.slices, strict=True) if learner.dynamics.has_kinks
-    ]
-    return any(len({0, *own}) <= len(own) for own in kinked)
+    state = tuple(substituted(entry, model.substitutions) for entry in state)
+    excesses = equations.components(game, lambda _: language.reward - language.mean(language.reward), state)
+    kinked = (part for learner, part in zip(game.learners, game.slices, strict=True) if learner.dynamics.has_kinks)
+    return any(len({0, *excesses[part]}) <= len(excesses[part]) for part in kinked)
 
 
 def is_fixed_point(game: Game, state: Sequence[sp.Expr]) -> bool:
@@ -130,18 +148,27 @@ def _face(game: Game, state: Sequence[sp.Expr]) -> Face:
 
 
 def _on_face(game: Game, state: Sequence[sp.Expr]) -> tuple[Game, list[sp.Expr]]:
-    return game.restrict(face := _face(game, state)), [state[index] for index in game.indices(face)]
+    face = _face(game, state)
+    return game.restrict(face), [state[index] for index in game.indices(face)]
 
 
-def _across_faces(game: Game, x: Sequence[sp.Expr]) -> tuple[sp.Expr, ...]:
+def _across_faces(game: Game, x: Sequence[sp.Expr], values: Values) -> tuple[sp.Expr, ...] | None:
+    """None if a reward has no finite limit there. It may then outweigh the memory loss, or push play off the face."""
     face, rates = _face(game, x), []
-    drives = equations.components(game.with_limits_on(face), lambda own: own.drive * int(own.is_logarithmic), x)
+    drives = equations.components(game.with_limits_on(face), _drive_across_faces, x)
     for learner, part, used in zip(game.learners, game.slices, face, strict=True):
         mean = sp.Add(*(x[part][action] * drives[part][action] for action in used))
-        # Memory loss drives an agent off its faces faster than any exponential.
-        excesses = (drive - mean for action, drive in enumerate(drives[part]) if action not in used)
-        rates += [sp.Piecewise((excess, sp.Eq(learner.memory_loss, 0)), (sp.oo, True)) for excess in excesses]
+        excesses = [drive - mean for action, drive in enumerate(drives[part]) if action not in used]
+        if any(excess.has(*_NOT_FINITE) for excess in excesses):
+            return None
+        # Memory loss drives an agent off its faces faster than any exponential. A typed rule may reverse its sign.
+        escape = -sp.oo if sign(sp.S(substituted(learner.memory_loss, values))) == -1 else sp.oo
+        rates += [sp.Piecewise((excess, sp.Eq(learner.memory_loss, 0)), (escape, True)) for excess in excesses]
     return tuple(map(game.time.value_of_exponent, rates))
+
+
+def _drive_across_faces(dynamics: Dynamics) -> sp.Expr:
+    return dynamics.drive if dynamics.is_logarithmic else sp.S.Zero
 
 
 def _factors(jacobian: sp.Matrix) -> tuple[tuple[sp.Expr, int], ...]:
@@ -150,10 +177,16 @@ def _factors(jacobian: sp.Matrix) -> tuple[tuple[sp.Expr, int], ...]:
     # Without the common part of the diagonal, usually -alpha, the polynomial has far fewer terms.
     shift = _shortest(jacobian.trace() / jacobian.rows)
     shift = shift if len(set(jacobian.diagonal())) == 1 else 0
-    shifted = DomainMatrix.from_Matrix((jacobian - shift * sp.eye(jacobian.rows)).expand(), field=True)
+    # With a symbol in place of each radical, the entries are rational functions, which sympy handles far faster.
+    radicands = {power.base for power in jacobian.atoms(sp.Pow) if power.exp.is_Rational and power.exp.q == 2}
+    radicals = {sp.Dummy(): sp.sqrt(radicand) for radicand in radicands if radicand.free_symbols}
+    matrix = (jacobian - shift * sp.eye(jacobian.rows)).subs({root: name for name, root in radicals.items()})
+    shifted = DomainMatrix.from_Matrix(matrix.expand(), field=True)
     polynomial = sum(shifted.domain.to_sympy(c) * EIGENVALUE**k for k, c in enumerate(shifted.charpoly()[::-1]))
     factors = sp.factor_list(sp.numer(sp.together(polynomial)))[1]
-    return tuple((_tidy(factor, shift), int(count)) for factor, count in factors if factor.has(EIGENVALUE))
+    return tuple(
+        (_tidy(factor, shift).xreplace(radicals), int(count)) for factor, count in factors if factor.has(EIGENVALUE)
+    )
 
 
 def _tidy(factor: sp.Expr, shift: sp.Expr) -> sp.Expr:
@@ -167,7 +200,8 @@ def _tidy(factor: sp.Expr, shift: sp.Expr) -> sp.Expr:
 def _roots(factor: sp.Expr, count: int) -> list[Roots]:
     """Solve a linear or quadratic factor, or a quartic that is even about the mean of its roots."""
     polynomial = sp.Poly(factor, EIGENVALUE)
-    if (degree := polynomial.degree()) not in (1, 2, 4):
+    degree = polynomial.degree()
+    if degree not in (1, 2, 4):
         return []
     centre = _shortest(-polynomial.all_coeffs()[1] / degree)
     centred = [sp.factor(c) for c in sp.Poly(factor.subs(EIGENVALUE, EIGENVALUE + centre), EIGENVALUE).all_coeffs()]

@@ -6,7 +6,7 @@ import sympy as sp
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from mads import InputError, load, stability_conditions
+from mads import Agent, InputError, Model, Payoff, Reward, Variable, load, stability_conditions
 from mads.analysis.checks import thresholds
 from mads.analysis.checks.check import Check, Skipped
 from mads.models.expressions.parsing import symbol
@@ -115,3 +115,58 @@ def test_a_wrong_threshold_fails_its_check(monkeypatch):
 
 def test_without_a_closed_form_the_check_is_skipped():
     assert list(map(type, thresholds.threshold_checks(load("stag-hunt"), {"alpha": (0.1, 1)}))) == [Skipped]
+
+
+@pytest.mark.parametrize("step", ["1e-2", "1e-9", "1e-30"])
+def test_a_small_threshold_is_seen_to_be_crossed(step):
+    model = load("matching-pennies", time="discrete", beta=step, eps_X=1, eps_Y=-1)
+    crossed = [(row.kind, row.value) for row in stability_conditions(model)[0].thresholds if row.value]
+    exact = 1 - sp.sqrt(1 - sp.Rational(step) ** 2)
+    assert crossed == [("neimark-sacker", pytest.approx(float(exact.evalf(20, maxn=200)), rel=1e-12, abs=0))]
+
+
+def test_no_threshold_is_imaginary():
+    table = [[0, "-1-e", 1], [1, 0, "-1-e"], ["-1-e", 1, 0]]
+    model = Model([Agent("X", 3)], [Payoff("X", ["X"], table)], {"e": 3, "mu": 0.2}, rule="mutator")
+    (hopf,) = stability_conditions(model)[0].thresholds
+    assert (hopf.kind, hopf.expression) == ("hopf", 6 * symbol("mu") / symbol("e"))
+
+
+@pytest.mark.parametrize("rewards", [["2*log(X[a])", "2*log(X[b])"], ["1/X[b]", "0"], ["0", "1/X[b]"]])
+def test_a_corner_with_an_infinite_reward_has_no_conditions(rewards):
+    model = Model([Agent("X", ["a", "b"])], parameters={"alpha": 1}, rewards=[Reward("X", rewards)])
+    with pytest.raises(InputError, match="no limit"):
+        stability_conditions(model, at={"X": [1, 0]})
+
+
+def test_a_face_attracts_where_a_typed_rule_reverses_the_memory_loss():
+    rule = "x*(reward - mean(reward)) + k*x*(log(x) - mean(log(x)))"
+    model = Model([Agent("X", 2)], [Payoff("X", [], [0, 1])], {"k": 1}, rule=rule)
+    assert stability_conditions(model, at={"X": [1, 0]})[0].conditions == ()
+
+
+def renewing_resource():
+    payoff = Payoff("X", ["X"], [["2*(1 - n)", "d*(1 - n)"], ["n", "2*n"]])
+    resource = Variable("n", "eps*(X[L] - n)", 0.3, (0, 1))
+    return Model([Agent("X", ["L", "H"])], [payoff], {"d": "1/2", "eps": 0.1}, variables=[resource])
+
+
+def test_a_model_with_a_variable_has_its_points_in_closed_form():
+    model = renewing_resource()
+    found = stability_conditions(model, parameter="eps")
+    states = [[float(entry.xreplace(model.substitutions)) for entry in point.state] for point in found.points]
+    share = 2**0.5 - 1
+    assert states == [[1, 0, 1], [0, 1, 0], pytest.approx([share, 1 - share, share])]
+    (hopf,) = (row.value for row in found[2].thresholds if row.kind == "hopf")
+    assert hopf == pytest.approx(share * (1 - share) * (1.5 - share / 2))  # where the trace vanishes
+
+
+def test_a_variable_can_be_given_with_the_state():
+    (corner,) = stability_conditions(renewing_resource(), at={"X": [0, 1], "n": 0}).points
+    assert {condition.expression for condition in corner.conditions} == {-symbol("d"), symbol("eps")}
+    with pytest.raises(InputError, match="variable 'n'"):
+        stability_conditions(renewing_resource(), at={"X": [0, 1]})
+
+
+def test_no_advice_is_given_that_would_fail():
+    assert "--at" not in str(stability_conditions("repeated-dilemma"))

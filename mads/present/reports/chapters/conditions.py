@@ -11,8 +11,8 @@ TITLE = "Stability conditions"
 
 
 def write(study: Study) -> Chapter | None:
-    """With thresholds in the first varied parameter. None if the model has no closed forms."""
-    if study.model.game.dimension > MAX_DIMENSION or study.model.depends_on_time:
+    """With thresholds in the first varied parameter. None with variables, whose points take seconds to solve for."""
+    if study.model.game.dimension > MAX_DIMENSION or not study.model.is_plain:
         return None
     found = stability_conditions(study.model, parameter=next(iter(study.vary or ()), None), points=study.points)
     telling = list(filter(_is_telling, found.points))
