@@ -1,6 +1,6 @@
 """The `hopfield` command. Commands import what they need as they run, so that `--help` is instant."""
 
-from hopfield.cli import analyses, bridging, generate, learning, reports, studies, sweeps
+from hopfield.cli import analyses, bridging, generate, learning, reports, solving, studies, sweeps
 from mads.common.commands.cli import new_app, run
 
 app = new_app("hopfield", "Every attractor and basin of a network, exactly, before and after Hebbian learning.")
@@ -11,7 +11,8 @@ for command in (
     analyses.minima,
     analyses.barriers,
     analyses.state,
-    analyses.camps,
+    solving.solve,
+    solving.camps,
     analyses.thermal,
     analyses.recall,
     reports.fit,

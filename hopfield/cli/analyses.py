@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import hopfield
-from hopfield.cli.options import STARTS, As, NetworkFile, Starts, Ties, Update, deliver, option, read
+from hopfield.cli.options import As, NetworkFile, Starts, Ties, Update, deliver, option, read
 from mads.common.commands.cli import AsJson, Figures, Seed
 from mads.common.commands.options import Outputs
 from mads.common.errors import InputError
@@ -87,20 +87,6 @@ def state(
     deliver(
         lambda: hopfield.game(read(network, kind), at), [network], outputs, None, as_json, (*REPORT_SUFFIXES, ".csv")
     )
-
-
-def camps(
-    network: NetworkFile,
-    kind: As = None,
-    samples: Annotated[int, option("N", "Random starts of annealing, beyond 32 linked agents.", *STARTS)] = 100,
-    seed: Seed = 0,
-    outputs: Outputs = None,
-    figures: Figures = None,
-    as_json: AsJson = False,
-) -> None:
-    """Name a signed network's camps and frustrated links."""
-    options = given(samples=samples, seed=seed)
-    deliver(lambda: hopfield.camps(read(network, kind), **options), [network], outputs, figures, as_json)
 
 
 def thermal(

@@ -51,12 +51,14 @@ def generate(
 ) -> None:
     """Make a random network, or one that stores patterns."""
     from hopfield.networks.generators import KINDS
+    from hopfield.networks.matrices import PLAIN_AGENTS
     from hopfield.networks.states import spell
 
     check_outputs([output], list(map(Path, pattern or ())), (".toml",))
     make, allowed = KINDS[kind]
     options = given(degree=degree, modules=modules, coupling=coupling, memories=memories, storage=storage, order=order)
-    if strays := [name for name in options if name not in allowed]:
+    strays = [name for name in options if name not in allowed]
+    if strays:
         owner = next(other for other, (_, names) in KINDS.items() if strays[0] in names)
         raise InputError(f"--{strays[0]} applies to {owner} networks, not to {kind}. Leave it out.")
     if pattern:
@@ -70,7 +72,7 @@ def generate(
     if as_json:
         print_json(
             {
-                "weights": network.weights if (order or 2) == 2 else None,
+                "weights": network.weights if (order or 2) == 2 and network.size <= PLAIN_AGENTS else None,
                 "patterns": spell(network.patterns),
                 **Provenance(settings, network.rounding.tolerances(), seed).as_record(),
             }

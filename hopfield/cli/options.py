@@ -29,20 +29,18 @@ def option(metavar: str, text: str, *names: str, default: str | bool = True) -> 
 NetworkFile = Annotated[
     Path, typer.Argument(metavar="NETWORK", help="A matrix of weights, a list of links, a problem or a .toml file.")
 ]
-As = Annotated[str | None, option("KIND", "Read the file as ising, qubo, maxcut or regulatory.", "--as")]
+As = Annotated[
+    str | None, option("KIND", "Read the file as ising, qubo, symmetric-qubo, maxcut or regulatory.", "--as")
+]
 Update = Annotated[str, option("RULE", "Who moves: random, steepest, sweep or synchronous.")]
 Ties = Annotated[str, option("RULE", "What an indifferent agent does: stay, plus or coin.")]
-# `mads basins` calls this --starts too. The second spelling is that of Python and the JSON.
-STARTS = "--starts", "--samples"
-Starts = Annotated[int | None, option("N", "Estimate from N random starts, instead of from all states.", *STARTS)]
+Starts = Annotated[int | None, option("N", "Estimate from N random starts, instead of from all states.", "--starts")]
 
 Protocol = Annotated[
     str | None,
     option(
         "NAME",
-        "When agents learn: mutual, one-sided, at-end, brief, every-update or slow-limit.",
-        "--protocol",
-        "--reading",
+        "When agents learn: mutual, one-sided, at-end, continuous, brief, every-update or slow-limit.",
         default="mutual",
     ),
 ]

@@ -80,7 +80,7 @@ def sweep(
     from hopfield.networks.generators import KINDS
     from hopfield.studies import sweeping
 
-    if network not in KINDS and not Path(network).suffix:
+    if network not in KINDS and not (Path(network).suffix or Path(network).is_file()):
         raise InputError(f"{network!r} is neither a network file nor a kind of network. {suggest(network, KINDS)}")
     pages = [path for path in output or () if path.suffix.lower() in REPORT_SUFFIXES]
     sources = [] if network in KINDS else [Path(network)]

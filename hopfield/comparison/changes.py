@@ -1,7 +1,6 @@
 """Set two landscapes side by side."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from hopfield.landscapes.basins import assemble, landscape
 from hopfield.landscapes.chains.choice import chain_of, check_room, is_halved
 from hopfield.landscapes.result import Landscape
 from hopfield.networks.field_agent import has_field_agent, with_field_agent
-from hopfield.networks.files import load
+from hopfield.networks.files import NetworkSource, load
 from hopfield.networks.network import Network
 from hopfield.networks.regulatory.network import refuse_regulatory
 from hopfield.updates.rules import UpdateRule
@@ -20,15 +19,15 @@ from mads.common.errors import InputError
 
 
 def compare(
-    before: Any,
-    after: Any,
+    before: NetworkSource,
+    after: NetworkSource,
     *,
     update: str = "random",
     ties: str = "stay",
     samples: int | None = None,
     seed: int = 0,
     flows: bool = False,
-    judge: Any = None,
+    judge: NetworkSource | None = None,
 ) -> Comparison:
     """The attractors kept, lost and created, scored with the weights of `before` (or of `judge`).
 
@@ -60,6 +59,7 @@ def compare(
 def _with_flows(
     networks: tuple[Network, Network], rule: UpdateRule, paired: bool
 ) -> tuple[tuple[Landscape, ...], Flows]:
+    """The exact landscapes and the flows between them, which need both Markov chains in memory at once."""
     halved = all(is_halved(network, rule) for network in networks)
     check_room(networks, rule, halved)
     chains = tuple(chain_of(network, rule, halved) for network in networks)
@@ -77,9 +77,11 @@ def _aligned(network: Network, model: Network) -> Network:
         raise InputError(f"The networks have {model.size} and {network.size} agents. Compare networks of one size.")
     if network.names == model.names or not (network.named and model.named):
         return network
-    if strays := set(model.names) - set(network.names):
+    strays = set(model.names) - set(network.names)
+    if strays:
         raise InputError(f"Only the first network has an agent named {min(strays)!r}. Use the same names in both.")
-    order = [network.names.index(name) for name in model.names]
+    position = {name: place for place, name in enumerate(network.names)}
+    order = [position[name] for name in model.names]
     return replace(
         network,
         stored_weights=network.weights_int[np.ix_(order, order)],

@@ -1,17 +1,15 @@
 """The landscape as learning proceeds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from hopfield.common.formats import Column, first_rows, rounded_within, share
-from hopfield.common.results import data_frame, standing
-from hopfield.comparison.scores import Judge, Measures, judge_by
+from hopfield.common.results import data_frame
+from hopfield.comparison.scores import Measures, NetworkJudge, judge_by
 from hopfield.landscapes.basins import landscape
 from hopfield.landscapes.result import Landscape
 from hopfield.learning.habituation import Learning
-from mads.common.arguments import check_result
-from mads.common.documents.document import Block
+from mads.common.arguments import takes_result
 from mads.common.provenance import Provenance
 from mads.common.results import Result
 from mads.common.runtime import progress
@@ -25,9 +23,21 @@ if TYPE_CHECKING:
 class Course(Result):
     """The landscape at each stage of a learning run, scored with the true weights."""
 
-    learning: Learning
-    landscapes: tuple[Landscape, ...]
-    judge: Judge
+    learning: Learning = field(repr=False)
+    landscapes: tuple[Landscape, ...] = field(repr=False)
+    judge: NetworkJudge = field(repr=False)
+
+    described_in = "hopfield.text.learning.course"
+    json_keys = ("exact", "relaxations", "*series")
+
+    @property
+    def exact(self) -> bool:
+        return self.landscapes[0].exact
+
+    @property
+    def relaxations(self) -> tuple[int, ...]:
+        """How many came before each stage."""
+        return self.learning.relaxations
 
     @property
     def status(self) -> Status:
@@ -45,36 +55,19 @@ class Course(Result):
     def measures(self) -> tuple[Measures, ...]:
         return tuple(map(self.judge.measure, self.landscapes))
 
+    @property
+    def series(self) -> dict[str, tuple[float | None, ...]]:
+        """Each of the `measures` by its name, stage by stage."""
+        return {name: tuple(getattr(stage, name) for stage in self.measures) for name in Measures._fields}
+
     def lifetimes(self) -> list[int]:
         """For each attractor of the first stage, the number of stages before it is first missing."""
-        present = [{frozenset(a.states) for a in stage.attractors} for stage in self.landscapes]
+        present = [{frozenset(attractor.states) for attractor in stage.attractors} for stage in self.landscapes]
         keys = [frozenset(attractor.states) for attractor in self.landscapes[0].attractors]
         return [next((k for k, stage in enumerate(present) if key not in stage), len(present)) for key in keys]
 
     def __repr__(self) -> str:
         return f"<Course of {len(self.landscapes)} landscapes>"
-
-    def blocks(self) -> list[Block]:
-        measures, qualities = self.measures, map(self.judge.quality, self.landscapes)
-        columns: list[Column] = [
-            ("Relaxations", "r", [f"{done:,}" for done in self.learning.relaxations]),
-            ("Attractors", "r", [f"{m.attractors:,}" for m in measures]),
-            ("Optimum's share", "r", ["" if m.optimum_share is None else share(m.optimum_share) for m in measures]),
-            (f"Mean {self.judge.yardstick.name}", "r", [rounded_within(*each) if each else "" for each in qualities]),
-            ("Entropy (bits)", "r", ["" if m.entropy is None else f"{m.entropy:.3f}" for m in measures]),
-        ]
-        return first_rows(
-            columns, len(measures), f"{'Exact' if self.landscapes[0].exact else 'Sampled'} basins, in one run."
-        )
-
-    def as_record(self) -> dict[str, Any]:
-        columns = dict(zip(Measures._fields, zip(*self.measures, strict=True), strict=True))
-        return {
-            "exact": self.landscapes[0].exact,
-            "relaxations": self.learning.relaxations,
-            **columns,
-            **standing(self),
-        }
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each stage."""
@@ -82,9 +75,14 @@ class Course(Result):
         return data_frame({"relaxations": done, **measures._asdict()} for done, measures in stages)
 
 
+@takes_result
 def follow(learning: Learning, *, update: str = "random", samples: int | None = None, seed: int = 0) -> Course:
-    """The landscape at each stage that `learn(..., stages=n)` kept, under the tie rule with which it learned."""
-    check_result(learning, Learning, "learn")
+    """The landscape at each stage that `learn(..., stages=n)` kept, under the tie rule with which it learned.
+
+    Args:
+        learning: What `learn` returned.
+        update, samples, seed: As in `landscape`.
+    """
     landscapes = []
     with progress.task("Landscapes along the way", len(learning.stages)) as advance:
         for network in learning.stages:

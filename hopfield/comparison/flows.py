@@ -1,7 +1,6 @@
 """Where each basin's probability went: the joint fate of one random start in two networks."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from hopfield.landscapes.result import Landscape
 from hopfield.networks.states import spell
 from mads.common.runtime import progress
 
-SOURCES, TARGETS = 6, 6
+SOURCES, TARGETS = 6, 6  # groups that are told apart, before and after
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,14 +24,9 @@ class Flows:
     targets: tuple[tuple[int, ...], ...]
     mass: np.ndarray
 
-    def as_record(self, before: Landscape, after: Landscape) -> dict[str, Any]:
-        def named(groups: tuple[tuple[int, ...], ...], landscape: Landscape) -> list[list[str]]:
-            return [[spell(landscape.attractors[k].spins[:1])[0] for k in group] for group in groups]
-
-        return {"sources": named(self.sources, before), "targets": named(self.targets, after), "mass": self.mass}
-
 
 def largest_groups(landscape: Landscape, paired: bool, count: int) -> tuple[tuple[int, ...], ...]:
+    """The `count` groups with the largest basins. If `paired`, an attractor and its mirror image make one group."""
     groups: dict[str, list[int]] = {}
     for position, attractor in enumerate(landscape.attractors):
         key = min(attractor.states + (spell(-attractor.spins) if paired else ()))
@@ -42,6 +36,7 @@ def largest_groups(landscape: Landscape, paired: bool, count: int) -> tuple[tupl
 
 
 def _group_of(groups: tuple[tuple[int, ...], ...], attractors: int) -> np.ndarray:
+    """The place of each attractor's group. The place after the last stands for all others."""
     places = np.full(attractors, len(groups))
     for place, group in enumerate(groups):
         places[list(group)] = place

@@ -13,12 +13,15 @@ from hopfield.energy.sizes import potential
 from hopfield.energy.yardsticks import Yardstick, yardstick
 from hopfield.landscapes.listing import over_states
 from hopfield.landscapes.result import Landscape
+from hopfield.networks.dense import DenseMemory
+from hopfield.networks.matrices import count_links
 from hopfield.networks.network import Network
 from hopfield.networks.numbers import in_units
+from hopfield.solving.ground_states import MOST_TABULATED, SWEEPS, Effort, ground_state
 from mads.common.estimates import Estimate, estimate
 
-# A tabulated energy is scanned for its optimum only up to here.
-_MOST_TABULATED = 24
+# A dense network of over 1400 agents is annealed for fewer sweeps, to keep to this many visits of a link in each run.
+_MOST_LINK_VISITS, _FEWEST_SWEEPS = 2 * 10**9, 100
 # Among fewer attractors, a rank correlation says nothing.
 FEWEST_TO_CORRELATE = 10
 
@@ -45,13 +48,24 @@ class Measures(NamedTuple):
     expected_energy: float | None
 
 
+class Optimum(NamedTuple):
+    """The lowest energy, or the lowest known if it is not `proved`. None where there is no energy."""
+
+    energy: float | None
+    proved: bool
+
+
 @dataclass(frozen=True)
-class Judge:
-    """A network and its lowest level, which is `proved` or else the lowest seen. Without an energy there is none."""
+class NetworkJudge:
+    """A network and its lowest level, which is `proved` or else the lowest known. Without an energy there is none.
+
+    `annealed` says that simulated annealing reached that level, so that it does not rest on the runs being judged.
+    """
 
     network: Network
     level: int | None
     proved: bool
+    annealed: bool = False
 
     @cached_property
     def surface(self) -> Network | None:
@@ -70,18 +84,19 @@ class Judge:
     @property
     def best(self) -> float | None:
         """The optimum by the yardstick."""
-        if (problem := self.network.problem) and self.level is not None:
+        problem = self.network.problem
+        if problem and self.level is not None:
             return float(problem.objectives(np.array([self.level]), self.network.unit / 2)[0])
         return self.optimum
 
     @property
     def goal(self) -> str:
-        return "a global optimum" if self.proved else "the best state seen"
+        return "a global optimum" if self.proved else "the best state known"
 
     def scores(self, landscape: Landscape) -> Scores:
         if not landscape.attractors:
             return Scores(np.empty(0), np.empty(0), np.empty(0), np.empty(0, bool))
-        spins, lengths = all_states(landscape), np.array([len(a.spins) for a in landscape.attractors])
+        spins, lengths = all_states(landscape), np.array([len(attractor.spins) for attractor in landscape.attractors])
         firsts = lengths.cumsum() - lengths
 
         def mean(measure: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
@@ -127,18 +142,27 @@ def _expected(values: np.ndarray, basins: np.ndarray) -> float | None:
 
 
 def all_states(landscape: Landscape) -> np.ndarray:
-    return np.concatenate([np.empty((0, landscape.network.size), np.int8), *(a.spins for a in landscape.attractors)])
+    """The states [state, agent] of all attractors, in their order."""
+    none = np.empty((0, landscape.network.size), np.int8)
+    return np.concatenate([none, *(attractor.spins for attractor in landscape.attractors)])
 
 
-def judge_by(network: Network, seen: Sequence[Landscape] = (), states: Sequence[np.ndarray] = ()) -> Judge:
-    """Find the optimum among all states or, where they are too many, among the attractors `seen` and other `states`."""
-    if not (surface := potential(network)):
-        return Judge(network, None, False)
-    energy = energy_of(surface)
-    if network.size <= (_MOST_TABULATED if energy.bytes_per_state else MAX_EXACT_AGENTS):
-        return Judge(network, energy.lowest_level(), True)
-    levels = [int(over_states(surface.levels, some).min()) for some in (*map(all_states, seen), *states) if len(some)]
-    return Judge(network, min(levels, default=None), False)
+def judge_by(network: Network, seen: Sequence[Landscape] = (), states: Sequence[np.ndarray] = ()) -> NetworkJudge:
+    """Find the optimum as `solve` does. If that is no proof, the attractors `seen` and other `states` may beat it."""
+    surface = potential(network)
+    if surface is None:
+        return NetworkJudge(network, None, proved=False)
+    is_dense_memory = isinstance(surface, DenseMemory)
+    if network.size <= (MOST_TABULATED if is_dense_memory else MAX_EXACT_AGENTS):
+        return NetworkJudge(network, energy_of(surface).lowest_level(), proved=True)
+    met = [int(over_states(surface.levels, some).min()) for some in (*map(all_states, seen), *states) if len(some)]
+    if is_dense_memory:
+        return NetworkJudge(network, min(met, default=None), proved=False)
+    affordable = _MOST_LINK_VISITS // max(count_links(surface.stored_weights), 1)
+    found = ground_state(surface, Effort(sweeps=min(SWEEPS, max(affordable, _FEWEST_SWEEPS))))
+    level = int(surface.levels(found.spins))
+    lowest = min([level, *met])
+    return NetworkJudge(network, lowest, found.proved, annealed=not found.proved and lowest == level)
 
 
 def rank_correlation(first: np.ndarray, second: np.ndarray) -> float | None:
@@ -152,6 +176,6 @@ def rank_correlation(first: np.ndarray, second: np.ndarray) -> float | None:
     return float(np.corrcoef(*ranks)[0, 1])
 
 
-def depth_correlation(judge: Judge, landscape: Landscape) -> float | None:
+def depth_correlation(judge: NetworkJudge, landscape: Landscape) -> float | None:
     """How well depth ranks the basins."""
     return rank_correlation(-judge.scores(landscape).energy, landscape.basins.round(13)) if judge.surface else None

@@ -16,6 +16,7 @@ LEVEL, MASKS = 0, 1
 
 @compiled(inline="always")
 def thirds(tables: np.ndarray, state: int) -> tuple[int, int, int]:
+    """The low, middle and high bits of a state's code."""
     width, mask = trailing_zeros(tables.shape[1]), tables.shape[1] - 1
     return state & mask, (state >> width) & mask, state >> (2 * width)
 
@@ -27,7 +28,7 @@ def flip_masks(tables: np.ndarray, state: int) -> tuple[int, int]:
         gainers, losers = tables[0, state, MASKS] & 0xFFFFFFFF, (tables[0, state, MASKS] >> 32) & 0xFFFFFFFF
     else:
         low, middle, high = thirds(tables, state)
-        signs = 0
+        signs = 0  # the low 32 bits mark the positive local fields, and the high 32 the negative ones
         for agent in range(tables.shape[2]):
             field = tables[0, low, agent] + tables[1, middle, agent] + tables[2, high, agent]
             signs |= ((field > 0) | (field < 0) << 32) << agent

@@ -7,13 +7,13 @@ from hopfield.common.machine import in_parallel, spans
 from hopfield.networks.network import Network
 from mads.common.runtime.jit import compiled
 
-_BLOCK_BITS = 10
+_BLOCK_BITS = 10  # the low agents, whose 2^10 joint choices are filled in together
 _BLOCKS_AT_ONCE = 2**11
-BANDS = 4096
+BANDS = 4096  # of energy, into which a counting sort files the states
 
 
 @compiled
-def _own_level(weights_int: np.ndarray, fields_int: np.ndarray, state: int, first: int, last: int) -> int:
+def _level_among(weights_int: np.ndarray, fields_int: np.ndarray, state: int, first: int, last: int) -> int:
     """The energy, in half units, of the agents first to last - 1 among themselves."""
     level = 0
     for i in range(first, last):
@@ -28,7 +28,7 @@ def _own_level(weights_int: np.ndarray, fields_int: np.ndarray, state: int, firs
 def _inner_levels(weights_int: np.ndarray, fields_int: np.ndarray, bits: int) -> np.ndarray:
     inner = np.empty(1 << bits, np.int64)
     for low in range(1 << bits):
-        inner[low] = _own_level(weights_int, fields_int, low, int64(0), bits)
+        inner[low] = _level_among(weights_int, fields_int, low, int64(0), bits)
     return inner
 
 
@@ -37,12 +37,13 @@ def _fill_block(
     weights_int: np.ndarray, fields_int: np.ndarray, bits: int, base: int, inner: np.ndarray, levels: np.ndarray
 ) -> None:
     """The levels of the 2^bits states from `base` on, given those of the low agents among themselves."""
-    levels[0] = _own_level(weights_int, fields_int, base, bits, len(fields_int))
-    pulls = np.zeros(bits, np.int64)
+    levels[0] = _level_among(weights_int, fields_int, base, bits, len(fields_int))
+    pulls = np.zeros(bits, np.int64)  # what the high agents add to each low agent's local field
     for i in range(bits):
         for j in range(bits, len(fields_int)):
             pulls[i] += weights_int[i, j] * (2 * (base >> j & 1) - 1)
         levels[0] += 2 * pulls[i]
+    # Each low agent in turn doubles the table: the same states again, with that agent at +.
     for i in range(bits):
         for low in range(1 << i):
             levels[np.uint64(low + (1 << i))] = levels[low] - 4 * pulls[i]
@@ -79,7 +80,9 @@ def _scan(
         _fill_block(weights_int, fields_int, bits, base, inner, levels)
         for low in range(1 << bits):
             lowest, highest = min(lowest, levels[low]), max(highest, levels[low])
-        for low in range(1 << bits if len(cursors) else 0):
+        if not len(cursors):
+            continue
+        for low in range(1 << bits):
             band = np.uint64((levels[low] - bottom) >> shift)
             if len(order):
                 order[cursors[band]] = base + low

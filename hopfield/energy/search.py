@@ -15,15 +15,15 @@ from mads.common.errors import ComputationError
 from mads.common.runtime.jit import compiled
 
 MAX_LISTED = 1_000_000
-_LOW_AGENTS = 12
-_AGENTS_PER_TASK = 18
-_MAX_TASK_BITS = 16
-_GRADES = 64
+_LOW_AGENTS = 12  # whose joint choices make a bit set of 64 words
+_AGENTS_PER_TASK = 18  # high agents that one task searches through, which takes a moment
+_MAX_TASK_BITS = 16  # there are at most 2^16 tasks
+_GRADES = 64  # bands into which the high agents' part of a local field is sorted, each with a bit set
 
 
 @compiled
 def _sieves(low_fields: np.ndarray, reach: np.ndarray, shifts: np.ndarray) -> np.ndarray:
-    """[agent, own bit, grade, word]: the low choices that may leave an agent content, given a graded high field."""
+    """[agent, its action, grade, word]: the low choices that may leave an agent content, given a graded high field."""
     choices, size = low_fields.shape
     sieves = np.zeros((size, 2, _GRADES, (choices + 63) // 64), np.uint64)
     for agent in range(size):
@@ -97,7 +97,7 @@ def _search(
     for agent in range(size):
         local_fields[size, agent] = fields_int[agent]
     work = np.empty(sieves.shape[3], np.uint64), np.empty(size, np.int64)
-    found = [0][:0]
+    found = [0][:0]  # an empty list whose type numba can infer
     state, depth = prefix << (size - fixed), size - 1
     while state >> (size - fixed) == prefix and len(found) <= MAX_LISTED:
         spin, hopeless = 2 * (state >> depth & 1) - 1, False
@@ -110,6 +110,7 @@ def _search(
             continue
         if not hopeless and _sift(sieves, slack[low], shifts, local_fields[low], state, work):
             _collect(low_fields, local_fields[low], state, work[0], found)
+        # Go on to the next branch at this depth. A carry backs up to the agent whose action it changes.
         state += 1 << depth
         depth = trailing_zeros(state)
     return np.array(found)
@@ -130,9 +131,11 @@ def minimum_codes(network: Network) -> np.ndarray:
         return _search(columns, network.fields_int, slack, sieve, prefix, fixed)
 
     pieces, count = [], 0
-    for piece in in_parallel(search, range(2 ** (fixed - mirrored)), "Searching for minima"):
+    # Without fields, the last agent plays - in the search, and each minimum stands for its mirror image too.
+    copies = 2 if mirrored else 1
+    for piece in in_parallel(search, range(2**fixed // copies), "Searching for minima"):
         pieces.append(piece)
-        count += len(piece) << mirrored
+        count += copies * len(piece)
         check_listable(count, "minima")
     codes = np.concatenate(pieces)
     return np.concatenate([codes, 2**size - 1 - codes[::-1]]) if mirrored else codes

@@ -8,12 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hopfield.networks.matrices import PLAIN_AGENTS
 from hopfield.networks.network import Network, from_weights
 from hopfield.networks.numbers import LARGEST_TOTAL
 from hopfield.networks.regulatory.network import RegulatoryNetwork
 
 # Weights that were divided by sizes in floating point, and then rounded, miss the relation by this part of the largest.
 _NOISE = 1e-12
+# Weights of up to this many units were not rounded, so they must meet the relation exactly.
 _LARGEST_SMALL_MULTIPLE = 10**9
 
 
@@ -34,10 +36,16 @@ def potential(network: Network) -> Network | None:
 
 @lru_cache(maxsize=8)
 def size_weighting(network: Network) -> SizeWeighting | None:
-    """The sizes are the smallest whole numbers that serve. Where those are too long, the smallest size is 1."""
-    weights = network.weights_int
-    if isinstance(network, RegulatoryNetwork) or (np.sign(weights) != np.sign(weights.T)).any():
+    """The sizes are the smallest whole numbers that serve. Where those are too long, the smallest size is 1.
+
+    None if no sizes serve. Networks of over 2000 agents are not searched for them, as that takes exact fractions.
+    """
+    if isinstance(network, RegulatoryNetwork) or network.size > PLAIN_AGENTS:
         return None
+    weights = network.weights_int
+    if (np.sign(weights) != np.sign(weights.T)).any():
+        return None
+    # Floats rule out most networks quickly, and fractions then decide.
     guess = _along_a_tree(weights.astype(float))[0]
     scaled = guess[:, None] * weights
     slack = _NOISE * np.abs(weights).max() * np.maximum.outer(guess, guess)
@@ -60,10 +68,13 @@ def size_weighting(network: Network) -> SizeWeighting | None:
 
 
 def _along_a_tree(weights: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-    """The sizes that a tree of the strongest links demands, with 1 as the least in each connected group; the groups."""
+    """The sizes that a spanning tree demands, with 1 as the least in each connected group, and the groups.
+
+    Prim's algorithm takes the strongest links, whose ratios have the least rounding error.
+    """
     count, strengths = len(weights), np.abs(weights).astype(float)
     strengths = np.minimum(strengths, strengths.T)
-    sizes, group = weights.diagonal() + 1, np.arange(count)
+    sizes, group = weights.diagonal() + 1, np.arange(count)  # ones of the weights' type
     waiting, pull, parent = np.ones(count, bool), np.zeros(count), np.zeros(count, int)
     for _ in range(count):
         agent = int(np.where(waiting, pull, -1).argmax())
@@ -71,7 +82,8 @@ def _along_a_tree(weights: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
             known = parent[agent]
             sizes[agent], group[agent] = sizes[known] * weights[known, agent] / weights[agent, known], group[known]
         waiting[agent] = False
-        parent[strengths[agent] > pull], pull = agent, np.maximum(pull, strengths[agent])
+        parent[strengths[agent] > pull] = agent
+        pull = np.maximum(pull, strengths[agent])  # each agent's strongest link to the tree
     groups = [np.flatnonzero(group == label) for label in np.unique(group)]
     for members in groups:
         sizes[members] /= sizes[members].min()

@@ -35,6 +35,8 @@ def _fill_rows(rows: np.ndarray, first: int, levels: np.ndarray, size: int) -> N
 
 
 class TabulatedEnergy:
+    """With `favour_plus`, levels are doubled and each + takes off a little, which breaks every tie towards +."""
+
     bytes_per_state = 40
 
     def __init__(self, network: DenseMemory, favour_plus: bool = False) -> None:

@@ -19,12 +19,11 @@ class Yardstick(NamedTuple):
 
 def yardstick(network: Network) -> Yardstick:
     """A problem's own objective, else the energy, and total utility where there is no energy."""
-    if problem := network.problem:
-        return Yardstick(problem.quantity, network.objectives, problem.maximised)
-    if surface := potential(network):
-        return Yardstick("true energy", surface.energies, False)
-    return utility_of(network)
+    if network.problem:
+        return Yardstick(network.problem.quantity, network.objectives, network.problem.maximised)
+    surface = potential(network)
+    return Yardstick("true energy", surface.energies, maximised=False) if surface else utility_of(network)
 
 
 def utility_of(network: Network) -> Yardstick:
-    return Yardstick("total utility", network.utilities, True)
+    return Yardstick("total utility", network.utilities, maximised=True)

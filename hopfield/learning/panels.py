@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hopfield.common.machine import spans
 from hopfield.common.results import is_game
 from hopfield.energy.yardsticks import Yardstick, utility_of, yardstick
 from hopfield.learning.habituation import Learning
@@ -12,8 +11,10 @@ from hopfield.learning.relaxation import Learner
 from hopfield.learning.schedule import PAPER_RELAXATIONS
 from hopfield.networks.generators import random_stream
 
-_TRACES, _TRACE_POINTS, _TRACE_STEPS = 10, 200, 15
-_LARGE = 200  # agents
+_TRACES = 10  # relaxations that are drawn along their course, before learning and after it
+_TRACE_POINTS = 200
+_TRACE_STEPS = 15  # of N turns each, by which nearly every relaxation is at rest
+_LARGE = 200  # agents, beyond which a fifth as many relaxations are shown
 
 
 class Panels(NamedTuple):
@@ -40,7 +41,7 @@ def traced(
     relaxations: int,
 ) -> Panels:
     """Add the first steps of a few relaxations to the values at the `ends`: before, during and after learning."""
-    last = min(naive.updates, _TRACE_STEPS * naive.network.size)
+    last = min(naive.updates, _TRACE_STEPS * naive.start.size)
     updates = np.unique(np.linspace(0, last, _TRACE_POINTS).astype(int))
     before, after = (
         np.array([ruler.measure(each.trace(updates)) for _ in range(_TRACES)]) for each in (naive, learned)
@@ -53,10 +54,8 @@ def panels_of(run: Learning) -> Panels:
     truth, schedule = run.network.truth, run.schedule
     as_in_the_paper = is_game(truth) and truth.symmetric and not truth.fields_int.any()
     ruler, during = (utility_of(truth), run.utilities) if as_in_the_paper else (yardstick(truth), run.qualities)
-    stream, count = random_stream(run.provenance.seed or 0, 8), PAPER_RELAXATIONS // (5 if truth.size > _LARGE else 1)
+    stream = random_stream(run.provenance.seed or 0, 8)
+    count = PAPER_RELAXATIONS // 5 if truth.size > _LARGE else PAPER_RELAXATIONS
     naive, learned = (Learner(network, schedule.paused(), stream) for network in (run.stages[0], run.network))
-    before, after = (
-        np.concatenate([ruler.measure(each.relax(stop - start, False)) for start, stop in spans(count, each.batch)])
-        for each in (naive, learned)
-    )
+    before, after = (ruler.measure(learner.relax(count, learning=False)) for learner in (naive, learned))
     return traced(ruler, naive, learned, (before, during, after), schedule.relaxations)

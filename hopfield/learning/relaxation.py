@@ -1,46 +1,90 @@
 """Relaxations from random states, during which agents may learn."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from hopfield.learning.plasticity import teach
+from hopfield.learning.plasticity import relax_and_learn, teach, teach_all
 from hopfield.learning.schedule import Schedule
 from hopfield.learning.units import shared_unit
-from hopfield.networks.network import Network
+from hopfield.networks.matrices import as_array, largest_size
+from hopfield.networks.network import Network, check_full
 from hopfield.updates.rules import TIES
 from hopfield.updates.single_run import flip, set_local_fields, switches, update_at_random
 from mads.common.runtime.jit import compiled
 
-_WORK_AT_ONCE, _LONGEST_WAIT = 2**24, 2**21
+_WORK_AT_ONCE = 2**24  # turns and changed weights, after which a kernel pauses for Ctrl-C
+_LONGEST_WAIT = 2**21  # turns without a lesson that are taken in one go
+_WORK_IN_A_BATCH = 10**8  # about a tenth of a second
+# The types of weights and of local fields, narrowest first. Each pair is compiled by itself, so they are few.
+_INTEGER_TYPES = ((np.int16, np.int32), (np.int32, np.int64), (np.int64, np.int64))
+
+
+class _Weights(NamedTuple):
+    """The weight of i on j is columns[j, i] + taught[j] amounts[i]. `taught` is 0 unless a lesson is pending."""
+
+    columns: np.ndarray
+    fields: np.ndarray
+    taught: np.ndarray
+    amounts: np.ndarray
+
+
+class _Lessons(NamedTuple):
+    """As in `Protocol`, with the rate in the weights' units."""
+
+    rate: int
+    probability: float = 0.0
+    mutual: bool = False
+    at_end: bool = False
+    throughout: bool = False
+
+
+@compiled
+def _settle(weights: _Weights, spins: np.ndarray, local_fields: np.ndarray) -> None:
+    """Add any pending lesson to the columns, and set the local fields of `spins`."""
+    columns, fields, taught, amounts = weights
+    if not taught[0]:
+        set_local_fields(columns, fields, spins, local_fields)
+        return
+    for agent in range(len(spins)):
+        local_fields[agent] = fields[agent]
+    teach_all(columns, taught, amounts, spins, local_fields)
+    taught[:] = 0
 
 
 @compiled
 def _relax(
-    columns: np.ndarray,
-    fields_int: np.ndarray,
+    weights: _Weights,
     ends: np.ndarray,
     left: int,
     moving: tuple[int, int],
-    learning: tuple[float, int, bool, bool],
+    lessons: _Lessons,
     stream: np.random.Generator,
 ) -> tuple[int, int]:
-    """Fill each row of `ends` with the last state of a relaxation. Only the updates that teach are drawn singly.
+    """Fill each row of `ends` with the last state of a relaxation. Only the turns that teach are drawn singly.
 
-    Pauses for Ctrl-C, and returns the rows finished and the updates left in the next. The first row has `left`.
+    Pauses for Ctrl-C, and returns the rows finished and the turns left in the next. The first row has `left`.
     """
-    (updates, ties), (probability, increment, mutual, at_end) = moving, learning
-    size, work = len(fields_int), 0
-    local_fields = np.empty(size, np.int64)
+    (updates, ties), columns = moving, weights.columns
+    size, work = len(columns), 0
+    local_fields = np.empty(size, weights.fields.dtype)
     for row, spins in enumerate(ends):
-        for agent in range(size if left == updates else 0):
-            spins[agent] = 2 * (stream.random() < 0.5) - 1
-        set_local_fields(columns, fields_int, spins, local_fields)
+        if left == updates:
+            for agent in range(size):
+                spins[agent] = 2 * (stream.random() < 0.5) - 1
+        _settle(weights, spins, local_fields)
+        if lessons.throughout:
+            relax_and_learn(columns, spins, local_fields, weights.amounts, moving, lessons.rate, stream)
+            left = 0
         while left > 0:
             if work > _WORK_AT_ONCE and left < updates:
                 return row, left
-            wait = stream.standard_exponential() / -np.log1p(-probability) if probability > 0 else np.inf
-            # Waiting has no memory, so a long wait can be cut short and drawn again.
+            # The turns until the next lesson are geometric. That has no memory, so a long wait can be drawn again.
+            wait = np.inf
+            if lessons.probability > 0:
+                wait = stream.standard_exponential() / -np.log1p(-lessons.probability)
             span = min(left, _LONGEST_WAIT)
             quiet = int(min(wait, span))
             update_at_random(columns, spins, local_fields, ties, quiet, stream)
@@ -49,65 +93,85 @@ def _relax(
                 left, agent = left - 1, int(stream.random() * size)
                 if switches(spins[agent], local_fields[agent], ties, stream):
                     flip(columns, spins, local_fields, agent)
-                teach(columns, spins, local_fields, agent, increment, mutual)
-        for agent in range(size if at_end else 0):
-            teach(columns, spins, local_fields, agent, increment, not at_end)
+                teach(columns, spins, local_fields, agent, lessons.rate, lessons.mutual)
+        if lessons.at_end or lessons.throughout:
+            for agent in range(size):
+                weights.taught[agent] = spins[agent]
+                if lessons.at_end:
+                    weights.amounts[agent] = lessons.rate * spins[agent]
         left = updates
     return len(ends), left
 
 
 class Learner:
-    """A network whose perceived weights change as it relaxes."""
+    """A network whose perceived weights change as it relaxes. They are held in the narrowest integers that will do."""
 
     def __init__(self, network: Network, schedule: Schedule, stream: np.random.Generator) -> None:
-        self._start, self._schedule, self._stream = network, schedule, stream
-        self._unit, factor, self._increment = shared_unit(network, schedule.step, schedule.growth(network.size))
-        self._columns, self._fields_int = (
-            np.ascontiguousarray(network.weights_int.T * factor),
-            network.fields_int * factor,
-        )
-        self._moving = schedule.updates(network.size), TIES.index(schedule.ties)
+        check_full(network)
+        self.start, self.stream, self._schedule = network, stream, schedule
+        size = network.size
+        self._unit, factor, self._rate = shared_unit(network, schedule.step, schedule.growth(size))
+        self._moving = schedule.updates(size), TIES.index(schedule.ties)
 
-    @property
-    def network(self) -> Network:
-        """The perceived weights as they are now."""
-        start = self._start
+        change = schedule.largest_change(size) / float(self._unit)
+        largest_weight = max(largest_size(network.stored_weights), 1) * factor + change
+        largest_field = max(int(network.stakes.max()), 1) * factor + size * change
+        weight_type, field_type = next(
+            (weight_type, field_type)
+            for weight_type, field_type in _INTEGER_TYPES
+            if largest_weight < np.iinfo(weight_type).max and largest_field < np.iinfo(field_type).max
+        )
+        transposed = network.stored_weights if network.symmetric else network.stored_weights.T
+        columns, fields = as_array(transposed, weight_type) * factor, network.fields_int.astype(field_type) * factor
+        self._weights = _Weights(columns, fields, np.zeros(size, np.int8), np.zeros(size, weight_type))
+
+    def network(self, last: bool = False) -> Network:
+        """The perceived weights as they are now. The `last` time they are not copied, and the learner is spent."""
+        columns, fields = self._weights.columns, self._weights.fields
+        _settle(self._weights, np.ones(len(fields), np.int8), np.empty_like(fields))
+        matrix = columns if self.start.symmetric and self._schedule.details.mutual else columns.T
         return replace(
-            start,
-            stored_weights=self._columns.T.copy(),
-            fields_int=self._fields_int,
+            self.start,
+            stored_weights=matrix if last else matrix.copy(),
+            fields_int=fields.astype(np.int64),
             unit=self._unit,
-            original=start.truth,
+            original=self.start.truth,
         )
 
     @property
     def updates(self) -> int:
-        """The length of a relaxation."""
+        """The number of turns in a relaxation."""
         return self._moving[0]
 
     @property
     def batch(self) -> int:
         """How many relaxations take a moment at worst."""
-        updates, size = self.updates, self._start.size
-        return max(1, int(10**8 / (updates * (4 + self._schedule.probability * size) + size**2)))
+        size = self.start.size
+        work = self.updates * (4 + self._schedule.probability * size) + size**2
+        return max(1, int(_WORK_IN_A_BATCH / work))
 
-    def relax(self, count: int, learning: bool) -> np.ndarray:
-        """The end states [relaxation, agent] of `count` relaxations."""
-        details = self._schedule.details
-        lessons = self._schedule.probability * learning, self._increment, details.mutual, details.at_end and learning
-        ends = np.empty((count, self._start.size), np.int8)
+    def relax(self, count: int, learning: bool, advance: Callable[[float], None] | None = None) -> np.ndarray:
+        """The end states [relaxation, agent] of `count` relaxations. `advance` hears how many more are done."""
+        lessons, protocol = _Lessons(self._rate), self._schedule.details
+        if learning:
+            probability = self._schedule.probability
+            lessons = _Lessons(self._rate, probability, protocol.mutual, protocol.at_end, protocol.throughout)
+        ends = np.empty((count, self.start.size), np.int8)
         done, left = 0, self.updates
         while done < count:
-            rows, left = _relax(self._columns, self._fields_int, ends[done:], left, self._moving, lessons, self._stream)
+            piece = ends[done : done + self.batch]
+            rows, left = _relax(self._weights, piece, left, self._moving, lessons, self.stream)
             done += rows
+            if advance:
+                advance(rows)
         return ends
 
     def trace(self, updates: np.ndarray) -> np.ndarray:
         """The states of one relaxation without learning, after each of the rising numbers of `updates`."""
-        spins = self._stream.choice(np.array([-1, 1], np.int8), self._start.size)
-        local_fields, states = np.empty(len(spins), np.int64), []
-        set_local_fields(self._columns, self._fields_int, spins, local_fields)
+        spins = self.stream.choice(np.array([-1, 1], np.int8), self.start.size)
+        local_fields, states = np.empty_like(self._weights.fields), []
+        _settle(self._weights, spins, local_fields)
         for gap in np.diff(updates, prepend=0):
-            update_at_random(self._columns, spins, local_fields, self._moving[1], gap, self._stream)
+            update_at_random(self._weights.columns, spins, local_fields, self._moving[1], gap, self.stream)
             states.append(spins.copy())
         return np.array(states)

@@ -14,7 +14,7 @@ from hopfield.networks.states import decode
 from hopfield.updates.rules import UpdateRule
 from mads.common.errors import ComputationError
 
-CORRELATION_STEPS = 10**6
+CORRELATION_STEPS = 10**6  # correlations are rounded to six decimals, so that weights stay whole numbers
 
 
 def resting_states(network: Network, ties: str) -> tuple[np.ndarray, np.ndarray]:
@@ -23,7 +23,8 @@ def resting_states(network: Network, ties: str) -> tuple[np.ndarray, np.ndarray]
     halved = is_halved(network, rule)
     check_room([network], rule, halved, "The slow limit needs them all, so use the default protocol instead.")
     chain = chain_of(network, rule, halved)
-    if len(chain.members) >= len(chain.offsets):
+    attractors = len(chain.offsets) - 1
+    if len(chain.members) > attractors:
         raise ComputationError(
             "The slow limit needs every attractor to be a fixed point, and this network has a cycle or a plateau. "
             "Use the default protocol instead."

@@ -10,15 +10,16 @@ from hopfield.networks.network import Network
 from hopfield.networks.numbers import LARGEST_MULTIPLE, LARGEST_TOTAL
 from mads.common.errors import InputError
 
-_COARSEST = 1e-6  # of the largest weight
+_COARSEST = 1e-6  # the largest unit to which weights are rounded, as a part of the largest weight
 
 
 def _total(network: Network, step: Fraction, growth: float) -> Fraction:
-    multiples = int(np.abs(network.weights_int).sum() + np.abs(network.fields_int).sum())
-    return (multiples + 1) * network.unit + abs(step) + Fraction(growth)
+    """A bound on the summed size of all weights and fields, at any time during learning."""
+    return (int(network.stakes.sum()) + 1) * network.unit + abs(step) + Fraction(growth)
 
 
 def _common_unit(network: Network, step: Fraction, growth: float) -> Fraction | None:
+    """The largest unit that measures both the weights and a step, or None if sums in it could overflow."""
     unit = Fraction(
         math.gcd(network.unit.numerator, step.numerator), math.lcm(network.unit.denominator, step.denominator)
     )
@@ -52,7 +53,8 @@ def shared_unit(network: Network, step: Fraction, growth: float) -> tuple[Fracti
 
     `growth` bounds the summed change of all weights.
     """
-    if not (unit := _common_unit(network, step, growth)):
+    unit = _common_unit(network, step, growth)
+    if unit is None:
         raise InputError(
             "The learned weights would need more than 17 digits, too many to add exactly. "
             "Round the weights and the rate to fewer digits, or learn less."

@@ -35,6 +35,11 @@ def largest_size(matrix: Matrix) -> int:
     return max(int(matrix.max()), -int(matrix.min()))
 
 
+def count_links(matrix: Matrix) -> int:
+    """The entries other than 0."""
+    return int(matrix.nnz if is_sparse(matrix) else np.count_nonzero(matrix))
+
+
 def compact(matrix: Matrix) -> Matrix:
     """The matrix in its stored form. It is not copied if it has that form already."""
     if matrix.shape[0] <= PLAIN_AGENTS:
@@ -104,6 +109,11 @@ def absolute_row_sums(matrix: Matrix) -> np.ndarray:
     if is_sparse(matrix):
         return abs(matrix).sum(axis=1)
     return np.concatenate([np.abs(matrix[rows]).sum(axis=1, dtype=np.int64) for rows in row_blocks(len(matrix))])
+
+
+def sum_of_squares(matrix: Matrix) -> float:
+    parts = [matrix.data] if is_sparse(matrix) else (matrix[rows] for rows in row_blocks(len(matrix)))
+    return sum(float(np.square(part, dtype=float).sum()) for part in parts)
 
 
 def are_equal(first: Matrix, second: Matrix) -> bool:

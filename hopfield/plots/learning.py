@@ -11,13 +11,18 @@ from hopfield.comparison.trials import Trials
 from hopfield.learning.habituation import Learning
 from hopfield.learning.panels import Panels, panels_of
 from hopfield.plots.marks import even_bins, percent_axis
-from mads.common.arguments import check_result
+from mads.common.arguments import takes_result
 from mads.common.documents.figures import BLUE, GREEN, GREY, TEXT_WIDTH, VERMILION, panels
 
 
+@takes_result
 def plot_learning(learning: Learning, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:
-    """The four panels of Davies et al., for this run."""
-    check_result(learning, Learning, "learn")
+    """The four panels of Davies et al., for this run.
+
+    Args:
+        learning: What `learn` returned.
+        axes: Four to draw on. By default, a new figure.
+    """
     return draw_panels(panels_of(learning), axes)
 
 
@@ -47,21 +52,30 @@ def draw_panels(run: Panels, axes: Sequence[Axes] | None) -> Sequence[Axes]:
     return axes
 
 
+@takes_result
 def plot_trials(trials: Trials, axes: Axes | None = None) -> Axes:
-    """The mean quality after each run of learning, from the best run to the worst, beside that before."""
-    check_result(trials, Trials, "trials")
+    """The mean quality after each run of learning, from the best run to the worst, beside that before.
+
+    Args:
+        trials: What `trials` returned.
+        axes: Where to draw. By default, a new figure.
+    """
     (axes,) = panels(axes, 1, 1, TEXT_WIDTH, 2.6)
     ruler = trials.judge.yardstick
     runs = sorted(trials.runs, key=lambda run: run.quality, reverse=ruler.maximised)
-    outcomes = np.array([0 if run.found else 1 if run.converged else 2 for run in runs])
+    found, converged = np.array([run.found for run in runs]), np.array([run.converged for run in runs])
     places, qualities = np.arange(1, len(runs) + 1), np.array([run.quality for run in runs])
-    names = f"found {trials.judge.goal}", "one other state left", "several states left"
-    for k, (name, colour, marker) in enumerate(zip(names, (GREEN, VERMILION, BLUE), "osx", strict=True)):
-        if (chosen := outcomes == k).any():
+    for chosen, name, colour, marker in (
+        (found, f"found {trials.judge.goal}", GREEN, "o"),
+        (converged & ~found, "one other state left", VERMILION, "s"),
+        (~converged, "several states left", BLUE, "x"),
+    ):
+        if chosen.any():
             axes.plot(places[chosen], qualities[chosen], marker, color=colour, markersize=4, label=name)
-    if before := trials.quality_before:
+    before = trials.quality_before
+    if before:
         axes.axhline(before.mean, color=GREY, linestyle="--", label="before learning")
-    if trials.judge.best is not None and 0 not in outcomes:
+    if trials.judge.best is not None and not found.any():
         axes.axhline(trials.judge.best, color=GREEN, linestyle=":", label=trials.judge.goal)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.ticklabel_format(axis="y", useOffset=False)
@@ -70,15 +84,20 @@ def plot_trials(trials: Trials, axes: Axes | None = None) -> Axes:
     return axes
 
 
+@takes_result
 def plot_course(course: Course, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:
-    """Four panels: the optimum's share, the mean quality, basin entropy and attractors, as learning proceeds."""
-    check_result(course, Course, "follow")
+    """Four panels: the optimum's share, the mean quality, basin entropy and attractors, as learning proceeds.
+
+    Args:
+        course: What `follow` returned.
+        axes: Four to draw on. By default, a new figure.
+    """
     axes, judge, measures = panels(axes, 2, 2, TEXT_WIDTH, 4.2), course.judge, course.measures
     first: dict[str, list[float | None]] = {
         "largest basin": [stage.basins.max(initial=0) for stage in course.landscapes]
     }
     if judge.surface:
-        first = {"optimum's share" if judge.proved else "share of the best seen": [m.optimum_share for m in measures]}
+        first = {"optimum's share" if judge.proved else "share of the best known": [m.optimum_share for m in measures]}
     curves = {
         **first,
         f"mean {judge.yardstick.name}": [each and each.mean for each in map(judge.quality, course.landscapes)],

@@ -8,29 +8,34 @@ from matplotlib.axes import Axes
 from hopfield.common.formats import numbered, share
 from hopfield.comparison.result import Comparison
 from hopfield.plots.marks import BARS, even_bins, number_ticks, percent_axis, too_many_for_bars
-from mads.common.arguments import check_result
+from mads.common.arguments import takes_result
 from mads.common.documents.figures import BLUE, FAINT, GREEN, GREY, INK, PALETTE, TEXT_WIDTH, VERMILION, panels
 from mads.common.errors import InputError
 
 _FATE_COLOURS = {"kept": BLUE, "lost": VERMILION, "created": GREEN, "undecided": GREY}
-_GAP = 0.06
-_MOST_VECTOR_POINTS = 300
-_SMALLEST_BASIN = 1e-12
-_LABELLED = 8
+_GAP = 0.06  # between the bars of the flows, where all bars together are 1 high
+_MOST_VECTOR_POINTS = 300  # more are drawn as an image, to keep the file small
+_SMALLEST_BASIN = 1e-12  # on a logarithmic axis
+_LABELLED = 8  # attractors with the largest basins
 
 
+@takes_result
 def plot_fates(comparison: Comparison, axes: Axes | None = None) -> Axes:
     """The largest attractors from best to worst, with their basins before (upward) and after (downward).
 
     Where the attractors are too many for that, their basins are summed in bands of quality.
+
+    Args:
+        comparison: What `compare` returned.
+        axes: Where to draw. By default, a new figure.
     """
-    check_result(comparison, Comparison, "compare")
     (axes,) = panels(axes, 1, 1, TEXT_WIDTH, 3.0)
     if is_crowded(comparison):
         return _fates_in_bands(comparison, axes)
     shown = comparison.largest_changes(BARS)
     for fate, colour in _FATE_COLOURS.items():
-        if places := [k for k, change in enumerate(shown) if change.fate == fate]:
+        places = [k for k, change in enumerate(shown) if change.fate == fate]
+        if places:
             axes.bar(places, [shown[k].before for k in places], color=colour, label=fate)
             axes.bar(places, [-shown[k].after for k in places], color=colour, alpha=0.6)
     axes.axhline(0, color=INK, linewidth=0.7)
@@ -49,11 +54,13 @@ def is_crowded(comparison: Comparison) -> bool:
 def _fates_in_bands(comparison: Comparison, axes: Axes) -> Axes:
     changes = comparison.changes
     bins = even_bins(np.array([change.quality for change in changes]))
-    by_fate = {fate: some for fate in _FATE_COLOURS if (some := [change for change in changes if change.fate == fate])}
-    qualities, colours = [[c.quality for c in some] for some in by_fate.values()], list(map(_FATE_COLOURS.get, by_fate))
+    fates = [fate for fate in _FATE_COLOURS if comparison.fates[fate]]
+    groups = [[change for change in changes if change.fate == fate] for fate in fates]
+    qualities = [[change.quality for change in group] for group in groups]
+    colours = [_FATE_COLOURS[fate] for fate in fates]
     look: dict[str, Any] = {"bins": bins, "histtype": "stepfilled", "stacked": True, "color": colours}
-    axes.hist(qualities, weights=[[c.before for c in some] for some in by_fate.values()], label=list(by_fate), **look)
-    axes.hist(qualities, weights=[[-c.after for c in some] for some in by_fate.values()], alpha=0.6, **look)
+    axes.hist(qualities, weights=[[change.before for change in group] for group in groups], label=fates, **look)
+    axes.hist(qualities, weights=[[-change.after for change in group] for group in groups], alpha=0.6, **look)
     axes.axhline(0, color=INK, linewidth=0.7)
     percent_axis(axes)
     axes.set(xlabel=comparison.judge.yardstick.name, ylabel="basins after (down) and before (up)")
@@ -61,16 +68,22 @@ def _fates_in_bands(comparison: Comparison, axes: Axes) -> Axes:
     return axes
 
 
+@takes_result
 def plot_flows(comparison: Comparison, axes: Axes | None = None) -> Axes:
-    """Bands from the basins before to the basins after, as wide as the probability that they carry."""
-    check_result(comparison, Comparison, "compare")
-    if (flows := comparison.flows) is None:
+    """Bands from the basins before to the basins after, as wide as the probability that they carry.
+
+    Args:
+        comparison: What `compare` returned, with `flows=True`.
+        axes: Where to draw. By default, a new figure.
+    """
+    flows = comparison.flows
+    if flows is None:
         raise InputError("The comparison has no flows. Call compare(before, after, flows=True).")
     (axes,) = panels(axes, 1, 1, TEXT_WIDTH, 3.6)
     mass, optimal = flows.mass, {change.number for change in comparison.changes if change.optimal}
-    best = " (optimum)" if comparison.judge.proved else " (best seen)"
+    best = " (optimum)" if comparison.judge.proved else " (best known)"
     sources, targets = (
-        [*(numbered(group) + best * (group[0] in optimal) for group in groups), "all others"]
+        [*(numbered(group) + (best if group[0] in optimal else "") for group in groups), "all others"]
         for groups in comparison.group_numbers()
     )
     left, right = _stack(axes, 0, mass.sum(axis=1), sources), _stack(axes, 1, mass.sum(axis=0), targets)
@@ -101,9 +114,14 @@ def _stack(axes: Axes, side: int, sizes: np.ndarray, names: list[str]) -> np.nda
     return tops
 
 
+@takes_result
 def plot_depths(comparison: Comparison, axes: Axes | None = None) -> Axes:
-    """Each attractor's basin against its quality under the original weights, before and after."""
-    check_result(comparison, Comparison, "compare")
+    """Each attractor's basin against its quality under the original weights, before and after.
+
+    Args:
+        comparison: What `compare` returned.
+        axes: Where to draw. By default, a new figure.
+    """
     (axes,) = panels(axes, 1, 1, TEXT_WIDTH, 3.0)
     looks: list[dict[str, Any]] = [
         {"label": "before", "marker": "o", "color": BLUE, "alpha": 0.6},
@@ -116,9 +134,8 @@ def plot_depths(comparison: Comparison, axes: Axes | None = None) -> Axes:
         for number, quality, basin in zip(comparison.numbers(side), qualities, basins.round(12), strict=True):
             spots.setdefault((quality, basin), []).append(number)
     axes.set(xlabel=comparison.judge.yardstick.name, ylabel="basin", yscale="log")
-    _label_apart(
-        axes, dict(sorted(spots.items(), key=lambda item: -item[0][1])[: 1 if is_crowded(comparison) else _LABELLED])
-    )
+    largest = sorted(spots, key=lambda spot: -spot[1])[: 1 if is_crowded(comparison) else _LABELLED]
+    _label_apart(axes, {spot: spots[spot] for spot in largest})
     axes.legend()
     return axes
 

@@ -9,20 +9,30 @@ from matplotlib.ticker import PercentFormatter
 from hopfield.plots.learning import draw_panels
 from hopfield.studies.classes import Census
 from hopfield.studies.paper import PUBLISHED_PERCENTILE, Experiment
-from mads.common.arguments import check_result
+from mads.common.arguments import takes_result
 from mads.common.documents.figures import BLUE, FAINT, GREY, VERMILION, panels
 from mads.common.errors import InputError
 
 
+@takes_result
 def plot_experiment(experiment: Experiment, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:
-    """The paper's figure, from the first run."""
-    check_result(experiment, Experiment, "experiment")
+    """The paper's figure, from the first run.
+
+    Args:
+        experiment: What `experiment` returned.
+        axes: Four to draw on. By default, a new figure.
+    """
     return draw_panels(experiment.panels, axes)
 
 
+@takes_result
 def plot_rates(experiment: Experiment, axes: Axes | None = None) -> Axes:
-    """The percentile after learning against the rate, from `experiment(sweep=True)`."""
-    check_result(experiment, Experiment, "experiment")
+    """The percentile after learning against the rate.
+
+    Args:
+        experiment: What `experiment` returned, with `sweep=True`.
+        axes: Where to draw. By default, a new figure.
+    """
     if not experiment.sweep:
         raise InputError("The experiment ran at one rate only. Call experiment(sweep=True).")
     (axes,) = panels(axes, 1, 1, 4.8, 3.0)
@@ -40,9 +50,14 @@ def plot_rates(experiment: Experiment, axes: Axes | None = None) -> Axes:
     return axes
 
 
+@takes_result
 def plot_census(census: Census, axes: Axes | None = None) -> Axes:
-    """The optimum's share before and after learning. A disc's area grows with the size of its class."""
-    check_result(census, Census, "census")
+    """The optimum's share before and after learning. A disc's area grows with the size of its class.
+
+    Args:
+        census: What `census` returned.
+        axes: Where to draw. By default, a new figure.
+    """
     (axes,) = panels(axes, 1, 1, 3.8, 3.6)
     before, after, sizes = np.transpose([(each.share, each.share_after, each.size) for each in census.classes])
     axes.plot([0, 1], [0, 1], color=FAINT, zorder=0)

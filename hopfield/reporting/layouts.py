@@ -7,7 +7,6 @@ from hopfield.comparison.course import Course
 from hopfield.comparison.result import Comparison
 from hopfield.comparison.trials import Trials
 from hopfield.landscapes.barriers import Barriers
-from hopfield.landscapes.camps import Camps
 from hopfield.landscapes.minima import Minima
 from hopfield.landscapes.pathways import Pathway
 from hopfield.landscapes.payoffs import Game
@@ -16,14 +15,18 @@ from hopfield.learning.habituation import Learning
 from hopfield.memories.recall import Recall
 from hopfield.networks.network import Network
 from hopfield.plots import memories, pathways, recordings, structure, temperature, trees
+from hopfield.plots.camps import MOST_NODES, plot_camps
 from hopfield.recordings.fitting import EXACT_UNITS, Fit
 from hopfield.recordings.result import SURE, DataLandscape
 from hopfield.reporting import sections
-from hopfield.reporting.findings import findings
 from hopfield.reporting.pages import PAGE_ROWS, figure
+from hopfield.solving.camps import Camps
+from hopfield.solving.solution import Solution
 from hopfield.temperature.curves import ThermalCurves
 from hopfield.temperature.result import Thermal
 from hopfield.text.landscapes import barriers as barriers_text
+from hopfield.text.learning.comparison import changes_table, measures_table
+from hopfield.text.learning.findings import findings
 from mads.common.documents.document import Block, Bullets, Figure, Paragraph, Section
 from mads.common.errors import InputError
 from mads.common.results import Result
@@ -92,14 +95,19 @@ def _game(result: Game) -> Section:
 
 
 def camps_blocks(result: Camps) -> list[Block]:
-    drawn = "Frustrated links are red." if result.network.size <= structure.MOST_NODES else "The weights, by camp."
+    drawn = "Frustrated links are red." if sum(map(len, result.camps)) <= MOST_NODES else "The weights, by camp."
     verdict, members, *rest = result.blocks()
-    return [verdict, members, figure("camps", structure.plot_camps, result, f"The two camps. {drawn}"), *rest]
+    return [verdict, members, figure("camps", plot_camps, result, f"The two camps. {drawn}"), *rest]
 
 
 @layout.register
 def _camps(result: Camps) -> Section:
     return _titled("Camps", result.network, camps_blocks(result))
+
+
+@layout.register
+def _solution(result: Solution) -> Section:
+    return _titled("The best state", result.network, result.blocks())
 
 
 @layout.register
@@ -121,8 +129,8 @@ def _trials(result: Trials) -> Section:
 
 @layout.register
 def _comparison(result: Comparison) -> Section:
-    blocks = [Bullets(findings(result)), result.measures_table(), *sections.change_figures(result)]
-    return _titled("Before and after", result.before.network, [*blocks, *result.changes_table()])
+    blocks = [Bullets(findings(result)), measures_table(result), *sections.change_figures(result)]
+    return _titled("Before and after", result.before.network, [*blocks, *changes_table(result)])
 
 
 @layout.register

@@ -11,21 +11,24 @@ from hopfield.comparison.repetition import MOST_RUNS, repeat
 from hopfield.comparison.result import Comparison
 from hopfield.comparison.trials import Trials
 from hopfield.landscapes.barriers import Barriers, barriers, can_flood
-from hopfield.landscapes.camps import Camps, camps
 from hopfield.landscapes.chains.choice import check_room, is_halved
 from hopfield.learning.habituation import learn, learner_of
 from hopfield.learning.protocols import SLOW_LIMIT
 from hopfield.memories.recall import Recall, recall
 from hopfield.networks.field_agent import has_field_agent
 from hopfield.reporting import sections
-from hopfield.reporting.findings import findings
 from hopfield.reporting.layouts import camps_blocks, layout, recall_blocks
 from hopfield.reporting.results import save_page
+from hopfield.solving.camps import Camps, camps
+from hopfield.text.learning.comparison import measures_table
+from hopfield.text.learning.findings import findings
+from hopfield.text.learning.run import verdict
+from hopfield.text.learning.trials import closing
 from hopfield.updates.rules import UpdateRule
 from mads.common.arguments import check_count, check_keywords
 from mads.common.documents.document import Block, Bullets, Paragraph, Section
 from mads.common.provenance import Provenance
-from mads.common.results import Result
+from mads.common.results import Result, json_fields
 from mads.common.runtime import progress
 from mads.common.status import Status, weakest
 
@@ -72,8 +75,8 @@ class Report(Result):
 
     def first_run(self) -> list[str]:
         run = self.course.learning
-        unfinished = not (self.trials.runs[0].converged if self.trials else run.converged) and run.converged is False
-        return [*findings(self.comparison), *[run.verdict()] * unfinished]
+        unfinished = run.converged is False and not (self.trials and self.trials.runs[0].converged)
+        return [*findings(self.comparison), verdict(run)] if unfinished else findings(self.comparison)
 
     def headlines(self) -> list[str]:
         """What learning does in general. For a memory, the first question is how well it recalls."""
@@ -86,13 +89,13 @@ class Report(Result):
 
     def as_record(self) -> dict[str, Any]:
         shared = standing(self, self.comparison.before.network)
-        parts = {"trials": self.trials, "recall": self.recall}
         return {
             "findings": self.headlines() + self.first_run() * bool(self.trials),
             **self.comparison.as_record(),
             "converged": self.course.learning.converged,
             "course": {key: value for key, value in self.course.as_record().items() if key not in shared},
-            **{name: part and part.findings_json() for name, part in parts.items()},
+            "trials": self.trials and json_fields(self.trials, *Trials.outcome_keys),
+            "recall": self.recall and self.recall.findings_json(),
             **shared,
         }
 
@@ -108,10 +111,10 @@ class Report(Result):
 @layout.register
 def _page(result: Report) -> Section:
     comparison, network = result.comparison, result.comparison.before.network
-    one: list[Block] = [sections.panels_figure(result.course.learning), comparison.measures_table()]
+    one: list[Block] = [sections.panels_figure(result.course.learning), measures_table(comparison)]
     blocks: list[Block] = [Section("Findings", [Bullets(result.headlines()), *one])]
     if many := result.trials:
-        opening: list[Block] = [Bullets(result.headlines()), sections.trials_figure(many), *many.closing()]
+        opening: list[Block] = [Bullets(result.headlines()), sections.trials_figure(many), *closing(many)]
         blocks = [Section("Findings", opening), Section("The first run", [Bullets(result.first_run()), *one])]
     blocks += [Section("Recall", recall_blocks(result.recall)[1:])] if result.recall else []
     blocks += [sections.changes(comparison), sections.learning(result.course)]
@@ -168,7 +171,7 @@ def report(
     cues = None if network.size <= _EXACT_RECALL else _CUES
     memory = recall(run.network, update=update, ties=ties, samples=cues, seed=seed) if len(network.patterns) else None
     signed = is_game(network) and network.named and (network.weights_int < 0).any() and not has_field_agent(network)
-    # One judge for all parts, or they would mean different states by "the best seen".
+    # One judge for all parts, or they would mean different states by "the best state known".
     judged = replace(comparison, judge=judge), replace(course, judge=judge)
     split = camps(network.truth, seed=seed) if signed else None
-    return Report(*judged, trees, many, memory, split if split and split.frustrated_share <= _CLEAR_CAMPS else None)
+    return Report(*judged, trees, many, memory, split if split and split.frustration <= _CLEAR_CAMPS else None)

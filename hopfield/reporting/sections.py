@@ -18,6 +18,7 @@ from hopfield.plots import reshaping, structure, trees
 from hopfield.plots.marks import BARS, MOST_NAMES
 from hopfield.reporting.pages import PAGE_ROWS, figure, side_by_side
 from hopfield.text.landscapes import attractors
+from hopfield.text.learning.comparison import changes_table
 from mads.common.documents.document import Block, Equations, Figure, Math, Paragraph, Section, Text
 
 _LEAVES = 20
@@ -43,7 +44,8 @@ def course_figure(course: Course) -> Figure:
 
 def change_figures(comparison: Comparison) -> list[Block]:
     caption = f"The attractors with the largest basins (up to {BARS}), from best to worst."
-    if crowded := reshaping.is_crowded(comparison):
+    crowded = reshaping.is_crowded(comparison)
+    if crowded:
         caption = "The summed basins of the attractors of each quality, by what became of them."
     figures: list[Block] = [figure("fates", reshaping.plot_fates, comparison, caption)]
     if comparison.flows and not crowded:
@@ -56,13 +58,14 @@ def change_figures(comparison: Comparison) -> list[Block]:
 
 
 def changes(comparison: Comparison) -> Section:
-    return Section("What changed", [*change_figures(comparison), *comparison.changes_table(PAGE_ROWS)])
+    return Section("What changed", [*change_figures(comparison), *changes_table(comparison, PAGE_ROWS)])
 
 
 def learning(course: Course) -> Section:
     run, order = course.learning, np.arange(course.learning.network.size)
     caption = "The weights before and after learning. A row holds those that its agent puts on the others."
-    if len(order) > MOST_NAMES and (last := course.landscapes[-1]).attractors:
+    last = course.landscapes[-1]
+    if len(order) > MOST_NAMES and last.attractors:
         order = np.argsort(last.attractors[last.basins.argmax()].spins[0], kind="stable")
         caption += " Agents are sorted by what they play in the largest attractor after learning."
 
@@ -143,9 +146,11 @@ def model(network: Network) -> Section:
         Math("r s_i s_j"),
         " to the weights on which agents act, but not to the true ones that score them.",
     ]
-    equations = [
-        r"f_i &= \sum_j w_{ij} s_j + h_i",
-        *[r"E &= -\frac{1}{2} \sum_{i,j} w_{ij} s_i s_j - \sum_i h_i s_i"] * has_energy,
-        *[r"u_i &= \frac{1}{2} \left( \sum_j \left| w_{ij} \right| + \left| h_i \right| + s_i f_i \right)"] * game,
-    ]
+    equations = [r"f_i &= \sum_j w_{ij} s_j + h_i"]
+    if has_energy:
+        equations.append(r"E &= -\frac{1}{2} \sum_{i,j} w_{ij} s_i s_j - \sum_i h_i s_i")
+    if game:
+        equations.append(
+            r"u_i &= \frac{1}{2} \left( \sum_j \left| w_{ij} \right| + \left| h_i \right| + s_i f_i \right)"
+        )
     return Section("The model", [Paragraph(text), Equations(equations), *map(Paragraph, network.notes)])

@@ -6,6 +6,8 @@ from hopfield.reporting.pages import figure
 from hopfield.studies.claims import Verification
 from hopfield.studies.classes import Census
 from hopfield.studies.paper import Experiment
+from hopfield.text.studies.census import table
+from hopfield.text.studies.experiment import readings_table, sweep_table
 from mads.common.documents.document import Block, Figure, Paragraph, Section
 
 _SOURCE = Paragraph(
@@ -28,16 +30,16 @@ def _experiment(result: Experiment) -> Section:
     panels = figure("panels", surveys.plot_experiment, result, caption)
     blocks: list[Block] = [Section("Findings", [Paragraph(result.summary()), panels, _SOURCE])]
     if result.readings:
-        blocks.append(Section("Other protocols", [result.readings_table()]))
+        blocks.append(Section("Other protocols", [readings_table(result)]))
     if result.sweep:
-        blocks.append(Section("The learning rate", [_sweep_figure(result), result.sweep_table()]))
+        blocks.append(Section("The learning rate", [_sweep_figure(result), sweep_table(result)]))
     return Section("The habituation experiment", blocks)
 
 
 @layout.register
 def _verification(result: Verification) -> Section:
-    summary, table, *sections = result.blocks()
-    blocks = [Section("Findings", [summary, table, _SOURCE]), *sections, _sweep_figure(result.experiment)]
+    summary, verdicts, *sections = result.blocks()
+    blocks = [Section("Findings", [summary, verdicts, _SOURCE]), *sections, _sweep_figure(result.experiment)]
     return Section("Claims about habituating networks", blocks)
 
 
@@ -45,5 +47,5 @@ def _verification(result: Verification) -> Section:
 def _census(result: Census) -> Section:
     caption = "One disc for each class, larger for larger classes. Learning helps those above the line."
     shares = figure("shares", surveys.plot_census, result, caption)
-    blocks = [Section("Findings", [Paragraph(result.summary()), shares]), Section("The classes", [result.table()])]
+    blocks = [Section("Findings", [Paragraph(result.summary()), shares]), Section("The classes", [table(result)])]
     return Section(f"All complete ±1 networks of {result.agents} agents", blocks)

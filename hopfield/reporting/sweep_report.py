@@ -12,6 +12,7 @@ def sweep_document(sweep: Sweep, quantity: str | None, command: str) -> Document
     made = sweep.provenance
     caption = "Over several seeds, a curve is the mean, in a band of two standard errors."
     drawable = sum(sweep.dataset.sizes[name] > 1 for name in sweep.axes if name not in REPEATS) <= 2
-    blocks = [*[figure("sweep", Sweep.plot, sweep, caption, quantity=quantity)] * drawable, *sweep.blocks()]
+    figures = [figure("sweep", Sweep.plot, sweep, caption, quantity=quantity)] if drawable else []
+    blocks = [*figures, *sweep.blocks()]
     provenance = Provenance(made["settings"], made["tolerances"], made["seed"])
     return Document(f"{made['title']}: a sweep of {made['analysis']}", [*blocks, reproduction(provenance, command)])

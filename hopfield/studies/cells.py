@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hopfield.comparison.changes import compare
-from hopfield.comparison.scores import Judge, depth_correlation, judge_by
+from hopfield.comparison.scores import NetworkJudge, depth_correlation, judge_by
 from hopfield.landscapes.basins import landscape
 from hopfield.landscapes.minima import minima
 from hopfield.landscapes.result import Landscape
@@ -19,15 +19,17 @@ from mads.common.sweeps.job import Quantities
 
 _BASINS = {"update": "random", "ties": "stay", "samples": None}
 _SCHEDULE = {"increments": INCREMENTS} | dict.fromkeys(
-    ("protocol", "reading", "rate", "relaxations", "steps", "probability", "unlearn", "field_agent")
+    ("protocol", "rate", "relaxations", "steps", "probability", "unlearn", "field_agent")
 )
 
 
-def _optimum(judge: Judge) -> str:
-    return "proved" if judge.proved else "lowest seen" if judge.surface else "no energy"
+def _optimum(judge: NetworkJudge) -> str:
+    if judge.proved:
+        return "proved"
+    return "lowest seen" if judge.surface else "no energy"
 
 
-def _objective(judge: Judge, found: Landscape, suffix: str = "") -> Quantities:
+def _objective(judge: NetworkJudge, found: Landscape, suffix: str = "") -> Quantities:
     quality = judge.quality(found)
     return {f"expected_objective{suffix}": quality and quality.mean} if judge.network.problem else {}
 

@@ -8,8 +8,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from hopfield.common.formats import number, share
-from hopfield.common.results import data_frame, standing
+from hopfield.common.results import data_frame
 from hopfield.comparison.scores import judge_by
 from hopfield.landscapes.basins import landscape
 from hopfield.learning.habituation import learn
@@ -18,7 +17,6 @@ from hopfield.networks.generators import complete_games, random_stream
 from hopfield.networks.network import Network
 from hopfield.networks.states import spell
 from mads.common.arguments import check_count
-from mads.common.documents.document import Block, Code, Paragraph, Table, Text
 from mads.common.estimates import Estimate, estimate
 from mads.common.provenance import Provenance
 from mads.common.results import Result
@@ -30,7 +28,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MAX_AGENTS = 8
-RUNS = 10
+RUNS = 10  # of learning, for each class
 
 
 @dataclass(frozen=True)
@@ -67,55 +65,18 @@ class NetworkClass:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Census(Result):
+    """Every class of complete +-1 networks of so many `agents`, by rising energy of its optimum."""
+
     agents: int
     classes: tuple[NetworkClass, ...]
     provenance: Provenance
 
     status = Status.sampled
     method = "exact basins of every class, and simulated learning"
+    described_in = "hopfield.text.studies.census"
 
     def __repr__(self) -> str:
         return f"<Census of {self.agents} agents: {counted(len(self.classes), 'class', 'classes')}>"
-
-    def summary(self) -> str:
-        sizes = [each.size for each in self.classes]
-        shares = [(each.share, each.share_after, each.share_after_runs.mean) for each in self.classes]
-        before, after, sampled = np.average(shares, axis=0, weights=sizes)
-        gains = np.round([each.share_after - each.share for each in self.classes], 9)
-        outdone = sum(not each.optimum_is_largest for each in self.classes)
-        return (
-            f"The {counted(sum(sizes), 'complete ±1 network')} of {counted(self.agents, 'agent')} make "
-            f"{counted(len(sizes), 'class', 'classes')}. Over all networks, the optimum's share is {share(before)} "
-            f"before learning, {share(after)} after it in the slow limit, and {sampled:.1%} after sampled runs. The "
-            f"slow limit raises it in {counted(int((gains > 0).sum()), 'class', 'classes')} and lowers it in "
-            f"{(gains < 0).sum()}. In {counted(outdone, 'class', 'classes')} no optimum has the largest basin."
-        )
-
-    def table(self) -> Table:
-        header = ["Links", "Networks", "Optimum", "Attractors", "Left", "Share", "Slow limit", "Runs"]
-        rows: list[list[Text]] = [
-            [
-                Code(each.links),
-                f"{each.size:,}",
-                number(each.optimum),
-                str(each.attractors),
-                str(each.attractors_after),
-                *map(share, (each.share, each.share_after, each.share_after_runs.mean)),
-            ]
-            for each in self.classes
-        ]
-        caption = (
-            "One network of each class. Its first agent's links are all −1, and the other rows of its upper triangle "
-            "are shown. Then come its lowest energy, its attractors before learning and those left in the slow limit, "
-            f"and the optimum's share: before, in the slow limit, and on average after {RUNS} sampled learning runs."
-        )
-        return Table(header, rows, caption, "lrrrrrrr")
-
-    def blocks(self) -> list[Block]:
-        return [Paragraph(self.summary()), self.table()]
-
-    def as_record(self) -> dict[str, Any]:
-        return {"classes": [each.as_record() for each in self.classes], **standing(self)}
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each class."""
@@ -134,8 +95,12 @@ def switching_classes(agents: int) -> list[tuple[Network, int]]:
     images = np.stack([_relabelled(links, labels) for labels in relabellings], axis=1).ravel()
     graph = csr_array((np.ones(2 * count), images, 2 * np.arange(count + 1)), shape=(count, count))
     _, codes, sizes = np.unique(connected_components(graph)[1], return_index=True, return_counts=True)
-    spare = agents - 1
-    return [(complete_games(int(c) << spare, agents), int(n) << spare) for c, n in zip(codes, sizes, strict=True)]
+    # The links of agent 0 are a code's lowest bits. Each graph stands for a network with any choice of them.
+    first_links = agents - 1
+    return [
+        (complete_games(code << first_links, agents), size << first_links)
+        for code, size in zip(codes.tolist(), sizes.tolist(), strict=True)
+    ]
 
 
 def _relabelled(links: list[tuple[int, int]], labels: list[int]) -> np.ndarray:
@@ -166,6 +131,10 @@ def _examine(network: Network, size: int, seeds: list[int]) -> NetworkClass:
 
 def census(agents: int, *, seed: int = 0) -> Census:
     """Each class of complete +-1 networks: its size, its attractors, the optimum's share, and what learning does.
+
+    Args:
+        agents: Up to 8.
+        seed: Draws the sampled runs of learning.
 
     >>> [each.size for each in census(3).classes]
     [4, 4]

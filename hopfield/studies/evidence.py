@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
@@ -21,16 +22,18 @@ from hopfield.networks.states import decode
 from hopfield.studies.classes import switching_classes
 from hopfield.studies.paper import PUBLISHED_PERCENTILE, Experiment
 from mads.common.estimates import Estimate, estimate
+from mads.common.results import Record
 
 AGENTS = 16
 FAMILIES = {"±1": random_games, "Gaussian": gaussian}
 _CLASS_COUNTS = [1, 1, 2, 3, 7, 16, 54, 243]
-_WITHHELD_STRENGTH = 0.05
+_WITHHELD_STRENGTH = 0.05  # the change of the weights in learning without the optimum: a twentieth of their size
 # Percentiles have a long lower tail, which a few runs can miss. Their interval is then too narrow to judge by.
 _FEWEST_RUNS = 20
 
 
-class Check(NamedTuple):
+@dataclass(frozen=True)
+class ClaimCheck(Record):
     """`holds` is None where the evidence does not decide. `expected` is false for a claim that is known to fail."""
 
     name: str
@@ -40,12 +43,14 @@ class Check(NamedTuple):
     method: str = "sampled"
     expected: bool = True
 
+    json_keys = ("passed",)
+
     @property
     def passed(self) -> bool | None:
         return None if self.holds is None else self.holds == self.expected
 
 
-class Survey(NamedTuple):
+class NetworkSample(NamedTuple):
     """A seeded supply of random networks."""
 
     seed: int
@@ -60,12 +65,15 @@ def _agrees(found: Estimate, value: float, sharp_within: float) -> bool | None:
     if found.interval is None:
         return None
     slack = 2 * (found.mean - found.interval[0])
-    return False if abs(found.mean - value) > slack else (slack <= sharp_within or None)
+    if abs(found.mean - value) > slack:
+        return False
+    return True if slack <= sharp_within else None
 
 
-def potential(survey: Survey) -> Check:
+def potential(sample: NetworkSample) -> ClaimCheck:
+    """Count each agent's satisfied links in every state of one network, and compare with the energies."""
     size = 10
-    network, spins = random_games(size, seed=survey.seed), decode(np.arange(2**size), size)
+    network, spins = random_games(size, seed=sample.seed), decode(np.arange(2**size), size)
     payoffs = (network.weights * spins[:, :, None] * spins[:, None, :] > 0).sum(axis=2)
     energies = network.energies(spins)
     gap = np.abs(payoffs.sum(axis=1) - (size * (size - 1) / 2 - energies)).max()
@@ -73,33 +81,33 @@ def potential(survey: Survey) -> Check:
     uphill = ((payoffs[flipped, np.arange(size)] > payoffs) & (energies[flipped] >= energies[:, None])).sum()
     measured = f"over {2**size} states, largest gap {gap:g}; {uphill} moves fail to lower E"
     name = "Selfish moves lower the energy, which mirrors total utility"
-    return Check(name, "G = N(N-1)/2 - E", measured, bool(gap == 0 and uphill == 0), "exact")
+    return ClaimCheck(name, "G = N(N-1)/2 - E", measured, bool(gap == 0 and uphill == 0), "exact")
 
 
 def _enough(result: Experiment) -> bool:
     return len(result.outcome.runs) >= _FEWEST_RUNS
 
 
-def percentile(result: Experiment) -> Check:
+def percentile(result: Experiment) -> ClaimCheck:
     name = "Utility after learning lies at a high percentile of utility before"
     holds = _agrees(result.percentile, PUBLISHED_PERCENTILE, sharp_within=10) if _enough(result) else None
-    return Check(name, str(PUBLISHED_PERCENTILE), result.percentile.text(), holds)
+    return ClaimCheck(name, str(PUBLISHED_PERCENTILE), result.percentile.text(), holds)
 
 
-def one_attractor(result: Experiment) -> Check:
+def one_attractor(result: Experiment) -> ClaimCheck:
     runs = result.outcome.runs
     holds = estimate([run.pairs_left == 1 for run in runs]).exceeds(0.5) if _enough(result) else None
-    measured = f"in {result.outcome.single} of {len(runs)} runs"
-    return Check("One attractor is left, with its mirror image", "in most runs", measured, holds)
+    measured = f"in {result.outcome.single_attractor} of {len(runs)} runs"
+    return ClaimCheck("One attractor is left, with its mirror image", "in most runs", measured, holds)
 
 
-def slower_is_better(result: Experiment) -> Check:
+def slower_is_better(result: Experiment) -> ClaimCheck:
     slow, fast = result.sweep[0], result.sweep[len(result.sweep) // 2]
     gain = estimate([a.percentile - b.percentile for a, b in zip(slow.runs, fast.runs, strict=True)])
     measured = (
         f"{gain.text()} percentiles higher at rate {float(slow.schedule.rate):g} than {float(fast.schedule.rate):g}"
     )
-    return Check(
+    return ClaimCheck(
         "Slower learning finds better optima", "a gain", measured, gain.exceeds(0) if _enough(result) else None
     )
 
@@ -113,67 +121,67 @@ def find_counterexample(seed: int) -> Landscape | None:
     return None
 
 
-def basin_claims(survey: Survey, counterexample: Landscape | None) -> list[Check]:
+def basin_claims(sample: NetworkSample, counterexample: Landscape | None) -> list[ClaimCheck]:
     shares, correlations = [], {}
     for family, generate in FAMILIES.items():
-        cases = [(judge_by(network), landscape(network)) for network in survey.networks(generate)]
+        cases = [(judge_by(network), landscape(network)) for network in sample.networks(generate)]
         largest = np.mean([judge.optimum_is_largest(found) for judge, found in cases])
         shares.append(f"{largest:.0%} of {family}")
         values = [depth_correlation(judge, found) for judge, found in cases]
         correlations[family] = estimate([value for value in values if value is not None] or [0], within=(-1, 1))
     measured = f"in {' and '.join(shares)} networks"
     refuted = False if counterexample else None
-    verdicts = {each.exceeds(0) for each in correlations.values()}
+    verdicts = [each.exceeds(0) for each in correlations.values()]
+    weakest_verdict = min(verdicts, key=[False, None, True].index)
     return [
-        Check("The optimum has the largest basin", "always", measured, refuted, "exact counterexample", expected=False),
-        Check(
+        ClaimCheck(
+            "The optimum has the largest basin", "always", measured, refuted, "exact counterexample", expected=False
+        ),
+        ClaimCheck(
             "Deeper attractors have larger basins",
             "rank correlation above 0",
             "; ".join(f"{family}: {each.text(2)}" for family, each in correlations.items()),
-            False if False in verdicts else None if None in verdicts else True,
+            weakest_verdict,
         ),
     ]
 
 
-def learning_claims(survey: Survey) -> list[Check]:
+def learning_claims(sample: NetworkSample) -> list[ClaimCheck]:
     ends, correlations = [], []
-    for number, network in enumerate(survey.networks(random_games)):
-        course = follow(learn(network, seed=survey.seed + number, stages=15))
-        ends.append(
-            [
-                (course.judge.optimum_share(s), len(s.attractors) / 2)
-                for s in (course.landscapes[0], course.landscapes[-1])
-            ]
-        )
+    for number, network in enumerate(sample.networks(random_games)):
+        course = follow(learn(network, seed=sample.seed + number, stages=15))
+        sides = course.landscapes[0], course.landscapes[-1]
+        ends.append([(course.judge.optimum_share(side), len(side.attractors) / 2) for side in sides])
         correlations.append(rank_correlation(course.landscapes[0].basins.round(13), np.array(course.lifetimes())))
     (share_before, pairs_before), (share_after, pairs_after) = np.mean(ends, axis=0)
     gain = estimate([after[0] - before[0] for before, after in ends])
     order = estimate([value for value in correlations if value is not None] or [0], within=(-1, 1))
     measured = f"{share(share_before)} to {share(share_after)}; attractor pairs {pairs_before:.1f} to {pairs_after:.1f}"
     return [
-        Check("Learning raises the optimum's share", "a gain", measured, gain.exceeds(0)),
-        Check("Rare attractors vanish first", "basin and lifetime correlate", order.text(2), order.exceeds(0)),
+        ClaimCheck("Learning raises the optimum's share", "a gain", measured, gain.exceeds(0)),
+        ClaimCheck("Rare attractors vanish first", "basin and lifetime correlate", order.text(2), order.exceeds(0)),
     ]
 
 
-def generalisation(survey: Survey) -> list[Check]:
+def generalisation(sample: NetworkSample) -> list[ClaimCheck]:
     """Learn a little from every attractor except the optimum, in proportion to its basin, and see what that gains.
 
     The weights are Gaussian, because a change this small alters no decision in a +-1 network of even size.
     """
     gains = []
-    for network in survey.networks(gaussian):
+    for network in sample.networks(gaussian):
         judge, (spins, basins) = judge_by(network), resting_states(network, "stay")
-        if (others := network.levels(spins) != judge.level).any():
+        others = network.levels(spins) != judge.level
+        if others.any():
             learned = reinforced(network, spins[others], basins[others] / basins[others].sum(), _WITHHELD_STRENGTH)
             gains.append(judge.optimum_share(landscape(learned)) - basins[~others].sum())
     grown, mean = sum(gain > 1e-9 for gain in gains), estimate(gains)
     measured = f"in {grown} of {len(gains)} Gaussian networks"
     return [
-        Check(
+        ClaimCheck(
             "The optimum's basin can grow before any visit", "in some", measured, bool(grown) or None, "exact examples"
         ),
-        Check(
+        ClaimCheck(
             f"An unvisited optimum's basin grows on average, at N = {AGENTS}",
             "a gain",
             f"{mean.text(1, 100)} percentage points",
@@ -183,15 +191,18 @@ def generalisation(survey: Survey) -> list[Check]:
     ]
 
 
-def number_of_minima(survey: Survey) -> Check:
+def number_of_minima(sample: NetworkSample) -> ClaimCheck:
+    """Tanaka and Edwards's mean number of local minima."""
     agents = 20
     predicted = 1.07 * math.exp(0.1992 * agents)
-    found = estimate([len(minimum_codes(network)) for network in survey.networks(gaussian, agents)])
+    found = estimate([len(minimum_codes(network)) for network in sample.networks(gaussian, agents)])
     name = "Gaussian networks have about 1.07 exp(0.1992 N) minima"
-    return Check(name, f"{predicted:.1f} at N = {agents}", found.text(), _agrees(found, predicted, predicted / 4))
+    return ClaimCheck(name, f"{predicted:.1f} at N = {agents}", found.text(), _agrees(found, predicted, predicted / 4))
 
 
-def number_of_classes() -> Check:
+def number_of_classes() -> ClaimCheck:
     counts = [len(switching_classes(agents)) for agents in range(1, len(_CLASS_COUNTS) + 1)]
     predicted, measured = (", ".join(map(str, numbers)) for numbers in (_CLASS_COUNTS, counts))
-    return Check("Classes of complete ±1 networks, N = 1 to 8", predicted, measured, counts == _CLASS_COUNTS, "exact")
+    return ClaimCheck(
+        "Classes of complete ±1 networks, N = 1 to 8", predicted, measured, counts == _CLASS_COUNTS, "exact"
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 from math import ceil
 from threading import Event
@@ -11,29 +11,29 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from hopfield.common.machine import in_parallel, spans
-from hopfield.common.results import data_frame, standing
+from hopfield.common.results import data_frame
 from hopfield.energy.yardsticks import utility_of
 from hopfield.learning.panels import Panels, traced
-from hopfield.learning.protocols import READINGS, SLOW_LIMIT, protocol_named
+from hopfield.learning.protocols import DEFAULT_PROTOCOL, SLOW_LIMIT
 from hopfield.learning.relaxation import Learner
 from hopfield.learning.schedule import PAPER_AGENTS, PAPER_RELAXATIONS, Schedule, schedule_for
 from hopfield.networks.generators import random_games, random_stream
 from hopfield.networks.network import MAX_AGENTS
 from mads.common.arguments import check_count
-from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.errors import InputError
 from mads.common.estimates import Estimate, estimate
 from mads.common.provenance import Provenance
-from mads.common.results import Result
+from mads.common.results import Record, Result
 from mads.common.status import Status
-from mads.common.wording import counted
 
 if TYPE_CHECKING:
     import pandas as pd
 
 PUBLISHED_PERCENTILE = 93
 PAPER_RUNS = 50
-SWEEP_FACTORS = (0.5, 1, 2, 4, 10, 20, 50)
+SWEEP_FACTORS = (0.5, 1, 2, 4, 10, 20, 50)  # by which a sweep multiplies the rate
+# The protocols to which the ways of reading the paper's text lead.
+READINGS = ("mutual", "one-sided", "at-end", "brief", "every-update")
 
 
 class Run(NamedTuple):
@@ -44,44 +44,48 @@ class Run(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Outcome(Record):
     """All runs under one schedule."""
 
-    schedule: Schedule
-    runs: tuple[Run, ...]
+    schedule: Schedule = field(repr=False)
+    runs: tuple[Run, ...] = field(repr=False)
+
+    json_keys = ("*settings", "percentile", "single_attractor")
 
     @cached_property
     def percentile(self) -> Estimate:
         return estimate([run.percentile for run in self.runs], within=(0, 100))
 
     @property
-    def single(self) -> int:
+    def single_attractor(self) -> int:
         """The number of runs in which every later relaxation ended in one state or its mirror image."""
         return sum(run.pairs_left == 1 for run in self.runs)
 
     @property
-    def reading(self) -> str:
-        return next(name for name, protocol in READINGS.items() if protocol == self.schedule.protocol)
-
-    def cells(self) -> list[str]:
-        return [self.percentile.text(), f"{self.single} of {len(self.runs)}"]
-
-    def as_record(self) -> dict[str, Any]:
-        found = {"percentile": self.percentile._asdict(), "single_attractor": self.single}
-        return {**self.schedule.settings(), "reading": self.reading, **found}
+    def settings(self) -> dict[str, Any]:
+        return self.schedule.settings()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Experiment(Result):
+    """The `outcome` under the chosen schedule, and those under the paper's other `readings` and a `sweep` of rates."""
+
     agents: int
     seed: int
-    outcome: Outcome
-    panels: Panels
+    outcome: Outcome = field(repr=False)
+    panels: Panels = field(repr=False)
     readings: tuple[Outcome, ...]
     sweep: tuple[Outcome, ...]
 
     status = Status.sampled
     method = "simulated runs on random networks"
+    exact = False
+    described_in = "hopfield.text.studies.experiment"
+    json_keys = ("exact", "percentile", "runs")
+
+    @property
+    def runs(self) -> tuple[Run, ...]:
+        return self.outcome.runs
 
     @property
     def percentile(self) -> Estimate:
@@ -95,57 +99,23 @@ class Experiment(Result):
     def __repr__(self) -> str:
         return f"<Experiment: percentile {self.percentile.text()}>"
 
-    def summary(self) -> str:
-        return (
-            f"Utility after learning lies on average at percentile {self.percentile.text()} of the utilities before. "
-            f"The paper reports {PUBLISHED_PERCENTILE} for {PAPER_AGENTS} agents. In {self.outcome.single} of the "
-            "runs, all later relaxations ended in one state or its mirror image. Sampled, on "
-            f"{counted(len(self.outcome.runs), 'network')} of {self.agents} agents. Brackets hold 95% intervals."
-        )
-
-    def readings_table(self) -> Table:
-        rows = [[o.schedule.protocol, o.reading, o.schedule.details.description, *o.cells()] for o in self.readings]
-        caption = (
-            "The paper's text can be read in several ways, and a matching figure does not single out its program. "
-            "A short relaxation may stop before it comes to rest."
-        )
-        return Table(["Protocol", "Reading", "Meaning", "Percentile", "One end state"], rows, caption, "lllrr")
-
-    def sweep_table(self) -> Table:
-        rows = [[f"{float(o.schedule.rate):g}", f"{o.schedule.relaxations:,}", *o.cells()] for o in self.sweep]
-        caption = "Other rates, each for as many relaxations as make the same total change."
-        return Table(["Rate", "Relaxations", "Percentile", "One end state"], rows, caption, "rrrr")
-
-    def blocks(self) -> list[Block]:
-        tables = [table for table in (self.readings_table(), self.sweep_table()) if table.rows]
-        return [Paragraph(self.summary()), *tables]
-
-    def as_record(self) -> dict[str, Any]:
-        return {
-            "exact": False,
-            "percentile": self.percentile._asdict(),
-            "runs": [run._asdict() for run in self.outcome.runs],
-            "readings": [outcome.as_record() for outcome in self.readings],
-            "sweep": [outcome.as_record() for outcome in self.sweep],
-            **standing(self),
-        }
-
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each run under each schedule."""
         outcomes = {outcome.schedule: outcome for outcome in (self.outcome, *self.readings, *self.sweep)}
         return data_frame(
-            {**schedule.settings(), "reading": outcome.reading, "run": number, **run._asdict()}
+            {**schedule.settings(), "run": number, **run._asdict()}
             for schedule, outcome in outcomes.items()
             for number, run in enumerate(outcome.runs)
         )
 
 
 def mid_rank_percentile(values: np.ndarray, among: np.ndarray) -> float:
+    """The mean percentile of `values` in another sample. Ties count half."""
     ranked = np.sort(among)
     return float(50 * (ranked.searchsorted(values, "left") + ranked.searchsorted(values, "right")).mean() / len(ranked))
 
 
-class _Trial:
+class _Subject:
     """One random network, which may learn afresh under several schedules."""
 
     def __init__(self, agents: int, seed: int, number: int, stop: Event) -> None:
@@ -164,7 +134,9 @@ class _Trial:
         return np.concatenate(pieces)
 
     def _before(self, schedule: Schedule) -> np.ndarray:
-        if (length := schedule.updates(self._network.size)) not in self._baselines:
+        """The utilities without learning, which depend only on the length of a relaxation."""
+        length = schedule.updates(self._network.size)
+        if length not in self._baselines:
             ends = self._ends(self._learner(schedule, 1), PAPER_RELAXATIONS)
             self._baselines[length] = self._network.utilities(ends)
         return self._baselines[length]
@@ -189,7 +161,7 @@ def _outcomes(agents: int, runs: int, seed: int, schedules: Sequence[Schedule]) 
     stop = Event()
 
     def run_all(number: int) -> list[Run]:
-        trial = _Trial(agents, seed, number, stop)
+        trial = _Subject(agents, seed, number, stop)
         return [trial.run(schedule) for schedule in schedules]
 
     columns = zip(*in_parallel(run_all, range(runs), "Running networks", stop), strict=True)
@@ -201,29 +173,39 @@ def experiment(
     agents: int = PAPER_AGENTS,
     runs: int = PAPER_RUNS,
     seed: int = 0,
-    protocol: str | None = None,
+    protocol: str = DEFAULT_PROTOCOL,
     rate: float | None = None,
     relaxations: int | None = None,
     readings: bool = False,
     sweep: bool = False,
-    reading: str | None = None,
 ) -> Experiment:
     """On each of `runs` random +-1 networks: 1000 relaxations, then learning, then 1000 more.
 
-    `readings` repeats it under every reading of the paper's text, and `sweep` at other rates, on the same networks.
-    The other arguments are those of `learn`.
+    Args:
+        agents: The size of each network.
+        runs: The number of networks.
+        seed: Draws the networks and their runs.
+        protocol, rate, relaxations: As in `learn`.
+        readings: Repeat it on the same networks, under the protocol of each reading of the paper's text.
+        sweep: Repeat it on the same networks at other rates, with the same total change of weights.
     """
     agents, runs = check_count("agents", agents, MAX_AGENTS, least=2), check_count("runs", runs, 10**5)
-    if (protocol := protocol_named(protocol, reading)) == SLOW_LIMIT:
+    if protocol == SLOW_LIMIT:
         raise InputError(
             "The experiment is made of random runs, which the slow limit has not. Choose another protocol."
         )
     plan = partial(schedule_for, random_games(agents, seed=seed))
     main = plan(protocol, rate, relaxations)
-    others = [plan(name, rate, relaxations) for name in READINGS.values() if readings]
-    rates = [plan(protocol, float(main.rate) * k, ceil(main.relaxations / k)) for k in SWEEP_FACTORS if sweep]
+    others = [plan(name, rate, relaxations) for name in READINGS] if readings else []
+    factors = SWEEP_FACTORS if sweep else ()
+    rates = [plan(protocol, float(main.rate) * factor, ceil(main.relaxations / factor)) for factor in factors]
     outcomes = _outcomes(agents, runs, seed, list(dict.fromkeys([main, *others, *rates])))
-    panels = _Trial(agents, seed, 0, Event()).panels(main)
+    panels = _Subject(agents, seed, 0, Event()).panels(main)
     return Experiment(
-        agents, seed, outcomes[main], panels, tuple(outcomes[s] for s in others), tuple(outcomes[s] for s in rates)
+        agents,
+        seed,
+        outcomes[main],
+        panels,
+        tuple(outcomes[other] for other in others),
+        tuple(outcomes[each] for each in rates),
     )

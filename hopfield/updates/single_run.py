@@ -44,6 +44,16 @@ def at_rest(spins: np.ndarray, local_fields: np.ndarray, ties: int) -> bool:
     return not restless
 
 
+@compiled(inline="always")
+def _next_restless(spins: np.ndarray, local_fields: np.ndarray, ties: int, first: int) -> int:
+    """The first agent from `first` on, and then from 0, who may switch. -1 if all are at rest."""
+    for step in range(len(spins)):
+        agent = first + step if first + step < len(spins) else first + step - len(spins)
+        if may_switch(spins[agent], local_fields[agent], ties):
+            return agent
+    return -1
+
+
 @compiled
 def update_at_random(
     columns: np.ndarray,
@@ -56,11 +66,13 @@ def update_at_random(
     """Give `updates` turns to agents drawn with replacement. Turns after the network comes to rest cost nothing."""
     if at_rest(spins, local_fields, ties):
         return
+    # One restless agent shows that the network is not at rest, and mostly still does after another's flip.
+    witness = 0
     for _ in range(updates):
         agent = int(stream.random() * len(spins))
-        if may_switch(spins[agent], local_fields[agent], ties) and switches(
-            spins[agent], local_fields[agent], ties, stream
-        ):
+        spin, field = spins[agent], local_fields[agent]
+        if may_switch(spin, field, ties) and switches(spin, field, ties, stream):
             flip(columns, spins, local_fields, agent)
-            if at_rest(spins, local_fields, ties):
+            witness = _next_restless(spins, local_fields, ties, witness)
+            if witness < 0:
                 return

@@ -51,7 +51,7 @@ def test_functions_take_a_name_a_path_or_an_array(function, tmp_path):
         ("game", "state"),
         ("thermal", "temperature samples"),
         ("thermal_curves", "temperatures"),
-        ("learn", "seed protocol reading rate relaxations steps probability ties increments stages"),
+        ("learn", "seed protocol rate relaxations steps probability ties increments stages"),
         ("trials", "runs seed update nonsense"),
         ("compare", "update samples judge"),
         ("report", "runs stages samples nonsense"),

@@ -88,7 +88,7 @@ def test_each_strict_minimum_gets_a_stable_point(network):
 
 
 def test_the_bridge_of_a_coordinating_pair():
-    result = hopfield.bridge(PAIR, ratios=[3, 0.3], time_limit=600, reading="slow-limit", increments=2)
+    result = hopfield.bridge(PAIR, ratios=[3, 0.3], time_limit=600, protocol="slow-limit", increments=2)
     learned = result.after.landscape.network.weights[0, 1]
     assert (result.before.threshold, result.after.threshold) == pytest.approx((0.5, 1 / learned))
     table = result.to_pandas()[["ratio", "fixed_points", "stable", "strict"]]

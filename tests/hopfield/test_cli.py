@@ -26,12 +26,12 @@ def run(command):
         ("landscape glass.toml", "attractors", "27.97%"),
         ("landscape glass.toml --start -+--++++++++ --fractions", "exact", "100.00%"),
         ("landscape glass.toml --starts 50 --update sweep", "unsettled", "Sampled"),
-        ("landscape glass.toml --samples 50", "samples", "50 runs"),
+        ("landscape glass.toml --starts 50", "samples", "50 runs"),
         ("minima glass.toml", "minima", "14 states"),
         ("barriers glass.toml", "merges", "Saddle"),
         ("state glass.toml --at -+--++++++++", "agent_utilities", "utility is 92. This is a Nash"),
         ("learn glass.toml -o learned.toml", "weights", "2,900 relaxations"),
-        ("learn glass.toml -o learned.toml --reading slow-limit --increments 4", "utilities", "exact basins"),
+        ("learn glass.toml -o learned.toml --protocol slow-limit --increments 4", "utilities", "exact basins"),
         ("compare glass.toml glass.toml --flows", "optimum_share", "14 kept, 0 lost"),
         ("generate hebbian --pattern ++-- --pattern +-+- -o h.toml", "weights", "4 agents"),
         ("generate modular --agents 6 --modules 2 -o m.toml", "weights", "6 agents"),
@@ -68,7 +68,7 @@ def test_learning_then_comparing_scores_with_the_first_weights(run):
         ("sweep gausian --vary seed=0:2", "gaussian"),
         ("bridge glass.toml --ratio -1 -o x.html", "ratio"),
         ("generate gaussian -o x.toml", "--agents"),
-        ("experiment --reading slow-limit", "another protocol"),
+        ("experiment --protocol slow-limit", "another protocol"),
         ("census --agents 4 --figures png", "-o"),
     ],
 )
@@ -154,7 +154,7 @@ def test_the_command_starts_without_the_heavy_libraries():
 
 def test_a_slow_limit_that_is_too_large_names_a_remedy_that_exists(run):
     run("generate games --agents 60 -o large.toml")
-    status, _, messages = run("learn large.toml --reading slow-limit -o learned.toml")
+    status, _, messages = run("learn large.toml --protocol slow-limit -o learned.toml")
     assert (status, "default protocol" in messages, "--starts" in messages) == (2, True, False)
 
 

@@ -7,8 +7,7 @@ import pytest
 from scipy.stats import binomtest
 
 import hopfield
-from hopfield.learning.protocols import READINGS
-from hopfield.reporting.findings import findings
+from hopfield.text.learning.findings import findings
 from tests.hopfield.samples import glass12
 
 BIASED = hopfield.from_weights(hopfield.gaussian(8, seed=1).weights.round(2), [1, -0.5, 0.5, 1, 0, -1, 0.5, 0.5])
@@ -23,7 +22,10 @@ def test_each_trial_is_a_run_that_its_seed_repeats():
     hits = sum(c.optimum_share.after >= 0.9 for c in comparisons)
     assert (found.runs[0].seed, 0 < hits < 8) == (5, True)
     assert found.found.interval == pytest.approx(binomtest(hits, 8).proportion_ci())
-    assert f"in {hits} of 8 runs" in found.findings()[0]
+    assert found.findings()[0].startswith(
+        f"After learning, {np.mean([c.optimum_share.after for c in comparisons]):.0%}"
+    )
+    assert f"in {hits} of 8 runs" in found.summary()
 
 
 def test_learning_says_when_it_has_not_converged():
@@ -33,11 +35,11 @@ def test_learning_says_when_it_has_not_converged():
     assert "not converged in 2 of 2" in str(hopfield.trials(glass12(), runs=2, relaxations=5))
 
 
-def test_with_fields_the_true_energy_leads_and_a_loss_is_called_one():
+def test_a_loss_is_called_one_in_the_first_finding():
     result = hopfield.report(BIASED, runs=5, stages=1)
     (before, after), first = result.comparison.measures, result.to_json()["findings"][0]
     assert after.expected_energy > before.expected_energy
-    assert first.startswith("The mean true energy where play ends gets worse")
+    assert "The mean true energy where play ends gets worse" in first
     assert any("mirror image" in text and "--field-agent" in text for text in findings(result.comparison))
 
 
@@ -72,12 +74,6 @@ def test_asymmetric_weights_get_no_optimum():
     assert (found["optimum"], found["trials"]["found"]) == ({"energy": None, "proved": False}, None)
     assert found["optimum_share"] == {"before": None, "after": None}
     assert "global optimum" not in str(result)
-
-
-@pytest.mark.parametrize(("reading", "protocol"), READINGS.items())
-def test_a_reading_of_the_paper_names_a_protocol(reading, protocol):
-    runs = (hopfield.learn(glass12(), relaxations=9, **name) for name in ({"reading": reading}, {"protocol": protocol}))
-    assert len({run.network for run in runs}) == 1
 
 
 def test_the_four_panels_show_the_users_own_run():

@@ -5,8 +5,9 @@ import pytest
 
 import hopfield
 from hopfield.learning import relaxation
-from hopfield.learning.protocols import PROTOCOLS, READINGS
+from hopfield.learning.protocols import PROTOCOLS
 from hopfield.learning.schedule import schedule_for
+from hopfield.networks.generators import random_stream
 from mads.common.errors import ComputationError, InputError
 from tests.hopfield.oracle import Oracle, random_case
 from tests.hopfield.samples import glass12
@@ -27,15 +28,53 @@ def test_scaling_the_weights_scales_what_is_learned():
     assert large.unit == small.unit * 10**6
 
 
-@pytest.mark.parametrize("reading", READINGS)
-def test_weights_drift_at_the_rate_that_the_reading_implies(reading):
-    probability = 0.01 if PROTOCOLS[READINGS[reading]].probability else None
-    run = hopfield.learn(FERROMAGNET, reading=reading, rate=0.01, relaxations=40, steps=2000, probability=probability)
-    lessons = {"both-ends": 40, "one-end": 20, "relaxation-end": 1, "literal": 40 / 6, "every-update": 40 / 6}[reading]
+@pytest.mark.parametrize(
+    ("protocol", "lessons"),
+    [
+        ("mutual", 40),
+        ("one-sided", 20),
+        ("at-end", 1),
+        ("continuous", 2000),
+        ("brief", 40 / 6),
+        ("every-update", 40 / 6),
+    ],
+)
+def test_weights_drift_at_the_rate_that_the_protocol_implies(protocol, lessons):
+    probability = 0.01 if PROTOCOLS[protocol].probability else None
+    run = hopfield.learn(FERROMAGNET, protocol=protocol, rate=0.01, relaxations=40, steps=2000, probability=probability)
     change = (run.network.weights - FERROMAGNET.weights).sum() / 30
     assert change == pytest.approx(40 * 0.01 * lessons, rel=0.12)
     assert run.schedule.drift(6) == pytest.approx(0.01 * lessons)
-    assert run.network.symmetric == PROTOCOLS[READINGS[reading]].mutual
+    assert run.network.symmetric == PROTOCOLS[protocol].mutual
+
+
+@pytest.mark.parametrize("scale", [1, 10**6, 10**12])  # weights of 16, 32 and 64 bits
+@pytest.mark.parametrize(("rate", "ties", "symmetric"), [(1, "stay", True), (-1, "coin", True), (2, "plus", False)])
+def test_continuous_learning_equals_changing_every_weight_at_every_turn(scale, rate, ties, symmetric):
+    size, fields = 7, np.array([20, 0, -20, 0, 0, 40, 0]) * scale
+    weights = hopfield.random_games(size, seed=3, symmetric=symmetric).weights_int * 20 * scale
+    network, stream = hopfield.from_weights(weights, fields), random_stream(5, 3)
+    for _ in range(6):
+        spins = np.where(stream.random(size) < 0.5, 1, -1)
+        for _ in range(25):
+            agent = int(stream.random() * size)
+            field = weights[agent] @ spins + fields[agent]
+            if field or ties == "plus":
+                spins[agent] = 1 if field >= 0 else -1
+            elif ties == "coin" and stream.random() < 0.5:
+                spins[agent] *= -1
+            weights = weights + (scale // 20 + 1) * rate * (np.outer(spins, spins) - np.eye(size, dtype=int))
+    options = {"rate": (scale // 20 + 1) * rate, "relaxations": 6, "steps": 25, "ties": ties, "seed": 5, "stages": 3}
+    learned = hopfield.learn(network, protocol="continuous", **options).network
+    assert (learned.weights_int * int(learned.unit)).tolist() == weights.tolist()
+
+
+def test_at_end_learning_adds_each_end_state_once():
+    network = hopfield.random_games(9, seed=2, symmetric=False)
+    learner = relaxation.Learner(network, schedule_for(network, "at-end", rate=0.25), random_stream(0))
+    ends = np.vstack([learner.relax(count, learning=True) for count in (1, 4)]).astype(int)
+    learner.relax(2, learning=False)
+    assert (learner.network().weights == network.weights + (ends.T @ ends - 5 * np.eye(9)) / 4).all()
 
 
 def test_true_weights_stay_apart_through_repeated_learning():
@@ -110,7 +149,7 @@ def test_a_long_relaxation_pauses_for_ctrl_c_and_loses_no_lesson(monkeypatch):
     assert learned.weights.sum() == pytest.approx(3_000_000 * 18, abs=2000)
 
 
-@pytest.mark.parametrize("options", [{"reading": "every-update"}, {"rate": 0.5}])
+@pytest.mark.parametrize("options", [{"protocol": "every-update"}, {"rate": 0.5}])
 def test_weights_with_all_their_digits_can_learn_far(options):
     weights = np.random.default_rng(0).normal(size=(8, 8))
     network = hopfield.load(weights + weights.T)

@@ -95,7 +95,7 @@ def test_camps_frustrate_the_least_weight():
         weights = np.array(random_case(stream, size, True, False)[0]) * np.outer(*[stream.random(size) < 0.9] * 2)
         found = hopfield.camps(weights)
         costs = [np.maximum(-weights * np.outer(s, s), 0).sum() / 2 for s in product((1, -1), repeat=size)]
-        assert found.frustration == pytest.approx(min(costs))
+        assert found.frustrated_weight == pytest.approx(min(costs))
         assert found.splits * 2 ** (found.groups + len(found.unlinked)) == np.isclose(costs, min(costs)).sum()
         for link in found.frustrated:
             assert ((link.first in found.camps[0]) == (link.second in found.camps[0])) == (link.weight < 0)

@@ -28,7 +28,7 @@ def test_intervals_are_students():
 
 
 def test_the_literal_reading_learns_nothing():
-    assert hopfield.experiment(runs=4, reading="literal").percentile.mean == pytest.approx(50, abs=3)
+    assert hopfield.experiment(runs=4, protocol="brief").percentile.mean == pytest.approx(50, abs=3)
 
 
 def test_the_experiment_does_not_depend_on_threads_or_on_its_extras(monkeypatch):

@@ -1,21 +1,34 @@
 """What one run of learning did to a network, in plain sentences."""
 
-from hopfield.common.formats import number, share, share_within, state_cell
+from hopfield.common.formats import number, rounded_within, share, share_within, state_cell
 from hopfield.comparison.result import Comparison
-from hopfield.comparison.scores import FEWEST_TO_CORRELATE, depth_correlation
-from hopfield.comparison.trials import movement
+from hopfield.comparison.scores import FEWEST_TO_CORRELATE, NetworkJudge, depth_correlation
 from hopfield.networks.field_agent import has_field_agent
 from hopfield.networks.states import spell
+from hopfield.text.learning.comparison import summary
 from mads.common.documents.document import plain
+from mads.common.estimates import Estimate
 
-# Below this, the mirror image of a state is not worth a warning.
+# A bad mirror image whose basin grows by less than this is not worth a warning.
 _NOTABLE = 0.01
 
 
 def findings(comparison: Comparison) -> list[str]:
     """The mean quality comes first: the optimum's share can rise while the rest of the starts do far worse."""
-    tellers = _quality, _optimum, _mirror, Comparison.counts, _winner, _depth, _recall
-    return [sentence for tell in tellers if (sentence := tell(comparison))]
+    told = [tell(comparison) for tell in (_quality, _optimum, _mirror, summary, _winner, _depth, _recall)]
+    return [sentence for sentence in told if sentence]
+
+
+def movement(judge: NetworkJudge, before: Estimate, after: Estimate) -> str:
+    """Such as "improves from -28 to -31". Means whose intervals overlap get no verdict."""
+    first, second = rounded_within(*before), rounded_within(*after)
+    (low, high), (new_low, new_high) = (each.interval or (each.mean, each.mean) for each in (before, after))
+    if first == second:
+        return f"stays at {first}"
+    if new_low <= high and low <= new_high:
+        return f"goes from {first} to {second}, which is no clear change"
+    improves = (after.mean > before.mean) == judge.yardstick.maximised
+    return f"{'improves' if improves else 'gets worse,'} from {first} to {second}"
 
 
 def _change(before: str, after: str, rises: bool) -> str:
@@ -48,7 +61,8 @@ def _mirror(comparison: Comparison) -> str:
     winner = max(comparison.changes, key=lambda change: change.after)
     images, sign = set(spell(-winner.attractor.spins)), 1 if judge.yardstick.maximised else -1
     pair = [winner, *(change for change in comparison.changes if set(change.attractor.states) == images)]
-    worse, *_, better = sorted([*pair, winner], key=lambda change: sign * change.quality)
+    pair.sort(key=lambda change: sign * change.quality)
+    worse, better = pair[0], pair[-1]
     if (
         worse.quality == better.quality
         or worse.after < worse.before + _NOTABLE
@@ -68,7 +82,8 @@ def _winner(comparison: Comparison) -> str:
     judge, after = comparison.judge, comparison.after
     winner = max(comparison.changes, key=lambda change: round(change.after, 12))
     quality = f"is {judge.goal}" if winner.optimal else f"has {judge.yardstick.name} {number(winner.quality)}"
-    quality += ", which is not the best" * (judge.optimum is not None and not winner.optimal)
+    if judge.optimum is not None and not winner.optimal:
+        quality += ", which is not the best"
     past = "Learning created it" if winner.fate == "created" else f"Before, it held {share(winner.before)}"
     if not (after.exact or winner.before or winner.fate == "created"):
         past = "No run met it before"

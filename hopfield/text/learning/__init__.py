@@ -1,0 +1,1 @@
+"""Learning, and what it does to a landscape, in words."""

@@ -1,0 +1,1 @@
+"""The studies of many networks in words."""
