@@ -34,8 +34,9 @@ from mads.common.floats import read_number
 from mads.common.tables import labelled_table, split_sheet
 from mads.common.tables.arrays import ARRAY_SUFFIXES, dense, only_array, read_arrays
 from mads.common.tables.cells import Labels, common_labels
-from mads.common.tables.declarations import declarations, is_konect
+from mads.common.tables.declarations import declarations
 from mads.common.tables.graphs import GRAPH_SUFFIXES, is_graph, read_graph
+from mads.common.tables.konect import is_konect
 from mads.common.tables.link_lists import read_links
 from mads.common.tables.link_rows import link_rows, lists_links, named_ends
 from mads.common.tables.sheets import Sheet, sheet_text

@@ -35,7 +35,7 @@ def run(command):
         ("compare glass.toml glass.toml --flows", "optimum_share", "14 kept, 0 lost"),
         ("generate hebbian --pattern ++-- --pattern +-+- -o h.toml", "weights", "4 agents"),
         ("generate modular --agents 6 --modules 2 -o m.toml", "weights", "6 agents"),
-        ("experiment --agents 12 --runs 1 --relaxations 50", "percentile", "literal"),
+        ("experiment --agents 12 --runs 1 --relaxations 50", "percentile", "brief"),
         ("census --agents 4", "classes", "3 classes"),
         ("model glass.toml -o model.toml --set beta=1/3", "payoffs", "mads fixed-points model.toml"),
     ],

@@ -122,7 +122,7 @@ def test_sweeps_at_one_temperature_draw_from_the_boltzmann_distribution():
 
 
 def test_annealing_takes_a_seed_and_not_the_number_of_threads(monkeypatch):
-    network = hopfield.gaussian(50, seed=1)
+    network = hopfield.gaussian(150, seed=1)
     first, other_seed = (hopfield.solve(network, sweeps=2, seed=seed).to_json() for seed in (3, 4))
     monkeypatch.setattr("numba.config.NUMBA_NUM_THREADS", 1)
     assert first == hopfield.solve(network, sweeps=2, seed=3).to_json()

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from mads.common.errors import InputError
+from mads.common.tables.konect import HEADER, SEVERAL_LINKS
 from mads.common.tables.links import PROBLEMS
 from mads.common.tables.sheets import Row, Sheet
 
@@ -14,9 +14,6 @@ DIRECTIONS = {
     **dict.fromkeys(("undirected", "mutual", "false", "no", "0"), False),
 }
 _DIRECTION = re.compile(r"\b(un|non-?|not )?directed\b(?: ?[:=] ?(true|false|yes|no|0|1)\b)?")
-_KONECT = re.compile(r"% ?(sym|asym|bip)\b ?(\w*)")
-# KONECT's words for networks in which a pair may have several links, which add up.
-_SEVERAL_LINKS = ("positive", "multisigned", "multiweighted", "multiposweighted", "dynamic")
 _VARTYPE = re.compile(r"vartype ?[:=] ?(\w*)|^[#%] ?(spin|binary)$")
 
 
@@ -29,21 +26,12 @@ class Declared(NamedTuple):
     parallel: bool  # whether a repeated link is meant
 
 
-def is_konect(path: Path) -> bool:
-    """Whether a file begins with KONECT's header, such as `% sym signed`."""
-    try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return bool(_KONECT.match(file.readline(100)))
-    except OSError:  # which the reader of its suffix will report
-        return False
-
-
 def declarations(sheet: Sheet, titles: Sequence[Row] = ()) -> Declared:
     directions: dict[bool, int] = {}  # the line that says each
-    problem, konect, parallel = None, False, False
+    problem, is_konect, parallel = None, False, False
     for row in (*sheet.comments, *titles):
         text, place = " ".join(row.cells).lower(), f"{sheet.source}, line {row.line}"
-        konect_header, direction, vartype = _KONECT.match(text), _DIRECTION.search(text), _VARTYPE.search(text)
+        konect_header, direction, vartype = HEADER.match(text), _DIRECTION.search(text), _VARTYPE.search(text)
         if konect_header:
             structure, weights = konect_header.groups()
             if structure == "bip":
@@ -51,7 +39,7 @@ def declarations(sheet: Sheet, titles: Sequence[Row] = ()) -> Declared:
                     f"{place}: a bipartite list numbers its two sides alike. Give each agent its own name."
                 )
             directions[structure == "asym"] = row.line
-            konect, parallel = True, weights in _SEVERAL_LINKS
+            is_konect, parallel = True, weights in SEVERAL_LINKS
         elif direction:
             negation, value = direction.groups()
             directions[DIRECTIONS[value or "true"] != bool(negation)] = row.line
@@ -64,4 +52,4 @@ def declarations(sheet: Sheet, titles: Sequence[Row] = ()) -> Declared:
             f"{sheet.source}: line {directions[True]} calls the links directed, and line {directions[False]} "
             "undirected. Delete one."
         )
-    return Declared(next(iter(directions), None), problem, konect, parallel)
+    return Declared(next(iter(directions), None), problem, is_konect, parallel)

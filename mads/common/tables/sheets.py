@@ -12,6 +12,7 @@ from typing import NamedTuple
 from mads.common.errors import InputError
 from mads.common.files.reading import read_text
 from mads.common.tables.cells import MINUS_SIGNS, PLAIN_NUMBER, Quoted, is_number, respell
+from mads.common.tables.konect import HEADER as KONECT_HEADER
 from mads.common.tables.workbooks import workbook_text
 
 _DELIMITERS = "\t;, "
@@ -86,6 +87,8 @@ def sheet_text(path: Path) -> str:
 
 def split_sheet(text: str, source: str) -> Sheet:
     """`source` names the text in messages."""
+    if KONECT_HEADER.match(text):  # whose files mix tabs and spaces between their numbers
+        text = text.replace("\t", " ")
     lines = io.StringIO(unicodedata.normalize("NFC", text), newline=None).readlines()
     try:
         delimiter = _delimiter(text[:_SAMPLE])
