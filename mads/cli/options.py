@@ -133,7 +133,7 @@ def _keep_inputs(source: str, second: str | None, arguments: Iterable[Any]) -> N
 def _echo_payoffs(model: "Model") -> None:
     """A transposed matrix gives no error, so show how the matrices were read."""
     from mads.common.documents.render.terminal import to_string
-    from mads.models.spec.description import payoff_tables
+    from mads.present.text.model import payoff_tables
 
     note(to_string(payoff_tables(model)) + "\n")
 

@@ -50,7 +50,7 @@ class Derivation(Result):
 
     @cached_property
     def information(self) -> sp.ImmutableMatrix:
-        return self.state.applyfunc(lambda own: symbol(f"u_{own}"))
+        return self.state.applyfunc(lambda chance: symbol(f"u_{chance}"))
 
     @property
     def variables(self) -> list[sp.Symbol]:
@@ -95,11 +95,13 @@ class Derivation(Result):
             raise InputError("Closed forms need a model without variables, time and states. See `fixed_points`.")
         flat = self._game.uniform_play
         for name, entries in (state or {}).items():
-            agent = self.model.agents[position := self.model.position(name)]
-            flat[self._game.slices[position]] = exact = Agent(name, agent.actions, start=entries).start or ()
+            position = self.model.position(name)
+            exact = Agent(name, self.model.agents[position].actions, start=entries).start or ()
+            flat[self._game.slices[position]] = exact
             if sp.cancel(sum(exact) - 1) != 0 or any(entry.is_negative for entry in exact):
                 raise InputError(f"The state of '{name}' is no distribution. Give exact probabilities that sum to 1.")
-        if (found := linearisation.linearise(self.model, flat)) is None:
+        found = linearisation.linearise(self.model, flat)
+        if found is None:
             place = "This state" if state else "Uniform play"
             raise InputError(f"{place} is not an exact fixed point of smooth equations. See `fixed_points`.")
         return found
@@ -145,7 +147,8 @@ class Derivation(Result):
         import pandas
 
         has_terms = all("exploration" in learner.dynamics.rule.growth for learner in self._game.learners)
-        parts = ("rewards", *("exploitation", "exploration") * has_terms, "simplex_form", "information_form")
+        terms = ("exploitation", "exploration") if has_terms else ()
+        parts = ("rewards", *terms, "simplex_form", "information_form")
         columns = {part: list(getattr(self, part))[: len(self.state)] for part in parts}
         return pandas.DataFrame(columns, index=list(map(str, self.state)))
 
@@ -154,7 +157,7 @@ class Derivation(Result):
         notation = self._notation
         rewards = [*reward_blocks(notation), *variable_text.state_blocks(notation)]
         motion = [*short_form.simplex_blocks(notation), *variable_text.variable_blocks(notation)]
-        return [short_form.legend(notation), *rewards, *motion]
+        return [*short_form.legend(notation), *rewards, *motion]
 
     def blocks(self, *, expanded: bool = False) -> list[Block]:
         notation = self._notation
@@ -204,12 +207,14 @@ class Derivation(Result):
         for rule in {learner.dynamics.rule for learner in self._game.learners}:
             if meaning not in rule.growth:
                 raise InputError(f"The rule {rule.name} has no term for {meaning}. Use simplex_form.")
-        return self._named(sp.Matrix(equations.components(self._game, lambda own: own.rule.growth[meaning])))
+        return self._named(sp.Matrix(equations.components(self._game, lambda dynamics: dynamics.rule.growth[meaning])))
 
     def _named(self, entries: sp.Matrix) -> sp.ImmutableMatrix:
         game = self._game
         lasts = [
-            symbol(f"last_{own}") for agent in equations.remembering(game) for own in self.state[game.slices[agent]]
+            symbol(f"last_{chance}")
+            for agent in equations.remembering(game)
+            for chance in self.state[game.slices[agent]]
         ]
         names = zip(
             [*game.state_symbols, *equations.information_symbols(game)],
@@ -221,6 +226,8 @@ class Derivation(Result):
 
 def derive(model: ModelLike) -> Derivation:
     """The equations of a model, with its parameters as symbols.
+
+    model   a model, a built-in name or a path
 
     >>> import mads
     >>> derive(mads.load("matching-pennies")).linearisation().eigenvalues

@@ -128,7 +128,7 @@ class LyapunovFunction:
             rows.append(rf"({names}) &= \left({values}\right)")
         if self.has_potential:
             rows.append(self._potential_row(notation))
-        return rows
+        return list(map(notation.lettering.finished_latex, rows))
 
     def _potential(self, along: Along, weights: Floats) -> Floats:
         """The line integral of the weighted rewards from the first state to each other (Gauss-Legendre)."""

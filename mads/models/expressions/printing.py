@@ -13,28 +13,29 @@ from mads.models.expressions.comparisons import Comparison
 from mads.models.expressions.parsing import written
 
 _COMMANDS = {name: "\\" + name for name in GREEK.values()} | {letter: "\\" + name for letter, name in GREEK.items()}
-_COMMANDS |= dict.fromkeys(("eps", "epsilon", "ε"), r"\varepsilon") | {"lam": r"\lambda"}
+_COMMANDS |= dict.fromkeys(("eps", "epsilon", "ε"), r"\varepsilon") | {"lam": r"\lambda", "µ": r"\mu"}
+START_OF_NAME, END_OF_NAME = (
+    "\ue000",
+    "\ue001",
+)  # private-use characters that may mark a user's symbol; they have no width
 _DIGITS = Context(prec=6, rounding=ROUND_DOWN, Emin=-(10**6))
 _WIDEST_UNBROKEN = 260.0  # points; a fraction or a root cannot be broken across lines
-_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S")
+_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|[^\s\ue000\ue001]")
 _SILENT = {"left", "right", "bigl", "bigr", "mathbf", "mathrm", "mathit", "text", "operatorname", "dot", "displaystyle"}
 _WORDS = {"log", "exp", "sin", "cos", "tan", "tanh", "max", "min", "ldots", "sqrt", "sum", "quad"}
 
 
 def latex(expression: sp.Expr, names: Mapping[sp.Symbol, str] | None = None) -> str:
-    """`names` gives the LaTeX of symbols that are not parameters."""
+    """`names` gives the LaTeX of some symbols. Any other is spelt from its name."""
     return str(Printer(names or {}).doprint(expression))
 
 
-def as_text(expression: sp.Expr) -> Text:
+def as_text(expression: sp.Expr, names: Mapping[sp.Symbol, str] | None = None) -> Text:
     """An expression for a table or a sentence."""
-    if expression.is_Rational and "/" not in (short := _number(expression, "{}/{}", "e{}", "…")):
-        return short.replace("-", "−")
-    return (
-        written(expression).replace("-", "−")
-        if expression.is_Rational
-        else Math(latex(expression), written(expression))
-    )
+    if not expression.is_Rational:
+        return Math(latex(expression, names), written(expression))
+    decimal = _number(expression, "{}/{}", "e{}", "…")
+    return (written(expression) if "/" in decimal else decimal).replace("-", "−")
 
 
 def name_latex(name: str) -> str:
@@ -63,7 +64,7 @@ def _number(number: sp.Rational, fraction: str, power: str, dots: str) -> str:
     if number.q == 1 and abs(number.p) < 10**12:
         return str(number.p)
     if not is_exact and max(abs(number.p), number.q) < 10**5:
-        return "-" * (number.p < 0) + fraction.format(abs(number.p), number.q)
+        return ("-" if number.p < 0 else "") + fraction.format(abs(number.p), number.q)
     mantissa, _, exponent = format(digits.normalize(_DIGITS) if is_exact else digits, "g").partition("e")
     return mantissa + ("" if is_exact else dots) + (power.format(int(exponent)) if exponent else "")
 
@@ -144,4 +145,6 @@ class Printer(LatexPrinter):
 
     def _factors(self, number: sp.Expr, factors: list[sp.Expr]) -> str:
         parts = [rf"\left({self._print(factor)}\right)" if factor.is_Add else self._print(factor) for factor in factors]
-        return "- " * bool(number < 0) + r" \, ".join([self._print(abs(number))] * (abs(number) != 1) + parts)
+        if abs(number) != 1:
+            parts.insert(0, self._print(abs(number)))
+        return ("- " if number < 0 else "") + r" \, ".join(parts)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import sympy as sp
 
-from mads.common.documents.document import Block
 from mads.common.errors import InputError, suggest
 from mads.common.floats import Rounding
 from mads.common.frozen import FrozenMapping
@@ -22,6 +21,7 @@ from mads.models.expressions.parsing import symbol
 from mads.models.game.game import Game
 from mads.models.game.learners import Learner, as_rule
 from mads.models.spec import checks, comparing, densities, lowering, rewriting, settings, usage
+from mads.models.spec.description import as_frame, as_json
 from mads.models.spec.specification import Specification
 from mads.rules.rule import known_rates
 
@@ -60,6 +60,7 @@ class Model(Specification, Result):
     _from_floats: Mapping[str, tuple[sp.Expr, Rounding]] = field(default_factory=dict, kw_only=True)
     status = Status.exact
     method = "as given"
+    described_in = "mads.present.text.model"
 
     def __post_init__(self) -> None:
         self._set(**{part: tuple(getattr(self, part)) for part in _PARTS}, rule=as_rule(self.rule, "The model"))
@@ -185,20 +186,11 @@ class Model(Specification, Result):
         return Provenance(values, tolerances | self.rounding.tolerances(), seed)
 
     def as_record(self) -> dict[str, Any]:
-        from mads.models.spec.description import as_json
-
         return {**self.provenance().as_record(), "status": self.status, "method": self.method, **as_json(self)}
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each entry of each payoff table. `against` and `their_actions` are tuples, in the same order."""
-        from mads.models.spec.description import as_frame
-
         return as_frame(self)
-
-    def blocks(self) -> list[Block]:
-        from mads.models.spec.description import describe
-
-        return describe(self)
 
     def _set(self, **fields: Any) -> None:
         """While the model is being built. After that it is frozen."""

@@ -17,6 +17,7 @@ from mads.models.expressions.parameters import resolve
 from mads.models.expressions.parsing import symbol
 from mads.models.expressions.printing import as_text
 from mads.models.game.game import Game
+from mads.models.spec.comparing import comparisons_in
 from mads.models.spec.model import Model
 from mads.models.spec.rates import limits_of
 from mads.rules.rule import known_rates
@@ -47,11 +48,12 @@ class Slider(NamedTuple):
 def with_free_parameters(model: Model) -> tuple[Game, list[sp.Symbol]]:
     """The game in the parameters that can slide, and those that it depends on.
 
-    A parameter that is defined by others follows them. One that sets a group's size or a variable's range stays.
+    A parameter that is defined by others follows them. One that is compared, or sets a size or a range, stays.
     """
     numbers = [name for name, value in model.parameters.items() if not value.free_symbols]
     written_out = resolve({**model.parameters, **dict.fromkeys(numbers)})
     shaping = [own.group or 0 for own in model.rewards] + [own.range or () for own in model.variables]
+    shaping += list(comparisons_in(model))
     staying = sp.Tuple(*shaping).xreplace(written_out).free_symbols
     free = [symbol(name) for name in numbers if symbol(name) not in staying]
     game = replace(model, parameters={**model.parameters, **{own.name: None for own in free}}).partly_evaluated

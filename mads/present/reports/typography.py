@@ -7,6 +7,7 @@ from dataclasses import replace
 from mads.common.documents.document import Block, Bullets, Code, Figure, Math, Paragraph, Section, Table, Text
 from mads.models.expressions.printing import name_latex
 from mads.models.spec.model import Model
+from mads.symbolic.latex.lettering import spellings
 
 
 def typeset(blocks: Sequence[Block], model: Model) -> list[Block]:
@@ -14,6 +15,9 @@ def typeset(blocks: Sequence[Block], model: Model) -> list[Block]:
     names = [*model.names, *(task.name for task in model.tasks), *{a for agent in model.agents for a in agent.actions}]
     taken = set(re.findall(r"\w+", " ".join(names)))
     symbols = sorted(name for name in {"alpha", "beta", *model.parameters} - taken if _is_symbol(name))
+    # A name that would look like another stays a word.
+    respelt = {name.name for name, form in spellings(model).items() if form != name_latex(name.name)}
+    symbols = [name for name in symbols if name not in respelt]
     choice = "|".join(map(re.escape, symbols)) or "(?!)"
     # A command, and what stands in quotes or as in --set alpha=1, is for typing.
     pattern = re.compile(rf"`(?P<code>mads [^`]+)`|(?<![\w.\['\"-])(?P<name>{choice})(?![\w=\[])")

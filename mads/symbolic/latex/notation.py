@@ -1,38 +1,46 @@
 """The symbols that stand for a model's agents and actions in mathematics. Users' names appear only if plain ASCII."""
 
 import re
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cached_property, wraps
+from typing import Concatenate, ParamSpec
 
 import sympy as sp
 
+from mads.common.documents.document import Block
 from mads.models.expressions.positions import probability
 from mads.models.expressions.printing import latex
 from mads.models.spec.lowering import with_probabilities
 from mads.models.spec.model import Model
 from mads.symbolic.derive.equations import information, memory_slices
+from mads.symbolic.latex.lettering import Lettering
 
 MAX_SPELT_OUT = 4  # agents; more are written in indexed form
 _LETTERS = "XYZW"
+Arguments = ParamSpec("Arguments")
 
 
 class Notation:
     def __init__(self, model: Model) -> None:
-        self.model, self.game = model, model.stated
+        self.model, self.game, self.lettering = model, model.stated, Lettering(model)
+        states = model.states
         self.is_indexed = len(model.agents) > (MAX_SPELT_OUT if model.payoffs or model.grids else 2)
-        if (states := model.states) and len(model.agents) <= 2 * MAX_SPELT_OUT and len(states.players) <= len(_LETTERS):
-            players = [player.name for player in states.players]
-            letters = players if all(re.fullmatch("[A-Z]", name) for name in players) else _LETTERS[: len(players)]
+        if states and len(model.agents) <= 2 * MAX_SPELT_OUT and len(states.players) <= len(_LETTERS):
+            letters = _letters_for([player.name for player in states.players])
             self.labels = [f"{letter}_{{{k}}}" for letter in letters for k in range(1, len(states.names) + 1)]
             self.is_indexed = False
         elif self.is_indexed:
             self.labels = [str(number) for number in range(1, len(model.agents) + 1)]
-        elif all(re.fullmatch("[A-Z]", name) for name in model.names):
-            self.labels = list(model.names)
         else:
-            self.labels = list(_LETTERS[: len(model.agents)])
+            self.labels = _letters_for(model.names)
         self._has_letters = set(self.labels) <= set(_LETTERS)
         taken = {*model.parameters, *model.variable_names}
-        self.action_letters = next((own for own in ("abcd", "yzvw") if taken.isdisjoint(own)), "abcd")  # of densities
+        # For the actions of densities.
+        self.action_letters = next((letters for letters in ("abcd", "yzvw") if taken.isdisjoint(letters)), "abcd")
+
+    def latex(self, expression: sp.Expr) -> str:
+        """Of an expression in the parameters and variables."""
+        return latex(expression, self.lettering.names)
 
     def vector(self, agent: int) -> str:
         label = self.labels[agent]
@@ -54,7 +62,7 @@ class Notation:
 
     def probabilities_in(self, formula: sp.Expr) -> dict[sp.Symbol, sp.Expr]:
         """Each `Agent[action]` of a formula, in the state symbols."""
-        return {own: with_probabilities(self.model, own, "") for own in formula.free_symbols}
+        return {name: with_probabilities(self.model, name, "") for name in formula.free_symbols}
 
     def action_indices(self, agent: int) -> list[str]:
         actions = self.model.agents[agent].actions
@@ -65,7 +73,7 @@ class Notation:
     def rate(self, rate: sp.Symbol, agent: int) -> str:
         """The parameter that an agent's rate is, or else a symbol of its own."""
         value = self.model.agents[agent].rate(rate.name)
-        return latex(value) if value.is_Symbol else f"{latex(rate)}_{{{self.labels[agent]}}}"
+        return latex(value, self.lettering.names) if value.is_Symbol else f"{latex(rate)}_{{{self.labels[agent]}}}"
 
     @cached_property
     def entries(self) -> list[tuple[int, str]]:
@@ -74,7 +82,7 @@ class Notation:
 
     @cached_property
     def names(self) -> dict[sp.Symbol, str]:
-        names = {}
+        names = dict(self.lettering.names)
         for flat, (agent, index) in enumerate(self.entries):
             names[probability(flat)] = self.component(agent, index)
             names[information(flat)] = f"u^{{{self.labels[agent]}}}_{{{index}}}"
@@ -82,3 +90,19 @@ class Notation:
             for flat, index in enumerate(self.action_indices(agent), part.start):
                 names[information(flat)] = rf"\bar{{R}}^{{{self.labels[agent]}}}_{{{index}}}"
         return names
+
+
+def _letters_for(names: Sequence[str]) -> list[str]:
+    return list(names if all(re.fullmatch("[A-Z]", name) for name in names) else _LETTERS[: len(names)])
+
+
+def lettered(
+    write: Callable[Concatenate[Notation, Arguments], list[Block]],
+) -> Callable[Concatenate[Notation, Arguments], list[Block]]:
+    """For a function that prints in a notation: its blocks go through `Lettering.finished`."""
+
+    @wraps(write)
+    def finished(notation: Notation, /, *arguments: Arguments.args, **keywords: Arguments.kwargs) -> list[Block]:
+        return notation.lettering.finished(write(notation, *arguments, **keywords))
+
+    return finished

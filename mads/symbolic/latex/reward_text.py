@@ -17,7 +17,7 @@ from mads.models.spec.lowering import reward_formulas
 from mads.models.spec.model import Model
 from mads.symbolic.latex import typeset
 from mads.symbolic.latex.density_text import density_rewards
-from mads.symbolic.latex.notation import Notation
+from mads.symbolic.latex.notation import Notation, lettered
 
 _MAX_PRINTED_ENTRIES = 400
 _MAX_KINDS = 4  # of table in an indexed equation
@@ -35,29 +35,32 @@ def matrix_names(model: Model) -> dict[int, str] | None:
     return {0: "A", 1: "B"} if is_plain else None
 
 
+@lettered
 def reward_blocks(notation: Notation) -> list[Block]:
     text = _RewardText(notation)
     rows = text.indexed() if notation.is_indexed else text.spelt_out()
-    opening = f"The expected reward of each action {'in one round ' * bool(notation.model.states)}is"
+    opening = f"The expected reward of each action {'in one round is' if notation.model.states else 'is'}"
     rows = [] if len(notation.model.grids) == len(notation.labels) else rows
     blocks: list[Block] = [Paragraph(opening), Equations(rows + density_rewards(notation) + text.formulas())]
     if text.remarks:
         blocks.append(Paragraph([[remark, " "] for remark in text.remarks.values()]))
     printable = {name: table for name, table in text.tables.items() if table.size <= _MAX_PRINTED_ENTRIES}
-    if definitions := [row for name, table in printable.items() for row in _table_rows(name, table)]:
+    definitions = [row for name, table in printable.items() for row in _table_rows(name, table, notation)]
+    if definitions:
         blocks += [Paragraph("Each table's rows are the receiving agent's own actions:"), Equations(definitions)]
     return blocks
 
 
-def _table_rows(name: str, table: Exacts) -> list[str]:
-    if table.ndim == 1:
-        return typeset.matrix(rf"({name})^{{\top}}", sp.Matrix([table]))
-    if table.ndim == 2:
-        return typeset.matrix(name, sp.Matrix(table))
-    slices = ((",".join(str(i + 1) for i in index), table[index]) for index in np.ndindex(table.shape[:-2]))
-    return [
-        row for index, part in slices for row in typeset.matrix(rf"({name})_{{{index},\ast,\ast}}", sp.Matrix(part))
-    ]
+def _table_rows(name: str, table: Exacts, notation: Notation) -> list[str]:
+    """A vector as a row, and a tensor as its slices."""
+    matrices = {rf"({name})^{{\top}}": [table]} if table.ndim == 1 else {name: table}
+    if table.ndim > 2:
+        matrices = {
+            rf"({name})_{{{','.join(str(i + 1) for i in index)},\ast,\ast}}": table[index]
+            for index in np.ndindex(table.shape[:-2])
+        }
+    names = notation.lettering.names
+    return [row for left, entries in matrices.items() for row in typeset.matrix(left, sp.Matrix(entries), names)]
 
 
 class _RewardText:
@@ -103,10 +106,9 @@ class _RewardText:
                 self._kind_term(letter, numbers)
                 for letter, numbers in zip(_MATRIX_LETTERS, kinds.values(), strict=False)
             ]
-        return typeset.equation(
-            f"{self.reward}^{{s}}",
-            " + ".join(terms + [r"\mathbf{f}^{s}"] * bool(self.model.stated.stage_formulas)) or "0",
-        )
+        if self.model.stated.stage_formulas:
+            terms.append(r"\mathbf{f}^{s}")
+        return typeset.equation(f"{self.reward}^{{s}}", " + ".join(terms) or "0")
 
     def formulas(self) -> list[str]:
         """The reward formulas, once for all agents that share them."""
@@ -143,15 +145,15 @@ class _RewardText:
         if len(agents) == len(self.model.agents):
             self.remarks["shared"] = ["Every agent ", Math("s"), " has the same formulas."]
             return "s"
-        members = ", ".join(self.model.names[agent] for agent in agents[:12]) + ", …" * (len(agents) > 12)
+        members = ", ".join(self.model.names[agent] for agent in agents[:12]) + (", …" if len(agents) > 12 else "")
         self.remarks[number] = [Math(f"s_{{{number}}}"), f" is any of {members}."]
         return f"s_{{{number}}}"
 
     def _with_totals(self, expressions: list[sp.Expr]) -> tuple[list[sp.Expr], dict[sp.Symbol, str]]:
         """With a name for an action's total over all agents, where that takes the place of its single terms."""
         totals, columns = {}, defaultdict(list)
-        for own, (_, index) in zip(self.model.stated.state_symbols, self.notation.entries, strict=True):
-            columns[index].append(own)
+        for chance, (_, index) in zip(self.model.stated.state_symbols, self.notation.entries, strict=True):
+            columns[index].append(chance)
         for index, (first, *others) in columns.items():
             if 0 < len(others) == len(self.model.agents) - 1:
                 total = sp.Symbol(f"S_{{{index}}}", real=True)

@@ -77,7 +77,7 @@ class _RulePrinter(Printer):
     def _print_Add(self, total: sp.Expr, order: str | None = None) -> str:
         """Gains before losses, and rewards before the rest."""
         terms = sorted(
-            total.as_ordered_terms(), key=lambda own: (own.could_extract_minus_sign(), not own.has(*_REWARDS))
+            total.as_ordered_terms(), key=lambda term: (term.could_extract_minus_sign(), not term.has(*_REWARDS))
         )
         return " + ".join(map(self._print, terms)).replace("+ - ", "- ")
 
@@ -87,7 +87,7 @@ class _RulePrinter(Printer):
         above, below = sp.fraction(product, exact=True)
         if below == 1:
             factors = sorted(product.as_ordered_factors(), key=self._rank)
-            texts = [self._factor(own, last=k == len(factors)) for k, own in enumerate(factors, 1)]
+            texts = [self._factor(factor, last=k == len(factors)) for k, factor in enumerate(factors, 1)]
             return r" \, ".join(texts)
         fraction = rf"\frac{{{self._print(above)}}}{{{self._print(below)}}}"
         fits = width(fraction) <= _WIDEST_FRACTION
@@ -108,7 +108,7 @@ class _RulePrinter(Printer):
     def _factor(self, factor: sp.Expr, last: bool = True) -> str:
         """A sum reaches to the end of its product."""
         text = str(self._print(factor))
-        is_open = not last and any(isinstance(own, OverActions) for own in sp.Mul.make_args(factor))
+        is_open = not last and any(isinstance(part, OverActions) for part in sp.Mul.make_args(factor))
         return rf"\left({text}\right)" if factor.is_Add or is_open or factor == _MEAN else text
 
     def term(self, expression: sp.Expr) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 
 import sympy as sp
 
-from mads.common.documents.document import Block, Equations, Math, Paragraph, Text
+from mads.common.documents.document import Block, Equations, Math, Paragraph, Text, joined
 from mads.common.errors import excerpt
 from mads.models.expressions.parsing import symbol, written
 from mads.models.expressions.printing import latex, width
@@ -14,50 +14,49 @@ from mads.rules.dynamics import Dynamics
 from mads.rules.language import Pairs, change_of
 from mads.rules.rule import rule_names
 from mads.symbolic.latex import typeset
-from mads.symbolic.latex.notation import Notation
+from mads.symbolic.latex.notation import Notation, lettered
 from mads.symbolic.latex.reward_text import matrix_names
 from mads.symbolic.latex.rule_text import Symbols, rule_latex
 
 _STATE = (language.x, language.u, language.reward, language.last_reward, language.other_x, language.other_reward)
 
 
-def legend(notation: Notation) -> Paragraph:
+@lettered
+def legend(notation: Notation) -> list[Block]:
     model, parts = notation.model, list[Text]()
     if notation.is_indexed:
         parts += ["Agent ", Math("s"), f" = 1, …, {len(model.agents):,} plays the mixed strategy "]
         parts += [Math(r"\mathbf{x}^{s}"), ". "]
-    for position, agent in enumerate(() if notation.is_indexed else model.agents):
-        label, learner = notation.labels[position], notation.game.learners[position]
-        alias: Text = "" if agent.name == label else [" (", Math(label), ")"]
-        actions = ", ".join(agent.actions) if len(agent.actions) <= 12 else f"{len(agent.actions)} actions"
-        actions = f"({actions})"
-        if agent.domain:
-            actions = f"[{', '.join(map(written, agent.domain.ends))}]" if agent.domain.ends else "the angles"
-        own = [(rate, value) for rate in learner.values if not (value := agent.rate(rate.name)).is_Symbol]
-        rates = [
-            [" and " if k else ", with ", Math(f"{notation.rate(rate, position)} = {latex(value)}")]
-            for k, (rate, value) in enumerate(own)
-        ]
-        parts.append(
-            [
-                agent.name,
-                alias,
-                " plays ",
-                "the density " * bool(agent.domain),
-                Math(notation.vector(position)),
-                f" over {actions}",
-                rates,
-                ". ",
-            ]
-        )
+    else:
+        parts += [_introduction(notation, position) for position in range(len(model.agents))]
+    parts += notation.lettering.legend()
     groups = _groups(notation)
     for dynamics, members in groups.items():
         rule = f"the {dynamics.rule.name} rule" if dynamics.rule.name in rule_names() else "a typed rule"
         who = excerpt(", ".join(model.names[member] for member in members[:30]))
         parts.append(f"Under {rule}: {who}. " if len(groups) > 1 else f"Learning follows {rule}.")
-    return Paragraph(parts)
+    return [Paragraph(parts)]
 
 
+def _introduction(notation: Notation, position: int) -> Text:
+    """One agent's letter, its actions, and the rates that are no plain parameters."""
+    agent, label = notation.model.agents[position], notation.labels[position]
+    alias: Text = "" if agent.name == label else [" (", Math(label), ")"]
+    if agent.domain:
+        actions = f"[{', '.join(map(written, agent.domain.ends))}]" if agent.domain.ends else "the angles"
+    else:
+        actions = f"({', '.join(agent.actions) if len(agent.actions) <= 12 else f'{len(agent.actions)} actions'})"
+    rates = [
+        Math(f"{notation.rate(rate, position)} = {notation.latex(agent.rate(rate.name))}")
+        for rate in notation.game.learners[position].values
+        if not agent.rate(rate.name).is_Symbol
+    ]
+    verb = " plays the density " if agent.domain else " plays "
+    with_rates: Text = [", with ", joined(rates)] if rates else ""
+    return [agent.name, alias, verb, Math(notation.vector(position)), f" over {actions}", with_rates, ". "]
+
+
+@lettered
 def simplex_blocks(notation: Notation) -> list[Block]:
     rows: list[str] = []
     for dynamics, agent in _agents(notation):
@@ -75,7 +74,7 @@ def simplex_blocks(notation: Notation) -> list[Block]:
     for position, learner in enumerate(() if notation.is_indexed else notation.game.learners):
         if matrix := learner.rates[len(learner.dynamics.rates) :]:
             size = notation.game.sizes[position]
-            rows += typeset.matrix(f"Q^{{{notation.labels[position]}}}", sp.Matrix(size, size, matrix))
+            rows += typeset.matrix(f"Q^{{{notation.labels[position]}}}", sp.Matrix(size, size, matrix), notation.names)
     statement = sp.Tuple(*(dynamics.simplex for dynamics in _groups(notation)))
     meanings: dict[sp.Expr, Text] = {
         language.n: [" The number of actions is ", Math("n"), "."],
@@ -95,6 +94,7 @@ def simplex_blocks(notation: Notation) -> list[Block]:
     return [Paragraph([opening, [text for word, text in meanings.items() if statement.has(word)]]), Equations(rows)]
 
 
+@lettered
 def information_blocks(notation: Notation) -> list[Block]:
     rows = [row for dynamics, agent in _agents(notation) for row in _information_rows(dynamics, agent)]
     coordinates, back = Math(r"\mathbf{u} = -C \log \mathbf{x}"), Math(r"x_i = e^{-u_i} / \sum_k e^{-u_k}")
@@ -112,6 +112,7 @@ def information_blocks(notation: Notation) -> list[Block]:
     return blocks
 
 
+@lettered
 def jacobian_blocks(notation: Notation) -> list[Block]:
     rows = []
     for dynamics, agent in _agents(notation, typical=True):
@@ -150,11 +151,11 @@ def _information_rows(
 ) -> list[str]:
     right = sp.collect(dynamics.information + language.u, language.u) if dynamics.discrete else dynamics.information
     index, u = ("i", "u") if right.has(Pairs) else ("", r"\mathbf{u}")
-    place = f"^{{{agent.label}}}" + f"_{{{index}}}" * bool(index)
+    place = f"^{{{agent.label}}}_{{{index}}}" if index else f"^{{{agent.label}}}"
     left = f"{u}{place}(t+1)" if dynamics.discrete else rf"\dot{{{u}}}{place}"
-    return typeset.equation(
-        r"\Delta " * bool(change) + left, rule_latex(change(right) if change else right, agent, index)
-    )
+    if change:
+        left, right = rf"\Delta {left}", change(right)
+    return typeset.equation(left, rule_latex(right, agent, index))
 
 
 def _block_jacobians(notation: Notation) -> list[str]:
@@ -168,19 +169,21 @@ def _block_jacobians(notation: Notation) -> list[str]:
         text = rule_latex(expression, agent)
         return f"({text})" if expression.is_Add else text
 
-    own = partial(factor, int(notation.game.discrete) - loss)
+    diagonal = partial(factor, int(notation.game.discrete) - loss)
     ((_, typical),) = _agents(notation, typical=True)
-    rows = [rf"J^{{sr}}_{{u}} &= {factor(gain, typical)} \, C G^{{sr}} D^{{r}} + {own(typical)} \, \delta_{{sr}} I"]
+    rows = [
+        rf"J^{{sr}}_{{u}} &= {factor(gain, typical)} \, C G^{{sr}} D^{{r}} + {diagonal(typical)} \, \delta_{{sr}} I"
+    ]
     if matrix_names(notation.model):
         first, second = (agent for _, agent in _agents(notation))
-        upper = rf"{own(first)} I & {factor(gain, first)} \, C A D^{{{second.label}}}"
-        lower = rf"{factor(gain, second)} \, C B D^{{{first.label}}} & {own(second)} I"
+        upper = rf"{diagonal(first)} I & {factor(gain, first)} \, C A D^{{{second.label}}}"
+        lower = rf"{factor(gain, second)} \, C B D^{{{first.label}}} & {diagonal(second)} I"
         rows.append(rf"J_{{u}} &= \begin{{pmatrix}} {upper} \\ {lower} \end{{pmatrix}}")
     return [row.replace("+ - ", "- ") for row in rows]
 
 
 def _change(expression: sp.Expr, moving: Sequence[sp.Symbol]) -> sp.Expr:
-    return calculus.tangent(expression, {own: change_of(own) for own in (*_STATE, *moving)})
+    return calculus.tangent(expression, {name: change_of(name) for name in (*_STATE, *moving)})
 
 
 def _varying_rates(notation: Notation, dynamics: Dynamics) -> list[sp.Symbol]:
@@ -213,5 +216,5 @@ def _agents(notation: Notation, typical: bool = False) -> Iterator[tuple[Dynamic
         rates = {}
         for rate in dynamics.rates:
             first, *others = {notation.model.agents[member].rate(rate.name) for member in members}
-            rates[rate] = latex(first) if first.is_Symbol and not others else f"{latex(rate)}_{{s}}"
+            rates[rate] = notation.latex(first) if first.is_Symbol and not others else f"{latex(rate)}_{{s}}"
         yield dynamics, Symbols("s", r"\mathbf{x}^{s}", component, rates)

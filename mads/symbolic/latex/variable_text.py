@@ -7,42 +7,44 @@ from mads.models.expressions.parsing import symbol
 from mads.models.expressions.printing import latex
 from mads.models.spec.lowering import WELFARE, moving_definitions, payoff_symbols
 from mads.symbolic.latex import typeset
-from mads.symbolic.latex.notation import Notation
+from mads.symbolic.latex.notation import Notation, lettered
 
 _SHOWN_VARIABLES, _MAX_NODES = 12, 400
 
 
+@lettered
 def variable_blocks(notation: Notation) -> list[Block]:
     """The parameters that move, and each variable's change as it was given."""
     model, rows = notation.model, list[str]()
     for name in moving_definitions(model):
-        rows += typeset.equation(latex(name), model.parameters[name.name])
+        rows += typeset.equation(notation.latex(name), model.parameters[name.name], notation.lettering.names)
     for variable in model.variables[:_SHOWN_VARIABLES]:
         names, change = dict(notation.names), variable.change
-        for own, agent in payoff_symbols(change).items():
+        for payoff, agent in payoff_symbols(change).items():
             position = model.position(agent)
-            names[own] = rf"({notation.vector(position)} \cdot \mathbf{{R}}^{{{notation.labels[position]}}})"
+            names[payoff] = rf"({notation.vector(position)} \cdot \mathbf{{R}}^{{{notation.labels[position]}}})"
         if WELFARE not in {*model.parameters, *model.variable_names}:
             is_sum = model.stated.for_welfare is model.stated
             total = r"({\textstyle\sum_s} \mathbf{x}^{s} \cdot \mathbf{R}^{s})"
             names[symbol(WELFARE)] = total if is_sum else r"\mathrm{welfare}"
         rows += _motion(
-            notation, latex(symbol(variable.name)), change.xreplace(notation.probabilities_in(change)), names
+            notation, notation.latex(symbol(variable.name)), change.xreplace(notation.probabilities_in(change)), names
         )
-    more = f" These are the first {_SHOWN_VARIABLES} variables." * (len(model.variables) > _SHOWN_VARIABLES)
+    more = f" These are the first {_SHOWN_VARIABLES} variables." if len(model.variables) > _SHOWN_VARIABLES else ""
     return [Paragraph("Besides the probabilities, these change over time." + more), Equations(rows)] if rows else []
 
 
+@lettered
 def variable_tangents(notation: Notation) -> list[Block]:
     model = notation.model
     values = list(map(symbol, model.variable_names))
     moving = [*values, *model.stated.state_symbols]
-    names = notation.names | {own: latex(own) for own in values}
+    names = notation.names
     rows = []
     for value, change in zip(values[:_SHOWN_VARIABLES], model.changes, strict=False):
         if sp.count_ops(change) <= _MAX_NODES:
-            slopes = ((sp.factor(change.diff(own)), own) for own in moving if change.has(own))
-            terms = (rf"{_bracketed(slope, names)} \, \Delta {names[own]}" for slope, own in slopes)
+            slopes = ((sp.factor(change.diff(name)), name) for name in moving if change.has(name))
+            terms = (rf"{_bracketed(slope, names)} \, \Delta {names[name]}" for slope, name in slopes)
             rows += _motion(notation, names[value], " + ".join(terms).replace("+ - ", "- ") or "0", names, r"\Delta ")
     rewards = Math(r"\sum_v (\partial \mathbf{R}^{s} / \partial v) \, \Delta v")
     opening: list[Text] = [
@@ -53,14 +55,16 @@ def variable_tangents(notation: Notation) -> list[Block]:
     return [Paragraph(opening), Equations(rows)] if rows else []
 
 
+@lettered
 def state_blocks(notation: Notation) -> list[Block]:
     """`MarkovChain.rewards`, in words and indices."""
-    if not (states := notation.model.states):
+    states = notation.model.states
+    if not states:
         return []
     first, *others = dict.fromkeys(states.discounts)
-    discount: Text = (
-        "each agent's discount" if others else ["the discount", [" ", Math(latex(first))] * (str(first) != "discount")]
-    )
+    discount: Text = "each agent's discount" if others else "the discount"
+    if not others and str(first) != "discount":
+        discount = ["the discount ", Math(notation.latex(first))]
     opening: list[Text] = ["An agent has a strategy for each state ", Math("z"), ". With ", Math(r"\mathbf{r}")]
     opening += [" for the rewards of one round, ", Math("T"), " for the transitions and ", Math("g"), " for ", discount]
     rows = [
