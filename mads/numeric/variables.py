@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import sympy as sp
+from numpy.typing import NDArray
 
 from mads.common.errors import ComputationError
 from mads.compile.binding import floats
@@ -19,6 +20,7 @@ from mads.models.game.variables import VariableBlock
 # For each variable: the invariant ends next below and next above the states that are to be computed, if it has any.
 Between: TypeAlias = tuple[tuple[sp.Expr | None, sp.Expr | None], ...]
 _BEYOND_ERROR = 1e-6  # of a variable's magnitude. A smaller step out of its range may be the integration's error
+_WIDEST_FRAME = 8.0  # magnitudes. In a wider one, the orbits would crowd into a corner
 _ROUNDING = 1e-13  # of a variable's magnitude. A solution that is so near an end is on it
 
 
@@ -108,6 +110,11 @@ class Variables:
 
     def __len__(self) -> int:
         return len(self._blocks)
+
+    @property
+    def fill_ranges(self) -> NDArray[np.bool_]:
+        """Whether each variable's range is narrow enough, beside its magnitude, to be the frame of a picture."""
+        return np.asarray(self.high - self.low <= _WIDEST_FRAME * self.units)
 
     def values(self, u: Floats) -> Floats:
         return self._each("value", u)

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from graphlib import TopologicalSorter
 from importlib.resources import files
 from itertools import chain
 
 import sympy as sp
 
-from mads.compile.binding import kernel_numbers
+from mads.compile.binding import formula_parameters, kernel_numbers
 from mads.compile.program import Program, logarithm_of, slot
 from mads.compile.shape import Shape
+from mads.models.expressions.constants import substituted
 from mads.models.game.game import Game
 from mads.models.game.learners import depends_on_state
 from mads.present.explorer.sliders import Limit
@@ -23,15 +25,19 @@ _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+)\.js";\n', re.MULTILINE)
 def model_code(game: Game, parameters: Sequence[sp.Symbol], limits: Sequence[Limit]) -> str:
     """What the scripts import from `model.js`, apart from the data. `parameters` are still symbols in the game."""
     reals, u, program = list(chain.from_iterable(kernel_numbers(game))), information_symbols(game), Program()
-    outputs = Shape.of(game).add_field(program, u)
+    # A variable comes in as its value, and goes out as its growth. The page puts in the factors of its ends.
+    growing = replace(game, variables=tuple(variable._replace(ends=()) for variable in game.variables))
+    outputs = Shape.of(growing)._replace(parameters=tuple(formula_parameters(game))).add_field(program, u)
     inputs = {own: f"u[{index}]" for index, own in enumerate(u)} | {slot(k): f"p[{k}]" for k in range(len(reals))}
-    for index, own in enumerate(game.state_symbols):
+    for index, own in enumerate(game.state_symbols[: game.actions]):
         inputs |= {own: f"x[{index}]", logarithm_of(own): f"logx[{index}]"}
     # A memory loss that depends on the state is taken to be positive.
     losses = game.by_agent(lambda own: sp.nan if depends_on_state(own.memory_loss) else own.memory_loss)
     printer = JavaScriptPrinter({own: f"parameters[{number}]" for number, own in enumerate(parameters)})
     bound = {"reals": reals, "losses": losses, "limited": [limit.value for limit in limits]}
     entries = "".join(f"    {name}: {printer.listed(values)},\n" for name, values in bound.items())
+    ends = ([substituted(end, game.constants) for end in variable.ends] for variable in game.variables)
+    entries += f"    ends: [{', '.join(map(printer.listed, ends))}],\n"
     field = function_text("printedField(u, x, logx, p, out)", inputs, program.steps, outputs)
     return f"function bind(parameters) {{\n  return {{\n{entries}  }};\n}}\n\n{field}"
 

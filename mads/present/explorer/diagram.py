@@ -10,14 +10,13 @@ from scipy.interpolate import PchipInterpolator
 from mads.analysis.bifurcations.cycles.branches import CycleBranch
 from mads.analysis.bifurcations.result import NAMES, BifurcationDiagram, stretches
 from mads.models.game.game import Floats
-from mads.present.explorer.view import values_at
 
 _SPACING = 0.025  # between the points of a curve, as a share of the picture
 
 
 def diagram_data(diagram: BifurcationDiagram) -> dict[str, Any]:
     model, width = diagram.model, diagram.span.width
-    branches = [(b.values, values_at(model, b.log_state.flat), b.stretch_stability) for b in diagram.branches]
+    branches = [(b.values, model.game.linear(b.log_state.flat), b.stretch_stability) for b in diagram.branches]
     cycles = [line for branch in diagram.cycles for line in _cycle_lines(diagram, branch)]
     return {
         "low": diagram.span.low,
@@ -25,7 +24,7 @@ def diagram_data(diagram: BifurcationDiagram) -> dict[str, Any]:
         "branches": [piece for line in branches for piece in _pieces(*line, width)],
         "cycles": [piece for line in cycles for piece in _pieces(*line, width) if piece["stability"] != "neutral"],
         "bifurcations": [
-            {"name": NAMES[own.kind], "value": own.value, "state": _short(values_at(model, own.log_state.flat))}
+            {"name": NAMES[own.kind], "value": own.value, "state": _short(model.game.linear(own.log_state.flat))}
             for own in diagram.bifurcations
         ],
     }
@@ -33,7 +32,7 @@ def diagram_data(diagram: BifurcationDiagram) -> dict[str, Any]:
 
 def _cycle_lines(diagram: BifurcationDiagram, branch: CycleBranch) -> Iterator[tuple[Floats, Floats, list[str]]]:
     """Each point of a map's cycles, or each quantity's extremes along a flow's."""
-    orbits = np.stack([values_at(diagram.model, cycle.log_state.flat[:-1]) for cycle in branch.cycles], axis=1)
+    orbits = np.stack([diagram.model.game.linear(cycle.log_state.flat[:-1]) for cycle in branch.cycles], axis=1)
     lines = orbits if diagram.model.game.discrete else np.array([orbits.min(axis=0), orbits.max(axis=0)])
     births = np.tile(lines[:, 0].reshape(2, -1, lines.shape[-1]).mean(axis=0), (2, 1))  # lines leave in pairs
     verdicts = stretches([cycle.stability for cycle in (branch.cycles[0], *branch.cycles)])

@@ -117,7 +117,7 @@ def explore(
     made = sliders(model, game, parameters, limits)
     data = view.layout(model, game) | {
         "limits": [{"low": own.low, "high": own.high, "text": own.text} for own in limits],
-        "kinks": System(game).has_kinks,
+        "kinks": System(game, measure=False).has_kinks,
         "starts": starts,
         "mostOrbits": MAX_ORBITS,
         "axes": axes,
@@ -161,7 +161,7 @@ def _check_fits(model: Model) -> None:
             f"parameters, which a page cannot do. {instead} its density."
         )
     game = model.game
-    pairs = sum(n * n for n, own in zip(game.sizes, game.learners, strict=True) if own.dynamics.simplex.has(Pairs))
+    pairs = sum(n * n for n, own in zip(game.sizes, game.learners, strict=False) if own.dynamics.simplex.has(Pairs))
     if game.size > MAX_SIZE or game.table_entries + pairs > MAX_TERMS:
         raise InputError(
             f"The model has {game.size:,} actions and {game.table_entries + pairs:,} terms in its equations, and a "

@@ -63,12 +63,7 @@ def with_free_parameters(model: Model) -> tuple[Game, list[sp.Symbol]]:
 
 def limits_in(model: Model, game: Game) -> list[Limit]:
     """Those that depend on the free parameters. A rate that varies is judged at the variables' starts."""
-    state = game.uniform_play
-    for own, part in zip(model.evaluated.variables, game.slices[game.agents :], strict=True):
-        if own.start is not None:
-            low, high = own.range or (0, 1)
-            share = (own.start - low) / (high - low)
-            state[part] = (share, 1 - share) if own.range else (sp.exp(own.start), sp.S.One)
+    state = model.evaluated.uniform_play
     limits = chain(_limits(game.with_rates_at(state)), _parts_of_formulas(game))
     return list(dict.fromkeys(own for own in limits if own.value.free_symbols))
 
@@ -94,7 +89,7 @@ def sliders(model: Model, game: Game, parameters: Sequence[sp.Symbol], limits: S
 
 
 def _limits(game: Game) -> Iterator[Limit]:
-    for learner, size in dict.fromkeys(zip(game.learners, game.sizes, strict=True)):
+    for learner, size in dict.fromkeys(zip(game.learners, game.sizes, strict=False)):
         for name, value, most in limits_of(learner):
             extent = "0 or more" if math.isinf(most) else f"from 0 to {most:g}"
             yield Limit(value, 0, min(most, _LARGEST), f"The {known_rates()[name].meaning} must be {extent}.")
@@ -109,7 +104,7 @@ def _limits(game: Game) -> Iterator[Limit]:
 
 def _parts_of_formulas(game: Game) -> Iterator[Limit]:
     """The roots, quotients and logarithms of parameters alone."""
-    formulas = [*(own for formula in game.formulas for own in formula.rewards), *dict(game.varying_rates).values()]
+    formulas = game.state_expressions
     for part in sorted(sp.Tuple(*formulas).atoms(sp.Pow, sp.log), key=str):
         if part.free_symbols <= game.constants.keys():
             yield Limit(part.xreplace(dict(game.constants)), -_LARGEST, _LARGEST, "A formula has no real value.")

@@ -11,6 +11,7 @@ from mads.common.errors import InputError, excerpt, suggest
 from mads.models.expressions.constants import to_float
 from mads.models.game.game import Floats, Game
 from mads.models.spec.model import Model
+from mads.numeric.system import System
 from mads.symbolic.derive.equations import memory_slices
 
 _MOST_TRIANGLES = 4
@@ -19,44 +20,39 @@ _GRAINS = 1000  # a random start is rounded, so that the command that repeats it
 
 def layout(model: Model, game: Game) -> dict[str, Any]:
     """The blocks of the coordinates, and their dimension."""
-    names: list[dict[str, Any]] = [{"name": agent.name, "actions": agent.actions} for agent in model.agents]
-    names += [
-        {"name": own.name, "variable": True, "clock": own.is_clock, "range": own.range and [*map(to_float, own.range)]}
-        for own in game.variables
+    blocks: list[dict[str, Any]] = [
+        {"name": agent.name, "actions": agent.actions, "logarithmic": learner.dynamics.is_logarithmic}
+        for agent, learner in zip(model.agents, game.learners, strict=True)
     ]
-    blocks = [
-        own | {"first": first, "size": size, "logarithmic": learner.dynamics.is_logarithmic}
-        for own, first, size, learner in zip(names, game.offsets, game.sizes, game.learners, strict=False)
-    ]
+    variables = System.for_solvers(model.evaluated).variables
+    for variable, unit, is_filled in zip(game.variables, variables.units, variables.fill_ranges, strict=True):
+        ends = variable.range and [*map(to_float, variable.range)]
+        blocks.append(
+            {"name": variable.name, "variable": True, "clock": variable.is_clock, "unit": float(unit), "range": ends}
+            | {"extent": ends if is_filled else None}
+        )
+    for block, first, size in zip(blocks, game.offsets, game.sizes, strict=False):
+        block |= {"first": first, "size": size}
     memories = [{"first": part.start, "size": part.stop - part.start} for part in memory_slices(game).values()]
     return {
         "blocks": blocks,
         "memories": memories,
         "size": game.size,
-        "dimension": game.dimension + sum(own["size"] - 1 for own in memories),
+        "dimension": game.dimension + sum(memory["size"] - 1 for memory in memories),
         "shownDimension": game.dimension - game.has_clock,
         "discrete": game.discrete,
         "clock": game.has_clock,
     }
 
 
-def values_at(model: Model, logs: Floats) -> Floats:
-    """What the page draws for log x [..., entry]: probabilities, and each variable in its block's first entry."""
-    values = np.exp(logs)
-    values[..., model.offsets[-1] :] = 0
-    for number, own in enumerate(variable_values(model, logs).values()):
-        values[..., model.offsets[-1] + 2 * number] = own
-    return values
-
-
 def start_values(model: Model, seed: int, given: Mapping[str, Any] | None) -> list[float]:
-    values = values_at(model, log_start(model, seed, given))
+    values = model.game.linear(log_start(model, seed, given))
     for agent, part in zip(model.agents, model.game.slices, strict=False):
         if agent.start is None and agent.name not in (given or {}):
             grains = 1 + np.floor(values[part] * (_GRAINS - len(values[part])))
             grains[grains.argmax()] += _GRAINS - grains.sum()
             values[part] = grains / _GRAINS
-    return [float(f"{own:.13g}") for own in values]  # without the rounding of logarithms
+    return [float(f"{value:.13g}") for value in values]  # without the rounding of logarithms
 
 
 def default_axes(model: Model) -> list[str]:
@@ -65,7 +61,7 @@ def default_axes(model: Model) -> list[str]:
     triangles = [agent.name for agent in model.agents if len(agent.actions) == 3]
     independent = [
         f"{agent.name}[{agent.actions[action]}]"
-        for action in range(max(sizes) - 1)
+        for action in range(max(sizes, default=0) - 1)
         for agent in model.agents
         if action < len(agent.actions) - 1
     ]
@@ -79,7 +75,7 @@ def default_axes(model: Model) -> list[str]:
 def checked_axes(model: Model, axes: Sequence[str]) -> list[str]:
     axes = [axes] if isinstance(axes, str) else list(axes)
     choosing = [agent for agent in model.agents if len(agent.actions) > 1]
-    quantities = [*(f"{own.name}[{action}]" for own in choosing for action in own.actions), *model.variable_names]
+    quantities = [*(f"{agent.name}[{action}]" for agent in choosing for action in agent.actions), *model.variable_names]
     triangles = [agent.name for agent in model.agents if len(agent.actions) == 3]
     for name in axes:
         if name not in (*quantities, *triangles):

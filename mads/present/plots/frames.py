@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from itertools import combinations, product
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from mads.analysis.states.by_agent import observables
 from mads.common.arguments import check_choice
@@ -13,7 +14,9 @@ from mads.common.documents.figures import FAINT, INK, label
 from mads.common.errors import InputError
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
+from mads.numeric.system import System
 
+_MARGIN = 0.03  # around the states that a side holds, as a share of their spread
 _TRIANGLE = np.array([[0.0, 0.0], [1.0, 0.0], [0.5, np.sqrt(3) / 2]])
 _CUBE = np.array([[0.92, -0.16], [0.45, 0.33], [0.0, 0.95]])  # where the three unit vectors land
 
@@ -26,24 +29,79 @@ class Frame(Protocol):
         """The outline and its labels."""
 
 
-class Square:
-    """The probabilities of the first actions of two agents with two each. A variable with a range can be either."""
+class Side(NamedTuple):
+    """An edge of a square or a cube: the probability of the first of two actions, or a variable between two values."""
 
-    def __init__(self, model: Model) -> None:
-        self.model = model
+    block: int
+    entry: int
+    low: float = 0.0
+    high: float = 1.0
 
-    def project(self, states: Floats) -> Floats:
-        return states[..., [0, 2]]
+    def value(self, shares: Floats) -> Floats:
+        return self.low + (self.high - self.low) * shares
+
+    def texts(self, shares: Floats) -> list[str]:
+        return [f"{0 if abs(value) < 1e-9 * (self.high - self.low) else value:.4g}" for value in self.value(shares)]
+
+
+class Box:
+    """A model with one number for each block, in the unit line, square or cube.
+
+    A variable's side is its range. If that is missing or far too wide, it holds the flat states that are `shown`.
+    """
+
+    def __init__(self, model: Model, shown: Floats | None = None) -> None:
+        self.model, game = model, model.game
+        self.sides = [Side(block, game.offsets[block]) for block in range(game.agents)]
+        if model.variables:
+            self.sides += _sides_of_variables(model, shown)
+
+    def shares(self, states: Floats) -> Floats:
+        return np.stack([(states[..., entry] - low) / (high - low) for _, entry, low, high in self.sides], axis=-1)
 
     def states(self, points: Floats) -> Floats:
-        x, y = points[..., 0], points[..., 1]
-        return np.stack([x, 1 - x, y, 1 - y], axis=-1)
+        states = np.zeros((*points.shape[:-1], self.model.game.size))
+        for side, shares in zip(self.sides, np.moveaxis(points, -1, 0), strict=True):
+            states[..., side.entry] = side.value(shares)
+            if side.block < len(self.model.agents):
+                states[..., side.entry + 1] = 1 - shares
+        return states
+
+
+def is_box(model: Model, sides: int) -> bool:
+    """Whether the state has this many dimensions, each of them an agent with two actions or a variable."""
+    has_two_each = all(len(agent.actions) == 2 for agent in model.agents)
+    return has_two_each and not model.grids and len(model.agents) + len(model.variables) == sides
+
+
+def _sides_of_variables(model: Model, shown: Floats | None) -> list[Side]:
+    game, variables = model.game, System(model.evaluated).variables
+    sides = []
+    for number in range(len(model.variables)):
+        entry, low, high = game.actions + number, variables.low[number], variables.high[number]
+        if not (variables.fill_ranges[number] or (shown is None and np.isfinite(low))):
+            values = np.append([] if shown is None else shown[:, entry], variables.typical[number])
+            if np.ptp(values) < 1e-3 * variables.units[number]:
+                values = values[0] + variables.units[number] * np.array([-1, 1])
+            least, most = values.min() - _MARGIN * np.ptp(values), values.max() + _MARGIN * np.ptp(values)
+            ticks = MaxNLocator(8).tick_values(least if values.min() < 0 else max(least, 0), most)
+            low, high = max(low, ticks[0]), min(high, ticks[-1])
+        sides.append(Side(game.agents + number, entry, float(low), float(high)))
+    return sides
+
+
+class Square(Box):
+    def project(self, states: Floats) -> Floats:
+        return self.shares(states)
 
     def draw(self, axes: Axes) -> None:
         axes.set(xlim=(0, 1), ylim=(0, 1), aspect="equal", xlabel=chance(self.model, 0), ylabel=chance(self.model, 1))
-        for block, axis in enumerate((axes.xaxis, axes.yaxis)):
-            if block >= len(self.model.agents):
-                axis.set_ticks(shares := np.linspace(0, 1, 5), _values(self.model, block, shares))
+        for side, axis in zip(self.sides, (axes.xaxis, axes.yaxis), strict=True):
+            if side.block >= len(self.model.agents):
+                ticks = MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(side.low, side.high)
+                shares = (ticks - side.low) / (side.high - side.low)
+                shares = shares[np.abs(shares - 0.5) < 0.501]
+                axis.set_ticks(shares, side.texts(shares))
         axes.spines[:].set_visible(True)
         axes.tick_params(pad=5)
 
@@ -72,14 +130,11 @@ class Triangle:
         axes.set_axis_off()
 
 
-class Cube:
-    """Three agents with two actions each: the probabilities of their first actions, in parallel projection."""
-
-    def __init__(self, model: Model) -> None:
-        self.model = model
+class Cube(Box):
+    """In parallel projection."""
 
     def project(self, states: Floats) -> Floats:
-        return states[..., [0, 2, 4]] @ _CUBE
+        return self.shares(states) @ _CUBE
 
     def draw(self, axes: Axes) -> None:
         for ends in combinations(product((0, 1), repeat=3), 2):
@@ -96,7 +151,7 @@ class Cube:
             start, along = np.array(origin) @ _CUBE, _CUBE[agent]
             normal = outward * np.array([-along[1], along[0]]) / np.hypot(*along)
             angle = float(np.degrees(np.arctan2(along[1], along[0])))
-            low, high = _values(self.model, agent, np.array([0, 1]))
+            low, high = self.sides[agent].texts(np.array([0, 1]))
             for fraction, text, gap in ((0.04, low, 0.06), (0.96, high, 0.06), (0.5, chance(self.model, agent), 0.13)):
                 x, y = start + fraction * along + gap * normal
                 axes.text(x, y, text, ha="center", va="center", rotation=angle * (fraction == 0.5))
@@ -123,19 +178,22 @@ class Plane:
         axes.set(xlabel=label(self.names[0]), ylabel=label(self.names[1]))
 
 
-def frames(model: Model) -> Sequence[Frame]:
+def frames(model: Model, shown: Floats | None = None) -> Sequence[Frame]:
     """One frame for the whole state if there is one, else a triangle for each of a few agents with three actions.
 
     Failing that, a model that has more than listed actions gets the plane of its two most telling numbers.
+    `shown` are flat states [state, entry] that the frame must hold.
     """
-    sizes = model.game.sizes[: len(model.agents) + len(model.variables)]
-    if sizes in ((2, 2), (2, 2, 2)) and all(variable.range for variable in model.variables) and not model.grids:
-        return [Square(model) if len(sizes) == 2 else Cube(model)]
+    sizes = model.game.sizes[: len(model.agents)]
+    if is_box(model, 2) or is_box(model, 3):
+        return [Square(model, shown) if is_box(model, 2) else Cube(model, shown)]
+    if is_box(model, 1) and not model.agents:
+        return []
     if not (model.variables or model.grids or model.states):
         return [Triangle(model, agent) for agent, size in enumerate(sizes) if size == 3] if len(sizes) <= 4 else []
     names = list(observables(model, np.zeros(model.game.size)))
     if model.variables:
-        return [Plane(model, (names[0], model.variable_names[0]))]
+        return [Plane(model, (names[0], model.variable_names[0 if model.agents else 1]))]
     second = len(model.states.names) if model.states and len(model.states.players) > 1 else 1
     before = sum(2 if agent.domain else len(agent.actions) for agent in model.agents[:second])
     return [Plane(model, (names[0], names[min(before, len(names) - 1)]))]
@@ -146,13 +204,6 @@ def chance(model: Model, block: int, action: int = 0) -> str:
     if block >= len(model.agents):
         return label(model.variable_blocks[block - len(model.agents)].name)
     return label(f"P({model.agents[block].name} plays {model.agents[block].actions[action]})")
-
-
-def _values(model: Model, block: int, shares: Floats) -> list[str]:
-    """What a block's first entry stands for."""
-    ends = model.evaluated.variables[block - len(model.agents)].range if block >= len(model.agents) else None
-    low, high = map(float, ends or (0, 1))
-    return [f"{value:.4g}" for value in low + (high - low) * shares]
 
 
 def widest_pair(states: Floats, digits: int) -> tuple[int, int]:

@@ -1,7 +1,7 @@
 // Orbits: Dormand and Prince's Runge-Kutta pair of orders 5 and 4 for a flow, and iteration for a map.
 
 import { model } from "./model.js";
-import { clamp, indices, isUnbounded, leaderOf } from "./system.js";
+import { System, agentBlocks, clamp, indices, leaderOf } from "./system.js";
 
 const STAGES = [
   [1 / 5],
@@ -14,6 +14,7 @@ const STAGES = [
 const ERRORS = [71 / 57600, 0, -71 / 16695, 71 / 1920, -17253 / 339200, 22 / 525, -1 / 40];
 const FEWEST_STEPS = 400; // steps are joined by straight lines
 const MOST_STEPS = Math.min(200_000, Math.floor(4e6 / model.size));
+const FLOOR = 1e-3; // of a variable's size. Below it, the rounding of larger terms could stall the steps
 const STEPS_AT_ONCE = 200;
 const WAY_LEFT = 0.01; // of its greatest distance from its end, at which an orbit counts as settled
 
@@ -23,7 +24,8 @@ export class Orbit {
     Object.assign(this, { start, times: [0], states: [start], fault: null });
   }
 
-  *follow(system, until) {
+  *follow({ parameters }, until) {
+    const system = new System(parameters, this.start);
     const u = system.coordinates(this.start);
     const steps = model.discrete ? iterate(system, u, until) : integrate(system, u, until);
     for (const time of steps) {
@@ -56,7 +58,7 @@ export function naturalDuration(system, start) {
   const farthest = shown.map((i) => orbit.states.reduce((far, state) => Math.max(far, Math.abs(state[i] - end[i])), 0));
   const isAway = (state) => shown.some((i, k) => Math.abs(state[i] - end[i]) > WAY_LEFT * farthest[k]);
   const settled = orbit.times[orbit.states.findLastIndex(isAway)] ?? longest;
-  const entry = model.blocks.find((block) => block.size > 1).first;
+  const entry = model.blocks.find((block) => block.size > 1 || block.variable).first;
   const rises = (k) => orbit.states[k]?.[entry] > orbit.states[k - 1]?.[entry];
   const peaks = orbit.times.filter((_, k) => rises(k) && !rises(k + 1));
   const turned = peaks[model.dimension > 2 ? 24 : 12] ?? longest;
@@ -81,10 +83,11 @@ function* iterate(system, u, until) {
 
 function* integrate(system, u, until) {
   const slopes = indices(7).map(() => system.field(u));
-  const next = new Float64Array(u.length);
+  const [next, floors, scales] = [0, 0, 1].map((value) => new Float64Array(u.length).fill(value));
+  const plain = system.variables.filter(({ block, coordinate }) => !block.clock && !coordinate.logarithmic);
   let [time, step] = [0, (0.01 * until) / FEWEST_STEPS];
   while (time < until) {
-    step = Math.min(step, until / FEWEST_STEPS, safeStep(u, slopes[0]));
+    step = Math.min(step, until / FEWEST_STEPS, safeStep(system, u, slopes[0]));
     if (!(time + step > time)) return yield NaN;
     const isLast = time + step >= until;
     if (isLast) step = until - time;
@@ -92,9 +95,14 @@ function* integrate(system, u, until) {
       for (let i = 0; i < u.length; i++) next[i] = u[i] + step * combined(weights, slopes, i);
       system.field(next, slopes[stage + 1]);
     });
+    // A plain variable's error counts relative to its size, but not far below the largest that it has had.
+    for (const { entry } of plain) {
+      floors[entry] = Math.max(floors[entry], FLOOR * Math.min(1, Math.abs(u[entry])));
+      scales[entry] = Math.abs(u[entry]) + (floors[entry] || FLOOR);
+    }
     let error = 0;
     for (let i = 0; i < u.length; i++) {
-      const allowed = model.tolerance + 1e-15 * Math.abs(u[i]);
+      const allowed = model.tolerance * scales[i] + 1e-15 * Math.abs(u[i]);
       error = Math.max(error, Math.abs(step * combined(ERRORS, slopes, i)) / allowed);
     }
     if (error <= 1) {
@@ -113,10 +121,14 @@ function combined(weights, slopes, i) {
 }
 
 /** The longest step in which no likely action moves far, and no nearly extinct one can surface unseen. */
-function safeStep(u, slope) {
+function safeStep(system, u, slope) {
   let longest = Infinity;
-  for (const block of model.blocks) {
-    if (isUnbounded(block)) continue;
+  for (const { block, entry, coordinate } of system.variables) {
+    const size = Math.abs(u[entry]);
+    const room = coordinate.logarithmic ? 0.15 + Math.max(0, size - 5) / 2 : 0.05 * (1 + size);
+    if (!block.clock) longest = Math.min(longest, room / Math.abs(slope[entry]));
+  }
+  for (const block of agentBlocks) {
     const leader = leaderOf(u, block);
     for (let i = block.first; i < block.first + block.size; i++) {
       const room = block.logarithmic ? 0.15 + Math.max(0, u[i] - u[leader] - 5) / 2 : 0.03;

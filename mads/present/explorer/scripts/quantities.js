@@ -6,7 +6,7 @@ import { clamp, indices } from "./system.js";
 
 const GRAIN = 1000; // a chosen start has three decimals, so that the command repeats it exactly
 
-export const shownBlocks = model.blocks.filter((block) => !block.clock && block.size > 1);
+export const shownBlocks = model.blocks.filter((block) => !block.clock && (block.variable || block.size > 1));
 export const quantities = shownBlocks.flatMap((block) =>
   block.variable
     ? [{ block, entry: block.first, name: block.name, label: shortened(block.name, 30) }]
@@ -19,9 +19,9 @@ export const quantities = shownBlocks.flatMap((block) =>
 );
 export const triples = shownBlocks.filter((block) => !block.variable && block.size === 3);
 
-/** A variable without a range gets one that holds these states. */
+/** A variable without a range, or with a far wider one than it needs, gets one that holds these states. */
 export function rangeOf({ block, entry }, states) {
-  return block.variable ? (block.range ?? roundRange(states().map((state) => state[entry]))) : [0, 1];
+  return block.variable ? (block.extent ?? roundRange(states().map((state) => state[entry]))) : [0, 1];
 }
 
 /** A state with other values of some quantities. Each agent's remaining actions keep their proportions. */
@@ -50,13 +50,13 @@ export function isInside(values) {
 /** A short start near these values, off the faces. Blocks that are as in `base` stay so. */
 export function tidied(values, base) {
   const start = Float64Array.from(values);
-  for (const { first, size, variable, range } of shownBlocks) {
+  for (const { first, size, variable, range, extent, unit } of shownBlocks) {
     const part = start.subarray(first, first + size);
     if (part.every((own, i) => own === base[first + i])) continue;
     if (variable) {
-      const margin = range ? (range[1] - range[0]) / GRAIN : 0;
-      const own = range ? clamp(part[0], range[0] + margin, range[1] - margin) : part[0];
-      part[0] = Number(range ? own.toFixed(clamp(Math.ceil(-Math.log10(margin)), 0, 100)) : own.toPrecision(4));
+      const margin = (extent ? extent[1] - extent[0] : unit) / GRAIN;
+      const value = range ? clamp(part[0], range[0] + margin, range[1] - margin) : part[0];
+      part[0] = Number(value.toFixed(clamp(Math.ceil(-Math.log10(margin)), 0, 100)));
     } else {
       const weights = part.map((own) => Math.max(1e-9, own));
       const total = weights.reduce((sum, own) => sum + own);
@@ -71,8 +71,8 @@ export function tidied(values, base) {
 }
 
 /** One block of a state, as a reader sees it. */
-export function blockText({ first, size, variable, logarithmic }, values) {
-  if (variable) return numeral(Math.abs(values[first]) < 1e-12 ? 0 : values[first]);
+export function blockText({ first, size, variable, logarithmic, unit }, values) {
+  if (variable) return numeral(Math.abs(values[first]) < 1e-12 * unit ? 0 : values[first]);
   const least = logarithmic ? 0 : 1e-6; // only logarithms resolve small probabilities
   const share = (own) => (own <= least ? "0" : own < 5e-4 ? own.toExponential(0) : own.toFixed(3));
   return `(${[...values.slice(first, first + Math.min(size, 6))].map(share).join(", ")}${size > 6 ? ", …" : ""})`;

@@ -1,9 +1,10 @@
 // The model at some values of its parameters. `bind` and `printedField` come from the derivation.
 //
-// A state has two forms. Its `values` are what is drawn: each probability, and each variable in the first entry of its
-// block. Its coordinates `u` are what is stepped: -log x where the rule keeps faces, and otherwise -x. Only differences
-// within a block matter, and an action that stays absent has u = Infinity.
+// A state has two forms. Its `values` are what is drawn: each probability, and each variable. Its coordinates `u` are
+// what is stepped. An agent's are -log x where the rule keeps faces, and otherwise -x. Only their differences matter,
+// and an action that stays absent has u = Infinity. A variable has one coordinate.
 
+import { Coordinate } from "./coordinates.js";
 import { bind, model, printedField } from "./model.js";
 
 const UNDERFLOW = 800; // exp(-u) is exactly 0
@@ -11,7 +12,8 @@ const OFF_SIMPLEX = 1e-6; // beyond the error of an integration
 
 export const indices = (count) => Array.from({ length: count }, (_, i) => i);
 export const clamp = (value, low, high) => Math.min(high, Math.max(low, value));
-export const isUnbounded = (block) => block.variable && !block.range;
+export const agentBlocks = model.blocks.filter((block) => !block.variable);
+export const variableBlocks = model.blocks.filter((block) => block.variable);
 
 /** The same random numbers in (0, 1) on every visit. */
 export function generator() {
@@ -19,14 +21,15 @@ export function generator() {
   return () => (seed = (seed * 48271) % 2147483647) / 2147483647;
 }
 
-/** Uniformly random values. A variable without a range is spread widely around its value in `base`. */
+/** Uniformly random values. A variable is spread widely around its value in `base` too, as far as its range lets it. */
 export function randomValues(random, base) {
   const values = Float64Array.from(base);
   for (const block of model.blocks) {
     if (block.variable) {
-      const [share, own] = [random(), base[block.first]];
-      const spread = (1 + Math.abs(own)) * Math.tan(3 * (share - 0.5));
-      values[block.first] = block.range ? block.range[0] + share * (block.range[1] - block.range[0]) : own + spread;
+      const [share, centre, [low, high]] = [random(), base[block.first], block.range ?? [-Infinity, Infinity]];
+      const around = centre + (block.unit + Math.abs(centre)) * Math.tan(3 * (share - 0.5));
+      const isKept = !block.range || (!block.extent && low < around && around < high && random() < 0.7);
+      values[block.first] = isKept ? around : low + share * (high - low);
     } else {
       const weights = indices(block.size).map(() => -Math.log(random()));
       const total = weights.reduce((sum, weight) => sum + weight);
@@ -44,8 +47,18 @@ export function leaderOf(u, { first, size }) {
 }
 
 export class System {
-  constructor(parameters) {
-    const { reals, losses, limited } = bind(parameters);
+  /** With the values of a `start`, variables get logarithms for its orbit. Without, their ends are ordinary states. */
+  constructor(parameters, start) {
+    const { reals, losses, limited, ends } = bind(parameters);
+    this.parameters = [...parameters];
+    // A map can jump over an end.
+    const near = (block) => (model.discrete ? undefined : start?.[block.first]);
+    this.variables = variableBlocks.map((block, k) => ({
+      block,
+      entry: block.first,
+      ends: ends[k],
+      coordinate: new Coordinate(block.unit, ends[k], near(block)),
+    }));
     this.reals = Float64Array.from(reals);
     this.losses = losses;
     this.allBlocks = [...model.blocks, ...model.memories];
@@ -61,31 +74,23 @@ export class System {
   field(u, out = new Float64Array(this.size)) {
     this.#observe(u);
     printedField(this.finite, this.x, this.logx, this.reals, out);
+    for (const { entry, coordinate } of this.variables) out[entry] = coordinate.velocity(out[entry], this.x[entry]);
     return out;
   }
 
   values(u) {
     this.#observe(u);
-    const values = this.x.slice(0, model.size);
-    for (const { variable, range, first } of model.blocks) {
-      if (!variable) continue;
-      values[first] = range ? range[1] * values[first] + range[0] * values[first + 1] : u[first + 1] - u[first];
-      values[first + 1] = 0;
-    }
-    return values;
+    return this.x.slice(0, model.size);
   }
 
   /** Last rewards are taken to be the present ones. */
   coordinates(values) {
     const u = new Float64Array(this.size);
-    model.blocks.forEach((block, number) => {
-      const { first, size, range, logarithmic } = block;
-      if (isUnbounded(block)) return u.set([-values[first] / 2, values[first] / 2], first);
-      const share = range && (values[first] - range[0]) / (range[1] - range[0]);
-      const x = range ? [share, 1 - share] : values.slice(first, first + size);
+    agentBlocks.forEach(({ first, size, logarithmic }, number) => {
       const deepest = model.discrete && this.losses[number] === 1 ? UNDERFLOW : Infinity; // all is forgotten at once
-      x.forEach((own, i) => (u[first + i] = logarithmic ? Math.min(-Math.log(own), deepest) : -own));
+      for (let i = first; i < first + size; i++) u[i] = logarithmic ? Math.min(-Math.log(values[i]), deepest) : -values[i];
     });
+    for (const { entry, coordinate } of this.variables) u[entry] = coordinate.of(values[entry]);
     if (model.memories.length) u.set(this.field(u).subarray(model.size), model.size);
     return u;
   }
@@ -102,19 +107,27 @@ export class System {
   strayed(u) {
     this.#observe(u);
     const isOff = ({ first, size }) => this.x.subarray(first, first + size).some((x) => x < -OFF_SIMPLEX);
-    return model.blocks.find((block) => !block.logarithmic && isOff(block));
+    const isOutside = ({ first, range, unit }) => {
+      const value = this.x[first];
+      return Math.abs(value - clamp(value, ...range)) > OFF_SIMPLEX * (unit + Math.abs(value));
+    };
+    return (
+      agentBlocks.find((block) => !block.logarithmic && isOff(block)) ??
+      variableBlocks.find((block) => block.range && isOutside(block))
+    );
   }
 
   /** Whether actions of this block can die out for good. */
   canDie(number) {
     const block = this.allBlocks[number];
-    return Boolean(block.logarithmic) && !isUnbounded(block) && this.losses[number] <= 0;
+    return Boolean(block.logarithmic) && this.losses[number] <= 0;
   }
 
   #observe(u) {
     const { finite, x, logx } = this;
     finite.set(u);
-    for (const block of model.blocks) {
+    for (const { entry, coordinate } of this.variables) finite[entry] = x[entry] = coordinate.value(u[entry]);
+    for (const block of agentBlocks) {
       const { first, size } = block;
       const end = first + size;
       let total = 0;

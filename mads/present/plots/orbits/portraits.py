@@ -17,7 +17,7 @@ from mads.models.game.game import Floats
 from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model
 from mads.numeric.system import System
-from mads.present.plots.frames import Frame, Plane, Square, Triangle, chance, frames
+from mads.present.plots.frames import Box, Frame, Plane, Square, Triangle, chance, frames, is_box
 
 _MARKERS: dict[str, dict[str, Any]] = {
     "unstable": {"marker": "o", "markerfacecolor": "white"},
@@ -32,7 +32,7 @@ _RASTER_ABOVE = 5000  # points; more make a vector file heavy
 
 
 def has_portrait(model: Model) -> bool:
-    return bool(frames(model)) or model.game.sizes == (2,)
+    return bool(frames(model)) or (is_box(model, 1) and not model.depends_on_time)
 
 
 def plot_portrait(
@@ -51,16 +51,20 @@ def plot_portrait(
     model = load(model)
     if not (show or has_portrait(model)):
         raise InputError("A phase portrait needs two or three actions an agent, and few agents. Choose axes by show.")
-    pictures = [Plane(model, show)] if show else frames(model)
+    marked = list(points or ())[:_MAX_MARKED]
+    shown = np.zeros((0, model.game.size))
+    if not model.grids:
+        shown = np.vstack([shown, *(result.state.flat for result in (*marked, *orbits))])
+    pictures = [Plane(model, show)] if show else frames(model, shown)
     count = len(pictures) or 1
     side = min(3.6, TEXT_WIDTH / count)
     drawn = panels(axes, 1, count, max(4.6, side * count), side + 0.3)
-    marked = list(points or ())[:_MAX_MARKED]
     if not pictures:
-        _draw_line(drawn[0], model, marked)
+        _draw_line(drawn[0], Box(model, shown), marked)
     for frame, panel in zip(pictures, drawn, strict=False):
-        if model.game.sizes in ((2, 2), (3,)) and not model.game.discrete and isinstance(frame, Square | Triangle):
-            _draw_streamlines(panel, frame, System(model.evaluated))
+        is_planar_flow = model.game.dimension == 2 and not (model.game.discrete or model.depends_on_time)
+        if is_planar_flow and isinstance(frame, Square | Triangle) and min(model.game.sizes[: len(model.agents)], default=2) > 1:
+            _draw_streamlines(panel, frame, System.for_solvers(model.evaluated))
         for orbit in orbits:
             _draw_orbit(panel, _frame_for(frame, orbit.model).project(orbit.state.flat), model.game.discrete)
         for point in reversed(marked):  # stable points come first, and belong on top
@@ -125,26 +129,28 @@ def _velocity(system: System, states: Floats) -> Floats:
 def _draw_streamlines(axes: Axes, frame: Square | Triangle, system: System) -> None:
     grid = np.linspace(0.002, 0.998, 120)
     states = frame.states(np.stack(np.meshgrid(grid, grid), axis=-1))
-    outside = (states <= 0).any(axis=-1)
-    velocity = frame.project(_velocity(system, np.abs(states) + 1e-300))
+    chances = states[..., : system.game.actions]
+    outside = (chances <= 0).any(axis=-1)
+    chances[:] = np.abs(chances) + 1e-300
+    velocity = frame.project(_velocity(system, states)) - frame.project(np.zeros(states.shape[-1]))
     across, up = (np.ma.masked_where(outside, velocity[..., k]) for k in (0, 1))
     axes.streamplot(grid, grid, across, up, color=FAINT, linewidth=0.6, density=0.9, arrowsize=0.8, zorder=0)
 
 
-def _draw_line(axes: Axes, model: Model, points: list[FixedPoint]) -> None:
-    system, discrete = System(model.evaluated), model.game.discrete
+def _draw_line(axes: Axes, line: Box, points: list[FixedPoint]) -> None:
+    system, (side,) = System.for_solvers(line.model.evaluated), line.sides
     # A steep map does most of its rising next to the ends.
     ends = np.geomspace(1e-12, 1e-3, 100, endpoint=False)
-    x = np.concatenate([ends, np.linspace(0, 1, 1001)[1:-1], 1 - ends[::-1]])
-    states = np.column_stack([x, 1 - x])
-    if discrete:
+    states = line.states(np.concatenate([ends, np.linspace(0, 1, 1001)[1:-1], 1 - ends[::-1]])[:, None])
+    if system.discrete:
         u = system.coordinates(system.game.from_linear(states))
         curve = system.game.linear(system.log_state(u + system.field(u)))[:, 0]
     else:
         curve = _velocity(system, states)[:, 0]
-    axes.plot([0, 1], [0, system.time.neutral], color=GREY, linewidth=0.7)
-    axes.plot(x, curve, color=BLUE)
+    limits = np.array([side.low, side.high])
+    axes.plot(limits, system.time.right_side(limits, 0), color=GREY, linewidth=0.7)
+    axes.plot(states[:, 0], curve, color=BLUE)
     for point in points:
         place = point.state.flat[0]
         axes.plot(place, system.time.right_side(place, 0), clip_on=False, zorder=6, **_marker(_class_of(point)))
-    axes.set(xlim=(0, 1), xlabel=chance(model, 0), ylabel=system.time.right_side_noun)
+    axes.set(xlim=limits, xlabel=chance(line.model, 0), ylabel=system.time.right_side_noun)

@@ -78,7 +78,7 @@ def test_variables_and_the_clock_follow_their_closed_forms(reader):
     agent = mads.Agent("X", 2, start=[0.5, 0.5], beta="exp(-t)")
     reader.open(mads.explore(mads.Model([agent], [mads.Payoff("X", [], [1, 0])], variables=variables), until=3))
     fall = np.exp(-3)
-    assert reader.end[:8:2] == pytest.approx(
+    assert reader.end[:1] + reader.end[2:5] == pytest.approx(
         [1 / (1 + np.exp(fall - 1)), 4 / (1 + 3 * fall), 1 + 2 * fall, np.sin(3) - 2], abs=1e-8
     )
     assert "depend on time" in reader.text("#details")
