@@ -155,12 +155,17 @@ class Derivation(Result):
     def dynamics_blocks(self) -> list[Block]:
         """The rewards and the equations of motion, without what follows from them."""
         notation = self._notation
+        if not self.model.agents:
+            return variable_text.variable_blocks(notation)
         rewards = [*reward_blocks(notation), *variable_text.state_blocks(notation)]
         motion = [*short_form.simplex_blocks(notation), *variable_text.variable_blocks(notation)]
         return [*short_form.legend(notation), *rewards, *motion]
 
     def blocks(self, *, expanded: bool = False) -> list[Block]:
         notation = self._notation
+        if not self.model.agents:
+            tangents = Section("Jacobian", variable_text.variable_tangents(notation))
+            return [Section("Dynamics", self.dynamics_blocks()), tangents]
         blocks: list[Block] = [
             Section("Learning dynamics", self.dynamics_blocks()),
             Section("Information space", short_form.information_blocks(notation)),

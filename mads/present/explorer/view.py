@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from mads.analysis.states.by_agent import variable_values
 from mads.analysis.states.starts import log_start
 from mads.common.errors import InputError, excerpt, suggest
 from mads.models.expressions.constants import to_float
-from mads.models.game.game import Floats, Game
+from mads.models.game.game import Game
 from mads.models.spec.model import Model
 from mads.numeric.system import System
 from mads.symbolic.derive.equations import memory_slices

@@ -82,13 +82,13 @@ def next_memories(game: Game) -> list[sp.Expr]:
 
 def simplex_form(game: Game) -> sp.Matrix:
     """dx/dt of a flow, or the next state of a map."""
-    return sp.Matrix(components(game, lambda dynamics: dynamics.simplex) + next_memories(game))
+    return _column(components(game, lambda dynamics: dynamics.simplex) + next_memories(game))
 
 
 def information_form(game: Game) -> sp.Matrix:
     """du/dt of a flow, or the next u of a map, in the state symbols and the information symbols."""
     entries = components(game, lambda dynamics: game.time.right_side(language.u, dynamics.information))
-    return sp.Matrix(entries + next_memories(game))
+    return _column(entries + next_memories(game))
 
 
 def motions(model: Model) -> sp.Matrix:
@@ -104,7 +104,7 @@ def jacobian(game: Game, form: str, more: sp.Matrix | None = None, variables: Se
     """
     x, u = game.state_symbols, information_symbols(game)
     entries = (simplex_form if form == "simplex" else information_form)(game).col_join(more or sp.zeros(0, 1))
-    if form == "simplex":
+    if form == "simplex" or not x:
         return entries.jacobian([*x, *u[game.size :], *variables])
     in_x = _through_charts(game, np.array(entries.jacobian(x), dtype=object), np.array(x), [True] * len(game.sizes))
     return entries.jacobian([*u, *variables]) + sp.Matrix(in_x).row_join(sp.zeros(entries.rows, len(variables)))
@@ -157,6 +157,11 @@ def on_tangent_space(game: Game, jacobian: sp.Matrix) -> sp.Matrix:
     kept += [(entry, -1) for entry in (*range(game.actions, game.size), *range(sum(sizes), jacobian.rows))]
     padded = jacobian.row_join(sp.zeros(jacobian.rows, 1))
     return sp.Matrix(len(kept), len(kept), [padded[i, j] - padded[i, last] for i, _ in kept for j, last in kept])
+
+
+def _column(entries: Sequence[sp.Expr]) -> sp.Matrix:
+    """It has one column even if it has no row, as in a model without agents."""
+    return sp.Matrix(len(entries), 1, entries)
 
 
 @cache

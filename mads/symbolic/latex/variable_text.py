@@ -30,8 +30,10 @@ def variable_blocks(notation: Notation) -> list[Block]:
         rows += _motion(
             notation, notation.latex(symbol(variable.name)), change.xreplace(notation.probabilities_in(change)), names
         )
-    more = f" These are the first {_SHOWN_VARIABLES} variables." if len(model.variables) > _SHOWN_VARIABLES else ""
-    return [Paragraph("Besides the probabilities, these change over time." + more), Equations(rows)] if rows else []
+    opening = "Besides the probabilities, these change over time." if model.agents else "These change over time."
+    if len(model.variables) > _SHOWN_VARIABLES:
+        opening += f" They are the first {_SHOWN_VARIABLES} variables."
+    return [Paragraph(opening), Equations(rows)] if rows else []
 
 
 @lettered
@@ -52,7 +54,7 @@ def variable_tangents(notation: Notation) -> list[Block]:
         rewards,
         " to the change of the rewards, and their own changes evolve by",
     ]
-    return [Paragraph(opening), Equations(rows)] if rows else []
+    return [Paragraph(opening if model.agents else "A small change evolves by"), Equations(rows)] if rows else []
 
 
 @lettered

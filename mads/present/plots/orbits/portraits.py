@@ -63,7 +63,11 @@ def plot_portrait(
         _draw_line(drawn[0], Box(model, shown), marked)
     for frame, panel in zip(pictures, drawn, strict=False):
         is_planar_flow = model.game.dimension == 2 and not (model.game.discrete or model.depends_on_time)
-        if is_planar_flow and isinstance(frame, Square | Triangle) and min(model.game.sizes[: len(model.agents)], default=2) > 1:
+        if (
+            is_planar_flow
+            and isinstance(frame, Square | Triangle)
+            and min(model.game.sizes[: len(model.agents)], default=2) > 1
+        ):
             _draw_streamlines(panel, frame, System.for_solvers(model.evaluated))
         for orbit in orbits:
             _draw_orbit(panel, _frame_for(frame, orbit.model).project(orbit.state.flat), model.game.discrete)
