@@ -16,7 +16,7 @@ from mads.analysis.bifurcations.principal import are_principal
 from mads.analysis.bifurcations.proof.completeness import Proof
 from mads.analysis.bifurcations.proof.stretches import Stretch
 from mads.analysis.bifurcations.result import Bifurcation, BifurcationDiagram
-from mads.analysis.bifurcations.survey import SEARCHES, TIME_LIMIT, Survey
+from mads.analysis.bifurcations.survey import SEARCHES, TIME_LIMIT, BranchSurvey
 from mads.analysis.bifurcations.window import Ranges, Window, count_of
 from mads.analysis.states.by_agent import ByAgent
 from mads.common.errors import InputError
@@ -41,11 +41,13 @@ def bifurcations(
 ) -> BifurcationDiagram:
     """The branches of fixed points over one parameter's range, their bifurcations, and a proof that none is missing.
 
+    model        a model, the name of a built-in one, or a file
     vary         {name: (low, high)}
     cycles       whether to follow cycles from Hopf points and flips
     prove        whether to prove that the diagram is `complete`, and to enclose its simple bifurcations
     searches     the number of values at which a search for all fixed points seeds the branches
     time_limit   the seconds after which the work stops, which the result says in `undecided`
+    seed         of the random starts, which find closed branches between the searches
 
     >>> import mads
     >>> diagram = bifurcations(mads.load("stag-hunt"), {"alpha": (0.1, 1)})
@@ -56,7 +58,7 @@ def bifurcations(
         raise InputError('A diagram varies one parameter, as {"alpha": (0.1, 1)}. For two, use stability_map.')
     window = Window(load(model), vary)
     model = window.model
-    survey = Survey(window, Budget(time_limit), seed).run(searches)
+    survey = BranchSurvey(window, Budget(time_limit), seed).run(searches)
     proof, completeness = Proof(survey), None
     if prove:
         with survey.budget.share(_PROOF_SHARE if cycles else 1):
@@ -69,7 +71,7 @@ def bifurcations(
     return BifurcationDiagram(
         model,
         survey.span,
-        tuple(replace(branch, principal=own) for branch, own in zip(survey.drawn(), principal, strict=True)),
+        tuple(replace(branch, principal=flag) for branch, flag in zip(survey.drawn(), principal, strict=True)),
         tuple(_bifurcation(model, *parts) for parts in zip(crossings, forms, intervals, strict=True)),
         tuple(families),
         FrozenMapping(survey.searches),
@@ -77,6 +79,7 @@ def bifurcations(
         completeness and completeness.open,
         (*survey.undecided(), *(completeness.doubts(survey.span) if completeness else ()), *notes),
         window.provenance(seed, location=LOCATION),
+        completeness.hypotheses if completeness else (),
     )
 
 
@@ -106,6 +109,7 @@ def _follow_cycles(
     branches, omitted["the first small cycle was not found"] = cycle_branches(window.model, births, budget)
     span = window.spans[0]
     notes = [f"No cycle was followed from {span.listed(values)}: {why}." for why, values in omitted.items() if values]
-    if stopped := [branch.origin for branch in branches if branch.ending in ("stalled", "steps", "time")]:
+    stopped = [branch.origin for branch in branches if branch.ending in ("stalled", "steps", "time")]
+    if stopped:
         notes.append(f"The cycles born at {span.listed(stopped)} were not followed to their end.")
     return branches, notes

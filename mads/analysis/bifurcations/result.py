@@ -16,7 +16,7 @@ from mads.analysis.bifurcations.proof.stretches import Stretch
 from mads.analysis.states.by_agent import ByAgent, observables
 from mads.common.provenance import Provenance
 from mads.common.results import Record, Result
-from mads.common.status import Status
+from mads.common.status import Hypothesis, Status
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
 from mads.numeric.solve.span import Span
@@ -60,8 +60,9 @@ class Bifurcation(Record):
 
     @property
     def name(self) -> str:
-        decided = self.criticality not in (None, "undecided")
-        return f"{self.criticality} " * decided + NAMES[self.kind]
+        if self.criticality in (None, "undecided"):
+            return NAMES[self.kind]
+        return f"{self.criticality} {NAMES[self.kind]}"
 
     def __repr__(self) -> str:
         return f"<{self.name} at {self.value:.10g}>"
@@ -100,6 +101,7 @@ class BifurcationDiagram(Result):
 
     It is proved that no fixed point and no change of stability is missing, except in the small `neighbourhoods` of the
     bifurcations and in the `open` stretches. Both list (low, high), and are None if no proof was asked for.
+    The `hypotheses` say where the proof does not look.
     """
 
     model: Model
@@ -112,6 +114,7 @@ class BifurcationDiagram(Result):
     open: tuple[Stretch, ...] | None
     undecided: tuple[str, ...]
     provenance: Provenance
+    hypotheses: tuple[Hypothesis, ...] = ()
     status = Status.numerical
     described_in = "mads.present.text.parameters.diagram"
 
@@ -125,7 +128,10 @@ class BifurcationDiagram(Result):
         for point in self.bifurcations:
             near = 1e-8 * self.span.scale(point.value)
             group = next((g for g in groups if g[0].name == point.name and point.value - g[0].value <= near), None)
-            groups.append([point]) if group is None else group.append(point)
+            if group is None:
+                groups.append([point])
+            else:
+                group.append(point)
         return groups
 
     def stability_at(self, value: float) -> list[str]:

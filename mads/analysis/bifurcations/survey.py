@@ -17,6 +17,7 @@ from mads.analysis.equilibria.search import fixed_points
 from mads.common.errors import InputError
 from mads.common.runtime import progress
 from mads.common.runtime.budget import Budget
+from mads.common.status import Hypothesis
 from mads.models.game.game import Floats
 from mads.numeric.solve.corrector import correct, corrected_node
 from mads.numeric.solve.equilibria import Equilibria
@@ -29,13 +30,15 @@ TIME_LIMIT = 120.0
 _BESIDE = 1e-3  # the distance of a search from a branch point, in units of the parameter's scale
 _IRREGULAR = 1e-8  # a seed more singular than this lies on a branch point or a continuum
 SEARCH_SHARE = 1 / 20  # of the time limit, for any one search
-_ROUNDING = 1e-14
-_SHORT = 0.1  # of the range
+_ROUNDING = 1e-14  # a residual that leaves no doubt about a bifurcation
+_SHORT = 0.1  # of the range; a longer open stretch has another cause than a missed bifurcation
 _STARTS, _WORK = 1000, 2e6  # the work is the starts times the cube of the size
 _GOLDEN = (5**0.5 - 1) / 2
 
 
-class Survey:
+class BranchSurvey:
+    """The branches that are known so far, and the searches that have seeded them."""
+
     def __init__(self, window: Window, budget: Budget, seed: int) -> None:
         self.window, self.span, self.budget, self.seed = window, window.spans[0], budget, seed
         self.branches: list[tuple[Equilibria, Path, list[Crossing]]] = []
@@ -43,10 +46,11 @@ class Survey:
         self._verdicts: dict[float, list[int]] = {}  # where they are all proved: each point's unstable directions
         self._drawn: dict[Path, Branch] = {}
         self._faces: dict[bytes, Equilibria] = {}
+        self.hypotheses: tuple[Hypothesis, ...] = ()  # those of any search
         self._continua = 0
         self._cut_short = False
 
-    def run(self, searches: int) -> "Survey":
+    def run(self, searches: int) -> "BranchSurvey":
         if not 3 <= searches <= MAX_SEARCHES:
             raise InputError(f"searches = {searches} is out of range. Use 3 to {MAX_SEARCHES:,}.")
         waiting = deque(_search_values(self.span, searches))
@@ -59,8 +63,7 @@ class Survey:
             while waiting and not self._is_late():
                 self._search(waiting.popleft())
                 advanced(1)
-                while (value := self._beside_a_branch_point()) is not None and not self._is_late():
-                    self._search(value)
+                self._search_beside_branch_points()
         return self
 
     def crossings(self) -> list[Crossing]:
@@ -96,9 +99,13 @@ class Survey:
         for value in (None, low + _GOLDEN * (high - low), low + (1 - _GOLDEN) * (high - low)):
             if value is not None and value not in self.searches and not self.budget.is_spent:
                 self._search(value)
-            if inside := [own for at, own in self._verdicts.items() if low < at < high]:
-                return inside[0]
+            if self.is_searched_within(low, high):
+                return next(verdicts for at, verdicts in self._verdicts.items() if low < at < high)
         return None
+
+    def is_searched_within(self, low: float, high: float) -> bool:
+        """Whether a search between two values is complete, and has proved all its verdicts."""
+        return any(low < value < high for value in self._verdicts)
 
     def look_closer(self, low: float, high: float) -> bool:
         """Seek what the branches lack in a short stretch. True if a bifurcation turns up."""
@@ -106,9 +113,12 @@ class Survey:
         if not 0 < high - low < _SHORT * self.span.width or self.budget.is_spent:
             return False
         for number, (curve, path, crossings) in enumerate(self.branches):
-            if len(more := crossings_on(curve, finer := refined(curve, path, low, high))) > len(crossings):
+            finer = refined(curve, path, low, high)
+            more = crossings_on(curve, finer)
+            if len(more) > len(crossings):
                 self.branches[number] = curve, finer, more
-        if (middle := (low + high) / 2) not in self.searches:
+        middle = (low + high) / 2
+        if middle not in self.searches:
             self._search(middle)
         return len(self.crossings()) > known
 
@@ -121,9 +131,11 @@ class Survey:
             )
         if self._continua > len(self.searches) / 2:
             notes.append("The model has continua of fixed points. They are not followed; see `mads fixed-points`.")
-        if vague := [c.y[-1] for c in self.crossings() if c.is_vague and c.doubt > _ROUNDING]:
+        vague = [crossing.y[-1] for crossing in self.crossings() if crossing.is_vague and crossing.doubt > _ROUNDING]
+        if vague:
             notes.append(f"Rounding leaves the kind and the last digits in doubt at {self.span.listed(vague)}.")
-        if lost := self._loose_ends():
+        lost = self._loose_ends()
+        if lost:
             notes.append(f"Continuation stopped early at {self.span.listed(lost)}.")
         return notes
 
@@ -132,7 +144,8 @@ class Survey:
         return self._cut_short
 
     def _face(self, present: np.ndarray) -> Equilibria:
-        if (key := present.tobytes()) not in self._faces:
+        key = present.tobytes()
+        if key not in self._faces:
             self._faces[key] = self.window.face(present)
         return self._faces[key]
 
@@ -140,12 +153,15 @@ class Survey:
         model, system = self.window.model_at([value]), self.window.family.system
         found = fixed_points(model, time_limit=SEARCH_SHARE * self.budget.seconds, seed=self.seed)
         self.searches[value] = found.complete
-        if found.complete and all(own.spectrum.status != "numerical" and own.spectrum.signs.all() for own in found):
+        self.hypotheses = tuple(kind for kind in Hypothesis if kind in (*self.hypotheses, *found.hypotheses))
+        spectra = [point.spectrum for point in found]
+        if found.complete and all(spectrum.status != "numerical" and spectrum.signs.all() for spectrum in spectra):
             self._verdicts[value] = sorted(point.unstable_directions for point in found)
         self._continua += any(point.dimension for point in found)
         for point in found:
             if not point.dimension:
-                face = self._face(np.isfinite(logs := point.log_state.flat) | system.plain[system.owner[: len(logs)]])
+                logs = point.log_state.flat
+                face = self._face(np.isfinite(logs) | system.plain[system.owner[: len(logs)]])
                 self._grow(face, np.append(face.point(logs, np.array([value])), value))
 
     def _multistart(self) -> None:
@@ -165,7 +181,7 @@ class Survey:
 
     def _grow(self, curve: Equilibria, y: Floats) -> None:
         """Follow the branch through a solution, unless it is known."""
-        known = [path for own, path, _ in self.branches if own is curve]
+        known = [path for face, path, _ in self.branches if face is curve]
         if self._is_late() or curve.ending(y) or any(path.holds(y) for path in known):
             return
         start = corrected_node(curve, y)
@@ -174,6 +190,12 @@ class Survey:
         if not any(path.holds(start.y) for path in known):
             path = trace(curve, start if start.tangent[-1] > 0 else start.reversed(), self.budget)
             self.branches.append((curve, path, crossings_on(curve, path)))
+
+    def _search_beside_branch_points(self) -> None:
+        for value in iter(self._beside_a_branch_point, None):
+            if self._is_late():
+                return
+            self._search(value)
 
     def _beside_a_branch_point(self) -> float | None:
         """A value that is yet to be searched, nearer to a branch point than any other branch point is."""

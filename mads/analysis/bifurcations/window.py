@@ -96,7 +96,8 @@ class Window:
             polynomial = sp.numer(sp.together(divisor.xreplace(others | {name: name}))).as_poly(name)
             if polynomial is None or not polynomial.domain.get_field().is_QQ or polynomial.degree() < 1:
                 continue
-            if inside := [root for root in map(float, polynomial.real_roots()) if span.low < root < span.high]:
+            inside = [root for root in map(float, polynomial.real_roots()) if span.low < root < span.high]
+            if inside:
                 raise InputError(
                     f"At {span.name} = {inside[0]:g}, inside its range, a rate vanishes or a number is divided by "
                     "zero. Take each side of that value by itself."

@@ -6,7 +6,7 @@ import numpy as np
 
 from mads.analysis.attractors.finder.starts import even_points, even_states
 from mads.analysis.bifurcations.implicit import Faces
-from mads.analysis.bifurcations.survey import SEARCH_SHARE, SEARCHES, Survey
+from mads.analysis.bifurcations.survey import SEARCH_SHARE, SEARCHES, BranchSurvey
 from mads.analysis.bifurcations.window import Window
 from mads.analysis.equilibria.search import fixed_points
 from mads.analysis.fitting.climbing import Point, climb, point_at
@@ -66,7 +66,7 @@ class Candidates:
         return new
 
     def _peaks_of_branches(self) -> Iterator[Point]:
-        survey = Survey(self.window, self.budget, self.seed).run(SEARCHES)
+        survey = BranchSurvey(self.window, self.budget, self.seed).run(SEARCHES)
         self.searches, self.undecided = list(survey.searches.values()), survey.undecided()
         yield from self.points
         for face, path, _ in survey.branches:

@@ -140,14 +140,14 @@ def test_a_hopeless_search_ends_early(monkeypatch):
 
 
 def test_a_solution_outlives_the_end_of_the_trial(monkeypatch):
-    calls, described = itertools.count(), general._described
+    calls, described = itertools.count(), general._Listing.described
 
     def interrupted(*arguments):
         if next(calls) == 1:
             raise OutOfTime
         return described(*arguments)
 
-    monkeypatch.setattr(general, "_described", interrupted)
+    monkeypatch.setattr(general._Listing, "described", interrupted)
     assert len(proved(one_agent("tanh(X[1] - X[2])", "0", alpha=0.2))) == 3
 
 

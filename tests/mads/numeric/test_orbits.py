@@ -7,8 +7,8 @@ import mads
 from mads import Agent, Model, Payoff, Reward
 from mads.common.errors import ComputationError
 from mads.numeric.integrate import chunks, dop853
-from mads.numeric.integrate.guard import NO_BOUNDS
 from mads.numeric.integrate.batches import end_states
+from mads.numeric.integrate.guard import NO_BOUNDS
 from mads.numeric.integrate.orbits import orbit
 from mads.numeric.integrate.taylor import integrator
 from tests.mads.numeric.samples import SHAPES, plain_field, random_model, random_state, scipy_orbit, system_of

@@ -106,7 +106,8 @@ def cycle_branches(model: Model, births: Iterable[Birth], budget: Budget) -> tup
             birth = waiting.popleft()
             if any(_ends_at(branch, birth) for branch in branches):
                 continue
-            if (start := _first_cycle(birth)) is None:
+            start = _first_cycle(birth)
+            if start is None:
                 failed.append(birth.y[-1])
                 continue
             curve = birth.curve

@@ -62,8 +62,7 @@ class PeriodicOrbits(Loops):
         return u + self.system.field(u, values)
 
     def _derivatives(self, y: Floats) -> Floats:
-        changes = self.system.jacobian(self.starts(y), self.values(y))[..., self.others]
-        return np.eye(self.dimension) + changes[:, self.others] - changes[:, self.lasts]
+        return np.eye(self.dimension) + self.frame.matrix(self.system.jacobian(self.starts(y), self.values(y)))
 
 
 def birth_at_flip(flip: Crossing) -> Birth:

@@ -77,7 +77,8 @@ class Cycles(Loops):
         """
         across = [scipy.linalg.null_space(flow[None]) for flow in self.knots(jacobian[-1])]
         parts = np.split(np.arange(SEGMENTS * self.dimension), SEGMENTS)
-        blocks = [across[(k + 1) % SEGMENTS].T @ jacobian[np.ix_(own, own)] @ across[k] for k, own in enumerate(parts)]
+        steps = [jacobian[np.ix_(part, part)] for part in parts]
+        blocks = [across[(k + 1) % SEGMENTS].T @ step @ across[k] for k, step in enumerate(steps)]
         roots = np.linalg.eigvals(np.roll(scipy.linalg.block_diag(*blocks), self.dimension - 1, axis=0))
         # Each multiplier appears with all its roots, so any sector that holds their share has one of each. Real
         # multipliers would have roots on the edges of a sector about the real axis.
@@ -90,7 +91,8 @@ class Cycles(Loops):
         return self.verdicts(values)
 
     def ending(self, y: Floats) -> str | None:
-        if (growth := self.period(y) / self.reference) > 2:
+        growth = self.period(y) / self.reference
+        if growth > 2:
             # Nearer to a homoclinic orbit, the cycles' values and bifurcations differ by less than their errors.
             speeds = np.abs(np.diff(self.orbit(y)[1][:, self.face.used[: self.face.chart.actions]], axis=0)).max(axis=1)
             if speeds.min() < _SLOWEST * speeds.max():

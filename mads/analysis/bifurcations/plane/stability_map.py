@@ -11,7 +11,7 @@ from mads.analysis.bifurcations.crossings import Crossing, Kind
 from mads.analysis.bifurcations.plane.boundaries import Boundary
 from mads.analysis.bifurcations.plane.regions import Region, regions_between
 from mads.analysis.bifurcations.result import NAMES
-from mads.analysis.bifurcations.survey import TIME_LIMIT, Survey
+from mads.analysis.bifurcations.survey import TIME_LIMIT, BranchSurvey
 from mads.analysis.bifurcations.window import Ranges, Window, count_of
 from mads.analysis.states.by_agent import ByAgent
 from mads.common.errors import InputError
@@ -113,7 +113,7 @@ class _Slices:
     def cut(self, axis: int, fraction: float) -> None:
         along, held = self.window.spans[axis], self.window.spans[1 - axis]
         model = self.window.model.with_parameters(**{held.name: held.at(fraction)})
-        survey = Survey(Window(model, {along.name: (along.low, along.high)}), self.budget, self.seed)
+        survey = BranchSurvey(Window(model, {along.name: (along.low, along.high)}), self.budget, self.seed)
         survey.run(_SEARCHES)
         for _, group in groupby(survey.crossings(), lambda c: (c.kind, f"{c.y[-1] - along.low:.6e}")):
             crossings = list(group)

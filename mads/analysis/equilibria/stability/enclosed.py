@@ -1,13 +1,13 @@
 """Proved stability for any rule and any rewards, from a box that holds a fixed point."""
 
 from contextlib import suppress
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
 
-from mads.analysis.equilibria.stability.invasion import Signed, outflows
+from mads.analysis.equilibria.stability.invasion import Signed
 from mads.common.runtime.budget import Budget
 from mads.common.status import Status
 from mads.models.game.game import Face, Floats, Game
@@ -17,7 +17,8 @@ from mads.numeric.intervals.general import jacobians
 from mads.numeric.intervals.general.jacobians import Jacobian
 from mads.numeric.intervals.general.rest import RestEquations
 from mads.numeric.intervals.general.search import MOST_KINKS, kinks_in, pieces
-from mads.numeric.intervals.interpreter.affine import enclose
+from mads.numeric.intervals.general.units import natural_units
+from mads.numeric.intervals.interpreter.affine import Code, enclose
 from mads.numeric.intervals.interpreter.assembler import Unsupported
 from mads.numeric.intervals.interpreter.loading import load_interpreter
 from mads.numeric.intervals.matrices import Enclosed
@@ -37,11 +38,11 @@ class Enclosure(NamedTuple):
 
 
 class GeneralEnclosures:
-    """Boxes are [2, action of the face], in log x."""
+    """Boxes are [2, entry of the face], in log x and in the values of the variables."""
 
     def __init__(self, game: Game, budget: Budget) -> None:
         self.game, self.budget = game, budget
-        self._rest, self._jacobian = cache(self._equations), cache(Jacobian)
+        self._rest, self._jacobian, self._invasions = cache(self._equations), cache(Jacobian), cache(_invasion_codes)
 
     def at(self, face: Face, box: Floats) -> Enclosure:
         within = None
@@ -52,34 +53,29 @@ class GeneralEnclosures:
     def invasions(self, face: Face, box: Floats) -> tuple[Signed | None, Signed | None]:
         try:
             rest, inputs = self._located(face, box)
-            rates = jacobians.invasions(rest)
-            growth = [rates.get(index, sp.S.Zero) for index in range(self.game.size)]
-            return _signed(rest, jacobians.advantages(rest), inputs), _signed(rest, growth, inputs)
+            advantages, growth = self._invasions(rest)
+            return _signed(advantages, inputs), _signed(growth, inputs)
         except Unsupported:
             return None, None
-
-    def decides_outflows(self, face: Face, box: Floats) -> bool:
-        """Whether each rate at which a reward without bound pushes off the face is constant, or not 0 in the box."""
-        if not (flows := [flow for flow in outflows(self.game, face) if not flow.is_number]):
-            return True
-        try:
-            rest, inputs = self._located(face, box)
-            rates = [rate for rate in map(rest.at_state, flows) if rate != 0]
-            return bool(_signed(rest, rates, inputs).decided.all())
-        except Unsupported:
-            return False
 
     def _equations(self, face: Face) -> RestEquations:
         if self.game.size > MAX_GENERAL_SIZE or self.game.table_entries > MAX_GENERAL_ENTRIES:
             raise Unsupported
         load_interpreter(self.budget)
-        return RestEquations(self.game, face)
+        return RestEquations(self.game, face, units=self._units)
+
+    @cached_property
+    def _units(self) -> Floats:
+        return natural_units(self.game)
 
     def _located(self, face: Face, box: Floats) -> tuple[RestEquations, Floats]:
         game, logs = self.game, np.full((2, self.game.size), -np.inf)
         logs[:, game.indices(face)] = box
-        choices = zip(game.learners, face, game.interior, strict=True)
-        rest = self._rest(tuple(own if learner.dynamics.is_logarithmic else whole for learner, own, whole in choices))
+        solved_on = list(game.interior)  # the plain chart has all of an agent's actions for unknowns
+        for agent, learner in enumerate(game.learners):
+            if learner.dynamics.is_logarithmic:
+                solved_on[agent] = face[agent]
+        rest = self._rest(tuple(solved_on))
         return rest, rest.box_of(logs)
 
     def _spectrum(self, rest: RestEquations, box: Floats) -> Spectrum | None:
@@ -119,8 +115,14 @@ def _matrix(jacobian: Jacobian, box: Floats, sides: dict[sp.Expr, int] | None = 
     return np.dstack([forms[..., 0], np.abs(forms[..., 1:]).sum(axis=2) * PADDING])
 
 
-def _signed(rest: RestEquations, outputs: list[sp.Expr], box: Floats) -> Signed:
-    middles, radii = enclose(rest.lowering.code(outputs), box[None])[1][0].T
+def _invasion_codes(rest: RestEquations) -> tuple[Code, Code]:
+    rates = jacobians.invasions(rest)
+    growth = [rates.get(index, sp.S.Zero) for index in range(rest.game.size)]
+    return rest.lowering.code(jacobians.advantages(rest)), rest.lowering.code(growth)
+
+
+def _signed(code: Code, box: Floats) -> Signed:
+    middles, radii = enclose(code, box[None])[1][0].T
     if not np.isfinite(radii).all():
         raise Unsupported
     return Signed.within(middles, radii)

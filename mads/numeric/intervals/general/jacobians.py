@@ -17,10 +17,11 @@ from mads.numeric.intervals.rounding import PADDING
 
 
 class Jacobian:
-    """`entries` is [row, column], for each probability of a mixing agent and then each last reward. It holds at rest.
+    """`entries` is [row, column], for each probability of a mixing agent, each variable and each last reward, at rest.
 
     One entry of each block is its leader, which is no coordinate. A block in the plain chart has its probabilities for
     coordinates, so its leader's column is subtracted from the others. In any other block, its leader's row is.
+    A variable is a coordinate by itself.
     """
 
     def __init__(self, rest: RestEquations) -> None:
@@ -28,7 +29,8 @@ class Jacobian:
         fields: list[sp.Expr] = []
         memory_fields: list[sp.Expr] = []
         memories: list[sp.Symbol] = []
-        blocks, memory_blocks = [], []  # the size of each, and whether it is in the plain chart
+        self._blocks: list[slice] = []  # those that have a leader
+        self._plain = np.zeros(len(rest.entries), dtype=bool)
         for agent in rest.mixing:
             dynamics, actions = rest.game.learners[agent].dynamics, rest.blocks[agent]
             last_rewards = None
@@ -36,20 +38,25 @@ class Jacobian:
                 last_rewards = [sp.Dummy(real=True) for _ in actions]
                 rest.program.steps |= zip(last_rewards, rest.rewards[actions], strict=True)
                 memory_fields += self._rows(agent, dynamics.fields[1], last_rewards)
+                first = len(rest.entries) + len(memories)
+                self._blocks.append(slice(first, first + len(actions)))
                 memories += last_rewards
-                memory_blocks.append((len(actions), False))
             field = dynamics.fields[0] if dynamics.is_logarithmic else -dynamics.fields[0]  # there u is -x
+            self._blocks.append(slice(len(fields), len(fields) + len(actions)))
+            self._plain[self._blocks[-1]] = not dynamics.is_logarithmic
             fields += self._rows(agent, field, last_rewards)
-            blocks.append((len(actions), not dynamics.is_logarithmic))
+        fields += rest.equations[rest.variables]
         symbols, rows = rest.inputs[: rest.unknowns] + memories, []
         for row in rest.program.add_jacobian(fields + memory_fields, symbols):
             slopes = dict(zip(symbols, row, strict=True))
             rows.append([slope for agent in rest.mixing for slope in self._in_chart(agent, slopes)])
-            rows[-1] += row[rest.unknowns :]
+            rows[-1] += row[rest.variables] + row[rest.unknowns :]
         self.entries = np.array(rows, dtype=object).reshape(len(rows), len(rows))
         self.outputs = [*self.entries.flat, *fields]  # so that the code is undefined wherever the fields are
-        self._sizes = [size for size, _ in blocks + memory_blocks]
-        self._plain = np.repeat(np.array([is_plain for _, is_plain in blocks + memory_blocks], dtype=bool), self._sizes)
+        self._plain = np.pad(self._plain, (0, len(memories)))
+        units = np.ones(len(rows))
+        units[rest.variables] = rest.units
+        self._balancing = units / units[:, None]  # a similarity, after which the entries no longer depend on units
 
     def forms(self, boxes: Floats, inputs: Floats, sides: Mapping[sp.Expr, int] | None = None) -> Floats:
         """On the tangent space, [box, row, column, :], from the affine forms of the inputs. The likeliest actions lead.
@@ -66,7 +73,7 @@ class Jacobian:
         return self._on_tangent_space(enclose(of_entries, np.dstack([boxes, jumps]), inputs)[1], boxes)
 
     def tangent_matrix(self, box: Floats) -> NDArray[np.object_]:
-        """The same matrix for one box, as expressions of the program."""
+        """A similar matrix for one box, as expressions of the program."""
         others, rows, columns = (indices[0] for indices in self._frames(box[None]))
         padded = np.pad(self.entries, (0, 1), constant_values=sp.S.Zero)
         lines = padded[others] - padded[rows]
@@ -84,6 +91,7 @@ class Jacobian:
         size = len(self.entries)
         padded = np.zeros((len(forms), size + 1, size + 1, forms.shape[2]))
         padded[:, :size, :size] = forms[:, : size * size].reshape(padded[:, :size, :size].shape)
+        padded[:, :size, :size] *= self._balancing[..., None]
         others, rows, columns = self._frames(boxes)
         box, row, column = np.arange(len(forms))[:, None, None], others[:, :, None], others[:, None, :]
         reduced = _difference(padded[box, row, column], padded[box, rows[:, :, None], column])
@@ -95,11 +103,11 @@ class Jacobian:
     def _frames(self, boxes: Floats) -> tuple[NDArray[np.intp], ...]:
         """[box, coordinate]: its entry, and the row and the column to subtract. One past the end stands for none."""
         size, count = len(self.entries), len(self.rest.actions)
-        weights, leaders = np.zeros((len(boxes), size)), np.empty((len(boxes), size), dtype=np.intp)
+        weights, leaders = np.zeros((len(boxes), size)), np.full((len(boxes), size), size)
         weights[:, :count] = boxes[:, :, :count].sum(axis=1)
-        for first, length in zip(np.cumsum([0, *self._sizes]), self._sizes, strict=False):
-            leaders[:, first : first + length] = first + weights[:, first : first + length].argmax(axis=1)[:, None]
-        others = np.nonzero(leaders != np.arange(size))[1].reshape(len(boxes), size - len(self._sizes))
+        for block in self._blocks:
+            leaders[:, block] = block.start + weights[:, block].argmax(axis=1)[:, None]
+        others = np.nonzero(leaders != np.arange(size))[1].reshape(len(boxes), size - len(self._blocks))
         leaders, plain = np.take_along_axis(leaders, others, axis=1), self._plain[others]
         return others, np.where(plain, size, leaders), np.where(plain, leaders, size)
 
@@ -134,10 +142,12 @@ def invasions(rest: RestEquations) -> dict[int, sp.Expr]:
 
 
 def advantages(rest: RestEquations) -> list[sp.Expr]:
-    """R_i - x.R for every action."""
+    """R_i - x.R for every action, and 0 for each variable."""
     means = [sp.Add(*(rest.state[block] * rest.rewards[block])) for block in rest.blocks]
-    owners = np.repeat(range(len(means)), rest.game.sizes)
-    return [reward - means[owner] for reward, owner in zip(rest.rewards, owners, strict=True)]
+    gains = [
+        reward - mean for mean, part in zip(means, rest.game.slices, strict=False) for reward in rest.rewards[part]
+    ]
+    return gains + [sp.S.Zero for _ in rest.game.variables]
 
 
 @np.errstate(invalid="ignore")

@@ -16,25 +16,30 @@ def markov_rewards(game: Game, state: Exacts, name: Callable[[sp.Expr], sp.Expr]
     """
     chain = game.chain
     assert chain
-    states, named = chain.states, np.frompyfunc(name, 1, 1)
-    last = {own[-1]: 1 - sp.Add(*own[:-1]) for part in game.slices if (own := [x for x in state[part] if x.is_Symbol])}
-    reduced = np.frompyfunc(lambda own: sp.expand(own.xreplace(last)) if own.is_polynomial() else own, 1, 1)
+    mixed = ([x for x in state[part] if x.is_Symbol] for part in game.slices[: game.agents])
+    lasts = {block[-1]: 1 - sp.Add(*block[:-1]) for block in mixed if block}
+    reduced = np.frompyfunc(lambda entry: sp.expand(entry.xreplace(lasts)) if entry.is_polynomial() else entry, 1, 1)
     stage = game.stage_rewards(list(state))
     strategies, stages = ([vector[part] for part in game.slices] for vector in (state, stage))
-    transitions = chain.transitions(strategies)
-    means = np.reshape([x @ own for x, own in zip(strategies, stages[: chain.blocks], strict=False)], (-1, states))
-    gaps = np.full(means.shape, sp.S.Zero, dtype=object)
-    levels = []
-    for own, mean, discount in zip(gaps, means, chain.discounts, strict=True):
+    transitions, states = chain.transitions(strategies), chain.states
+    payoffs = [x @ rewards for x, rewards in zip(strategies, stages[: chain.blocks], strict=False)]
+    gaps, levels = [], []  # for each player: the values less that of the first state, and what that one adds
+    for means, discount in zip(np.reshape(payoffs, (-1, states)), chain.discounts, strict=True):
         matrix = np.eye(states, dtype=int) - (transitions - transitions[0]) * discount
-        rows = named(reduced(np.column_stack([matrix[1:, 1:], (mean[1:] - mean[0]) * (1 - discount)])))
-        for k in range(states - 1):  # each leading block is an M-matrix plus a positive one of rank 1, so no pivot is 0
-            rows[k, k + 1 :] = named(rows[k, k + 1 :] * name(1 / rows[k, k]))
-            for other in set(range(states - 1)) - {k}:
-                rows[other, k + 1 :] = named(rows[other, k + 1 :] - rows[k, k + 1 :] * rows[other, k])
-        own[1:] = rows[:, -1]
-        levels.append(name(discount * (mean[0] + discount / (1 - discount) * (transitions[0] @ own))))
-    found = [
-        reduced(own) + levels[block // states] for block, own in enumerate(chain.rewards(strategies, stages, gaps))
-    ]
+        augmented = reduced(np.column_stack([matrix[1:, 1:], (means[1:] - means[0]) * (1 - discount)]))
+        gaps.append(np.append(sp.S.Zero, _solved(augmented, name)))
+        levels.append(name(discount * (means[0] + discount / (1 - discount) * (transitions[0] @ gaps[-1]))))
+    by_block = enumerate(chain.rewards(strategies, stages, np.array(gaps)))
+    found = [reduced(rewards) + levels[block // states] for block, rewards in by_block]
     return np.concatenate([*found, *stages[chain.blocks :]])
+
+
+def _solved(augmented: Exacts, name: Callable[[sp.Expr], sp.Expr]) -> Exacts:
+    """Gauss-Jordan elimination. Each leading block is an M-matrix plus a positive one of rank 1, so no pivot is 0."""
+    named = np.frompyfunc(name, 1, 1)
+    rows = named(augmented)
+    for k in range(len(rows)):
+        rows[k, k + 1 :] = named(rows[k, k + 1 :] * name(1 / rows[k, k]))
+        for other in set(range(len(rows))) - {k}:
+            rows[other, k + 1 :] = named(rows[other, k + 1 :] - rows[k, k + 1 :] * rows[other, k])
+    return rows[:, -1]

@@ -1,8 +1,9 @@
 """The conditions for rest on one face, as a program, from each agent's derived field."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from copy import copy
 from fractions import Fraction
-from functools import cache, cached_property
+from functools import cache, cached_property, reduce
 from itertools import combinations
 from typing import Any
 
@@ -15,11 +16,15 @@ from mads.models.expressions.constants import applied, substituted
 from mads.models.expressions.positions import depends_on_state, is_position, probability
 from mads.models.game.game import Face, Floats, Game
 from mads.models.game.learners import Learner
+from mads.models.game.variables import VariableBlock
 from mads.numeric.intervals.general.markov import markov_rewards
+from mads.numeric.intervals.general.units import natural_units
 from mads.numeric.intervals.interpreter.affine import Code
+from mads.numeric.intervals.interpreter.assembler import bounds_of
 from mads.numeric.intervals.interpreter.lowering import Lowering
 from mads.numeric.intervals.rounding import EPSILON, SLACK, TINY
 from mads.rules import language
+from mads.rules.calculus import Defined
 from mads.rules.dynamics import Dynamics
 from mads.symbolic.derive.equations import agents_of
 
@@ -28,66 +33,110 @@ _LARGEST_DENOMINATOR = 10_000  # of a fraction that is tried as an exact solutio
 
 
 class RestEquations:
-    """The inputs are the probabilities of the `actions`, then the logarithms of the `lifted` ones, then the parameter.
+    """The inputs are the probabilities of the `actions`, the `variables`, the `logarithms`, and last the parameter.
 
     An agent in the logarithmic chart rests where its field is the same for all the actions in use. The factor x, which
     makes the smaller faces rest too, is divided out there. Any other agent has all its actions in the face.
-    A logarithm is an unknown of its own, tied to its probability by an equation, so that it survives an underflow.
-    `game` is evaluated, but for the `parameter`.
+    The logarithm of a `lifted` action is an unknown of its own, tied to its probability by an equation, so that it
+    survives an underflow.
+
+    game     evaluated, but for the `parameter`
+    domain   formulas that must be defined at a solution. They may have cancelled from the equations
+    units    the size of each variable, if the game's `natural_units` are known already
     """
 
-    def __init__(self, game: Game, face: Face, parameter: sp.Symbol | None = None) -> None:
+    def __init__(
+        self,
+        game: Game,
+        face: Face,
+        parameter: sp.Symbol | None = None,
+        domain: Sequence[sp.Expr] = (),
+        units: Floats | None = None,
+    ) -> None:
         self.game, self.face, self.program = game, face, Program()
-        self.mixing = [agent for agent, actions in enumerate(face) if len(actions) > 1]
-        self.blocks = [[game.offsets[agent] + action for action in actions] for agent, actions in enumerate(face)]
+        self.units = natural_units(game) if units is None else units
+        self.blocks = [[game.offsets[agent] + action for action in face[agent]] for agent in range(game.agents)]
+        self.mixing = [agent for agent, block in enumerate(self.blocks) if len(block) > 1]
         self.actions = [index for agent in self.mixing for index in self.blocks[agent]]
-        probabilities = list(map(probability, self.actions))
+        self.entries = [*self.actions, *range(game.actions, game.size)]  # of the state, which are unknown
+        self.variables = slice(len(self.actions), len(self.entries))
+        symbols = np.array(game.state_symbols, dtype=object)
         self.state = np.full(game.size, sp.S.Zero, dtype=object)
         self.state[game.indices(face)] = sp.S.One
-        self.state[self.actions] = probabilities
+        self.state[self.entries] = symbols[self.entries]
 
         in_logarithms = [agent for agent in self.mixing if _has_logarithms(game.learners[agent].dynamics)]
         liftable = [probability(index) for agent in in_logarithms for index in self.blocks[agent]]
         self._logarithms = {x: self.program.name(sp.log(x), logarithm_of(x)) for x in liftable}
         self._by_logarithms = cache(self._through_logarithms)
+        self._limited = game.with_limits_on(face)
         self.rewards = self._rewards()
         self._named_rewards = np.array(list(map(self.program.name, self.rewards)), dtype=object)
+        self.domain = [Defined(self.at_state(part)) for part in domain]
 
-        self._changes: dict[int, sp.Expr] = {}  # the field of each action in the plain chart
-        self._conditions, self._redundant = self._rest_conditions()
+        self.changes: dict[int, sp.Expr] = {}  # the field of each unknown that is not in the logarithmic chart
+        self._conditions: list[sp.Expr] = []  # one for each of the entries
+        self._redundant = list(self.domain)  # these follow from the conditions, but narrow a box sooner
+        for agent in self.mixing:
+            self._add_agent(agent)
+        for variable in self._limited.variables:
+            self._add_variable(variable)
         used = self.program.needed([*self._conditions, *self._redundant]) if liftable else set()
         self.lifted = [index for index in self.actions if logarithm_of(probability(index)) in used]
         self.partners = np.array([self.actions.index(index) for index in self.lifted], dtype=int)
-        lifted = list(map(probability, self.lifted))
-        self.equations = self._conditions + [_tie(x) for x in lifted]
-        self.unknowns = len(self.equations)
-        self.inputs = [*probabilities, *map(logarithm_of, lifted), *([parameter] if parameter else [])]
-        self.lowering = Lowering(self.program, self.inputs, probabilities)
-
-    @cached_property
-    def code(self) -> Code:
-        """For `narrow`."""
-        return self.lowering.code(self.equations + self._redundant, on_simplex=True)
+        self.unknowns = len(self.entries) + len(self.lifted)
+        self.logarithms = slice(len(self.entries), self.unknowns)
+        self.inputs = [*symbols[self.entries], *map(logarithm_of, symbols[self.lifted]), *filter(None, [parameter])]
+        self.lowering = Lowering(self.program, self.inputs, list(symbols[self.actions]))
 
     @property
-    def whole_box(self) -> Floats:
-        """[2, unknown]."""
-        return np.repeat([[0, -np.inf], [1, 0]], [len(self.actions), len(self.lifted)], axis=1)
+    def equations(self) -> list[sp.Expr]:
+        """One for each unknown."""
+        return self._conditions + [_tie(probability(index)) for index in self.lifted]
+
+    def code(self, *more: sp.Expr) -> Code:
+        """For `narrow`, with any `more` equations after those for the unknowns."""
+        return self.lowering.code([*self.equations, *more, *self._redundant], on_simplex=True)
+
+    def whole_box(self, stretch: Sequence[float] = ()) -> Floats:
+        """[2, input], with a `stretch` of the parameter's values if there is one."""
+        counts = [len(self.actions), len(self.game.variables), len(self.lifted)]
+        box = np.column_stack(
+            [np.repeat([[0, -np.inf, -np.inf], [1, np.inf, 0]], counts, axis=1), *filter(len, [stretch])]
+        )
+        for unknown, variable in enumerate(self.game.variables, self.variables.start):
+            if variable.range:
+                (low, _), (_, high) = self.lowering.ranges(variable.range, box[None])[0]
+                box[:, unknown] = np.fmax(low, -np.inf), np.fmin(high, np.inf)
+        return box
 
     @cached_property
     def pays_by_logarithms(self) -> bool:
-        """Whether a logarithm may matter to a reward even where its probability is negligible."""
-        is_unbounded = any(variable.range is None for variable in self.game.variables)
-        return is_unbounded or any(reward.has(sp.log) for reward in self.game.distinct_rewards)
+        """Whether a logarithm may matter to a formula even where its probability is negligible."""
+        return any(formula.has(sp.log) for formula in self.game.state_expressions)
 
     @property
     def is_underdetermined(self) -> bool:
         return any(condition == 0 for condition in self._conditions)
 
+    def factors(self) -> list[list[sp.Expr]]:
+        """For each variable, those of its change: the distance from each invariant end, and last what is left."""
+        return [
+            [*(variable.symbol - self.at_state(end) for end in variable.ends), self.at_state(variable.growth)]
+            for variable in self._limited.variables
+        ]
+
+    def with_changes(self, changes: Sequence[sp.Expr]) -> "RestEquations":
+        """With other equations for the variables, whose solutions are among those of their changes."""
+        other = copy(self)
+        other._conditions = [*self._conditions[: self.variables.start], *changes]
+        other.changes = self.changes | dict(enumerate(changes, self.variables.start))
+        return other
+
     def box_of(self, logs: Floats) -> Floats:
-        """From bounds [2, action of the game] on log x."""
+        """From bounds [2, entry of the state] on log x, and on the variables."""
         x = np.exp(logs[:, self.actions]) * [[1 - SLACK], [1 + SLACK]] + [[-TINY], [TINY]]
-        return np.hstack([x.clip(0, 1), logs[:, self.lifted]])
+        return np.hstack([x.clip(0, 1), logs[:, self.game.actions :], logs[:, self.lifted]])
 
     def logs_of(self, box: Floats) -> Floats:
         """The reverse. An end that is not positive has the logarithm -inf."""
@@ -95,7 +144,7 @@ class RestEquations:
         with np.errstate(divide="ignore"):
             logs[:, self.actions] = np.log(box[:, : len(self.actions)].clip(0))
         logs *= 1 - SLACK * np.sign(logs) * [[1], [-1]]
-        logs[:, self.lifted] = box[:, len(self.actions) : self.unknowns]
+        logs[:, self.lifted], logs[:, self.game.actions :] = box[:, self.logarithms], box[:, self.variables]
         return logs
 
     def at_state(self, formula: sp.Expr) -> sp.Expr:
@@ -128,8 +177,10 @@ class RestEquations:
         return sp.Add(*(factor * self.program.name(values[first] - values[second]) for factor, values in terms))
 
     def exact_solution(self, region: Floats, near: Floats) -> dict[sp.Expr, sp.Expr] | None:
-        """Small fractions for the probabilities, `near` a point and inside a region, if they solve the equations."""
-        guess = [Fraction(x).limit_denominator(_LARGEST_DENOMINATOR) for x in near[: len(self.actions)].tolist()]
+        """Small fractions for the entries, `near` a point and inside a region, if they solve the equations."""
+        if not np.isfinite(near).all():
+            return None
+        guess = [Fraction(x).limit_denominator(_LARGEST_DENOMINATOR) for x in near[: len(self.entries)].tolist()]
         values = dict(zip(self.inputs, map(sp.Rational, guess), strict=False))
         low, high = self.box_around(values)
         if not ((region[0] < low) & (high < region[1])).all():
@@ -138,7 +189,7 @@ class RestEquations:
 
     @np.errstate(divide="ignore", invalid="ignore")
     def box_around(self, values: dict[sp.Expr, sp.Expr]) -> Floats:
-        """The unknowns at exact probabilities, with room for their rounding."""
+        """The unknowns at exact entries, with room for their rounding."""
         x = np.array(list(values.values()), dtype=float)
         point = np.append(x, np.log(x[self.partners]))
         is_logarithm = np.arange(len(point)) >= len(x)
@@ -147,56 +198,40 @@ class RestEquations:
     def vanishes(self, expression: sp.Expr, values: dict[sp.Expr, sp.Expr]) -> bool:
         return bool(self.program.exactly([expression], values)[0] == 0)
 
-    def stays_without(self, absent: set[int]) -> bool:
-        """Whether it is shown that some actions in the plain chart, once they are all absent, stay so."""
-        if not absent <= self._changes.keys():
-            return False
-        values: dict[sp.Expr, sp.Expr] = {probability(index): sp.S.Zero for index in absent}
-        for block in self.blocks:
-            if absent.intersection(block):
-                last, *others = self.state[[index for index in block if index not in absent]]
-                values[last] = 1 - sp.Add(*others)
-        changes = self.program.exactly([self._changes[index] for index in absent], values)
-        return all(bounded(sp.expand, change, seconds=0.5) == 0 for change in changes)
-
-    def equations_without(self, absent: set[int]) -> list[sp.Expr]:
-        """For actions that stay absent: equations whose solutions are those of the `equations` without them."""
-        equations = self.equations.copy()
-        for block in self.blocks:
-            if absent.intersection(block):
-                replacements = [probability(index) for index in block if index in absent]
-                replacements += [self._changes[index] for index in block if index not in absent][1:]
-                first = self.actions.index(block[0])
-                equations[first : first + len(replacements)] = replacements
-        return equations
-
     @cached_property
     def _values(self) -> dict[sp.Symbol, sp.Expr]:
         return {**self.game.constants, **dict(zip(self.game.state_symbols, self.state, strict=True))}
 
     def _rewards(self) -> np.ndarray:
-        game = self.game.with_limits_on(self.face)
+        game = self._limited
         if game.chain:
             rewards = markov_rewards(game, self.state, lambda part: self.program.name(self._by_logarithms(sp.S(part))))
         else:
             rewards = game.rewards(list(self.state))
         return np.array(list(map(self._by_logarithms, rewards)), dtype=object) if game.formulas else rewards
 
-    def _rest_conditions(self) -> tuple[list[sp.Expr], list[sp.Expr]]:
-        """As many as there are probabilities; and more that follow from those, but narrow a box sooner."""
-        conditions, redundant = [], []
-        for agent in self.mixing:
-            dynamics, actions = self.game.learners[agent].dynamics, self.blocks[agent]
-            terms, count = list(self.parts(agent, rest_field(dynamics), actions)), len(actions)
-            if _has_logarithms(dynamics):
-                pairs = combinations(range(count), 2) if count <= _MOST_PAIRED else ((0, k) for k in range(1, count))
-                found = [self.difference(terms, *pair) for pair in pairs]
-            else:
-                found = [sp.Add(*(factor * values[k] for factor, values in terms)) for k in range(count)]
-                self._changes |= zip(actions, found, strict=True)
-            conditions += [*found[: count - 1], sp.Add(*self.state[actions]) - 1]
-            redundant += found[count - 1 :]
-        return conditions, redundant
+    def _add_agent(self, agent: int) -> None:
+        dynamics, actions = self.game.learners[agent].dynamics, self.blocks[agent]
+        terms, count = list(self.parts(agent, rest_field(dynamics), actions)), len(actions)
+        if _has_logarithms(dynamics):
+            pairs = combinations(range(count), 2) if count <= _MOST_PAIRED else ((0, k) for k in range(1, count))
+            found = [self.difference(terms, *pair) for pair in pairs]
+        else:
+            found = [sp.Add(*(factor * values[k] for factor, values in terms)) for k in range(count)]
+            self.changes |= enumerate(found, len(self._conditions))
+        self._conditions += [*found[: count - 1], sp.Add(*self.state[actions]) - 1]
+        self._redundant += found[count - 1 :]
+
+    def _add_variable(self, variable: VariableBlock) -> None:
+        change = self.changes[len(self._conditions)] = self.at_state(variable.change)
+        self._conditions.append(change)
+        if variable.range is None:
+            self._redundant += _for_large_values(change, variable.symbol)
+            return
+        low, high = variable.range
+        if low.free_symbols or high.free_symbols:  # the range moves with the parameter
+            excesses = low - variable.symbol, variable.symbol - high
+            self._redundant += [sp.Max(0, excess, evaluate=False) for excess in excesses]
 
     def _logarithm(self, value: sp.Expr) -> sp.Expr:
         return self._logarithms.get(value) or sp.log(value)
@@ -219,12 +254,28 @@ def may_stop_forgetting(game: Game, learner: Learner) -> bool:
     """Whether its memory loss depends on the state, and is not plainly positive. Its faces may then not repel."""
     if not depends_on_state(learner.memory_loss):
         return False
-    firsts = game.offsets[game.agents : -1]
-    complements = {probability(first + 1): 1 - probability(first) for first in firsts}
-    loss = substituted(learner.memory_loss, {**game.constants, **complements})
+    loss = substituted(learner.memory_loss, game.constants)
+    ranges = {variable.symbol: variable.range or (-sp.oo, sp.oo) for variable in game.variables}
     symbols = list(loss.free_symbols)
-    box = np.array([(0, 1) if is_position(symbol) else (-np.inf, np.inf) for symbol in symbols], dtype=float)
-    return not Lowering(Program(), symbols).ranges([loss], box.reshape(-1, 2).T[None])[0, 0, 0] > 0
+    ends = [ranges.get(symbol, (sp.S.Zero, sp.S.One) if is_position(symbol) else (-sp.oo, sp.oo)) for symbol in symbols]
+    box = np.array([(_bounds(low)[0], _bounds(high)[1]) for low, high in ends]).reshape(-1, 2).T
+    return not Lowering(Program(), symbols).ranges([loss], box[None])[0, 0, 0] > 0
+
+
+def _bounds(end: sp.Expr) -> tuple[float, float]:
+    return (-np.inf, np.inf) if end.free_symbols or end.is_infinite else bounds_of(end)
+
+
+def _for_large_values(change: sp.Expr, value: sp.Symbol) -> list[sp.Expr]:
+    """The change's numerator in Horner's form, if it is a polynomial. Far out, v - v^3 is otherwise inf - inf."""
+
+    def nested() -> list[sp.Expr]:
+        numerator = sp.numer(sp.together(change))
+        if not numerator.is_polynomial(value):
+            return []
+        return [reduce(lambda higher, coefficient: higher * value + coefficient, numerator.as_poly(value).all_coeffs())]
+
+    return (bounded(nested, seconds=0.5) or []) if change.count(value) > 1 else []
 
 
 @cache

@@ -16,8 +16,8 @@ from mads.numeric.intervals.solutions import Solutions
 
 MOST_KINKS = 6  # that meet at one point
 _BATCH = 64
-_WORTH_PROVING = 1e-6
-_TOO_SMALL_TO_SPLIT = 1e-9
+_WORTH_PROVING = 1e-6  # the size of a box; narrowing soon takes one about a regular solution below this
+_TOO_SMALL_TO_SPLIT = 1e-9  # the curvature over such a box is below the rounding errors
 
 
 class Search:
@@ -28,7 +28,8 @@ class Search:
     """
 
     def __init__(self, rest: RestEquations, box: Floats | None = None) -> None:
-        self.rest, self._stack = rest, (rest.whole_box if box is None else box)[None]
+        self.rest, self._stack = rest, (rest.whole_box() if box is None else box)[None]
+        self._code = rest.code()
         self._solutions = Solutions(rest.unknowns)
         self.solved: list[Floats] = []
         self.undecided, self.advances = self._solutions.undecided, 0
@@ -39,18 +40,22 @@ class Search:
 
     def advance(self) -> None:
         """Work for some milliseconds."""
-        boxes, self._stack = narrow(self.rest.code, self.rest.unknowns, self._stack[-_BATCH:])[0], self._stack[:-_BATCH]
+        boxes, self._stack = self._narrowed(self._stack[-_BATCH:]), self._stack[:-_BATCH]
         lengths = sizes(self.rest, boxes)
         self.advances += 1
         size, leaves, solved = lengths.max(axis=1), [], np.zeros(len(boxes), dtype=bool)
         # Giving up sooner as undecided boxes mount keeps a degenerate point or a continuum from taking all the time.
         hopeless = size < _TOO_SMALL_TO_SPLIT * (1 + len(self.undecided) / 16) ** 2
-        if (small := np.flatnonzero(hopeless | (size < _WORTH_PROVING))).size:
+        small = np.flatnonzero(hopeless | (size < _WORTH_PROVING))
+        if small.size:
             solved[small], *found = self._krawczyk.isolate(boxes[small])
             leaves += list(np.stack(found, axis=1)[solved[small]])
         for box in boxes[hopeless & ~solved]:
             leaf = None if self.undecided else self._on_kink(box)
-            self.undecided.append(box) if leaf is None else leaves.append(leaf)
+            if leaf is None:
+                self.undecided.append(box)
+            else:
+                leaves.append(leaf)
         going = ~solved & ~hopeless
         self._stack = np.concatenate([self._stack, split(self.rest, boxes[going], lengths[going].argmax(axis=1))])
         self.solved += filter(self._solutions.is_new, leaves)
@@ -58,21 +63,19 @@ class Search:
     def seems_to_need(self, advances: float) -> bool:
         """Whether more than these are left, by Knuth's estimate from a random sample of each level of the tree."""
         generator, boxes, weight = np.random.default_rng(0), self._stack, 1.0
-        while len(boxes) and (advances := advances - weight * len(boxes) / _BATCH) > 0:
+        while len(boxes):
+            advances -= weight * len(boxes) / _BATCH
+            if advances <= 0:
+                return True
             weight *= max(1, len(boxes) / _BATCH)
-            boxes = narrow(self.rest.code, self.rest.unknowns, generator.permutation(boxes)[:_BATCH])[0]
-            going = (lengths := sizes(self.rest, boxes)).max(axis=1) > _WORTH_PROVING
+            boxes = self._narrowed(generator.permutation(boxes)[:_BATCH])
+            lengths = sizes(self.rest, boxes)
+            going = lengths.max(axis=1) > _WORTH_PROVING
             boxes = split(self.rest, boxes[going], lengths[going].argmax(axis=1))
-        return advances <= 0
+        return False
 
-    def lies_on_boundary(self, leaf: Floats, absent: set[int]) -> bool:
-        """Whether it is shown that these actions, in the plain chart, are absent from a solution."""
-        rest, (region, enclosure) = self.rest, leaf
-        if not rest.stays_without(absent):
-            return False
-        proved, _, (found,) = Krawczyk(rest.lowering, rest.equations_without(absent)).isolate(enclosure[None])
-        found[:, [rest.actions.index(index) for index in absent]] = 0
-        return bool(proved[0] and (region[0] <= found[0]).all() and (found[1] <= region[1]).all())
+    def _narrowed(self, boxes: Floats) -> Floats:
+        return narrow(self._code, self.rest.unknowns, boxes)[0]
 
     @cached_property
     def _krawczyk(self) -> Krawczyk:
@@ -80,7 +83,11 @@ class Search:
 
     def _on_kink(self, box: Floats) -> Floats | None:
         """An exact solution on the kinks near it solves every smooth piece. It is alone if each piece is one to one."""
-        rest, region = self.rest, box + _WORTH_PROVING * (np.abs(box) + _WORTH_PROVING) * [[-1], [1]]
+        rest, least = self.rest, np.full(box.shape[1], _WORTH_PROVING)
+        if not np.isfinite(box).all():
+            return None
+        least[rest.variables] *= rest.units
+        region = box + _WORTH_PROVING * (np.abs(box) + least) * [[-1], [1]]
         kinks = kinks_in(rest, self._krawczyk.outputs, region)
         if not 0 < len(kinks) <= MOST_KINKS:
             return None

@@ -12,6 +12,7 @@ from mads.analysis.bifurcations.proof.cover import Cover
 from mads.analysis.bifurcations.window import Window
 from mads.common.runtime.budget import Budget
 from mads.models.expressions.parsing import symbol
+from mads.numeric.intervals.general.rest import RestEquations
 from tests.mads.analysis import formula_oracle as oracle
 
 CYCLIC = [[0, 1, -2], [-2, 0, 1], [1, -2, 0]]
@@ -78,7 +79,7 @@ def test_simple_bifurcations_are_enclosed(model, vary, value):
 )
 def test_a_cover_that_knows_of_no_bifurcation_fails_at_each_and_nowhere_else(model, vary, values):
     (span,) = (window := Window(model, vary)).spans
-    cover = Cover(window.general_game, model.game.interior, symbol(span.name), span)
+    cover = Cover(RestEquations(window.general_game, model.game.interior, symbol(span.name)), span)
     holes = cover.holes((span.low, span.high), [], np.empty(0), lambda _: None)
     assert all(is_inside(value, holes) for value in values) and np.ptp(holes, axis=1).sum() < 1e-4 * span.width
 
@@ -101,8 +102,8 @@ def test_random_formulas_agree_with_the_oracle_beside_each_bifurcation(seed):
 
 
 def test_a_diagram_that_lacks_a_branch_is_not_complete(monkeypatch):
-    grow = survey.Survey._grow
-    monkeypatch.setattr(survey.Survey, "_grow", lambda self, *rest: self.branches or grow(self, *rest))
+    grow = survey.BranchSurvey._grow
+    monkeypatch.setattr(survey.BranchSurvey, "_grow", lambda self, *rest: self.branches or grow(self, *rest))
     assert diagram(load("stag-hunt"), alpha=(0.1, 0.3)).open == ((0.1, 0.3),)
 
 
