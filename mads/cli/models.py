@@ -3,7 +3,7 @@
 import inspect
 from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -33,7 +33,7 @@ def games(as_json: AsJson = False) -> None:
     if as_json:
         print_json({**Provenance().as_record(), "games": listed})
     else:
-        rows = [[g["name"], g["description"], " ".join(f"{k}={v}" for k, v in g["settings"].items())] for g in listed]
+        rows = [[game["name"], game["description"], _as_settings(game["settings"])] for game in listed]
         print_blocks([Table(["Name", "What it is", "Defaults for --set"], rows)])
 
 
@@ -46,21 +46,31 @@ def rules(as_json: AsJson = False) -> None:
     if as_json:
         print_json({**Provenance().as_record(), "rules": listed})
     else:
-        rates = [" ".join(f"{name}={value}" for name, value in rule["rates"].items()) for rule in listed]
-        rows = [[r["name"], r["description"], ", ".join(r["times"]), own] for r, own in zip(listed, rates, strict=True)]
+        rows = [
+            [rule["name"], rule["description"], ", ".join(rule["times"]), _as_settings(rule["rates"])]
+            for rule in listed
+        ]
         print_blocks([Table(["Name", "What it is", "Time", "Defaults for --set"], rows)])
+
+
+def _as_settings(values: dict[str, Any]) -> str:
+    return " ".join(f"{name}={value}" for name, value in values.items())
 
 
 def init(
     output: Annotated[Path, typer.Argument(metavar="PATH", help="The file to write.")] = Path("game.toml"),
+    template: Annotated[
+        Literal["two-agents", "three-parties"],
+        typer.Option(help="Two matrices of numbers, or a table of outcomes in symbols."),
+    ] = "two-agents",
     as_json: AsJson = False,
 ) -> None:
     """Write a commented model file to start from."""
     if output.is_file() and not is_forced():  # the name may be only the default, so even an output of ours stays
         raise InputError(f"{output} exists already. Choose another name, or add --force to replace it.")
     check_output(output, (".toml",))
-    template = resources.files("mads.models.formats").joinpath("template.toml")
-    write_whole(output, template.read_bytes())  # the user's, unsealed
+    content = resources.files("mads.models.formats").joinpath("templates", f"{template}.toml").read_bytes()
+    write_whole(output, content)  # the user's, unsealed
     report_written(output, as_json)
 
 

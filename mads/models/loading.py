@@ -16,10 +16,14 @@ from mads.models.spec.model import Model
 ModelLike: TypeAlias = Model | str | os.PathLike[str]  # what `load` takes
 
 
-def load(source: ModelLike, /, **parameters: Any) -> Model:
-    """A model from a built-in name (`mads games` lists them), a .toml or .nfg file, or a table of payoff pairs.
+def load(source: ModelLike, /, **parameters: object) -> Model:
+    """A model from a name or a file.
 
-    Keywords set parameters. `rule` and `time` set those of the model, and `rule_X` or `alpha_X` those of agent X alone.
+    source       a built-in name (`mads games` lists them), a .toml or .nfg file, a table of pairs or of outcomes, or a
+                 model
+    parameters   values by name, where None leaves a symbol. `rule` and `time` set those of the model, and `rule_X` or
+                 `alpha_X` those of agent X alone. `learning={"alpha": 0}` sets every agent's rates apart from the
+                 parameters, and `assume=["V, C > 0"]` adds assumptions
 
     >>> load("rock-scissors-paper", alpha=0.02).values["alpha"]
     1/50
@@ -46,11 +50,11 @@ def load(source: ModelLike, /, **parameters: Any) -> Model:
     from mads.models.formats import matrices
 
     if matrices.is_matrix(str(source)):
-        return matrices.load_matrices(source).with_parameters(**parameters)
+        return matrices.load_matrices(source, None, second_rows=None, **parameters)
     raise InputError(f"'{source}' is no built-in model, and no .toml or .nfg file. {suggest(str(source), BUILT_IN)}")
 
 
-def repeated_game(model: ModelLike, /, **parameters: Any) -> Model:
+def repeated_game(model: ModelLike, /, **parameters: object) -> Model:
     """The same agents, each with a strategy for every last joint action.
 
     model        the game of one round, as `load` takes it
@@ -75,7 +79,9 @@ def _built_in(name: str, parameters: dict[str, Any]) -> Model:
         if isinstance(defaults[key], float) and value.is_number:
             continue
         if not value.is_Integer or value < 0:
-            raise InputError(f"{key} = {value} must be a {'whole ' * isinstance(defaults[key], int)}number.")
+            raise InputError(
+                f"{key} = {value} must be a {'whole number' if isinstance(defaults[key], int) else 'number'}."
+            )
         if isinstance(defaults[key], bool) and value > 1:
             raise InputError(f"{key} = {value} is a switch. Use 0 or 1.")
     model = BUILT_IN[name](**{key: type(defaults[key])(value) for key, value in sizes.items()})

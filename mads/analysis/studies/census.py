@@ -112,9 +112,9 @@ def _classified(first: Ranks, second: Ranks) -> OrdinalGame:
 def _renamings(a: Gains, b: Gains) -> list[tuple[Gains, Gains]]:
     """The same dynamics under other names. Swapping an agent's actions negates its gains and reverses the other's."""
     found = []
-    for own, other in product((1, -1), repeat=2):
-        (a0, a1), (b0, b1) = a[::other], b[::own]
-        found.append(((own * a0, own * a1), (other * b0, other * b1)))
+    for sign_a, sign_b in product((1, -1), repeat=2):
+        (a0, a1), (b0, b1) = a[::sign_b], b[::sign_a]
+        found.append(((sign_a * a0, sign_a * a1), (sign_b * b0, sign_b * b1)))
     return found + [(second, first) for first, second in found]
 
 

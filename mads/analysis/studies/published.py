@@ -30,7 +30,7 @@ PUBLISHED = {
 RUNS, UNTIL = 8, 100_000
 MAX_RUNS = 1000
 _ZERO_BELOW = 0.002  # a published exponent this small stands for 0
-NUDGE = 1e-9
+NUDGE = 1e-9  # between the starts' log probabilities: too small to change the orbit's kind, and chaos amplifies it
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,13 @@ class ChaosTable(Result):
 def sato_akiyama_farmer(
     runs: int = RUNS, until: float = UNTIL, *, tolerance: float = TOLERANCE, seed: int = 0
 ) -> ChaosTable:
-    """Measure the published table again. One chaotic run varies widely, so each entry is run from nearby starts."""
+    """Measure the published table again. One chaotic run varies widely, so each entry is run from nearby starts.
+
+    runs        how many starts for each entry
+    until       the length of each run
+    tolerance   the error allowed in each step
+    seed        of the starts
+    """
     check_tolerance(tolerance)
     check_time(game(0), "until", until)
     if until == 0:

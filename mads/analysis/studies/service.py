@@ -74,9 +74,12 @@ class Service(Result):
 def service(model: ModelLike, *, points: FixedPoints | None = None, seed: int = 0) -> Service:
     """The service that a model's tasks get: at its only fixed point if that is stable, else late on its orbit.
 
-    `points` are the model's fixed points, if they are known already.
+    model    a model with tasks, a built-in name or a path
+    points   the model's fixed points, if they are known already
+    seed     of a random start
     """
-    if not (model := load(model)).tasks:
+    model = load(model)
+    if not model.tasks:
         raise InputError("The model has no tasks. Add [[tasks]] sections, or try the built-in task-servicing.")
     system = System(model.evaluated)
     if points is None and not system.can_die.any():
@@ -98,9 +101,10 @@ def service(model: ModelLike, *, points: FixedPoints | None = None, seed: int = 
 def with_structure(model: Model, gain: float, kappa: float) -> Model:
     """The flow with beta/alpha = `gain` for every agent, and this charge for every task left waiting."""
     agents = [agent.replace(alpha=1 / gain, beta=1, rule=DEFAULT) for agent in model.agents]
-    tasks = [task.with_kappa("kappa") for task in model.tasks]
-    parameters = {"alpha": 0, "beta": 1, **model.parameters, "kappa": kappa}
-    return replace(model, agents=agents, tasks=tasks, parameters=parameters, time="continuous")
+    # As a parameter, the charge changes without new code. Its name must be none of the user's.
+    charge = "charge" + "_" * max(map(len, [*model.parameters, *model.variable_names, *model.definitions]), default=0)
+    tasks = [task.with_kappa(charge) for task in model.tasks]
+    return replace(model, agents=agents, tasks=tasks, parameters={**model.parameters, charge: kappa}, time="continuous")
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,8 +152,9 @@ class Theory:
     def approach_rates(self, alpha: float, beta: float) -> Floats:
         """The rates at which service settles, slowest first: alpha + beta N nu, for the eigenvalues nu of D K."""
         served = self.service(beta / alpha)
-        x = np.append(served, [self.agents - served.sum()] * self.idle) / self.agents
-        roots = np.sqrt(np.append(np.where(served < self.rates, 1 + self.kappa, 1), [0] * self.idle))
+        x, roots = served / self.agents, np.sqrt(np.where(served < self.rates, 1 + self.kappa, 1))
+        if self.idle:
+            x, roots = np.append(x, 1 - x.sum()), np.append(roots, 0)
         stiffness = roots[:, None] * (np.diag(x) - np.outer(x, x)) * roots
         return alpha + beta * self.agents * np.linalg.eigvalsh(stiffness)[1:]
 

@@ -27,7 +27,9 @@ if TYPE_CHECKING:
 
 MAX_SIZE = 300  # actions in all
 _MOST_ENTRIES, _MOST_WORK = 2_000_000, 1e9  # of all pure profiles, and of the tables that they read
-_SEARCHES, _DIFFERENCE, _RAREST = 8, 1e-7, 1e-12
+_SEARCHES = 8  # local searches from random starts, and as many from the attractors
+_DIFFERENCE = 1e-7  # the step of the forward differences, near the root of the rounding unit
+_RAREST = 1e-12  # the least probability in a search, so that logarithms in rewards stay finite
 
 
 class Loss(NamedTuple):
@@ -69,13 +71,16 @@ class WelfareLoss(Result):
 def welfare_loss(model: ModelLike, *, starts: int = STARTS, seed: int = 0) -> WelfareLoss:
     """The greatest welfare of any joint play, and how far short of it each attractor falls.
 
+    model    a model, a built-in name or a path
     starts   how many random starts look for attractors. Every stable fixed point counts, reached or not
+    seed     of those starts, and of the search for the best play
 
     >>> found = welfare_loss("prisoners-dilemma")
     >>> found.welfare, found.is_global, round(found.attractors[0].loss, 2)
     (6.0, True, 3.96)
     """
-    _check(model := load(model))
+    model = load(model)
+    _check(model)
     sample = basins(model, starts, seed=seed)
     ends: dict[int, Attractor | FixedPoint] = {found.number: found for found in sample.attractors}
     stable = ((number, point) for number, point in enumerate(sample.points or (), 1) if point.stability == "stable")
@@ -100,7 +105,8 @@ def loss_at(model: Model, ends: Iterable[tuple[int, Attractor | FixedPoint]], se
     ]
     visited = [states[welfare(states).argmax()] for *_, states in places]
     best, is_global = _best_play(model, welfare, visited, seed)
-    if not np.isfinite(most := float(welfare(best))):
+    most = float(welfare(best))
+    if not np.isfinite(most):
         raise ComputationError("The welfare has no greatest finite value, so there is no loss to measure against it.")
     means = ((number, kind, share, float(welfare(states).mean())) for number, kind, share, states in places)
     losses = tuple(Loss(number, kind, share, mean, max(0, most - mean)) for number, kind, share, mean in means)

@@ -39,8 +39,8 @@ def node_name(node: Any) -> str:
     """A label as text. The number 2 is "2" also where a program has made it 2.0 or 2.000e+00."""
     text = str(node)
     is_decimal = isinstance(node, Real) or re.fullmatch(r"-?\d+[.,]\d+(e\+\d\d)?", text)
-    if is_decimal and re.search("[.,]", text) and (number := float(respell(text))).is_integer():
-        return str(int(number))
+    if is_decimal and re.search("[.,]", text) and float(respell(text)).is_integer():
+        return str(int(float(respell(text))))
     return text
 
 
@@ -60,24 +60,25 @@ def spelling(label: str) -> str:
     return re.sub(r"[ _]|(?<!\d)\.|\.(?!\d)|(?<=\w)-(?=\w)", "", "".join(filter(str.isprintable, text)))
 
 
-def order_of(own: Sequence[str], wanted: Sequence[str]) -> list[int] | None:
-    """Where each of `wanted` stands in `own`, or None if they name different things."""
-    if len(own) != len(wanted):
+def order_of(labels: Sequence[str], wanted: Sequence[str]) -> list[int] | None:
+    """Where each of `wanted` stands in `labels`, or None if they name different things."""
+    if len(labels) != len(wanted):
         return None
     for key in (str, spelling):
-        places = {key(label): place for place, label in enumerate(own)}
-        if len(places) == len(own) and set(places) == set(map(key, wanted)):
+        places = {key(label): place for place, label in enumerate(labels)}
+        if len(places) == len(labels) and set(places) == set(map(key, wanted)):
             return [places[key(label)] for label in wanted]
-    defaults = is_default(own) + is_default(wanted)
-    unrelated = set(map(spelling, own)).isdisjoint(map(spelling, wanted))
-    return list(range(len(own))) if defaults == 2 or (defaults and unrelated) else None
+    defaults = is_default(labels) + is_default(wanted)
+    unrelated = set(map(spelling, labels)).isdisjoint(map(spelling, wanted))
+    return list(range(len(labels))) if defaults == 2 or (defaults and unrelated) else None
 
 
 def common_labels(rows: Labels, columns: Labels, source: str) -> tuple[Labels, list[int] | slice]:
     """The names on a square table whose rows and columns stand for the same things, and its columns in their order."""
     if not rows or not columns or len(rows) != len(columns):
         return rows or columns, slice(None)
-    if (order := order_of(columns, rows)) is None:
+    order = order_of(columns, rows)
+    if order is None:
         strays = set(rows) ^ set(columns)
         fault = f"{excerpt(min(strays))!r} labels a row or a column, but not both" if strays else "a label is repeated"
         raise InputError(f"{source}: {fault}. Use the same names for rows and columns, each once.")

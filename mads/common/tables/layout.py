@@ -143,7 +143,8 @@ def _could_label(cells: Sequence[str], has_corner: bool, leaves_square: bool) ->
         return False
     if not has_corner:
         return counts_up(cells) and (leaves_square or (cells[0] == "0" and len(cells) > 2))
-    steps = np.diff(values := _values(cells))
+    values = _values(cells)
+    steps = np.diff(values)
     even = len(cells) > 2 and bool(steps[0]) and np.allclose(steps, steps[0], atol=0)
     plain = len(set(values)) == len(values) and values.min() >= 0 and (values.max() <= 1 or not (values % 1).any())
     return even or (plain and (leaves_square or (_rises(cells) and len(cells) > 3)))

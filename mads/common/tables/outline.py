@@ -37,7 +37,8 @@ def outline(sheet: Sheet) -> Outline:
     used = sorted({k for row in rows for k, cell in enumerate(row.cells) if cell})
     if len(used) <= used[-1]:
         rows = [Row(row.line, tuple(row.cells[k] for k in used if k < len(row.cells))) for row in rows]
-    if line := _second_block([row.line for row in body]):
+    line = _second_block([row.line for row in body])
+    if line:
         return Outline(rows, f"line {line}")
     column = _second_block(used)
     return Outline(rows, f"line {first.line}, column {column + 1}" if column else None)
@@ -60,7 +61,7 @@ def _commented_header(comments: list[Row], width: int) -> list[Row]:
     first = row.cells[0].lstrip("#% ")
     cells = ((first,) if first else ()) + row.cells[1:]
     names_columns = width - 1 <= len(cells) <= width and (counts_up(cells) or not any(map(is_number, cells)))
-    return [Row(row.line, cells)] * bool(cells and names_columns)
+    return [Row(row.line, cells)] if cells and names_columns else []
 
 
 def _is_caption(row: Row, width: int) -> bool:

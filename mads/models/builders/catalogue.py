@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 
 from mads.common.errors import InputError
-from mads.models.builders import catalogue_beyond_tables as outlook
-from mads.models.builders import collectives
+from mads.models.builders import catalogue_beyond_tables, collectives
 from mads.models.builders.games import two_agents
 from mads.models.kinds.parts import Agent, Payoff, Task
 from mads.models.kinds.tasks import MAX_SERVERS
@@ -68,8 +67,8 @@ def even_odd() -> Model:
 def rock_scissors_paper_3() -> Model:
     """Three agents: 2 for beating both others, 1 for a shared win, and eps_s when all are alike or all differ."""
 
-    def reward(name: str, own: int, *others: int) -> Any:
-        score = sum((0, 1, -1)[(other - own) % 3] for other in others)
+    def reward(name: str, action: int, *others: int) -> Any:
+        score = sum((0, 1, -1)[(other - action) % 3] for other in others)
         return score or f"eps_{name}"
 
     parameters = {"eps_X": 0.5, "eps_Y": -0.365, "eps_Z": 0.8, "alpha": 0.01}
@@ -224,6 +223,6 @@ BUILT_IN: dict[str, Callable[..., Model]] = {
         ring,
         task_servicing,
         wetlands,
-        *outlook.BUILDERS,
+        *catalogue_beyond_tables.BUILDERS,
     )
 }

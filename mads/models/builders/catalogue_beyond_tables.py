@@ -37,8 +37,8 @@ def collapsing_commons() -> Model:
     """A public goods game whose defectors risk a collapse, after which all lose until the environment recovers."""
     players = [Agent(name, _DILEMMA) for name in "XY"]
     table = [["benefit - cost", "benefit/2 - cost"], ["benefit/2", 0]]
-    payoffs = [("good", Payoff(own, other, table)) for own, other in ("XY", "YX")]
-    payoffs += [("bad", Payoff(own, [], ["-damage"] * 2)) for own in "XY"]
+    payoffs = [("good", Payoff(name, other, table)) for name, other in ("XY", "YX")]
+    payoffs += [("bad", Payoff(name, [], ["-damage"] * 2)) for name in "XY"]
     collapse = Transition("good", "bad", [[0, "risk/2"], ["risk/2", "risk"]], on=("X", "Y"))
     starts = {"X": {"good": (0.7, 0.3), "bad": (0.5, 0.5)}, "Y": {"good": (0.6, 0.4), "bad": (0.2, 0.8)}}
     parts = in_states(players, ("good", "bad"), [collapse, Transition("bad", "good", "recovery")], payoffs, [], starts)
@@ -51,7 +51,8 @@ def repeated_dilemma() -> Model:
     table = [["R", "S"], ["T", "P"]]
     stage = two_agents(table, table, second_rows="own", actions=[_DILEMMA] * 2)
     leaning = {"C_C": (0.8, 0.2), "C_D": (0.2, 0.8), "D_C": (0.3, 0.7), "D_D": (0.7, 0.3)}
-    parts = in_states(stage.agents, None, (), [(None, own) for own in stage.payoffs], [], dict.fromkeys("XY", leaning))
+    in_every_state = [(None, payoff) for payoff in stage.payoffs]
+    parts = in_states(stage.agents, None, (), in_every_state, [], dict.fromkeys("XY", leaning))
     parameters = {"T": 1.2, "R": 1, "P": 0, "S": -0.2, "discount": 0.9, "alpha": 0.01}
     return Model(**parts, parameters=parameters, title="The repeated prisoner's dilemma")
 
@@ -62,7 +63,7 @@ def cournot() -> Model:
         [Agent(name, interval=(0, 1)) for name in "XY"],
         parameters={"demand": 1, "alpha": 0.01},
         title="Cournot competition",
-        payoff_functions=[PayoffFunction(own, other, "own*(demand - own - other)") for own, other in ("XY", "YX")],
+        payoff_functions=[PayoffFunction(firm, rival, "own*(demand - own - other)") for firm, rival in ("XY", "YX")],
     )
 
 

@@ -12,8 +12,8 @@ from mads.common.tables.graphs import graph_links, is_graph
 from mads.models.builders.edge_lists import arcs, frame_links
 from mads.models.builders.games import with_symbols
 from mads.models.expressions.computed import restored_entries
-from mads.models.expressions.exact_tables import exact_table
-from mads.models.expressions.parsing import exact
+from mads.models.expressions.exact_tables import TableLike, exact_table
+from mads.models.expressions.parsing import Value, exact
 from mads.models.game.game import Exacts
 from mads.models.kinds.links import with_costs
 from mads.models.kinds.parts import Agent, Payoff, Task
@@ -23,29 +23,34 @@ from mads.models.spec.model import Model
 
 
 def network_game(
-    graph: Any,
-    table: Any,
+    graph: Iterable[object],
+    table: TableLike,
     *,
     actions: Sequence[str] | None = None,
     directed: bool | None = None,
-    second_table: Any = None,
-    cost: Any = None,
+    second_table: TableLike | None = None,
+    cost: Value | None = None,
     title: str = "",
-    **parameters: Any,
+    **parameters: object,
 ) -> Model:
-    """One agent on each node, who plays one mixed strategy against all its neighbours. Keywords set parameters.
+    """One agent on each node, who plays one mixed strategy against all its neighbours.
 
     graph          a networkx graph, a data frame, or a list of edges (a, b) or (a, b, weight). Weights scale tables
     table          [own action, neighbour's action]. Both ends of an edge receive it, or on a directed edge the first
+    actions        their names; by default numbers
+    directed       whether only an edge's first end receives the table; by default what the graph says, or else both do
     second_table   what the second end of each edge receives instead, likewise by its own actions
     cost           makes each end of an edge a learner, such as `a~b`, that pays this to stay open
+    title          for reports
+    parameters     values, as in `load`. Other names in the tables stay symbols
 
     >>> len(network_game([("a", "b"), ("b", "c", 2)], [[1, 0], [0, 1]], alpha=0.5).payoffs)
     4
     """
     if not isinstance(graph, Iterable) or table is None:
         raise InputError('A network game needs edges and a table, as network_game([("a", "b")], [[1, 0], [0, 1]]).')
-    edges, nodes = graph, None
+    edges: Iterable[Any] = graph
+    nodes = None
     if is_graph(graph):
         links = graph_links(graph)
         directed = True if second_table is not None else directed
@@ -54,7 +59,7 @@ def network_game(
         edges, nodes, directed = arcs(links, None), links.nodes, True
     elif hasattr(graph, "columns"):
         edges, directed = arcs(frame_links(graph), second_table is not None or directed), True
-    tables = [exact_table(own, 2, "The table") for own in (table, second_table) if own is not None]
+    tables = [exact_table(given, 2, "The table") for given in (table, second_table) if given is not None]
     payoffs = edge_payoffs(edges, tables, bool(directed))
     sizes = {payoff.agent: len(payoff.table) for payoff in payoffs}
     agents = [Agent(name, actions or sizes.get(name, len(tables[0]))) for name in nodes or node_names(payoffs)]
@@ -97,27 +102,33 @@ def node_names(payoffs: Sequence[Payoff]) -> list[str]:
 
 def chain_edges(agents: int, closed: bool = True) -> list[tuple[int, int]]:
     """The edges of a ring, or of an open chain, of agents numbered from 1."""
-    if not (fewest := 3 if closed else 2) <= agents <= MAX_AGENTS:
+    fewest = 3 if closed else 2
+    if not fewest <= agents <= MAX_AGENTS:
         raise InputError(
             f"A {'ring' if closed else 'chain'} of {agents} agents is out of range. Use {fewest} to {MAX_AGENTS:,}."
         )
-    return [(number, number % agents + 1) for number in range(1, agents + closed)]
+    return [(number, number % agents + 1) for number in range(1, agents + 1 if closed else agents)]
 
 
 def lattice(
     agents: int,
-    left: Any,
-    right: Any,
+    left: TableLike,
+    right: TableLike,
     *,
     closed: bool = True,
     actions: Sequence[str] | None = None,
     title: str = "",
-    **parameters: Any,
+    **parameters: object,
 ) -> Model:
     """A ring, or an open chain, of agents who have one role for each neighbour.
 
-    An agent's role "left" receives the table `left` against the role "right" of the agent before it, and its role
-    "right" receives `right` against the role "left" of the next. Rows are the receiving role's own actions.
+    agents       their number
+    left         what an agent's role "left" receives against the role "right" of the agent before it
+    right        what its role "right" receives against the role "left" of the next. Rows are the receiver's actions
+    closed       whether the last agent is the first one's neighbour
+    actions      their names in either role; by default numbers
+    title        for reports
+    parameters   values, as in `load`. Other names in the tables stay symbols
     """
     a, b = exact_table(left, 2, "The left table"), exact_table(right, 2, "The right table")
     edges = chain_edges(agents, closed)
@@ -129,11 +140,16 @@ def lattice(
 
 
 def task_servicing(
-    agents: int, rates: Sequence[Any], *, kappa: Any = 0, idle: bool = False, title: str = "", **parameters: Any
+    agents: int, rates: Sequence[Value], *, kappa: Value = 0, idle: bool = False, title: str = "", **parameters: object
 ) -> Model:
-    """Agents who each divide their effort among tasks, and perhaps an idle action with reward 0.
+    """Agents who each divide their effort among tasks.
 
-    The rates become the parameters sigma_1, sigma_2, ..., and `kappa`, the charge for tasks left waiting, is one too.
+    agents       their number
+    rates        [task] the desired rates of service, which become the parameters sigma_1, sigma_2, ...
+    kappa        the charge for tasks left waiting, which becomes a parameter too
+    idle         whether the agents have one more action, with the reward 0
+    title        for reports
+    parameters   other values, as in `load`
     """
     if not (isinstance(agents, Integral) and isinstance(rates, Sized)):
         raise InputError("Give the number of agents and a list of rates, as task_servicing(4, [2, 1, 1]).")
@@ -142,8 +158,9 @@ def task_servicing(
             f"{agents} agents and {len(rates)} tasks are out of range. Their product may be 1 to {MAX_SERVERS:,}."
         )
     names = [str(number) for number in range(1, len(rates) + 1)]
+    actions = [*names, "idle"] if idle else names
     return Model(
-        [Agent(f"A{number}", names + ["idle"] * idle) for number in range(1, agents + 1)],
+        [Agent(f"A{number}", actions) for number in range(1, agents + 1)],
         parameters={f"sigma_{name}": rate for name, rate in zip(names, rates, strict=True)}
         | {"kappa": kappa}
         | parameters,

@@ -19,10 +19,11 @@ def read_edges(path: Path, directed: bool | None) -> tuple[Edges, bool]:
     links = (
         graph_links(read_graph(path), str(path)) if path.suffix.lower() in GRAPH_SUFFIXES else _listed(read_sheet(path))
     )
-    if directed is not None and (other := next((k for k in links.links if k.directed is (not directed)), None)):
+    other = next((link for link in links.links if link.directed is (not directed)), None)
+    if directed is not None and other:
         raise InputError(
-            f"{path}, {other.place}: the file calls this link {'un' * directed}directed, but the model has "
-            f"directed = {str(directed).lower()}. Delete that key, or change the file."
+            f"{path}, {other.place}: the file calls this link {'undirected' if directed else 'directed'}, but the "
+            f"model has directed = {str(directed).lower()}. Delete that key, or change the file."
         )
     return arcs(links, directed), True
 

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from mads.common.arguments import check_count
 from mads.common.errors import InputError
-from mads.models.builders.labelled import Labels, as_matrix
-from mads.models.expressions.exact_tables import exact_table
+from mads.models.builders.labelled import Labels, Matrix, as_matrix
+from mads.models.expressions.exact_tables import TableLike, exact_table
 from mads.models.expressions.parameters import exact_values
 from mads.models.expressions.parsing import is_outcome
 from mads.models.game.game import Exacts
@@ -20,14 +20,14 @@ SecondRows = Literal["own", "opponent"]
 
 
 def two_agents(
-    first: Any,
-    second: Any,
+    first: TableLike | Matrix,
+    second: TableLike | Matrix,
     *,
     second_rows: SecondRows,
     names: Sequence[str] = ("X", "Y"),
     actions: Sequence[int | Sequence[str]] | None = None,
     title: str = "",
-    **parameters: Any,
+    **parameters: object,
 ) -> Model:
     """A game of two agents from their payoff matrices.
 
@@ -35,7 +35,10 @@ def two_agents(
     second        the second agent's payoffs. The labels of data frames name the actions, and are matched
     second_rows   whose actions its rows are: the second agent's "own", as in model files, or its "opponent"'s, as in
                   nashpy and most textbooks. A square game cannot tell
-    parameters    values, as in `load`, which include `rule`, `time` and `alpha_X`. Other names stay symbols
+    names         the two agents'
+    actions       each agent's, as a count or as names; by default the labels, or else numbers
+    title         for reports
+    parameters    values, as in `load`, which include `rule`, `time` and `learning`. Other names stay symbols
 
     >>> two_agents([[4, 0], [3, 2]], [[4, 3], [0, 2]], second_rows="opponent", alpha=0.2).payoffs[1].table.tolist()
     [[4, 0], [3, 2]]
@@ -58,8 +61,16 @@ def two_agents(
     )
 
 
-def one_population(table: Any, *, actions: Sequence[str] | None = None, title: str = "", **parameters: Any) -> Model:
-    """One agent, X, that plays itself: the replicator equation of a single population."""
+def one_population(
+    table: TableLike | Matrix, *, actions: Sequence[str] | None = None, title: str = "", **parameters: object
+) -> Model:
+    """One agent, X, that plays itself: the replicator equation of a single population.
+
+    table        [own action, the other's action]: lists, an array, a data frame or a sympy matrix
+    actions      their names; by default the data frame's labels, or else numbers
+    title        for reports
+    parameters   values, as in `load`. Other names stay symbols
+    """
     given = as_matrix(table, "The matrix")
     labels = _named(actions) or given.rows or given.columns
     a = given.aligned(labels, labels).table
@@ -67,7 +78,11 @@ def one_population(table: Any, *, actions: Sequence[str] | None = None, title: s
 
 
 def symbolic_game(rows: int, columns: int) -> Model:
-    """The general game of X, with `rows` actions, and Y. Entries are a_ij and b_ji, and each has its own rates."""
+    """The general game of two agents. Its entries are the symbols a_ij and b_ji, and each agent has its own rates.
+
+    rows      the number of X's actions
+    columns   the number of Y's
+    """
     rows, columns = (check_count("actions", count, _MAX_SYMBOLIC) for count in (rows, columns))
     separator = "" if max(rows, columns) < 10 else "_"
     a, b = (

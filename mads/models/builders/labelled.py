@@ -33,12 +33,12 @@ class Matrix(NamedTuple):
     def aligned(self, rows: Labels, columns: Labels) -> "Matrix":
         """In the order of these labels, where both sides have labels."""
         order = []
-        for own, wanted, size in zip((self.rows, self.columns), (rows, columns), self.table.shape, strict=True):
-            if (places := order_of(own, wanted) if own and wanted else list(range(size))) is None:
-                assert own and wanted
+        for labelled, wanted, size in zip((self.rows, self.columns), (rows, columns), self.table.shape, strict=True):
+            places = order_of(labelled, wanted) if labelled and wanted else list(range(size))
+            if places is None:
                 raise InputError(
-                    f"{self.source} has the actions {', '.join(own)} where {', '.join(wanted)} belong. "
-                    "Check the labels, and whose actions its rows are."
+                    f"{self.source} has the actions {', '.join(labelled or ())} where {', '.join(wanted or ())} "
+                    "belong. Check the labels, and whose actions its rows are."
                 )
             order.append(places)
         labels = self.rows and (rows or self.rows), self.columns and (columns or self.columns)

@@ -10,7 +10,7 @@ import sympy as sp
 
 from mads.common.errors import InputError
 from mads.models.builders.games import with_symbols
-from mads.models.expressions.exact_tables import exact_table
+from mads.models.expressions.exact_tables import TableLike, exact_table
 from mads.models.expressions.parsing import exact, symbol
 from mads.models.kinds.parts import Agent, Payoff, Reward
 from mads.models.kinds.states import States, Transition, check_names, last_actions, moves_of, position_of
@@ -20,14 +20,14 @@ DISCOUNT = "discount"
 
 
 def markov_game(
-    transitions: Any,
-    rewards: Any,
+    transitions: TableLike,
+    rewards: TableLike,
     *,
     states: Sequence[str] | None = None,
     names: Sequence[str] | None = None,
     actions: Sequence[Sequence[str]] | None = None,
     title: str = "",
-    **parameters: Any,
+    **parameters: object,
 ) -> Model:
     """Agents who learn a strategy for each state of their environment.
 
@@ -37,6 +37,7 @@ def markov_game(
     states        [state] names; by default numbers
     names         [agent]; by default X, Y, Z, and beyond three A1, A2, ...
     actions       [agent][action] names
+    title         for reports
     parameters    values, as in `load`. `discount` is needed
 
     >>> markov_game([[[0.9, 0.1], [0.5, 0.5]], [[0, 1], [1, 0]]], [[[1, 2], [0, 0]]], discount=0.9).names
@@ -53,9 +54,9 @@ def markov_game(
         exact_table(rewards, len(given), "The rewards"),
     )
     names = names or ("XYZ"[:count] if count <= 3 else [f"A{number}" for number in range(1, count + 1)])
-    if len(names) != count or [len(own) for own in actions or ()] not in ([], list(shape[1:-1])):
+    if len(names) != count or list(map(len, actions or ())) not in ([], list(shape[1:-1])):
         raise InputError(f"The arrays have {count} agents, with {shape[1:-1]} actions. Give as many names.")
-    players = [Agent(name, own) for name, own in zip(names, actions or shape[1:-1], strict=True)]
+    players = [Agent(name, choices) for name, choices in zip(names, actions or shape[1:-1], strict=True)]
     labels = check_names(list(states or map(str, range(1, shape[0] + 1))), players)
     if len(labels) != shape[0]:
         raise InputError(f"The arrays have {shape[0]} states, but {len(labels)} are named. Name each.")
@@ -105,16 +106,16 @@ def in_states(
         labels, moves = last_actions(players)
     else:
         labels = check_names(names, players)
-        are_listed = all(isinstance(own, Transition) for own in transitions)
+        are_listed = all(isinstance(move, Transition) for move in transitions)
         moves = moves_of(transitions, labels, players) if are_listed else tuple(transitions)
     agents = []
     for player in players:
         if player.domain:
             raise InputError(f"Agent '{player.name}' has continuous actions, which do not go with states. List some.")
-        own = (starts or {}).get(player.name, {})
-        for state in own:
+        by_state = (starts or {}).get(player.name, {})
+        for state in by_state:
             position_of(state, labels, f"Agent '{player.name}', start")
-        agents += [player.replace(name=f"{player.name}.{s}", start=own.get(s, player.start)) for s in labels]
+        agents += [player.replace(name=f"{player.name}.{s}", start=by_state.get(s, player.start)) for s in labels]
     known = {player.name for player in players}
 
     def at(name: str, state: str) -> str:
@@ -125,26 +126,25 @@ def in_states(
         return f"{owner}.{state}.{role}"
 
     def formula_at(formula: sp.Expr, state: str) -> sp.Expr:
-        found = ((own, re.fullmatch(r"(.+)(\[.*\])", own.name)) for own in formula.free_symbols)
-        return formula.xreplace({own: symbol(at(match[1], state) + match[2]) for own, match in found if match})
+        found = ((name, re.fullmatch(r"(.+)(\[.*\])", name.name)) for name in formula.free_symbols)
+        return formula.xreplace({name: symbol(at(match[1], state) + match[2]) for name, match in found if match})
 
     def chosen(state: Any, place: str) -> Sequence[str]:
         listed = labels if state is None else state if isinstance(state, list) else [state]
-        return [labels[position_of(own, labels, place)] for own in listed]
+        return [labels[position_of(name, labels, place)] for name in listed]
 
-    own_discounts = ((discounts or {}).get(own.name, DISCOUNT) for own in players)
-    exact_discounts = tuple(exact(own, "The discount") for own in own_discounts)
+    exact_discounts = tuple(exact((discounts or {}).get(player.name, DISCOUNT), "The discount") for player in players)
     return {
         "agents": agents,
         "payoffs": [
-            Payoff(at(own.agent, s), [at(name, s) for name in own.against], own.table)
-            for state, own in payoffs
-            for s in chosen(state, own.place)
+            Payoff(at(payoff.agent, s), [at(name, s) for name in payoff.against], payoff.table)
+            for state, payoff in payoffs
+            for s in chosen(state, payoff.place)
         ],
         "rewards": [
-            Reward(at(own.agent, s), [formula_at(formula, s) for formula in own.formulas], own.group)
-            for state, own in rewards
-            for s in chosen(state, own.place)
+            Reward(at(reward.agent, s), [formula_at(formula, s) for formula in reward.formulas], reward.group)
+            for state, reward in rewards
+            for s in chosen(state, reward.place)
         ],
         "states": States(labels, tuple(players), exact_discounts, moves, names is None),
     }

@@ -90,7 +90,8 @@ def outcome_payoffs(agents: Sequence[Agent], outcomes: Sequence[Outcome], place:
         for position, (name, payoff) in enumerate(zip(names, outcome.payoffs, strict=True)):
             exact(payoff, f"{outcome.place}, the payoff of '{name}'")  # for the message; a table's floats go together
             tables[position, *profile] = payoff
-    if count := prod(sizes) - len(seen):
+    count = prod(sizes) - len(seen)
+    if count:
         missing = islice((profile for profile in product(*map(range, sizes)) if profile not in seen), _MOST_NAMED)
         rows = [", ".join(agent.actions[k] for agent, k in zip(agents, profile, strict=True)) for profile in missing]
         listed = " and ".join(f'"{row}"' for row in rows) + (

@@ -1,7 +1,6 @@
 """Games with random payoffs."""
 
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -14,7 +13,7 @@ _MAX_ACTIONS = 1000
 _SCALE = 10**6  # payoffs have six decimals, and are exact
 
 
-def random_game(actions: int, correlation: float = 0, seed: int = 0, **parameters: Any) -> Model:
+def random_game(actions: int, correlation: float = 0, seed: int = 0, **parameters: object) -> Model:
     """Two agents whose payoffs are drawn from the standard normal distribution, as in Galla and Farmer's study.
 
     actions       of each agent

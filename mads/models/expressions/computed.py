@@ -23,7 +23,7 @@ def as_float(value: Any) -> Any:
 
 def restored_entries(entries: Sequence[Any]) -> tuple[list[Any], Rounding]:
     """The entries of one table, with fractions in place of the floats."""
-    floats = {k: number for k, entry in enumerate(entries) if (number := as_float(entry)) is not None}
+    floats = {k: number for k, number in enumerate(map(as_float, entries)) if number is not None}
     if not floats:
         return list(entries), Rounding()
     numbers = np.array(list(floats.values()))

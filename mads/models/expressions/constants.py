@@ -17,7 +17,8 @@ _PRECISIONS = (128, 1024, 16384)  # bits
 
 def _number(constant: sp.Expr) -> arb:
     if constant.is_Rational or constant.is_Float:
-        return arb(fmpq((exact := sp.Rational(constant)).p, exact.q))
+        exact = sp.Rational(constant)
+        return arb(fmpq(exact.p, exact.q))
     return {sp.pi: arb.pi, sp.E: arb.const_e}.get(constant, arb.nan)()
 
 
@@ -64,7 +65,8 @@ def resolved(constant: sp.Expr) -> arb:
     """A ball that gives more digits than a float has, if any precision does."""
     for precision in _PRECISIONS:
         with flint.ctx.workprec(precision):
-            if (value := ball(constant)).rel_accuracy_bits() > 60:
+            value = ball(constant)
+            if value.rel_accuracy_bits() > 60:
                 break
     return value
 
@@ -73,7 +75,8 @@ def sign(constant: sp.Expr) -> int | None:
     """None for what is undefined, or cannot be told from 0 without being written so."""
     if constant.is_Rational or constant in (sp.oo, -sp.oo):
         return int(sp.sign(constant))
-    return 1 if (value := resolved(constant)) > 0 else -1 if value < 0 else None
+    value = resolved(constant)
+    return 1 if value > 0 else -1 if value < 0 else None
 
 
 def to_float(constant: sp.Expr) -> float:
@@ -87,8 +90,8 @@ def applied(function: Callable[..., sp.Expr], *arguments: sp.Expr) -> sp.Expr:
     if function is sp.Abs and arguments[0].is_number:
         return arguments[0] * (sign(arguments[0]) or 1) if resolved(arguments[0]).is_finite() else sp.nan
     if function in (sp.Min, sp.Max):
-        constants, others = sp.sift(arguments, lambda own: bool(own.is_number), binary=True)
-        if any(own.has(sp.nan, sp.zoo) for own in constants):
+        constants, others = sp.sift(arguments, lambda argument: bool(argument.is_number), binary=True)
+        if any(constant.has(sp.nan, sp.zoo) for constant in constants):
             return sp.nan
         ranked = sorted(constants, key=cmp_to_key(_order), reverse=function is sp.Max)
         return function(*ranked[:1], *others, evaluate=False) if others else ranked[0]

@@ -62,7 +62,8 @@ def exact_table(
     shape: list[int] = []
     for axis in range(axes):
         rows = [_items(row, place, axes) for row in rows]
-        if len(lengths := sorted({len(row) for row in rows})) > 1:
+        lengths = sorted({len(row) for row in rows})
+        if len(lengths) > 1:
             odd = next(number for number, row in enumerate(rows) if len(row) != len(rows[0]))
             raise InputError(
                 f"{place}: {_position(odd, shape)} has {len(rows[odd])} entries, but the first has {len(rows[0])}. "

@@ -34,6 +34,8 @@ def read_model(path: Path, settings: dict[str, Any]) -> Model:
         keys = checked_keys(content)
         # The caller's rates may be what makes the file unambiguous.
         fields = _fields(keys, path) | {"learning": keys.learning | dict(statements.get("learning", {}))}
+        # Some symbols need their values at once, as a group's size does.
+        fields["parameters"] |= {name: settings[name] for name in keys.symbols if name in settings}
         model = with_meaning_of_format_1(fields) if is_export_of_format_1(content, text) else Model(**fields)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None

@@ -125,7 +125,8 @@ def _by_player(strategies: dict[str, dict[str, Any]], states: States) -> dict[st
 def _owners(model: Model, agent: str, against: tuple[str, ...] | None = None) -> dict[str, Any]:
     """A strategy of a Markov game is written as its player, `in` its state."""
     names, keys = [agent, *(against or ())], {}
-    if states := model.states:
+    states = model.states
+    if states:
         state = states.names[model.locate(agent)[0] % len(states.names)]
         for k, (position, role) in enumerate(map(model.locate, names)):
             if states.names[position % len(states.names)] == state:

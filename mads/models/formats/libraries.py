@@ -10,13 +10,14 @@ from mads.models.formats.normal_form import from_normal_form
 from mads.models.spec.model import Model
 
 
-def from_game(game: Any, **parameters: Any) -> Model:
-    """A model from a game of nashpy, pygambit, QuantEcon or OpenSpiel. Keywords set parameters.
+def from_game(game: object, **parameters: object) -> Model:
+    """A model from a game of nashpy, pygambit, QuantEcon or OpenSpiel.
 
-    Each library's own layout of payoffs is known, so nothing needs transposing.
+    game         in normal form. Each library's layout of payoffs is known, so nothing needs transposing
+    parameters   values, as in `load`
     """
     library = type(game).__module__.partition(".")[0]
-    if library == "nashpy":
+    if library == "nashpy" and hasattr(game, "payoff_matrices"):
         model = from_normal_form(game.payoff_matrices)
     elif library == "quantecon" and hasattr(game, "payoff_profile_array"):
         model = from_normal_form(list(np.moveaxis(game.payoff_profile_array, -1, 0)))

@@ -68,7 +68,8 @@ def load_matrices(
 def _whole_game(table: Any, second_rows: SecondRows | None, keywords: dict[str, Any]) -> Model:
     """From one table that has every agent's payoffs."""
     sheet = _sheet_of(table)
-    if sheet and (outcomes := read_outcomes(sheet)):
+    outcomes = read_outcomes(sheet) if sheet else None
+    if outcomes:
         agents, others = outcomes.agents(), dict(keywords)
         payoffs, title = outcomes.payoffs(agents), others.pop("title")
         return Model(agents, payoffs, with_symbols(others, *(payoff.table for payoff in payoffs)), title)

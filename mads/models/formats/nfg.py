@@ -32,7 +32,8 @@ class _Tokens:
         return self._next[0] if self._next else ""
 
     def take(self, pattern: str | re.Pattern[str], wanted: str) -> str:
-        if not re.fullmatch(pattern, token := self.ahead):
+        token = self.ahead
+        if not re.fullmatch(pattern, token):
             raise self.fault(f"expected {wanted}, but " + (f"found {excerpt(token, 30)}" if token else "the file ends"))
         self._next = next(self._matches, None)
         return token
@@ -85,7 +86,8 @@ def parse_nfg(text: str) -> Model:
             f"Give 1 to {MAX_AXES} of each"
         )
     sizes = list(map(len, actions))
-    if (needed := prod(sizes) * len(sizes)) > MAX_TABLE_ENTRIES:
+    needed = prod(sizes) * len(sizes)
+    if needed > MAX_TABLE_ENTRIES:
         raise tokens.fault(f"the game has {needed:,} payoffs, and the limit is {MAX_TABLE_ENTRIES:,}")
     if tokens.ahead.startswith('"'):
         tokens.string("a comment")

@@ -21,9 +21,9 @@ def from_normal_form(
 ) -> Model:
     shape = np.shape(arrays[0])
     names = distinct_labels(players or list("XYZW"[: len(arrays)] if len(arrays) <= 4 else [""] * len(arrays)))
-    labels = [distinct_labels(own) for own in actions] if actions else shape
+    labels = list(map(distinct_labels, actions)) if actions else shape
     return Model(
-        [Agent(name, own) for name, own in zip(names, labels, strict=True)],
+        [Agent(name, choices) for name, choices in zip(names, labels, strict=True)],
         [
             Payoff(name, names[:player] + names[player + 1 :], np.moveaxis(np.asarray(array), player, 0))
             for player, (name, array) in enumerate(zip(names, arrays, strict=True))

@@ -16,7 +16,9 @@ MAX_COMPOSITIONS = 6000
 def expectation(formula: sp.Expr, size: sp.Expr, chances: Mapping[str, sp.Expr], place: str) -> sp.Expr:
     """The other size - 1 members are drawn independently. `chances` has each action's probability."""
     if size.free_symbols:
-        raise InputError(f"{place}: a group's size is a whole number, so {written(size)} cannot be left free.")
+        raise InputError(
+            f"{place}: a group's size is a whole number, so {written(size)} cannot be left free. Use --set."
+        )
     if not size.is_Integer or size < 1:
         raise InputError(f"{place}: group = {written(size)} is no size. Use a whole number, 1 or more.")
     counted = {name: _action(name, chances, place) for name in formula.free_symbols if is_count(name)}

@@ -15,8 +15,8 @@ import sympy as sp
 from mads.common.errors import InputError, excerpt, suggest
 from mads.common.floats import Rounding
 from mads.models.expressions.computed import rounding_of
-from mads.models.expressions.exact_tables import exact_table
-from mads.models.expressions.parsing import exact, symbol
+from mads.models.expressions.exact_tables import TableLike, exact_table
+from mads.models.expressions.parsing import Value, exact, symbol
 from mads.models.game.game import Exacts, Floats
 from mads.models.game.learners import as_rule
 from mads.models.kinds.domains import Domain
@@ -29,6 +29,7 @@ MAX_ACTIONS = 10_000
 class Agent:
     """A learner.
 
+    name       by which payoffs, formulas and results know it
     actions    a count or a list of names
     roles      replaces `actions` with several such lists. The actions are then all combinations, first role slowest
     interval   (low, high) replaces `actions` with the numbers between. `circle=True` replaces them with angles
@@ -53,13 +54,13 @@ class Agent:
         name: str,
         actions: int | Sequence[str] | None = None,
         *,
-        start: Any = None,
+        start: TableLike | Value | None = None,
         roles: Mapping[str, int | Sequence[str]] | None = None,
         rule: str | Rule | None = None,
-        mutation: Any = None,
-        interval: Any = None,
+        mutation: TableLike | None = None,
+        interval: Sequence[Value] | None = None,
         circle: bool | None = False,
-        **rates: Any,
+        **rates: Value | None,
     ) -> None:
         place = f"Agent '{name}'"
         if not isinstance(name, str) or not name.strip():
@@ -69,7 +70,8 @@ class Agent:
                 f'{place} needs either actions or roles, such as actions = 2 or actions = ["H", "T"]; or, for '
                 "continuous actions, interval = [0, 1] or circle = true."
             )
-        if domain := Domain.of(interval, start, place) if interval is not None or circle else None:
+        domain = Domain.of(interval, start, place) if interval is not None or circle else None
+        if domain:
             actions, start = 1, None  # until the model has chosen the grid
         named_roles = tuple(
             (role, _labels(given, f"{place}, role '{role}'")) for role, given in dict(roles or {}).items()
@@ -149,7 +151,7 @@ class Payoff:
     against: tuple[str, ...]
     table: Exacts
 
-    def __init__(self, agent: str, against: str | Sequence[str], table: Any) -> None:
+    def __init__(self, agent: str, against: str | Sequence[str], table: TableLike) -> None:
         vars(self).update(agent=agent, against=(against,) if isinstance(against, str) else tuple(against))
         vars(self).update(table=exact_table(table, len(self.against) + 1, self.place))
 
@@ -175,15 +177,15 @@ class Payoff:
 class Reward:
     """A formula for each action of `agent`, in parameters and probabilities: `Y[H]` is the chance that Y plays H.
 
-    In a `group` of that size the agent meets others from its own population, of whom `count[H]` play H. The reward is
-    then the formula's expectation.
+    `formulas` are in the order of the actions. In a `group` of that size the agent meets others from its own
+    population, of whom `count[H]` play H. The reward is then the formula's expectation.
     """
 
     agent: str
     formulas: tuple[sp.Expr, ...]
     group: sp.Expr | None
 
-    def __init__(self, agent: str, formulas: Sequence[Any], group: Any = None) -> None:
+    def __init__(self, agent: str, formulas: Sequence[Value], group: Value | None = None) -> None:
         vars(self).update(agent=agent)
         vars(self).update(formulas=_vector(formulas, None, self.place))
         vars(self).update(group=None if group is None else exact(group, f"{self.place}, group"))
@@ -199,7 +201,7 @@ class Reward:
 
 @dataclass(frozen=True, init=False)
 class Task:
-    """Work that agents are rewarded for keeping at a desired `rate`.
+    """Work, with a `name`, that agents are rewarded for keeping at a desired `rate`.
 
     Its deficit d is the rate less the service given, and one unit of service earns d + kappa max(d, 0). `supply` says
     how much service each action gives; by default the action with the task's name gives one unit. `agents` are those
@@ -216,9 +218,9 @@ class Task:
     def __init__(
         self,
         name: str,
-        rate: Any,
-        kappa: Any = 0,
-        supply: Mapping[str, Any] | None = None,
+        rate: Value,
+        kappa: Value = 0,
+        supply: Mapping[str, Value] | None = None,
         agents: Sequence[str] | None = None,
     ) -> None:
         vars(self).update(name=name, agents=None if agents is None else tuple(agents))

@@ -57,33 +57,40 @@ class States:
 
     @property
     def chain(self) -> MarkovChain:
-        tables = [np.array(own, dtype=object) for own in self.moves]
+        tables = [np.array(table, dtype=object) for table in self.moves]
         for state, table in enumerate(tables):
             for row in table.reshape(-1, len(tables)):
                 row[state] += 1 - sp.Add(*row)
         return MarkovChain(self.discounts, tuple(tables))
 
     def entries(self) -> Iterator[tuple[str, sp.Expr]]:
-        yield from ((f"Agent '{own.name}', discount", g) for own, g in zip(self.players, self.discounts, strict=True))
+        yield from (
+            (f"Agent '{player.name}', discount", g) for player, g in zip(self.players, self.discounts, strict=True)
+        )
         for name, table in zip(self.names, self.moves, strict=True):
             yield from ((f"The transitions from '{name}'", entry) for entry in set(table.flat) if not entry.is_Rational)
 
     def check(self, values: Mapping[sp.Symbol, sp.Expr]) -> None:
         for player, discount in zip(self.players, self.discounts, strict=True):
-            value = value_of(discount, values, place := f"Agent '{player.name}'")
+            place = f"Agent '{player.name}'"
+            value = value_of(discount, values, place)
             if value.is_number and (sign(value) == -1 or sign(1 - value) != 1):
                 raise InputError(f"{place}: discount = {written(value)} is out of range. Use 0 or more, and below 1.")
         for name, table in zip(self.names, self.moves, strict=True):
-            profiles = product(*([f"{own.name} plays {action}" for action in own.actions] for own in self.players))
+            profiles = product(
+                *([f"{player.name} plays {action}" for action in player.actions] for player in self.players)
+            )
             for profile, row in zip(profiles, table.reshape(-1, len(self.names)), strict=True):
                 place = f"The transitions from '{name}', when {' and '.join(profile)}"
-                chances = [own if own.is_Rational else value_of(own, values, place) for own in row]
-                if not all(own.is_number for own in chances):
+                chances = [entry if entry.is_Rational else value_of(entry, values, place) for entry in row]
+                if not all(chance.is_number for chance in chances):
                     continue
-                if (least := min(numbers := list(map(to_float, chances)))) < 0:
+                numbers = list(map(to_float, chances))
+                least, total = min(numbers), sum(numbers)
+                if least < 0:
                     target = self.names[numbers.index(least)]
                     raise InputError(f"{place}: the chance of '{target}' is {least:g}. Give probabilities.")
-                if (total := sum(numbers)) > 1 + _ROUNDING * len(numbers):
+                if total > 1 + _ROUNDING * len(numbers):
                     raise InputError(f"{place}, sum to {total:.12g}. Make them sum to 1 at most; the rest stays.")
 
 
@@ -97,7 +104,7 @@ def check_names(names: Any, players: Sequence[Agent]) -> tuple[str, ...]:
 
 
 def check_size(states: int, players: Sequence[Agent]) -> None:
-    if states > MAX_STATES or states**2 * prod(len(own.actions) for own in players) > MAX_TABLE_ENTRIES:
+    if states > MAX_STATES or states**2 * prod(len(player.actions) for player in players) > MAX_TABLE_ENTRIES:
         raise InputError(
             f"{states:,} states are too many for these agents. The limits are {MAX_STATES} states, and "
             f"{MAX_TABLE_ENTRIES:,} for their number squared times that of the joint actions."
@@ -112,29 +119,31 @@ def position_of(state: Any, names: Sequence[str], place: str) -> int:
 
 def moves_of(transitions: Sequence[Transition], names: Sequence[str], players: Sequence[Agent]) -> tuple[Exacts, ...]:
     """Transitions between the same two states add up."""
-    sizes, known = [len(own.actions) for own in players], [own.name for own in players]
+    sizes, known = [len(player.actions) for player in players], [player.name for player in players]
     moves = np.full((len(names), *sizes, len(names)), sp.S.Zero, dtype=object)
-    for own in transitions:
-        for name in own.on:
+    for move in transitions:
+        for name in move.on:
             if name not in known:
-                raise InputError(f"{own.place}: there is no agent '{name}'. {suggest(str(name), known)}")
-            if own.on.count(name) > 1:
-                raise InputError(f"{own.place}: `on` names '{name}' twice. An agent has one action a round.")
-        axes = list(map(known.index, own.on))
-        if axes and own.table.shape != (shape := tuple(sizes[axis] for axis in axes)):
+                raise InputError(f"{move.place}: there is no agent '{name}'. {suggest(str(name), known)}")
+            if move.on.count(name) > 1:
+                raise InputError(f"{move.place}: `on` names '{name}' twice. An agent has one action a round.")
+        axes = list(map(known.index, move.on))
+        shape = tuple(sizes[axis] for axis in axes)
+        if axes and move.table.shape != shape:
             raise InputError(
-                f"{own.place}: the table is {' x '.join(map(str, own.table.shape))}, but must be "
+                f"{move.place}: the table is {' x '.join(map(str, move.table.shape))}, but must be "
                 f"{' x '.join(map(str, shape))}, with an axis for each agent in `on`."
             )
-        in_order = own.table.transpose(np.argsort(axes)) if axes else own.table
+        in_order = move.table.transpose(np.argsort(axes)) if axes else move.table
         spread = in_order.reshape([size if axis in axes else 1 for axis, size in enumerate(sizes)])
-        moves[position_of(own.source, names, own.place), ..., position_of(own.target, names, own.place)] += spread
+        moves[position_of(move.source, names, move.place), ..., position_of(move.target, names, move.place)] += spread
     return tuple(moves)
 
 
 def last_actions(players: Sequence[Agent]) -> tuple[tuple[str, ...], tuple[Exacts, ...]]:
     """The states of memory 1, and their moves."""
-    sizes = [len(own.actions) for own in players]
-    check_size(count := prod(sizes), players)
-    names = check_names(["_".join(profile) for profile in product(*(own.actions for own in players))], players)
+    sizes = [len(player.actions) for player in players]
+    count = prod(sizes)
+    check_size(count, players)
+    names = check_names(["_".join(profile) for profile in product(*(player.actions for player in players))], players)
     return names, (np.array(sp.eye(count), dtype=object).reshape(*sizes, count),) * count

@@ -42,7 +42,8 @@ def task_formulas(
     if not tasks:
         return ()
     served = [servers(agents, task) for task in tasks]
-    if (count := sum(map(len, served))) > MAX_SERVERS:
+    count = sum(map(len, served))
+    if count > MAX_SERVERS:
         raise InputError(
             f"The tasks are served by {count:,} actions, and the limit is {MAX_SERVERS:,}. Use fewer agents."
         )
@@ -53,6 +54,7 @@ def task_formulas(
     reward = cache(lambda amounts: sp.Add(*(amount * each for amount, each in zip(amounts, pay, strict=True))))
     formulas, offset = [], 0
     for position, agent in enumerate(agents):
-        entries = range(offset, offset := offset + len(agent.actions))
+        entries = range(offset, offset + len(agent.actions))
+        offset = entries.stop
         formulas.append(Formula(position, tuple(reward(tuple(by.get(i, 0) for by in served)) for i in entries)))
     return tuple(formulas)

@@ -32,7 +32,8 @@ MAX_VARYING_ENTRIES = 50_000  # of tables, which each become a term of a compile
 def learners_of(model: Specification) -> tuple[Learner, ...]:
     known: dict[Any, Learner] = {}
     for agent in model.agents:
-        if (key := (agent.rule, agent.rates, agent.mutation)) not in known:
+        key = (agent.rule, agent.rates, agent.mutation)
+        if key not in known:
             dynamics = dynamics_in(agent.rule or model.rule, model.time, bool(agent.mutation), f"Agent '{agent.name}'")
             matrix = chain(*agent.mutation) if agent.mutation and dynamics.mutates else ()
             known[key] = Learner(dynamics, (*(agent.rate(rate.name) for rate in dynamics.rates), *matrix))
@@ -47,7 +48,7 @@ def stated_game(model: Specification) -> Game:
     formulas = reward_formulas(model) + task_formulas(model.agents, model.tasks)
     if model.states:
         futures = ((symbol(f"future {agent} {action}") for action in range(n)) for agent, n in enumerate(sizes))
-        formulas += tuple(Future(agent, tuple(own)) for agent, own in enumerate(futures))
+        formulas += tuple(Future(agent, tuple(symbols)) for agent, symbols in enumerate(futures))
     game = Game(
         sizes,
         learners,
@@ -56,7 +57,8 @@ def stated_game(model: Specification) -> Game:
         chain=model.states.chain if model.states else None,
         stated_time=TIMES[model.time],
     )
-    if definitions := moving_definitions(model):
+    definitions = moving_definitions(model)
+    if definitions:
         game = game.mapped(lambda entry: entry.xreplace(definitions))
         return game.with_formulas(lambda formula: formula.xreplace(definitions))
     return game
@@ -82,17 +84,16 @@ def whole_game(model: Specification, stated: Game, changes: Sequence[sp.Expr]) -
 
 def moving_definitions(model: Specification) -> dict[sp.Symbol, sp.Expr]:
     """Each parameter that depends on variables or on time, written out until it names no other such parameter."""
-    moving = {symbol(name): own for name, own in model.parameters.items() if symbol(name) in model.moving_symbols}
-    while any(own is not None and own.has(*moving) for own in moving.values()):
-        moving = {name: own.xreplace(moving) for name, own in moving.items()}
+    moving = {symbol(name): value for name, value in model.parameters.items() if symbol(name) in model.moving_symbols}
+    while any(value is not None and value.has(*moving) for value in moving.values()):
+        moving = {name: value.xreplace(moving) for name, value in moving.items()}
     return moving
 
 
 def payoff_symbols(expression: sp.Expr) -> dict[sp.Symbol, str]:
     """Each `payoff(X)`, with the agent's name."""
-    return {
-        name: match[1].strip("'\"") for name in expression.free_symbols if (match := PAYOFF_NAME.fullmatch(name.name))
-    }
+    matches = {name: PAYOFF_NAME.fullmatch(name.name) for name in expression.free_symbols}
+    return {name: match[1].strip("'\"") for name, match in matches.items() if match}
 
 
 def with_outcomes(model: Specification, stated: Game, expression: sp.Expr, place: str) -> sp.Expr:
@@ -118,7 +119,8 @@ def with_probabilities(model: Specification, expression: sp.Expr, place: str) ->
     """With each `Agent[action]` replaced by its `probability` symbol."""
     replacements = {}
     for name in expression.free_symbols:
-        if (match := PROBABILITY_NAME.fullmatch(name.name)) and not is_position(name):
+        match = PROBABILITY_NAME.fullmatch(name.name)
+        if match and not is_position(name):
             chances, label = _chances(model, match[1], place), match[2].strip("'\"")
             if label not in chances:
                 raise InputError(f"{place}: '{match[1]}' has no action '{label}'. {suggest(label, chances)}")
@@ -133,10 +135,12 @@ def reward_formulas(model: Specification) -> tuple[Formula, ...]:
     formulas = []
     for reward in model.rewards:
         position, role = model.locate(reward.agent, reward.place)
-        if len(reward.formulas) != (count := len(model.actions_of(reward.agent))):
+        count = len(model.actions_of(reward.agent))
+        if len(reward.formulas) != count:
             raise InputError(f"{reward.place}: {len(reward.formulas)} formulas for {count} actions. Give one each.")
-        own = list(map(by_position, reward.formulas)) if reward.group is None else _in_groups(model, reward)
-        formulas.append(Formula(position, tuple(own[choice] for choice in model.agents[position].role_choices(role))))
+        rewards = list(map(by_position, reward.formulas)) if reward.group is None else _in_groups(model, reward)
+        choices = model.agents[position].role_choices(role)
+        formulas.append(Formula(position, tuple(rewards[choice] for choice in choices)))
     return tuple(formulas)
 
 
@@ -157,7 +161,7 @@ def _chances(model: Specification, name: str, place: str) -> dict[str, sp.Expr]:
     terms: dict[str, list[sp.Expr]] = {action: [] for action in actions}
     for index, choice in enumerate(model.agents[position].role_choices(role), model.offsets[position]):
         terms[actions[choice]].append(probability(index))
-    return {action: sp.Add(*own) for action, own in terms.items()}
+    return {action: sp.Add(*chances) for action, chances in terms.items()}
 
 
 def _term(model: Specification, payoff: Payoff, expanded: dict[Any, Exacts]) -> Term:
@@ -167,7 +171,8 @@ def _term(model: Specification, payoff: Payoff, expanded: dict[Any, Exacts]) -> 
         raise InputError(f"{payoff.place}: '{name}' has continuous actions, so a table does not fit. Give a formula.")
     payoff.check_shape([len(model.agents[position].role_actions(role)) for position, role in axes])
     choices = tuple(model.agents[p].role_choices(r) for p, r in axes) if any(role for _, role in axes) else ()
-    if (key := (id(payoff.table), choices)) not in expanded:
+    key = (id(payoff.table), choices)
+    if key not in expanded:
         if prod(map(len, choices)) > MAX_TABLE_ENTRIES:
             raise InputError(f"{payoff.place}: the roles make over {MAX_TABLE_ENTRIES:,} entries. Use fewer roles.")
         expanded[key] = np.asarray(payoff.table[np.ix_(*choices)])
@@ -179,13 +184,14 @@ def _parted(game: Game, by_position: Callable[[sp.Expr], sp.Expr]) -> tuple[tupl
     """The tables without their entries that depend on the state, and the formulas that hold those."""
     parts: dict[int, tuple[Exacts, dict[Any, sp.Expr]]] = {}
     for table in {id(term.table): term.table for term in game.terms}.values():
-        entries = ((index, own) for index, own in np.ndenumerate(table) if not own.is_Rational)
-        moving = {index: placed for index, own in entries if (placed := by_position(own)) != own}
+        placed = {index: by_position(entry) for index, entry in np.ndenumerate(table) if not entry.is_Rational}
+        moving = {index: entry for index, entry in placed.items() if entry != table[index]}
         still = np.array(table, dtype=object) if moving else table
         for index in moving:
             still[index] = sp.S.Zero
         parts[id(table)] = still, moving
-    if (count := sum(len(parts[id(term.table)][1]) for term in game.terms)) > MAX_VARYING_ENTRIES:
+    count = sum(len(parts[id(term.table)][1]) for term in game.terms)
+    if count > MAX_VARYING_ENTRIES:
         raise InputError(
             f"{count:,} payoffs depend on variables or time, and the limit is {MAX_VARYING_ENTRIES:,}. Use fewer "
             "agents or actions, or let a rate vary instead."
@@ -203,9 +209,9 @@ def _parted(game: Game, by_position: Callable[[sp.Expr], sp.Expr]) -> tuple[tupl
 
 def _contracted(game: Game, term: Term, entries: Mapping[Any, sp.Expr]) -> tuple[sp.Expr, ...]:
     sums: list[list[sp.Expr]] = [[] for _ in term.table]
-    for (own, *theirs), entry in entries.items():
+    for (row, *theirs), entry in entries.items():
         chances = (
             probability(game.offsets[other] + action) for other, action in zip(term.against, theirs, strict=True)
         )
-        sums[own].append(sp.Mul(entry, *chances))
-    return tuple(sp.Add(*own) for own in sums)
+        sums[row].append(sp.Mul(entry, *chances))
+    return tuple(sp.Add(*terms) for terms in sums)

@@ -12,18 +12,21 @@ from mads.models.expressions.parsing import written
 from mads.models.game.learners import Learner
 from mads.rules.rule import COMMON_RATES, known_rates, rule_names
 
-SMALLEST_RATE = 1e-100
+SMALLEST_RATE = 1e-100  # so that beta/alpha and its square stay within the range of doubles
+_ROW_TOLERANCE = 1e-14  # on the sum of a mutation matrix's row, whose entries may be computed floats
 
 
 def limits_of(learner: Learner) -> list[tuple[str, sp.Expr, float]]:
-    """The name, the value and the upper limit of each rate that cannot be negative. A typed rule's own are free."""
+    """The name, the value and the upper limit of each rate that cannot be negative. A typed rule's others are free."""
     dynamics, is_named = learner.dynamics, learner.dynamics.rule.name in rule_names()
     known = known_rates() if is_named else COMMON_RATES
-    return [
-        (rate.name, value, min(own.most, own.most_in_a_map) if dynamics.discrete and is_named else own.most)
-        for rate, value in learner.values.items()
-        if (own := known.get(rate.name))
-    ]
+    limits = []
+    for name, value in learner.values.items():
+        if name.name in known:
+            rate = known[name.name]
+            most = min(rate.most, rate.most_in_a_map) if dynamics.discrete and is_named else rate.most
+            limits.append((name.name, value, most))
+    return limits
 
 
 def check_rates(learner: Learner, values: Mapping[sp.Symbol, sp.Expr], place: str) -> None:
@@ -41,9 +44,11 @@ def check_rates(learner: Learner, values: Mapping[sp.Symbol, sp.Expr], place: st
                 f"{place}: {name} = {written(value)} exceeds {most}, the largest {meaning}. Use 0 to {most}."
             )
     matrix = learner.rates[len(learner.dynamics.rates) :]
-    for number, row in enumerate(zip(*[iter(matrix)] * isqrt(len(matrix)), strict=True), 1):
+    size = isqrt(len(matrix))
+    for number in range(1, size + 1):
+        row = matrix[(number - 1) * size : number * size]
         is_numeric = all(entry.is_number for entry in row)
-        if is_numeric and (-1 in map(sign, row) or abs(to_float(sum(row)) - 1) > 1e-14):
+        if is_numeric and (-1 in map(sign, row) or abs(to_float(sum(row)) - 1) > _ROW_TOLERANCE):
             raise InputError(
                 f"{place}, mutation: row {number} is no distribution. Row j holds the shares of j's offspring that "
                 'play each action, so it sums to 1; fractions such as "1/3" are exact.'

@@ -85,7 +85,8 @@ def with_rates_named(agents: Sequence[Agent], parameters: Collection[str]) -> tu
     """Each of these parameters, such as `alpha_X`, becomes that rate of that agent."""
 
     def with_its_rates(agent: Agent) -> Agent:
-        rates = {rate: name for rate in known_rates() if (name := _keyword_for(agent, rate, parameters))}
+        names = {rate: _keyword_for(agent, rate, parameters) for rate in known_rates()}
+        rates = {rate: name for rate, name in names.items() if name}
         return agent.with_rates(rates) if rates else agent
 
     return tuple(map(with_its_rates, agents) if parameters else agents)

@@ -90,10 +90,12 @@ def checked_defaults(model: Specification) -> dict[str, sp.Expr]:
     _refuse_ambiguous_rates(model, in_game)
     used = names_in_use(model)
     for name, value in model.parameters.items():
-        used = dict.fromkeys(_names_in(value), f"Parameter '{name}'") | used if _names_in(value) else used
+        for other in _names_in(value):
+            used.setdefault(other, f"Parameter '{name}'")
     for name, value in model.definitions.items():
-        words = [word for word in _names_in(value) if not is_outcome(word) and word not in (WELFARE, "own", "other")]
-        used = dict.fromkeys(words, f"Definition '{name}'") | used
+        for other in _names_in(value):
+            if not (is_outcome(other) or other in (WELFARE, OWN.name, OTHER.name, *model.definitions)):
+                used.setdefault(other, f"Definition '{name}'")
     rates = sorted({*rates_of(model), *COMMON_RATES} & known_rates().keys())
     known = {*model.parameters, *model.variable_names}
     missing = {name: place for name, place in used.items() if name not in known}
@@ -157,7 +159,8 @@ def _refuse_ambiguous_rates(model: Specification, in_game: Mapping[str, str]) ->
         f"On the command line that is {options}, and in Python learning={{{keyword}}}. "
         f'If the two are one quantity, write {first} = "{first}" there instead.',
     ]
-    if undefined := [name for name in ambiguous if name not in known]:
+    undefined = [name for name in ambiguous if name not in known]
+    if undefined:
         lines.append(f"Also define {' and '.join(undefined)} under [parameters]: a name in the game has no default.")
     raise AmbiguousRates("\n".join(lines), ambiguous)
 

@@ -56,7 +56,8 @@ class _RulePrinter(Printer):
 
     def _print_Total(self, total: sp.Expr, exp: str | None = None) -> str:
         index = _NEXT_INDEX.get(self._index, self._index + "'")
-        if action := self._agent.action:
+        action = self._agent.action
+        if action:
             return _raised(rf"\int {_RulePrinter(self._agent, index).term(total.args[0])} \, d{action(index)}", exp)
         if total == _MEAN:
             return _raised(rf"{self._agent.vector} \cdot \mathbf{{R}}^{{{self._agent.label}}}", exp)

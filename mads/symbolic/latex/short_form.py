@@ -72,7 +72,8 @@ def simplex_blocks(notation: Notation) -> list[Block]:
             left = r"\frac{{{}}}{{{}}}".format(agent.component("i", r"\dot"), agent.component("i"))
             rows += typeset.equation(left, " + ".join(texts.values()).replace("+ - ", "- "))
     for position, learner in enumerate(() if notation.is_indexed else notation.game.learners):
-        if matrix := learner.rates[len(learner.dynamics.rates) :]:
+        matrix = learner.rates[len(learner.dynamics.rates) :]
+        if matrix:
             size = notation.game.sizes[position]
             rows += typeset.matrix(f"Q^{{{notation.labels[position]}}}", sp.Matrix(size, size, matrix), notation.names)
     statement = sp.Tuple(*(dynamics.simplex for dynamics in _groups(notation)))

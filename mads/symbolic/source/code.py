@@ -6,6 +6,8 @@ from functools import reduce
 import sympy as sp
 from sympy.printing.pycode import PythonCodePrinter
 
+from mads.models.expressions.comparisons import Comparison
+
 
 class CodePrinter(PythonCodePrinter):
     """The printer behind `lambdify`, held to what numba compiles too.
@@ -31,6 +33,11 @@ class CodePrinter(PythonCodePrinter):
         return reduce(lambda first, second: f"{function}({first}, {second})", map(self._print, extreme.args))
 
     _print_Min = _print_Max
+
+    def _print_Function(self, call: sp.Function) -> str:
+        if isinstance(call, Comparison):
+            return f"float({self.stringify(call.args, f' {call.mark} ')})"
+        return str(super()._print_Function(call))
 
     def _print_Chain(self, product: sp.Expr) -> str:
         slope, change = map(self._print, product.args)

@@ -15,7 +15,10 @@ _WRITERS = {".toml": model_text, ".nfg": nfg_text, ".py": python_text}
 def export(model: ModelLike, path: str | os.PathLike[str], *, force: bool = False) -> None:
     """Write a model file (.toml), a Gambit game (.nfg), or the derived equations as a module for scipy (.py).
 
-    `force` replaces a file that is not an untouched output.
+    model   a model, a built-in name or a path
+    path    the file to write, whose suffix chooses the format
+    force   replaces a file that is not an untouched output
     """
-    check_output(target := checked_path(path), tuple(_WRITERS), force=force)
+    target = checked_path(path)
+    check_output(target, tuple(_WRITERS), force=force)
     write_output(target, _WRITERS[target.suffix.lower()](load(model)), force=force)

@@ -16,7 +16,7 @@ class JavaScriptPrinter(JavascriptCodePrinter):
         self._names = names
 
     def listed(self, expressions: Iterable[sp.Expr]) -> str:
-        return f"[{', '.join(self._print(sp.S(own)) for own in expressions)}]"
+        return f"[{', '.join(self._print(sp.S(expression)) for expression in expressions)}]"
 
     def _print_Rational(self, number: sp.Rational) -> str:
         return repr(to_float(number)).removesuffix(".0")

@@ -43,25 +43,32 @@ def to_information(x):
 
 def to_state(u):
     weights = [np.exp(np.min(u[agent]) - np.asarray(u[agent])) for agent in AGENTS]
-    return np.concatenate([*(own / own.sum() for own in weights), u[len(LABELS) :]])
+    return np.concatenate([*(each / each.sum() for each in weights), u[len(LABELS) :]])
 '''
 
 
 def python_text(model: Model) -> str:
     """Users' names appear only as string literals."""
     derive(model).check_expandable()
-    constants = {name: own for name, own in model.parameters.items() if symbol(name) not in model.moving_symbols}
-    defined = resolve({name: own if own is not None and own.free_symbols else None for name, own in constants.items()})
+    constants = {name: value for name, value in model.parameters.items() if symbol(name) not in model.moving_symbols}
+    defined = resolve(
+        {name: value if value is not None and value.free_symbols else None for name, value in constants.items()}
+    )
     game = replace(model.stated.mapped(lambda entry: evaluate(entry, defined)), constants=defined).regularised()
     variables, more = list(map(symbol, model.variable_names)), equations.motions(model).xreplace(defined)
     free = {name: value for name, value in model.parameters.items() if value is None or not value.free_symbols}
     lookups = {name: sp.Symbol(f"p[{name.name!r}]", real=True) for name in defined}
-    lookups |= {own: sp.Symbol(f"v[{number}]", real=True) for number, own in enumerate(variables)}
+    lookups |= {variable: sp.Symbol(f"v[{number}]", real=True) for number, variable in enumerate(variables)}
 
     def function(name: str, argument: str, entries: Iterable[sp.Expr], shape: str = "") -> str:
         lines = "".join(f"        {CodePrinter().doprint(entry.xreplace(lookups))},\n" for entry in entries)
-        state = "    x = to_state(u)\n" if argument == "u" else "    u = x\n" * bool(equations.remembering(game))
-        state += f"    v = {argument}[-{len(variables)} :]\n" * bool(variables)
+        state = ""
+        if argument == "u":
+            state = "    x = to_state(u)\n"
+        elif equations.remembering(game):
+            state = "    u = x\n"
+        if variables:
+            state += f"    v = {argument}[-{len(variables)} :]\n"
         return f"\n\ndef {name}(t, {argument}, p=PARAMETERS):\n{state}    return np.array([\n{lines}    ]){shape}\n"
 
     head = _MODULE.format(
