@@ -24,7 +24,6 @@ class Hypothesis(StrEnum):
     """What limits the reach of a proof."""
 
     interior = "interior"  # it says nothing about some faces of the simplices
-    grid = "grid"  # it is about the game on a grid, and not about the continuous actions
     ranges = "ranges"  # it says nothing beyond the ranges of the variables
     defined = "defined"  # it says nothing where a formula has neither a value nor a limit
 

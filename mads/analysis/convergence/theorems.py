@@ -83,7 +83,6 @@ class _Theorems:
         self.formulas_are_tasks = (
             bool(model.tasks) and len(game.formulas) == self.agents and not model.rewards and has_same_rewards
         )
-        self.hypotheses = (Hypothesis.grid,) if model.grids else ()
 
     def monotone(self) -> Convergence | None:
         """Zero-sum games, and others in which no change of play raises its own weighted rewards."""
@@ -176,8 +175,10 @@ class _Theorems:
     def _ties(self) -> list[Tie] | None:
         """None if they cannot be found."""
         game, model = self.game, self.model
-        if len(model.grids) == self.agents and not (game.formulas or model.payoffs) and self.has_same_rewards:
-            return bounded(reciprocity.density_ties, model, seconds=_DERIVING_SECONDS)
+        if model.densities:  # only their formulas can prove something; their tables hold samples
+            is_pure = len(model.densities) == self.agents and not (game.formulas or model.payoffs)
+            applies = is_pure and self.has_same_rewards and self.all_forget
+            return bounded(reciprocity.density_ties, model, seconds=_DERIVING_SECONDS) if applies else None
         if not game.formulas:
             return reciprocity.table_ties(game)
         if self.formulas_are_tasks:  # their rewards are the gradient of one function, so all weights must be equal
@@ -191,12 +192,12 @@ class _Theorems:
     @cached_property
     def _curvature(self) -> Curvature | None:
         is_affine = self._ties is not None and all(tie.is_linear for tie in self._ties)
-        return Curvature.of(self.game) if is_affine and not self.model.grids else None
+        return Curvature.of(self.game) if is_affine and not self.model.densities else None
 
     @cached_property
     def _couplings(self) -> "Couplings | None":
         """They read the tables alone, so the logit form must have the game's own tables and formulas."""
-        form = logit_form(self.game) if self.all_forget else None
+        form = logit_form(self.game) if self.all_forget and not self.model.densities else None
         if form is None or not form.has_same_rewards:
             return None
         from mads.analysis.equilibria.structure.uniqueness import Couplings  # loads scipy.sparse
@@ -216,7 +217,7 @@ class _Theorems:
         terms = tuple(map(cache(term), self.protocols))
         exact = tuple(map(cache(_in_sympy), weights))
         function = LyapunovFunction(self.game, exact, terms, has_same_rewards=self.has_same_rewards, **form)
-        return Convergence(self.model, kind, self.hypotheses, theorem, function)
+        return Convergence(self.model, kind, (), theorem, function)
 
 
 def _in_sympy(weight: Any) -> sp.Expr:

@@ -11,9 +11,8 @@ from mads.analysis.convergence.result import Convergence
 from mads.analysis.convergence.theorems import prove_convergence
 from mads.analysis.equilibria.point import FixedPoint
 from mads.analysis.states.by_agent import observables
-from mads.analysis.states.refinement import Discretisation
+from mads.analysis.states.refinement import Discretised, Shown
 from mads.common.provenance import Provenance
-from mads.common.results import Result
 from mads.common.status import Hypothesis, Status, weakest
 from mads.models.spec.model import Model
 
@@ -24,12 +23,12 @@ _RANKS = {"stable": 0, "neutral": 1, "undecided": 1, "unstable": 2}
 
 
 @dataclass(frozen=True, eq=False)
-class FixedPoints(Result):
+class FixedPoints(Discretised):
     """A sequence of fixed points, stable ones first.
 
     `complete` is true only when it is proved that none is missing, within the `hypotheses`. `method` says how they were
-    found, and `undecided` what stands in the way of a proof. For continuous actions, `discretisation` says how far the
-    points and their leading eigenvalues move on a finer grid.
+    found, and `undecided` what stands in the way of a proof. For continuous actions, `discretisation` says whether a
+    finer grid confirms the points.
     """
 
     model: Model
@@ -39,7 +38,6 @@ class FixedPoints(Result):
     undecided: tuple[str, ...]
     provenance: Provenance
     hypotheses: tuple[Hypothesis, ...] = ()
-    discretisation: Discretisation | None = None
     json_keys = ("index_sum", "convergence", "convergence_proof")
     described_in = "mads.present.text.fixed_points"
 
@@ -48,6 +46,9 @@ class FixedPoints(Result):
 
     def __iter__(self) -> Iterator[FixedPoint]:
         return iter(self.fixed_points)
+
+    def states_shown(self) -> Iterator[Shown]:
+        return (Shown(point.log_state.flat) for point in self)
 
     def __len__(self) -> int:
         return len(self.fixed_points)

@@ -47,7 +47,7 @@ def fixed_points(
     model = load(model)
     model.refuse_time("fixed points")
     search = partial(_listed, faces=faces, budget=Budget(time_limit), seed=seed)
-    return densities.on_refined_grid(model, search) if model.grids else search(model)
+    return densities.confirmed_search(model, search) if model.densities else search(model)
 
 
 def _listed(model: Model, faces: bool, budget: Budget, seed: int) -> FixedPoints:
@@ -70,7 +70,6 @@ def _hypotheses(model: Model, findings: Findings, faces: bool) -> tuple[Hypothes
     agents = zip(game.sizes, keeps_faces, _has_faces(findings, faces), strict=False)
     applies = {
         Hypothesis.interior: any(size > 1 and keeps and not is_searched for size, keeps, is_searched in agents),
-        Hypothesis.grid: bool(model.grids),
         Hypothesis.ranges: any(variable.range for variable in game.variables),
         Hypothesis.defined: findings.describer.judge.singular.may_exist,
     }
@@ -148,7 +147,7 @@ def _check_the_indices(findings: Findings) -> None:
 def _search_interior(findings: Findings) -> None:
     game = findings.describer.game
     with progress.task("Searching for fixed points"):
-        if game.size <= _SMALL and not game.formulas and findings.describer.form and not findings.model.grids:
+        if game.size <= _SMALL and not game.formulas and findings.describer.form and not findings.model.densities:
             proof.search_face(findings, game.interior)
             return
         from mads.analysis.equilibria.structure import collectives
@@ -156,7 +155,7 @@ def _search_interior(findings: Findings) -> None:
         def search_part(part: Model) -> Findings:
             return _search(part, False, findings.budget, findings.seed)
 
-        if findings.model.grids:
+        if findings.model.densities:
             if not collectives.solve_if_unique(findings):
                 densities.search_interior(findings)
             return

@@ -60,7 +60,7 @@ def read_counts(model: Model, source: CountsLike) -> Counts:
     tallies: dict[str, dict[str, int]] = {}
     for place, agent, action, count in _file_entries(Path(source)) if is_file else _python_entries(model, source):
         name = _matched(agent, names, f"{place}: the model has no agent")
-        if name in model.grids:
+        if name in model.densities:
             raise InputError(f"{place}: '{name}' has continuous actions, which have no counts. Model bins as actions.")
         tally = tallies.setdefault(name, dict.fromkeys(model.actions_of(name), 0))
         tally[_matched(action, tally, f"{place}: '{name}' has no action")] += _whole(count, place)

@@ -24,7 +24,6 @@ from mads.common.status import Status
 from mads.models.expressions.constants import to_float
 from mads.models.game.game import Floats
 from mads.models.loading import ModelLike, load
-from mads.models.spec.densities import with_grid_for
 from mads.models.spec.model import Model
 from mads.numeric.integrate.batches import end_states
 from mads.numeric.integrate.methods import methods_used
@@ -111,7 +110,7 @@ def ensemble(
     if threads is not None:
         threads = checked_count("threads", threads, _MAX_THREADS)
     values = _checked_parameters({} if parameters is None else parameters)
-    model = with_grid_for(model, {name: (own.min(), own.max()) for name, own in values.items()})
+    model = model.for_ranges({name: (own.min(), own.max()) for name, own in values.items()})
     given = _given_starts(model, {} if starts is None else starts, seed)
     count = _checked_number(model, _common_length([*given.items(), *values.items()]))
     varied = FrozenMapping({name: read_only(np.repeat(own, count // len(own))) for name, own in values.items()})

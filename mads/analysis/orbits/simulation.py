@@ -4,9 +4,9 @@ import csv
 import io
 import math
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -16,17 +16,17 @@ import numpy as np
 from mads.analysis.states.by_agent import ByAgent, state_columns
 from mads.analysis.states.faces import OnFace
 from mads.analysis.states.readouts import Readouts
-from mads.analysis.states.refinement import Discretisation, moment_difference, refined
+from mads.analysis.states.refinement import Discretised, Shown, confirmed
 from mads.analysis.states.starts import log_start
 from mads.common.errors import InputError, excerpt
 from mads.common.files.outputs import write_output
 from mads.common.files.reading import csv_text
 from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
-from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
 from mads.models.game.game import Floats, Game
+from mads.models.kinds.variables import CLOCK
 from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model
 from mads.numeric.integrate.methods import methods_used
@@ -39,10 +39,11 @@ SAMPLES = 1000
 MAX_STORED_VALUES = 200_000_000
 _DEFAULT_STORED_VALUES = 3_000_000  # large models get fewer samples by default
 _MAX_TIME = 1e15
+_ROUGH = 1e-9  # the tolerance for a second look at where an orbit passes
 
 
 @dataclass(frozen=True, eq=False)
-class Trajectory(Readouts, Result):
+class Trajectory(Readouts, Discretised):
     """`state[name]` and `log_state[name]` are arrays [time, action]. The logarithms stay right where x underflows.
 
     `variables`, `payoffs`, `regret`, `welfare`, `moments` and `time_in_states` hold arrays [time].
@@ -54,7 +55,6 @@ class Trajectory(Readouts, Result):
     start: ByAgent
     method: str
     provenance: Provenance
-    discretisation: Discretisation | None = field(default=None, kw_only=True)
     status = Status.numerical
     json_keys: ClassVar[tuple[str, ...]] = ("state", "payoffs", "regret", "welfare")
     described_in = "mads.present.text.orbits.trajectory"
@@ -62,6 +62,10 @@ class Trajectory(Readouts, Result):
     @cached_property
     def state(self) -> ByAgent:
         return ByAgent(self.model, self.model.game.linear(self.log_state.flat))
+
+    def states_shown(self) -> Iterator[Shown]:
+        yield Shown(self.log_state.flat, {CLOCK: self.times} if self.model.depends_on_time else None)
+        yield states_on_the_way(self.model, self.model.game.from_linear(self.start.flat), self.times[-1])
 
     def columns(self) -> dict[str, Floats]:
         """Time, each probability as `X[R]`, the moments, the variables, and each logarithm as `log X[R]`."""
@@ -80,6 +84,7 @@ class Trajectory(Readouts, Result):
         write_output(Path(path), text.getvalue(), force=force)
 
 
+@confirmed
 def simulate(
     model: ModelLike,
     until: float | None = None,
@@ -109,18 +114,6 @@ def simulate(
         recorded = _given_times(model, times)
     else:
         raise InputError("Give either until, perhaps with samples, or times.")
-    if not model.grids:
-        return _orbit(model, recorded, tolerance, start, seed)
-    orbit_on = cache(lambda nodes: _orbit(model.on_grid(nodes), recorded, tolerance, start, seed))
-
-    def difference(coarse: int, fine: int) -> float:
-        return moment_difference(*((orbit_on(n).model, orbit_on(n).log_state.flat) for n in (coarse, fine)))
-
-    found = refined(model, difference, tolerance)
-    return replace(orbit_on(found.nodes), discretisation=found)
-
-
-def _orbit(model: Model, recorded: Floats, tolerance: float, start: Mapping[str, Any] | None, seed: int) -> Trajectory:
     logs = log_start(model, seed, start)
     with progress.task("Following the orbit", recorded[-1]) as advanced, methods_used() as used:
         log_states = OnFace(model.evaluated, logs).orbit(logs, recorded, tolerance, advanced)
@@ -132,6 +125,12 @@ def _orbit(model: Model, recorded: Floats, tolerance: float, start: Mapping[str,
 def follow(game: Game, logs: Floats, times: Floats, tolerance: float) -> Floats:
     """log x at each time, from the start log x = `logs`, which may lie on a face: [time, action]."""
     return OnFace(game, logs).orbit(logs, times, tolerance)
+
+
+def states_on_the_way(model: Model, logs: Floats, until: float) -> Shown:
+    """Those of the orbit from log x = `logs`, at times that are dense early on, when most changes."""
+    times = model.game.time.distinct(until * np.union1d(np.linspace(0, 1, 32), np.geomspace(1e-6, 1, 64)))
+    return Shown(follow(model.evaluated, logs, times, _ROUGH), {CLOCK: times} if model.depends_on_time else None)
 
 
 def check_tolerance(tolerance: float) -> None:

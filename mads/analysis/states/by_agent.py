@@ -50,7 +50,7 @@ class ByAgent(Mapping[str, Any]):
             return {"variables": {}}
         flat = logs.flat if isinstance(logs, ByAgent) else model.game.from_linear(self.flat)
         more: dict[str, Any] = {"variables": variable_values(model, flat)}
-        if model.grids:
+        if model.densities:
             more["moments"] = moments(model, self.flat.astype(float))
         if model.states:
             shares = np.moveaxis(time_in_states(model.evaluated, flat), -1, 0)
@@ -65,7 +65,7 @@ def variable_values(model: Model, logs: Floats) -> dict[str, Floats]:
 
 def moments(model: Model, x: Floats) -> dict[str, dict[str, Floats]]:
     """Those of each agent with continuous actions, at the probabilities x [..., entry]."""
-    return {name: grid.moments(x[..., model.game.slices[model.position(name)]]) for name, grid in model.grids.items()}
+    return {name: density.moments(x[..., density.part]) for name, density in model.densities.items()}
 
 
 def observables(model: Model, logs: Floats) -> dict[str, Floats]:
@@ -83,7 +83,7 @@ def observables(model: Model, logs: Floats) -> dict[str, Floats]:
 def state_columns(model: Model, logs: Floats) -> dict[str, Floats]:
     """Rows of log x as a table's columns: probabilities as `X[R]`, moments, variables, and logarithms as `log X[R]`."""
     labels = model.labels[: model.offsets[-1]]
-    chances = dict(zip(labels, model.game.linear(logs).T, strict=False)) if model.grids else {}
+    chances = dict(zip(labels, model.game.linear(logs).T, strict=False)) if model.densities else {}
     return observables(model, logs) | chances | dict(zip((f"log {label}" for label in labels), logs.T, strict=False))
 
 

@@ -11,7 +11,7 @@ import sympy as sp
 from mads.models.expressions.constants import to_float
 from mads.models.game.game import Face, Floats, Game
 from mads.models.game.learners import Learner
-from mads.models.kinds.domains import Grid
+from mads.models.grids.density import Density
 from mads.models.spec.model import Model
 from mads.numeric.chart import ABSENT
 from mads.numeric.system import System
@@ -43,11 +43,11 @@ _READER = Learner(_Readout(Rule("readout", change=reward), FLOW), ())
 
 
 def earnings_in(model: Model, logs: Floats) -> Earnings:
-    return earnings(model.evaluated, logs, {model.position(name): grid for name, grid in model.grids.items()})
+    return earnings(model.evaluated, logs, {model.position(name): density for name, density in model.densities.items()})
 
 
-def earnings(game: Game, logs: Floats, grids: Mapping[int, Grid] | None = None) -> Earnings:
-    """At log x [..., entry], in an evaluated game. An agent in `grids` may also play between its nodes."""
+def earnings(game: Game, logs: Floats, densities: Mapping[int, Density] | None = None) -> Earnings:
+    """At log x [..., entry], in an evaluated game. An agent in `densities` may play any action of its interval."""
     if not game.agents:
         nobody = np.zeros((*logs.shape[:-1], 0))
         return Earnings(nobody, nobody, nobody.sum(axis=-1))
@@ -58,9 +58,9 @@ def earnings(game: Game, logs: Floats, grids: Mapping[int, Grid] | None = None) 
         # As a sum of shortfalls, the regret keeps its digits where it is tiny.
         shortfalls = np.repeat(np.maximum.reduceat(own, firsts, axis=-1), game.sizes[: game.agents], axis=-1) - own
         regret = np.add.reduceat(np.where(x > 0, shortfalls, 0) * x, firsts, axis=-1)
-    for agent, grid in (grids or {}).items():
+    for agent, density in (densities or {}).items():
         regret[..., agent] = np.maximum(
-            regret[..., agent], grid.largest(own[..., game.slices[agent]]) - payoffs[..., agent]
+            regret[..., agent], density.largest(own[..., density.part]) - payoffs[..., agent]
         )
     weights = np.tile(time_in_states(game, logs), game.chain.players) if game.chain else 1
     welfare = (payoffs * weights).sum(axis=-1) if game.for_welfare is game else earnings(game.for_welfare, logs).welfare

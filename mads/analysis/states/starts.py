@@ -14,11 +14,10 @@ from mads.models.expressions.parameters import value_of
 from mads.models.expressions.parsing import exact
 from mads.models.game.game import Floats
 from mads.models.game.variables import VariableBlock
-from mads.models.kinds.domains import OWN, Grid, at_nodes
+from mads.models.grids.density import RANDOM_NUMBERS
+from mads.models.kinds.domains import OWN
 from mads.models.spec.checks import check_in_range
 from mads.models.spec.model import Model
-
-_WAVES = 4  # in the logarithm of a random density
 
 
 def seeded(seed: int) -> np.random.Generator:
@@ -66,16 +65,18 @@ def log_start(model: Model, seed: int = 0, given: Mapping[str, Any] | None = Non
 def random_log_states(model: Model, generator: np.random.Generator, count: int) -> Floats:
     """log x of random states [count, N]: uniform on each simplex and in each variable's range.
 
-    Densities are smooth, and the same on any grid. A variable without a range stays at its start.
+    Densities are smooth, and the same however they are held. A variable without a range stays at its start.
     """
     game = model.game
-    sizes = [2 * _WAVES if name in model.grids else size for name, size in zip(model.names, game.sizes, strict=False)]
+    sizes = [
+        RANDOM_NUMBERS if name in model.densities else size for name, size in zip(model.names, game.sizes, strict=False)
+    ]
     weights = generator.exponential(size=(count, sum(sizes)))
     shares = iter(generator.random((len(game.variables), count)))
-    if model.grids:
+    if model.densities:
         blocks = np.split(weights, np.cumsum(sizes)[:-1], axis=1)
-        for name, grid in model.grids.items():
-            blocks[model.position(name)] = _smooth(grid, np.log(blocks[model.position(name)]))
+        for name, density in model.densities.items():
+            blocks[model.position(name)] = np.exp(density.from_random_numbers(blocks[model.position(name)]))
         weights = np.hstack(blocks)
     logs = np.empty((count, game.size))
     if game.agents:
@@ -102,23 +103,16 @@ def _variable(model: Model, block: VariableBlock, start: Any) -> float:
 
 
 def _density(model: Model, name: str, given: Any) -> Floats:
-    grid, place = model.grids[name], f"Agent '{name}', start"
-    if isinstance(given, list | tuple | np.ndarray) and len(given) == len(grid.nodes):  # probabilities at the nodes
-        weights = np.array([to_float(exact(entry, place)) for entry in given])
+    density, place = model.densities[name], f"Agent '{name}', start"
+    if isinstance(given, list | tuple | np.ndarray) and len(given) == len(model.actions_of(name)):  # a row of a state
+        with np.errstate(divide="ignore", invalid="ignore"):
+            logs = np.log([to_float(exact(entry, place)) for entry in given])
     else:
-        is_listed = isinstance(given, list | tuple) and all(isinstance(part, str) for part in given)
-        formula = value_of(exact(",".join(given) if is_listed else given, place), model.substitutions, place)
+        is_split = isinstance(given, list | tuple) and all(isinstance(part, str) for part in given)  # at its commas
+        formula = value_of(exact(",".join(given) if is_split else given, place), model.substitutions, place)
         for unknown in formula.free_symbols - {OWN}:
             raise InputError(f"{place}: '{unknown}' has no value. Give a formula in own, such as \"exp(-own^2)\".")
-        weights = at_nodes(formula, place, grid.nodes) * grid.weights
-    if weights.min() < 0 or not weights.any():
-        raise InputError(f"{place}: a density is never negative, and not 0 everywhere. Change the formula.")
-    with np.errstate(divide="ignore"):
-        return np.log(weights / weights.sum())
-
-
-def _smooth(grid: Grid, amplitudes: Floats) -> Floats:
-    angles = (grid.nodes - grid.nodes.mean()) * (1 if grid.is_circle else np.pi / grid.weights.sum())
-    orders = np.arange(1, _WAVES + 1)[:, None]
-    waves = np.vstack([np.sin(orders * angles) / orders, np.cos(orders * angles) / orders])
-    return np.exp((amplitudes + np.euler_gamma) @ waves) * grid.weights
+        logs = density.from_formula(formula)
+    if not np.isfinite(logs.max()):
+        raise InputError(f"{place}: a density is finite, never negative, and not 0 everywhere. Change the formula.")
+    return logs - np.logaddexp.reduce(logs)

@@ -39,7 +39,7 @@ class Cells:
     def together(self, cells: Sequence[dict[str, Any]]) -> Sequence[Quantities | None]:
         """As `Job` describes."""
         model, axes = self.model, cells[0].keys()
-        if self.analysis != "lyapunov" or not isinstance(model, Model) or model.grids:
+        if self.analysis != "lyapunov" or not isinstance(model, Model) or model.densities:
             return []
         if not set(self.varied) <= model.parameters.keys() or (axes - set(self.varied)) & self.options.keys():
             return []

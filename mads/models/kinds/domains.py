@@ -1,9 +1,9 @@
-"""Continuous actions: an interval or the circle, the payoffs on them, and the grids that stand in for them."""
+"""Continuous actions: an interval or the circle, and the payoffs on them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -12,50 +12,10 @@ from mads.common.errors import InputError, excerpt
 from mads.models.expressions.constants import sign, to_float
 from mads.models.expressions.parsing import exact, symbol
 from mads.models.game.game import Floats
+from mads.models.grids.grid import Grid
 
 OWN, OTHER = symbol("own"), symbol("other")
-GRIDS = (16, 24, 32, 48, 64, 96, 128, 192, 256)  # numbers of nodes
 DEFAULT_NODES, MAX_NODES = 32, 1000
-_LOOKS = 501
-
-
-class Grid(NamedTuple):
-    """A density p is the probabilities p(node) * weight."""
-
-    nodes: Floats
-    weights: Floats
-    is_circle: bool
-
-    def moments(self, x: Floats) -> dict[str, Floats]:
-        """Of probabilities [..., node]."""
-        if self.is_circle:
-            return {"cos": x @ np.cos(self.nodes), "sin": x @ np.sin(self.nodes)}
-        mean = x @ self.nodes
-        return {"mean": mean, "variance": (x * (self.nodes - np.expand_dims(mean, -1)) ** 2).sum(axis=-1)}
-
-    def largest(self, values: Floats) -> Floats:
-        """The maximum [...] of a smooth function, from its values [..., node]. It seldom lies at a node."""
-        points = self.nodes.mean() + self.weights.sum() * np.linspace(-0.5, 0.5, _LOOKS)
-        fine = values @ self.interpolation(points).T
-        top = fine.argmax(axis=-1, keepdims=True).clip(1, _LOOKS - 2)
-        left, middle, right = (np.take_along_axis(fine, top + shift, axis=-1)[..., 0] for shift in (-1, 0, 1))
-        bend = 2 * middle - left - right  # the parabola through the three has its top between them if they bend enough
-        lift = np.divide(
-            (right - left) ** 2, 8 * bend, out=np.zeros(np.shape(bend)), where=2 * bend > abs(right - left)
-        )
-        return np.asarray(np.maximum(fine.max(axis=-1), middle + lift))
-
-    def interpolation(self, points: Floats) -> Floats:
-        """[point, node]: what takes a smooth function's values at the nodes to those at the points."""
-        count = len(self.nodes)
-        if self.is_circle:
-            waves = np.cos(np.subtract.outer(points, self.nodes)[..., None] * np.arange(1, (count + 1) // 2))
-            return (1 + 2 * waves.sum(axis=-1)) / count
-        centre, half = self.nodes.mean(), self.weights.sum() / 2
-        wanted, known = (
-            np.polynomial.legendre.legvander((own - centre) / half, count - 1) for own in (points, self.nodes)
-        )
-        return np.asarray(np.linalg.solve(known.T, wanted.T).T)
 
 
 @dataclass(frozen=True)
@@ -80,18 +40,16 @@ class Domain:
     def entries(self) -> list[sp.Expr]:
         return [*(self.ends or ()), *filter(None, [self.start])]
 
-    def grid(self, nodes: int, values: Mapping[sp.Symbol, sp.Expr], place: str) -> Grid:
+    def plain_grid(self, nodes: int, values: Mapping[sp.Symbol, sp.Expr], place: str) -> Grid:
         """Gauss-Legendre nodes on an interval, and even ones on the circle."""
         if self.ends is None:
-            return Grid((2 * np.arange(nodes) + 1 - nodes) * np.pi / nodes, np.full(nodes, 2 * np.pi / nodes), True)
+            return Grid((-np.pi, np.pi), (nodes,), is_circle=True, is_even=True)
         low, high = (end.xreplace(values) for end in self.ends)
-        for name in (high - low).free_symbols | low.free_symbols:
+        for name in high.free_symbols | low.free_symbols:
             raise InputError(f"{place}: the interval depends on {name}, which cannot be left free. Use numbers.")
         if sign(high - low) != 1:
             raise InputError(f"{place}: the interval is empty. Put its lower end first.")
-        points, weights = _legendre(nodes)
-        half = to_float(high - low) / 2
-        return Grid(to_float(high + low) / 2 + half * points, half * weights, False)
+        return Grid((to_float(low), to_float(high)), (nodes,))
 
 
 @dataclass(frozen=True, init=False)
@@ -115,25 +73,36 @@ class PayoffFunction:
         return f"Payoffs of '{self.agent}'" + "".join(f" against '{name}'" for name in self.against)
 
 
-def at_nodes(formula: sp.Expr, place: str, own: Floats, other: Floats | None = None) -> Floats:
-    """A formula without parameters: [own node], or [own node, other node]."""
-    points = np.ix_(*(nodes for nodes in (own, other) if nodes is not None))
+def at_actions(
+    formula: sp.Expr,
+    place: str,
+    own: Floats,
+    other: Floats | None = None,
+    values: Mapping[sp.Symbol, float] | None = None,
+) -> Floats:
+    """A formula at [own action], or at [own action, other's action]. `values` are those of its other symbols."""
+    axes = np.ix_(own) if other is None else np.ix_(own, other)
+    function, names = _compiled(formula)
     with np.errstate(all="ignore"):
-        values = _function(formula)(points[0], points[-1]) + 0 * sum(points)
-    if not np.isfinite(values).all():
-        where = np.argwhere(~np.isfinite(values))[0]
-        at = ", ".join(
-            f"{name} = {axis.flat[k]:.4g}" for name, axis, k in zip((OWN, OTHER), points, where, strict=False)
-        )
+        table = function(axes[0], axes[-1], *(np.float64((values or {})[name]) for name in names))
+    table = np.broadcast_to(table, [axis.size for axis in axes])
+    if np.iscomplexobj(table) or not np.isfinite(table).all():
+        where = np.unravel_index((np.isfinite(table) & np.isreal(table)).argmin(), table.shape)
+        at = ", ".join(f"{name} = {axis.flat[k]:.4g}" for name, axis, k in zip((OWN, OTHER), axes, where, strict=False))
         raise InputError(f"{place}: the formula has no finite value at {at}. Narrow the interval, or change it.")
-    return np.asarray(values, dtype=float)
+    return table.astype(float)
 
 
-@cache
-def _function(formula: sp.Expr) -> Any:
-    return sp.lambdify((OWN, OTHER), formula.evalf(20), "numpy", dummify=True)
+def log_at_actions(formula: sp.Expr, actions: Floats) -> Floats:
+    """The logarithm of a formula in `own`, also where exp(...) underflows. It is NaN where that is negative."""
+    exponentials, others = sp.sift(sp.Mul.make_args(formula), lambda factor: isinstance(factor, sp.exp), binary=True)
+    exponent = _compiled(sp.Add(*(factor.args[0] for factor in exponentials)))[0]
+    rest = _compiled(sp.Mul(*others))[0]
+    with np.errstate(all="ignore"):
+        return exponent(actions, None) + np.log(rest(actions, None) + np.zeros(len(actions)))
 
 
-@cache
-def _legendre(nodes: int) -> tuple[Floats, Floats]:
-    return np.polynomial.legendre.leggauss(nodes)
+@lru_cache(256)
+def _compiled(formula: sp.Expr) -> tuple[Callable[..., Any], list[sp.Symbol]]:
+    names = sorted(formula.free_symbols - {OWN, OTHER}, key=str)
+    return sp.lambdify((OWN, OTHER, *names), formula.evalf(20), "numpy", dummify=True), names

@@ -1,43 +1,52 @@
-"""Agents with continuous actions as a finite game on their grids, and how fine those must be."""
+"""Agents with continuous actions as a finite game on their grids, and the choice of those grids."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from itertools import product
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import sympy as sp
 
 from mads.common.errors import InputError
 from mads.models.expressions.constants import to_float
+from mads.models.expressions.parameters import resolve
 from mads.models.expressions.parsing import symbol
 from mads.models.game.game import Exacts, Floats
 from mads.models.game.learners import Learner
 from mads.models.game.terms import Prior, Term
-from mads.models.kinds.domains import DEFAULT_NODES, GRIDS, OTHER, OWN, Grid, PayoffFunction, at_nodes
+from mads.models.grids import placement
+from mads.models.grids.grid import Grid
+from mads.models.grids.placement import Placement
+from mads.models.grids.responses import Payoffs
+from mads.models.kinds.domains import DEFAULT_NODES, OTHER, OWN, at_actions
+from mads.models.kinds.variables import CLOCK
 from mads.models.spec.specification import Specification
 from mads.rules import language
 
-AnyModel = TypeVar("AnyModel", bound=Specification)
-GRID_TOLERANCE = 1e-8  # on the moments, relative to the interval
-_ROUNDS, _TRIALS = 3, 7
+Ranges = Mapping[str, Sequence[float]]
+_TYPICAL = 0.5  # for a probability in a payoff, until a state gives its value
 
 
 def grid_terms(model: Specification, learners: Sequence[Learner]) -> Iterator[Term]:
     """The payoff functions at the nodes, and the priors that take each entropy relative to the grid's weights."""
     for payoff in model.payoff_functions:
-        own, *others = (model.position(name, payoff.place) for name in (payoff.agent, *payoff.against))
-        nodes = tuple(tuple(_grid_of(name, model.grids, payoff).nodes) for name in (payoff.agent, *payoff.against))
-        yield from (Term(own, tuple(others), table) for table in _tables(payoff.formula, nodes, payoff.place))
+        names = (payoff.agent, *payoff.against)
+        receiver, *others = (model.position(name) for name in names)
+        tables = _tables(payoff.formula, tuple(model.grids[name] for name in names), payoff.place)
+        yield from (Term(receiver, tuple(others), table) for table in tables)
     for name, grid in model.grids.items():
-        if (temperature := temperature_of(learners[model.position(name)], name)) != 0 and not grid.is_circle:
-            if temperature.xreplace(model.substitutions).has(sp.zoo, sp.nan):
-                raise InputError(f"Agent '{name}' has continuous actions and heeds no rewards. Use beta > 0.")
-            if learners[model.position(name)].dynamics.remembers and temperature.has(*model.moving_symbols):
-                raise InputError(f"Agent '{name}' has continuous actions, so under its rule the rates cannot vary.")
-            yield Prior(model.position(name), (), _exact(np.log(grid.weights)) * temperature)
+        learner = learners[model.position(name)]
+        temperature = temperature_of(learner, name)
+        if temperature == 0 or grid.is_even:
+            continue
+        if temperature.xreplace(model.substitutions).has(sp.zoo, sp.nan):
+            raise InputError(f"Agent '{name}' has continuous actions and heeds no rewards. Use beta > 0.")
+        if learner.dynamics.remembers and temperature.has(*model.moving_symbols):
+            raise InputError(f"Agent '{name}' has continuous actions, so under its rule the rates cannot vary.")
+        yield Prior(model.position(name), (), _exact(np.log(grid.weights)) * temperature)
 
 
 def temperature_of(learner: Learner, name: str) -> sp.Expr:
@@ -50,102 +59,135 @@ def temperature_of(learner: Learner, name: str) -> sp.Expr:
     return rest.loss / rest.gain
 
 
-def nodes_needed(model: Specification, learners: Sequence[Learner]) -> int:
-    """The coarsest grid that resolves the logit responses which a few rounds of play lead to, from sharp starts."""
-    given = model.substitutions
-    values = {name: model.substitutions.get(name, sp.S.One) for name in model.moving_symbols} | _starts(model)
-    temperatures = {
-        agent.name: temperature_of(learner, agent.name).xreplace(given).xreplace(values).xreplace(values)
-        for agent, learner in zip(model.agents, learners, strict=True)
+def check_payoff_functions(model: Specification) -> None:
+    for payoff in model.payoff_functions:
+        for name in (payoff.agent, *payoff.against):
+            if not model.agents[model.position(name, payoff.place)].domain:
+                raise InputError(
+                    f"{payoff.place}: a formula needs agents with an interval or a circle, and '{name}' is none. Use a "
+                    f"table; a formula may also hold a probability, such as {name}[1]."
+                )
+
+
+def placement_of(model: Specification, learners: Sequence[Learner]) -> Placement:
+    """Plain grids if `nodes` is given. Otherwise those that the model holds, or new ones for its parameters."""
+    plain = _plain_grids(model, model.nodes or DEFAULT_NODES)
+    if model.nodes:
+        return Placement(plain, is_held=True)
+    former = model.placement
+    if former and _domains(former.grids) == _domains(plain) and (former.is_held or not model.is_numeric):
+        return former
+    return placement.placed(payoffs_at(model, learners)) if model.is_numeric else Placement(plain)
+
+
+def placement_over(model: Specification, learners: Sequence[Learner], ranges: Ranges) -> Placement:
+    """One that serves all values of some parameters, given by name as (low, high)."""
+    assert model.placement
+    stated = tuple((name, float(low), float(high)) for name, (low, high) in ranges.items())
+    moved = resolve({**model.parameters, **dict.fromkeys(ranges)})
+    for agent in model.agents:
+        for name in sp.Tuple(*((agent.domain and agent.domain.ends) or ())).xreplace(moved).free_symbols:
+            raise InputError(
+                f"Agent '{agent.name}': the interval depends on {name}, which therefore cannot vary here. Rescale the "
+                "action to a fixed interval, or use `mads sweep`."
+            )
+    if model.nodes or set(stated) <= set(model.placement.ranges):
+        return model.placement
+    lows, highs = np.array(list(ranges.values()), dtype=float).T
+
+    def cases(shares: Floats) -> list[Payoffs]:
+        found = []
+        for values in (lows + shares * (highs - lows)).tolist():
+            with suppress(InputError):  # the analysis has its own word on values that the model refuses
+                found.append(payoffs_at(model, learners, dict(zip(ranges, values, strict=True))))
+        return found
+
+    found = placement.placed_over(cases, len(ranges))
+    return replace(found or model.placement, is_held=True, ranges=stated)
+
+
+def with_grid_for(model: Any, ranges: Ranges) -> Any:
+    return model.for_ranges(ranges)
+
+
+def payoffs_at(model: Specification, learners: Sequence[Learner], given: Mapping[str, float] | None = None) -> Payoffs:
+    """At the model's parameters and a typical state, but for the parameters, variables and probabilities `given`."""
+    given = given or {}
+    changed = {name: sp.Rational(value) for name, value in given.items() if name in model.parameters}
+    parameters = resolve({**model.parameters, **changed}) if changed else model.substitutions
+    state = _typical_variables(model, parameters) | {symbol(name): sp.Float(value) for name, value in given.items()}
+
+    def number(expression: sp.Expr) -> float:
+        value = expression.xreplace(parameters).xreplace(state)
+        value = value.xreplace(dict.fromkeys(value.free_symbols, sp.Float(_TYPICAL)))
+        return to_float(value) if value.is_real else np.inf
+
+    plain = _plain_grids(model, DEFAULT_NODES)
+    temperatures = {name: max(0.0, number(temperature_of(learners[model.position(name)], name))) for name in plain}
+    stated = {agent.name: agent.domain.start for agent in model.agents if agent.domain}
+    starts = {name: start.xreplace(parameters) for name, start in stated.items() if start is not None}
+    symbols = {name for function in model.payoff_functions for name in function.formula.free_symbols} - {OWN, OTHER}
+    return Payoffs(
+        model.payoff_functions,
+        plain,
+        temperatures,
+        {name: start for name, start in starts.items() if start.free_symbols <= {OWN}},
+        {name: number(name) for name in symbols},
+    )
+
+
+def _plain_grids(model: Specification, nodes: int) -> dict[str, Grid]:
+    return {
+        agent.name: agent.domain.plain_grid(nodes, model.substitutions, f"Agent '{agent.name}'")
+        for agent in model.agents
         if agent.domain
     }
-    formulas = [payoff.formula.xreplace(given).xreplace(values) for payoff in model.payoff_functions]
-    if not all(own.is_positive and own.is_number for own in temperatures.values()):
-        return DEFAULT_NODES
-    formulas = [own.xreplace(dict.fromkeys(own.free_symbols - {OWN, OTHER}, sp.S.Half)) for own in formulas]
-    # Against the finest, as two coarse grids may both miss a narrow peak.
-    finest = _trial_moments(model, GRIDS[-1] * 3 // 2, formulas, temperatures)
-    errors = (np.abs(_trial_moments(model, nodes, formulas, temperatures) - finest).max() for nodes in GRIDS)
-    return next((nodes for nodes, error in zip(GRIDS, errors, strict=True) if error < GRID_TOLERANCE), GRIDS[-1])
 
 
-def with_grid_for(model: AnyModel, ranges: Mapping[str, Sequence[float]]) -> AnyModel:
-    """With one grid for all values of some parameters, given by name as (low, high). Other models stay as they are."""
-    if not model.grids or model.nodes:
-        return model
-    needed = [model.resolution]
-    for corner in product(*({low, high, (low + high) / 2} for low, high in ranges.values())):
-        values = dict(zip(ranges, map(float, corner), strict=True))
-        try:
-            needed.append(replace(model, parameters={**model.parameters, **values}).resolution)
-        except InputError:  # the analysis has its own word on the ends of its ranges
-            continue
-    return replace(model, nodes=max(needed))
+def _domains(grids: Mapping[str, Grid]) -> dict[str, tuple[tuple[float, float], bool]]:
+    return {name: (grid.ends, grid.is_circle) for name, grid in grids.items()}
 
 
-def _starts(model: Specification) -> dict[sp.Symbol, sp.Expr]:
-    blocks = (own.mapped(lambda entry: entry.xreplace(model.substitutions)) for own in model.variable_blocks)
-    return {symbol(own.name): sum(own.range) / 2 if own.range else own.start for own in blocks}
-
-
-def _trial_moments(
-    model: Specification, nodes: int, formulas: Sequence[sp.Expr], temperatures: Mapping[str, Any]
-) -> Floats:
-    grids = model.grids_with(nodes)
-    tables = [
-        at_nodes(formula, own.place, *(_grid_of(name, grids, own).nodes for name in (own.agent, *own.against)))
-        for own, formula in zip(model.payoff_functions, formulas, strict=True)
-    ]
-    scaled = {name: (grid.nodes - grid.nodes.mean()) / grid.weights.sum() for name, grid in grids.items()}
-    centres = np.linspace(-0.45, 0.45, _TRIALS)[:, None]
-    bumps = {
-        n: 2 * np.cos(2 * np.pi * (s - centres)) if grids[n].is_circle else -30 * (s - centres) ** 2
-        for n, s in scaled.items()
-    }
-    x = {name: _normalised(bumps[name], grid) for name, grid in grids.items()}
-    for _ in range(_ROUNDS):
-        rewards = {name: np.zeros((_TRIALS, nodes)) for name in grids}
-        for own, table in zip(model.payoff_functions, tables, strict=True):
-            rewards[own.agent] += x[own.against[0]] @ table.T if own.against else table
-        x = {name: _normalised(rewards[name] / to_float(temperatures[name]), grid) for name, grid in grids.items()}
-    return np.array([x[name] @ wave(2 * np.pi * scaled[name]) for name in grids for wave in (np.cos, np.sin)])
-
-
-def _normalised(log_densities: Floats, grid: Grid) -> Floats:
-    weights = np.exp(log_densities - log_densities.max(axis=-1, keepdims=True)) * grid.weights
-    return weights / weights.sum(axis=-1, keepdims=True)
-
-
-def _grid_of(name: str, grids: Mapping[str, Grid], payoff: PayoffFunction) -> Grid:
-    if name not in grids:
-        raise InputError(
-            f"{payoff.place}: a formula needs agents with an interval or a circle, and '{name}' is none. Use a table; "
-            f"a formula may also hold a probability, such as {name}[1]."
-        )
-    return grids[name]
+def _typical_variables(model: Specification, parameters: Mapping[sp.Symbol, sp.Expr]) -> dict[sp.Symbol, sp.Expr]:
+    """Each at its start, or else in the middle of its range."""
+    values = {symbol(CLOCK): sp.S.Zero} if model.depends_on_time else {}
+    for variable in model.variables:
+        value = sum(variable.range) / 2 if variable.start is None else variable.start
+        values[symbol(variable.name)] = value.xreplace(parameters)
+    return values
 
 
 @lru_cache(32)
-def _tables(formula: sp.Expr, nodes: tuple[tuple[float, ...], ...], place: str) -> list[Exacts]:
+def _tables(formula: sp.Expr, grids: tuple[Grid, ...], place: str) -> list[Exacts]:
     """A table for each factor in the parameters. Where those do not part from the actions, each entry is a formula."""
-    parts, tangled = defaultdict[sp.Expr, sp.Expr](lambda: sp.S.Zero), sp.S.Zero
-    for term in sp.Add.make_args(formula):
-        is_parted = term.as_independent(OWN, OTHER, as_Add=False)[1].free_symbols <= {OWN, OTHER}
-        for piece in [term] if is_parted else sp.Add.make_args(sp.expand(term, power_exp=False, log=False)):
-            factor, shape = piece.as_independent(OWN, OTHER, as_Add=False)
-            number, factor = (
-                factor.as_independent(*factor.free_symbols, as_Add=False) if factor.free_symbols else (factor, 1)
-            )
-            if shape.free_symbols <= {OWN, OTHER}:
-                parts[factor] += number * shape
-            else:
-                tangled += piece
-    axes = list(map(np.array, nodes))
-    tables = [_exact(at_nodes(shape, place, *axes)) * factor for factor, shape in parts.items()]
-    if tangled != 0:
-        at = np.frompyfunc(lambda *point: tangled.xreplace(dict(zip((OWN, OTHER), point, strict=False))), len(axes), 1)
-        tables.append(at(*np.ix_(*map(_exact, axes))))
+    shapes, entangled = _separated(formula)
+    axes = [grid.nodes for grid in grids]
+    tables = [_exact(at_actions(shape, place, *axes)) for shape in shapes.values()]
+    tables = [table if factor == 1 else table * factor for table, factor in zip(tables, shapes, strict=True)]
+    if entangled != 0:
+
+        def entry(*actions: sp.Expr) -> sp.Expr:
+            return entangled.xreplace(dict(zip((OWN, OTHER), actions, strict=False)))
+
+        tables.append(np.frompyfunc(entry, len(axes), 1)(*np.ix_(*map(_exact, axes))))
     return tables
+
+
+def _separated(formula: sp.Expr) -> tuple[dict[sp.Expr, sp.Expr], sp.Expr]:
+    """The formula as a sum of (factor in the parameters) * (shape in the actions), by factor, and what is left."""
+    shapes, entangled = defaultdict[sp.Expr, sp.Expr](lambda: sp.S.Zero), sp.S.Zero
+    for term in sp.Add.make_args(formula):
+        is_product = term.as_independent(OWN, OTHER, as_Add=False)[1].free_symbols <= {OWN, OTHER}
+        for piece in [term] if is_product else sp.Add.make_args(sp.expand(term, power_exp=False, log=False)):
+            coefficient, shape = piece.as_independent(OWN, OTHER, as_Add=False)
+            if not shape.free_symbols <= {OWN, OTHER}:
+                entangled += piece
+            elif coefficient.free_symbols:
+                number, factor = coefficient.as_independent(*coefficient.free_symbols, as_Add=False)
+                shapes[factor] += number * shape
+            else:
+                shapes[sp.S.One] += coefficient * shape
+    return shapes, entangled
 
 
 def _exact(numbers: Floats) -> Exacts:

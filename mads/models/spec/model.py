@@ -1,6 +1,7 @@
 """A model: agents, their rewards and the values of the parameters."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -20,6 +21,7 @@ from mads.models.expressions.parameters import exact_values, resolve, value_of
 from mads.models.expressions.parsing import symbol
 from mads.models.game.game import Game
 from mads.models.game.learners import Learner, as_rule
+from mads.models.grids.placement import Placement
 from mads.models.spec import checks, comparing, densities, lowering, rewriting, settings, usage
 from mads.models.spec.description import as_frame, as_json
 from mads.models.spec.specification import Specification
@@ -74,8 +76,11 @@ class Model(Specification, Result):
         checks.check_variables(self)
         comparing.check_comparisons(self)
         comparing.check_assumptions(self)
+        densities.check_payoff_functions(self)
         if any(agent.domain for agent in self.agents):
             self._choose_grids()
+        else:
+            self._set(placement=None)
         checks.check_values(self)
         checks.check_learners(self, self.stated, lambda: self.evaluated)
         if not self.is_plain:
@@ -167,6 +172,21 @@ class Model(Specification, Result):
     def on_grid(self, nodes: int) -> "Model":
         """With this many nodes for continuous actions, whatever the parameters become."""
         return replace(self, nodes=nodes)
+
+    def placed(self, placement: Placement) -> "Model":
+        """With these grids, whatever the parameters become."""
+        held = replace(placement, is_held=True)
+        if held.grids != dict(self.grids):
+            return replace(self, placement=held)
+        same = copy(self)  # which keeps the lowered game
+        same._set(placement=held)
+        return same
+
+    def for_ranges(self, ranges: Mapping[str, Sequence[float]]) -> "Model":
+        """A model whose state means the same for all values of some parameters, given by name as (low, high)."""
+        if not (self.placement and ranges):
+            return self
+        return self.placed(densities.placement_over(self, self.stated.learners, ranges))
 
     def refuse_time(self, wanted: str) -> None:
         if self.depends_on_time:
@@ -275,10 +295,8 @@ class Model(Specification, Result):
 
     def _choose_grids(self) -> None:
         if self.nodes is not None:
-            nodes = checks.checked_nodes(self.nodes)
-            self._set(nodes=nodes, resolution=nodes)
-        elif self.is_numeric:
-            self._set(resolution=densities.nodes_needed(self, lowering.learners_of(self)))
+            self._set(nodes=checks.checked_nodes(self.nodes))
+        self._set(placement=densities.placement_of(self, lowering.learners_of(self)))
         agents = (agent.with_nodes(self.grids[agent.name].nodes) if agent.domain else agent for agent in self.agents)
         self._set(agents=tuple(agents))
 

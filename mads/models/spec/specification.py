@@ -14,7 +14,10 @@ from mads.models.expressions.constants import sign
 from mads.models.expressions.parameters import resolve, value_of
 from mads.models.expressions.parsing import exact, symbol
 from mads.models.game.variables import VariableBlock
-from mads.models.kinds.domains import DEFAULT_NODES, Grid, PayoffFunction
+from mads.models.grids.density import Density
+from mads.models.grids.grid import Grid
+from mads.models.grids.placement import Placement
+from mads.models.kinds.domains import PayoffFunction
 from mads.models.kinds.parts import Agent, Payoff, Reward, Task
 from mads.models.kinds.states import States
 from mads.models.kinds.variables import CLOCK, Variable
@@ -42,7 +45,7 @@ class Specification:
     learning: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
     definitions: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
     assume: Sequence[str] = field(default=(), kw_only=True)
-    resolution: int = field(default=DEFAULT_NODES, kw_only=True)  # the number of nodes in use
+    placement: Placement | None = field(default=None, kw_only=True)  # of the grids; the model chooses it
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -86,19 +89,25 @@ class Specification:
     @cached_property
     def grids(self) -> Mapping[str, Grid]:
         """For each agent with continuous actions, the nodes that are its actions, and their weights."""
-        return FrozenMapping(self.grids_with(self.resolution))
+        return FrozenMapping(dict(self.placement.grids) if self.placement else {})
 
-    def grids_with(self, nodes: int) -> dict[str, Grid]:
-        return {
-            agent.name: agent.domain.grid(nodes, self.substitutions, f"Agent '{agent.name}'")
-            for agent in self.agents
-            if agent.domain
-        }
+    @property
+    def resolution(self) -> int:
+        """The number of nodes in the largest grid."""
+        return max(map(len, self.grids.values()), default=0)
+
+    @cached_property
+    def densities(self) -> Mapping[str, Density]:
+        """The blocks of the agents with continuous actions, by name."""
+        firsts = {name: self.offsets[self.position(name)] for name in self.grids}
+        return FrozenMapping(
+            {name: Density(slice(firsts[name], firsts[name] + len(grid)), grid) for name, grid in self.grids.items()}
+        )
 
     @property
     def is_plain(self) -> bool:
         """Whether the state is nothing but one strategy for each agent, over listed actions."""
-        return not (self.variable_blocks or self.states or self.grids)
+        return not (self.variable_blocks or self.states or self.placement)
 
     @cached_property
     def substitutions(self) -> Mapping[sp.Symbol, sp.Expr]:

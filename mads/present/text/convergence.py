@@ -19,11 +19,10 @@ _GROUNDS = {
 
 def claim(proof: Convergence) -> str:
     """A clause that goes no further than the proof's hypotheses."""
-    scope = f"on the grid of {proof.model.resolution} nodes " if Hypothesis.grid in proof.hypotheses else ""
     if proof.kind == "unique":
-        return f"{scope}every interior orbit goes to the one fixed point"
+        return "every interior orbit goes to the one fixed point"
     orbit = "interior orbit" if Hypothesis.interior in proof.hypotheses else "orbit"
-    return f"{scope}every {orbit} approaches the set of fixed points"
+    return f"every {orbit} approaches the set of fixed points"
 
 
 def summary(proof: Convergence) -> str:
@@ -47,8 +46,8 @@ def function_blocks(proof: Convergence) -> list[Block]:
         text += " A star marks the fixed point."
     if not proof.function.has_same_rewards:
         text += " R is the reward as the rule weights it."
-    if proof.model.grids:
-        text += " The rewards include each node's log weight, times the temperature."
+    if proof.model.densities:
+        text += " For continuous actions, the sums are integrals over the densities."
     return [Paragraph(text), Equations(proof.rows)]
 
 

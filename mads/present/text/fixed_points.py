@@ -15,7 +15,6 @@ _SHOWN_POINTS = 300
 _SHOWN_CORNERS = 4
 # That faces which repel are left out goes without saying. A search whose faces may attract is not complete.
 _SCOPES = {
-    Hypothesis.grid: " on the grid",
     Hypothesis.ranges: " within the variables' ranges",
     Hypothesis.defined: " where the field has a value or a limit",
 }
@@ -66,8 +65,6 @@ def blocks(found: FixedPoints, most: int | None = _SHOWN_POINTS) -> list[Block]:
     if found.convergence_proof:
         sentences.append(found.convergence_proof.reason)
     parts: list[Block] = [Paragraph(" ".join([*sentences, found.method]))]
-    if found.discretisation:
-        parts.append(Paragraph(found.discretisation.sentence()))
     if found.undecided:
         parts.append(Bullets(found.undecided))
     if shown:

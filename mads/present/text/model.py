@@ -33,7 +33,7 @@ def summary(model: Model) -> str:
     if model.variables:
         parts.append(counted(len(model.variables), "variable"))
     size = f"of dimension {model.game.dimension - model.depends_on_time:,}"
-    if model.grids:
+    if model.densities:
         size = f"on a grid of {model.resolution} nodes"
     if model.depends_on_time:
         size += ", that depends on the time t"

@@ -10,7 +10,7 @@ from mads.analysis.states.payoffs import time_in_states
 from mads.analysis.states.strategies import known_strategies
 from mads.common.wording import listed
 from mads.models.game.game import Floats
-from mads.models.kinds.domains import Grid
+from mads.models.grids.density import Density
 from mads.models.kinds.links import ENDS, costly_edges
 from mads.models.spec.model import Model
 
@@ -58,7 +58,7 @@ def _together(model: Model, x: Floats, positions: Mapping[str, int]) -> str:
     own = {name: x[model.game.slices[position]] for name, position in positions.items()}
     agents = {name: model.agents[position] for name, position in positions.items()}
     texts = {
-        name: _density(model.grids[agent.name], own[name]) if agent.domain else _strategy(agent.actions, own[name])
+        name: _density(model.densities[agent.name], own[name]) if agent.domain else _strategy(agent.actions, own[name])
         for name, agent in agents.items()
     }
     if len(set(texts.values())) <= _MOST_NAMED:
@@ -102,9 +102,9 @@ def _strategy(actions: Sequence[str], x: Floats) -> str:
     return f"a mix of {listed(parts + ['others'] * bool(x[named].sum() < 1 - _MINOR))}"
 
 
-def _density(grid: Grid, x: Floats) -> str:
-    first, second = map(float, grid.moments(x).values())
-    if not grid.is_circle:
+def _density(density: Density, x: Floats) -> str:
+    first, second = map(float, density.moments(x).values())
+    if not density.is_circle:
         spread = f"on average, with the standard deviation {second**0.5:.2g}"
         return f"{first:.3g} {spread}" if np.count_nonzero(x) > 1 else f"only {first:.3g}"
     if (length := np.hypot(first, second)) < _NEGLIGIBLE:

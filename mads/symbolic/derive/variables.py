@@ -26,7 +26,7 @@ _SOLVING_SECONDS = 1  # for one face
 
 def has_closed_forms(model: Model) -> bool:
     """Whether its state is just probabilities of listed actions, and variables."""
-    return not (model.states or model.grids or model.depends_on_time or equations.remembering(model.stated))
+    return not (model.states or model.densities or model.depends_on_time or equations.remembering(model.stated))
 
 
 def solved_states(model: Model) -> list[State]:

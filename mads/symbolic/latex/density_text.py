@@ -14,7 +14,7 @@ _MAX_GAUSSIANS = 12
 
 def density_rewards(notation: Notation) -> list[str]:
     model, rows = notation.model, list[str]()
-    for name in list(model.grids)[:_MAX_GAUSSIANS]:
+    for name in list(model.densities)[:_MAX_GAUSSIANS]:
         terms = (_integral(notation, payoff) for payoff in model.payoff_functions if payoff.agent == name)
         right = " + ".join(terms).replace("+ - ", "- ") or "0"
         rows += typeset.equation(f"R^{{{notation.labels[model.position(name)]}}}({notation.action_letters[0]})", right)
@@ -24,7 +24,7 @@ def density_rewards(notation: Notation) -> list[str]:
 @lettered
 def gaussian_blocks(notation: Notation) -> list[Block]:
     model = notation.model
-    found = gaussian_solution(model) if 0 < len(model.grids) <= _MAX_GAUSSIANS else None
+    found = gaussian_solution(model) if 0 < len(model.densities) <= _MAX_GAUSSIANS else None
     if found is None:
         return []
     rows = []

@@ -24,7 +24,7 @@ class Notation:
     def __init__(self, model: Model) -> None:
         self.model, self.game, self.lettering = model, model.stated, Lettering(model)
         states = model.states
-        self.is_indexed = len(model.agents) > (MAX_SPELT_OUT if model.payoffs or model.grids else 2)
+        self.is_indexed = len(model.agents) > (MAX_SPELT_OUT if model.payoffs or model.densities else 2)
         if states and len(model.agents) <= 2 * MAX_SPELT_OUT and len(states.players) <= len(_LETTERS):
             letters = _letters_for([player.name for player in states.players])
             self.labels = [f"{letter}_{{{k}}}" for letter in letters for k in range(1, len(states.names) + 1)]

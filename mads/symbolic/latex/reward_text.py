@@ -40,7 +40,7 @@ def reward_blocks(notation: Notation) -> list[Block]:
     text = _RewardText(notation)
     rows = text.indexed() if notation.is_indexed else text.spelt_out()
     opening = f"The expected reward of each action {'in one round is' if notation.model.states else 'is'}"
-    rows = [] if len(notation.model.grids) == len(notation.labels) else rows
+    rows = [] if len(notation.model.densities) == len(notation.labels) else rows
     blocks: list[Block] = [Paragraph(opening), Equations(rows + density_rewards(notation) + text.formulas())]
     if text.remarks:
         blocks.append(Paragraph([[remark, " "] for remark in text.remarks.values()]))

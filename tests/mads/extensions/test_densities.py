@@ -81,10 +81,6 @@ def test_a_density_and_a_variable_rest_together():
     assert (point.variables["n"], *point.moments["X"].values()) == pytest.approx((0.9, 0.9, 0.1))
 
 
-def test_a_narrow_peak_gets_the_finest_grid():
-    assert firms((0, 1), formula="exp(-((own - 0.4137)/0.002)^2)", alpha=0.1).resolution == 256
-
-
 def test_the_printed_equation_is_the_one_for_densities():
     latex = mads.derive("cournot").latex()
     assert r"\frac{\dot{p}^{X}(a)}{p^{X}(a)}" in latex

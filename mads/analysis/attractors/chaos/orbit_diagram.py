@@ -19,7 +19,6 @@ from mads.common.runtime import progress
 from mads.common.status import Status
 from mads.models.game.game import Floats
 from mads.models.loading import ModelLike, load
-from mads.models.spec.densities import with_grid_for
 from mads.models.spec.model import Model
 from mads.numeric.solve.span import Span
 
@@ -94,7 +93,7 @@ def orbit_diagram(
         raise InputError(f"values x transient exceeds the limit of {MAX_STEPS:g} steps. Lower one of them.")
     ((name, ends),) = vary.items()
     span = checked_span(model, name, ends)
-    start = log_start(model := with_grid_for(model, {name: (span.low, span.high)}), seed)
+    start = log_start(model := model.for_ranges({name: (span.low, span.high)}), seed)
     grid, steps = np.linspace(span.low, span.high, values), transient + np.arange(samples, dtype=float)
     logs = np.empty((values, samples, model.game.size))
     with progress.task("Iterating the map", values) as advanced:

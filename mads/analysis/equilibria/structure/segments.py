@@ -29,7 +29,7 @@ _ENDS = ("high", "low")
 def as_tables(model: Model) -> Model | None:
     """The model with a population for each variable, or None if it has no such form."""
     game = model.evaluated
-    if not game.variables or game.varying_rates or game.time.step or model.states or model.grids:
+    if not game.variables or game.varying_rates or game.time.step or model.states or model.densities:
         return None
     if any(learner.dynamics.rule.name not in rule_names() for learner in set(game.learners)):
         return None  # a typed rule may name parameters, which no agent can state as its rates

@@ -10,46 +10,38 @@ from mads.common.arguments import takes_result
 from mads.common.documents.figures import PALETTE, TEXT_WIDTH, label, panels
 from mads.common.errors import InputError
 from mads.models.game.game import Floats
-from mads.models.kinds.domains import Grid
+from mads.models.grids.density import Density
 
-_POINTS, _MOST_AGENTS, _MOST_COLUMNS = 241, 3, 500
+_MOST_AGENTS, _MOST_COLUMNS = 3, 500
 _DASHED = (0, (4, 2.5))
 
 
 @takes_result
 def plot_densities(points: FixedPoints, axes: Axes | Sequence[Axes] | None = None) -> list[Axes]:
     """The densities at each fixed point, in a panel for each of the first three agents with continuous actions."""
-    if not (grids := list(points.model.grids.items())[:_MOST_AGENTS]):
+    shown = list(points.model.densities.items())[:_MOST_AGENTS]
+    if not shown:
         raise InputError("No agent has continuous actions. Use plot_portrait.")
-    drawn = panels(axes, 1, len(grids), min(TEXT_WIDTH, 1.2 + 3.4 * len(grids)), 2.8)
-    for (name, grid), panel in zip(grids, drawn, strict=True):
+    drawn = panels(axes, 1, len(shown), min(TEXT_WIDTH, 1.2 + 3.4 * len(shown)), 2.8)
+    for (name, density), panel in zip(shown, drawn, strict=True):
         for number, (colour, point) in enumerate(zip(PALETTE, points, strict=False), 1):
             dashes, text = _DASHED if point.stability == "unstable" else "solid", f"{number}, {point.kind}"
-            panel.plot(*curve(grid, point.log_state[name]), color=colour, linestyle=dashes, label=text)
-        panel.set(xlabel=_action_label(name, grid), ylabel="Density", ylim=(0, None))
+            panel.plot(*density.curve(point.log_state[name]), color=colour, linestyle=dashes, label=text)
+        panel.set(xlabel=_action_label(name, density), ylabel="Density", ylim=(0, None))
         panel.margins(x=0)
     if len(points):
         drawn[-1].legend(title="Fixed point", loc="center left", bbox_to_anchor=(1, 0.5), title_fontsize=9)
     return drawn
 
 
-def draw_over_time(panel: Axes, name: str, grid: Grid, times: Floats, logs: Floats) -> None:
-    """`logs` are [time, node]."""
+def draw_over_time(panel: Axes, name: str, density: Density, times: Floats, logs: Floats) -> None:
+    """`logs` are [time, entry]."""
     shown = np.unique(np.linspace(0, len(times) - 1, _MOST_COLUMNS).round().astype(int))
-    actions, densities = curve(grid, logs[shown])
-    image = panel.pcolormesh(times[shown], actions, densities.T, cmap="Blues", vmin=0, rasterized=True)
+    actions, heights = density.curve(logs[shown])
+    image = panel.pcolormesh(times[shown], actions, heights.T, cmap="Blues", vmin=0, rasterized=True)
     panel.figure.colorbar(image, ax=panel, label="Density", pad=0.02, aspect=8)
-    panel.set(ylabel=_action_label(name, grid), xlim=(times[0], times[-1] or 1), ylim=(actions[0], actions[-1]))
+    panel.set(ylabel=_action_label(name, density), xlim=(times[0], times[-1] or 1), ylim=(actions[0], actions[-1]))
 
 
-def curve(grid: Grid, logs: Floats) -> tuple[Floats, Floats]:
-    """Even actions, and the densities [..., action] there."""
-    centre, half = grid.nodes.mean(), grid.weights.sum() / 2
-    actions, values = np.linspace(centre - half, centre + half, _POINTS), logs - np.log(grid.weights)
-    if not np.isfinite(values).all():  # a start that is 0 in places is not smooth
-        return actions, np.apply_along_axis(lambda own: np.interp(actions, grid.nodes, np.exp(own)), -1, values)
-    return actions, np.exp(np.minimum(values @ grid.interpolation(actions).T, values.max(axis=-1, keepdims=True) + 1))
-
-
-def _action_label(name: str, grid: Grid) -> str:
-    return label(f"{'Angle' if grid.is_circle else 'Action'} of {name}")
+def _action_label(name: str, density: Density) -> str:
+    return label(f"{'Angle' if density.is_circle else 'Action'} of {name}")

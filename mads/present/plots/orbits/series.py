@@ -80,7 +80,7 @@ def _draw_agent(panel: Axes, orbit: Trajectory, agent: Agent, title: str, logari
     """In a Markov game, a line is the chance of the first action in one state."""
     model, logs = orbit.model, orbit.log_state
     if agent.domain:
-        draw_over_time(panel, agent.name, model.grids[agent.name], orbit.times, logs[agent.name])
+        draw_over_time(panel, agent.name, model.densities[agent.name], orbit.times, logs[agent.name])
         return
     if model.states:
         lines = {state: logs[f"{agent.name}.{state}"][:, 0] for state in model.states.names}

@@ -61,7 +61,7 @@ def chosen_height(
 
 
 def _of_agent(model: Model, names: list[str], agent: str) -> list[str]:
-    return [name for name in names if name.endswith(f"({agent})") if agent in model.grids] or [
+    return [name for name in names if name.endswith(f"({agent})") if agent in model.densities] or [
         name for name in names if name.startswith(f"{agent}[")
     ]
 

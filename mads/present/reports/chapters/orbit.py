@@ -33,7 +33,7 @@ def write(study: Study) -> Chapter:
     figures.append(Figure("time-series", figure_of(plot_time_series, orbit), caption))
     if has_portrait(model):
         figures.insert(len(figures) if _omits_agents(study) else 0, _portrait(study))
-    if not model.grids and _returns_from_a_face(orbit.log_state.flat[:, : model.offsets[-1]]):
+    if not model.densities and _returns_from_a_face(orbit.log_state.flat[:, : model.offsets[-1]]):
         caption = "The same orbit on a logarithmic scale, which shows the actions that are nearly extinct."
         figures.append(Figure("log-series", figure_of(plot_time_series, orbit, logarithmic=True), caption))
     return Chapter([_start(study), *figures], key_figure=figures[0])

@@ -21,10 +21,7 @@ def summary(orbit: Trajectory) -> str:
 
 
 def blocks(orbit: Trajectory) -> list[Block]:
-    parts: list[Block] = [Paragraph(summary(orbit)), table(orbit)]
-    if orbit.discretisation:
-        parts.append(Paragraph(orbit.discretisation.sentence()))
-    return parts
+    return [Paragraph(summary(orbit)), table(orbit)]
 
 
 def table(orbit: Trajectory) -> Table:

@@ -10,7 +10,7 @@ TITLE = "Densities"
 
 
 def write(study: Study) -> Chapter | None:
-    points = study.points if study.model.grids else None
+    points = study.points if study.model.densities else None
     if not points:
         return None
     caption = "The densities at the fixed points, numbered as in their table."

@@ -23,7 +23,7 @@ _WIDEST = 1e3  # the ratio of the ends of a positive parameter's range; near 0 a
 
 def write(study: Study) -> Chapter | None:
     model = study.model
-    if not model.depends_on_time or model.grids:
+    if not model.depends_on_time or model.densities:
         return None
     orbit, (frozen, name, course) = study.orbit, schedule_of(model)
     values = Binding([[course.xreplace(model.substitutions)]], [symbol(CLOCK)]).reals(orbit.times[:, None])[:, 0]
