@@ -123,7 +123,7 @@ class Derivation(Result):
     @property
     def is_expandable(self) -> bool:
         game = self.model.game
-        is_explicit = not self.model.grids and (not game.chain or game.chain.states <= MAX_EXPANDED_STATES)
+        is_explicit = not self.model.densities and (not game.chain or game.chain.states <= MAX_EXPANDED_STATES)
         return is_explicit and game.size <= MAX_EXPANDED_SIZE and game.table_entries <= MAX_EXPANDED_ENTRIES
 
     def latex(self, *, expanded: bool = False, document: bool = False) -> str:
@@ -196,7 +196,7 @@ class Derivation(Result):
         return equations.motions(self.model)
 
     def check_expandable(self) -> None:
-        if self.model.grids or (self.model.states and len(self.model.states.names) > MAX_EXPANDED_STATES):
+        if self.model.densities or (self.model.states and len(self.model.states.names) > MAX_EXPANDED_STATES):
             raise InputError(
                 f"The equations are not written out for continuous actions, or for more than {MAX_EXPANDED_STATES} "
                 "states. The short notation still works: run `mads equations` without --expanded."

@@ -13,7 +13,6 @@ from mads.common.provenance import Provenance
 from mads.compile.binding import Binding
 from mads.models.expressions.parsing import exact, symbol
 from mads.models.game.game import Floats, Game
-from mads.models.spec.densities import with_grid_for
 from mads.models.spec.model import Model
 from mads.numeric.parameters.family import Family
 from mads.numeric.solve.equilibria import Equilibria
@@ -57,7 +56,7 @@ class Window:
     def __init__(self, model: Model, ranges: Ranges) -> None:
         model.refuse_time("fixed points to follow")
         spans = [checked_span(model, name, ends) for name, ends in ranges.items()]
-        model = with_grid_for(model, {span.name: (span.low, span.high) for span in spans})
+        model = model.for_ranges({span.name: (span.low, span.high) for span in spans})
         if model.game.size > MAX_SIZE:
             raise InputError(
                 f"The model has {model.game.size:,} actions in all, and continuation is limited to {MAX_SIZE}. "

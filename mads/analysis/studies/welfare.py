@@ -135,7 +135,7 @@ def _best_play(
         np.put_along_axis(profiles, np.transpose(np.unravel_index(range(count), game.sizes)) + game.offsets[:-1], 1, 1)
         starts.insert(0, profiles[welfare(profiles).argmax()])
         if is_linear:
-            return starts[0], not model.grids  # the best action may lie between the nodes
+            return starts[0], not model.densities  # the best action may lie between the nodes
     found = np.array([*starts, *(_climbed(game, welfare, start) for start in starts)])
     values = welfare(found)
     return found[np.argmax(values >= values.max() - 1e-12 * abs(values.max()))], False

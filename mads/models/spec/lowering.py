@@ -167,7 +167,7 @@ def _chances(model: Specification, name: str, place: str) -> dict[str, sp.Expr]:
 def _term(model: Specification, payoff: Payoff, expanded: dict[Any, Exacts]) -> Term:
     names = (payoff.agent, *payoff.against)
     axes = [model.locate(name, payoff.place) for name in names]
-    for name in filter(model.grids.__contains__, names):
+    for name in filter(model.densities.__contains__, names):
         raise InputError(f"{payoff.place}: '{name}' has continuous actions, so a table does not fit. Give a formula.")
     payoff.check_shape([len(model.agents[position].role_actions(role)) for position, role in axes])
     choices = tuple(model.agents[p].role_choices(r) for p, r in axes) if any(role for _, role in axes) else ()

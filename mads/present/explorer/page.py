@@ -155,9 +155,9 @@ def explore(
 
 def _check_fits(model: Model) -> None:
     instead = "`mads report` and `mads simulate -o page.html` draw"
-    if model.grids:
+    if model.densities:
         raise InputError(
-            f"Agent '{next(iter(model.grids))}' has continuous actions, whose grid is chosen for each value of the "
+            f"Agent '{next(iter(model.densities))}' has continuous actions, whose grid is chosen for each value of the "
             f"parameters, which a page cannot do. {instead} its density."
         )
     game = model.game

@@ -71,7 +71,7 @@ class Box:
 def is_box(model: Model, sides: int) -> bool:
     """Whether the state has this many dimensions, each of them an agent with two actions or a variable."""
     has_two_each = all(len(agent.actions) == 2 for agent in model.agents)
-    return has_two_each and not model.grids and len(model.agents) + len(model.variables) == sides
+    return has_two_each and not model.densities and len(model.agents) + len(model.variables) == sides
 
 
 def _sides_of_variables(model: Model, shown: Floats | None) -> list[Side]:
@@ -189,7 +189,7 @@ def frames(model: Model, shown: Floats | None = None) -> Sequence[Frame]:
         return [Square(model, shown) if is_box(model, 2) else Cube(model, shown)]
     if is_box(model, 1) and not model.agents:
         return []
-    if not (model.variables or model.grids or model.states):
+    if not (model.variables or model.densities or model.states):
         return [Triangle(model, agent) for agent, size in enumerate(sizes) if size == 3] if len(sizes) <= 4 else []
     names = list(observables(model, np.zeros(model.game.size)))
     if model.variables:

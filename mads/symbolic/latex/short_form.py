@@ -90,7 +90,7 @@ def simplex_blocks(notation: Notation) -> list[Block]:
         ],
         sp.Max: [" ", Math(r"[z]_{+}"), " is ", Math(r"\max(z, 0)"), "."],
     }
-    noun = "densities" if notation.model.grids else "probabilities"
+    noun = "densities" if notation.model.densities else "probabilities"
     opening = "All agents move at once." if notation.game.discrete else f"The {noun} change as follows."
     return [Paragraph([opening, [text for word, text in meanings.items() if statement.has(word)]]), Equations(rows)]
 
@@ -99,7 +99,7 @@ def simplex_blocks(notation: Notation) -> list[Block]:
 def information_blocks(notation: Notation) -> list[Block]:
     rows = [row for dynamics, agent in _agents(notation) for row in _information_rows(dynamics, agent)]
     coordinates, back = Math(r"\mathbf{u} = -C \log \mathbf{x}"), Math(r"x_i = e^{-u_i} / \sum_k e^{-u_k}")
-    if notation.model.grids:
+    if notation.model.densities:
         coordinates, back = Math(r"u = -C \log p"), Math(r"p = e^{-u} / \int e^{-u}")
     opening: list[Text] = [
         "Let ",
@@ -131,7 +131,7 @@ def jacobian_blocks(notation: Notation) -> list[Block]:
                 rf"\Delta {agent.component('i')}(t+1)", rule_latex(changed(dynamics.simplex), agent)
             )
         rows += _information_rows(dynamics, agent, changed) if dynamics.is_logarithmic else []
-    if notation.model.grids:
+    if notation.model.densities:
         return [Paragraph("A small change of the densities evolves by"), Equations(rows)]
     rows += [] if notation.model.variables else _block_jacobians(notation)
     rewards = Math(r"\Delta \mathbf{R}^{s} = \sum_r G^{sr} \Delta \mathbf{x}^{r}")
@@ -203,7 +203,7 @@ def _groups(notation: Notation) -> dict[Dynamics, list[int]]:
 def _agents(notation: Notation, typical: bool = False) -> Iterator[tuple[Dynamics, Symbols]]:
     """Each agent or, for a collective or if asked, one typical agent for each rule."""
     learners = notation.game.learners
-    if not (typical or notation.is_indexed or notation.model.states) or 0 < len(notation.model.grids) <= 12:
+    if not (typical or notation.is_indexed or notation.model.states) or 0 < len(notation.model.densities) <= 12:
         for agent, (label, (dynamics, _)) in enumerate(zip(notation.labels, learners, strict=True)):
             rates = {rate: notation.rate(rate, agent) for rate in dynamics.rates}
             action = notation.action_letter if notation.model.agents[agent].domain else None

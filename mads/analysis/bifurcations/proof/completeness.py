@@ -123,7 +123,7 @@ class Proof:
         return {face: Cover(RestEquations(game, face, parameter, (), units), self.span) for face in faces}
 
     def _check_the_model(self, game: Game, at_centre: Game) -> None:
-        if self.survey.window.model.grids:
+        if self.survey.window.model.densities:
             raise Unsupported("The proof needs finitely many actions.")
         if game.dimension > MAX_GENERAL_DIMENSION or game.table_entries > MAX_GENERAL_ENTRIES:
             raise Unsupported(

@@ -53,7 +53,7 @@ def plot_portrait(
         raise InputError("A phase portrait needs two or three actions an agent, and few agents. Choose axes by show.")
     marked = list(points or ())[:_MAX_MARKED]
     shown = np.zeros((0, model.game.size))
-    if not model.grids:
+    if not model.densities:
         shown = np.vstack([shown, *(result.state.flat for result in (*marked, *orbits))])
     pictures = [Plane(model, show)] if show else frames(model, shown)
     count = len(pictures) or 1
