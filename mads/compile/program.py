@@ -10,6 +10,8 @@ from mads.models.expressions.constants import substituted
 from mads.rules.calculus import Arithmetic, Changes, evaluate, gradient, tangent
 from mads.rules.language import Offset, change_of
 
+_HUGE = 10**100
+
 
 @cache
 def slot(index: int) -> sp.Symbol:
@@ -82,6 +84,11 @@ class Program:
             if isinstance(part, sp.log):
                 return logarithm(part.args[0])
             small, rest = sp.sift(sp.Mul.make_args(part), vanishes, binary=True)
+            # A huge coefficient, such as a large group's binomial, overflows just where its powers underflow.
+            coefficient = part.as_coeff_Mul()[0]
+            if small and abs(coefficient) > _HUGE:
+                exponent = self.name(sp.Add(sp.log(abs(coefficient), evaluate=False).evalf(25), *map(logarithm, small)))
+                return sp.Mul(sp.sign(coefficient), sp.exp(exponent), *(lowered(f) for f in rest if f != coefficient))
             if any(factor.is_Pow and not (factor.exp.is_Integer and factor.exp > 0) for factor in small):
                 return sp.Mul(sp.exp(self.name(sp.Add(*map(logarithm, small)))), *map(lowered, rest))
             if part.is_Add or part.is_Mul:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from mads.analysis.states.rare import after_an_instant, with_rare_inflows_resolved
 from mads.common.errors import ComputationError
 from mads.models.game.game import Face, Floats, Game
 from mads.numeric.integrate.orbits import orbit
@@ -39,7 +40,8 @@ class OnFace:
         self.system = system_on(face, values) if system_on else _system_on(game, face, ends_around(game, values))
 
     def u(self, logs: Floats, values: Floats | None = None) -> Floats:
-        return np.nan_to_num(self.system.coordinates(logs[..., self.present], values), nan=np.nan, posinf=_UNDERFLOW)
+        u = np.nan_to_num(self.system.coordinates(logs[..., self.present], values), nan=np.nan, posinf=_UNDERFLOW)
+        return after_an_instant(self.system, u) if np.isinf(logs[..., self.present]).any() else u
 
     def log_state(self, u: Floats) -> Floats:
         """The whole game's flat states. They are those of a user's own orbit, which must keep to the ranges."""
@@ -74,4 +76,6 @@ class OnFace:
 
 @lru_cache(2)  # many short orbits of one model cost less than as many systems
 def _system_on(game: Game, face: Face, between: Between) -> System:
-    return System(game.restrict(face), between=between)
+    system = System(game.restrict(face), between=between)
+    resolved = with_rare_inflows_resolved(system)
+    return system if resolved is None else System(resolved, between=between)

@@ -65,7 +65,8 @@ def _error(u: Floats, slopes: Floats, step: float, tolerance: float, scales: Flo
         allowed = tolerance * scales[i] + _ROUNDING * abs(u[i])
         worst = i if abs(entry_fifth) > fifth * allowed else worst
         fifth, third = max(fifth, abs(entry_fifth) / allowed), max(third, abs(entry_third) / allowed)
-    fifth, third = min(fifth, _LARGEST), min(third, _LARGEST)
+    if max(fifth, third) > _LARGEST:
+        return step * fifth, worst
     return step * fifth * fifth / np.sqrt(fifth * fifth + 0.01 * third * third) if fifth > 0 else 0.0, worst
 
 

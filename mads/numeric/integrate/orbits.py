@@ -1,6 +1,6 @@
 """Orbits of flows and maps in their charts, by the fastest method that applies."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -39,16 +39,27 @@ def orbit(
     bounds = system.bounds if watch_ranges else NO_BOUNDS
     check = system.check_ranges if bounds.size else lambda _: None
     series = taylor.Taylor(system, tolerance, pack=True, bounds=bounds) if taylor.applies(system) else None
-    began = 0.0
-    for stop in stops(system, u, times[-1]):
-        last = int(np.searchsorted(times, stop, side="right"))
-        due = times[first:last] if stop == times[-1] else np.append(times[first:last], stop)
-        states = out[first:] if stop == times[-1] else np.empty((len(due), len(u)))
-        run = Run(u, due, states, advanced, began, check)
+    for run in runs_between_stops(system, u, times[first:], out[first:], advanced, check):
         follow(run, series, lambda: general_stepper(system, tolerance, bounds), Stiffness(system, tolerance))
-        if stop < times[-1]:
-            out[first:last], u, first, began = states[:-1], states[-1], last, stop
     return out
+
+
+def runs_between_stops(
+    system: System,
+    state: Floats,
+    times: Floats,
+    out: Floats,
+    advanced: Callable[[float], None],
+    check: Callable[[Floats], None] = lambda _: None,
+) -> Iterator[Run]:
+    """One run after the other, from time 0 through the `stops` of a schedule. Together they fill `out`."""
+    first, began = 0, 0.0
+    for stop in stops(system, state, times[-1])[:-1]:
+        last = int(np.searchsorted(times, stop, side="right"))
+        rows = np.zeros((last - first + 1, out.shape[1]))
+        yield Run(state, np.append(times[first:last], stop), rows, advanced, began, check)
+        out[first:last], first, began = rows[:-1], last, stop
+    yield Run(state, times[first:], out[first:], advanced, began, check)
 
 
 def follow(run: Run, series: Stepper | None, general: Callable[[], Stepper], stiffness: Stiffness) -> None:

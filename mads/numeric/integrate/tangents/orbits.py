@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from mads.models.game.game import Floats
-from mads.numeric.integrate.chunks import Run, Stepper
-from mads.numeric.integrate.orbits import follow, orbit
+from mads.numeric.integrate.chunks import Stepper
+from mads.numeric.integrate.orbits import follow, orbit, runs_between_stops
 from mads.numeric.integrate.tangents.stiff import StiffTangents
 from mads.numeric.integrate.taylor import integrator as taylor
 from mads.numeric.system import System
@@ -39,14 +39,15 @@ def stretching(
         return GeneralTangents(system, count, tolerance)
 
     u, times, out = system.centred(start), np.array(times, dtype=float), np.zeros((len(times), system.size + count))
-    out[: (first := int(np.searchsorted(times, 0, side="right"))), : system.size] = u
+    first = int(np.searchsorted(times, 0, side="right"))
+    out[:first, : system.size] = u
     if first < len(times) and not count:
         return Stretching(orbit(system, start, times, tolerance, advanced), out[:, :0])
     if first < len(times):
         state = np.concatenate([u, random_vectors(system, count, seed).ravel(), np.zeros(count)])
         series = taylor.TaylorTangents(system, count, tolerance) if taylor.applies(system, count) else None
-        run = Run(state, times[first:], out[first:], advanced)
-        follow(run, series, general, StiffTangents(system, count, tolerance))
+        for run in runs_between_stops(system, state, times[first:], out[first:], advanced):
+            follow(run, series, general, StiffTangents(system, count, tolerance))
     return Stretching(out[:, : system.size], out[:, system.size :])
 
 
