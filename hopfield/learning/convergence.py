@@ -6,10 +6,14 @@ import numpy as np
 CONVERGED = 0.9
 
 
+def mirror_classes(spins: np.ndarray) -> np.ndarray:
+    """A number for each of the states [state, agent], from 0 on, which only its copies and mirror images share."""
+    relative_to_first = np.packbits(spins != spins[:, :1], axis=1)
+    numbers: dict[bytes, int] = {}
+    return np.array([numbers.setdefault(row.tobytes(), len(numbers)) for row in relative_to_first])
+
+
 def leading_share(spins: np.ndarray, shares: np.ndarray | None = None) -> float:
     """The share of the commonest of the states [state, agent], together with its mirror image."""
-    relative_to_first = np.packbits(spins != spins[:, :1], axis=1)  # the same for a state and its mirror image
-    numbers: dict[bytes, int] = {}
-    pairs = [numbers.setdefault(row.tobytes(), len(numbers)) for row in relative_to_first]
-    totals = np.bincount(pairs, shares)
+    totals = np.bincount(mirror_classes(spins), shares)
     return float(totals.max() / totals.sum())

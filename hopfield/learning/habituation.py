@@ -9,9 +9,9 @@ import numpy as np
 from hopfield.common.machine import spans
 from hopfield.common.results import data_frame, provenance_of
 from hopfield.energy.yardsticks import yardstick
-from hopfield.learning.convergence import CONVERGED, leading_share
+from hopfield.learning.convergence import CONVERGED, leading_share, mirror_classes
+from hopfield.learning.joint import learner_for
 from hopfield.learning.protocols import DEFAULT_PROTOCOL, SLOW_LIMIT
-from hopfield.learning.relaxation import Learner
 from hopfield.learning.schedule import Schedule, schedule_for
 from hopfield.learning.slow_limit import resting_states, slow_course
 from hopfield.learning.units import with_room
@@ -20,6 +20,7 @@ from hopfield.networks.files import NetworkSource, load_pairwise
 from hopfield.networks.generators import random_stream
 from hopfield.networks.matrices import PLAIN_AGENTS
 from hopfield.networks.network import Network, check_full
+from hopfield.networks.numbers import in_units
 from mads.common.arguments import check_count
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance, version
@@ -181,11 +182,22 @@ def learner_of(source: NetworkSource, field_agent: bool) -> Network:
 
 
 def _scored(network: Network, spins: np.ndarray) -> np.ndarray:
-    return np.array([network.utilities(spins), yardstick(network.truth).measure(spins)])
+    """The total utility and the quality [2, state]. Learning repeats its end states, and each is scored once."""
+    truth = network.truth
+    if not truth.symmetric:
+        return np.array([truth.utilities(spins), yardstick(truth).measure(spins)])
+    # The links give a state and its mirror image the same sum of margins, and both scores follow from that sum.
+    classes, from_fields = mirror_classes(spins), spins @ truth.fields_int
+    firsts = np.unique(classes, return_index=True)[1]
+    from_links = (truth.margins(spins[firsts]).sum(axis=1) - from_fields[firsts])[classes]
+    levels = -from_links - 2 * from_fields
+    unit = truth.unit / 2
+    qualities = truth.problem.objectives(levels, unit) if truth.problem else in_units(levels, unit)
+    return np.array([truth.utility_of_margins(from_links + from_fields), qualities])
 
 
 def _by_chance(network: Network, schedule: Schedule, marks: list[int], seed: int) -> _History:
-    learner, scores, stages = Learner(network, schedule, random_stream(seed, 3)), [], []
+    learner, scores, stages = learner_for(network, schedule, random_stream(seed, 3)), [], []
     with progress.task("Learning", marks[-1]) as advance:
         for first, last in pairwise(marks):
             if first:

@@ -1,12 +1,14 @@
 """Relaxations from random states, during which agents may learn."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from hopfield.learning.plasticity import relax_and_learn, teach, teach_all
+from hopfield.common.machine import spans
+from hopfield.learning.plasticity import teach
 from hopfield.learning.schedule import Schedule
 from hopfield.learning.units import shared_unit
 from hopfield.networks.matrices import as_array, largest_size
@@ -22,15 +24,6 @@ _WORK_IN_A_BATCH = 10**8  # about a tenth of a second
 _INTEGER_TYPES = ((np.int16, np.int32), (np.int32, np.int64), (np.int64, np.int64))
 
 
-class _Weights(NamedTuple):
-    """The weight of i on j is columns[j, i] + taught[j] amounts[i]. `taught` is 0 unless a lesson is pending."""
-
-    columns: np.ndarray
-    fields: np.ndarray
-    taught: np.ndarray
-    amounts: np.ndarray
-
-
 class _Lessons(NamedTuple):
     """As in `Protocol`, with the rate in the weights' units."""
 
@@ -38,25 +31,12 @@ class _Lessons(NamedTuple):
     probability: float = 0.0
     mutual: bool = False
     at_end: bool = False
-    throughout: bool = False
-
-
-@compiled
-def _settle(weights: _Weights, spins: np.ndarray, local_fields: np.ndarray) -> None:
-    """Add any pending lesson to the columns, and set the local fields of `spins`."""
-    columns, fields, taught, amounts = weights
-    if not taught[0]:
-        set_local_fields(columns, fields, spins, local_fields)
-        return
-    for agent in range(len(spins)):
-        local_fields[agent] = fields[agent]
-    teach_all(columns, taught, amounts, spins, local_fields)
-    taught[:] = 0
 
 
 @compiled
 def _relax(
-    weights: _Weights,
+    columns: np.ndarray,
+    fields: np.ndarray,
     ends: np.ndarray,
     left: int,
     moving: tuple[int, int],
@@ -67,17 +47,14 @@ def _relax(
 
     Pauses for Ctrl-C, and returns the rows finished and the turns left in the next. The first row has `left`.
     """
-    (updates, ties), columns = moving, weights.columns
+    updates, ties = moving
     size, work = len(columns), 0
-    local_fields = np.empty(size, weights.fields.dtype)
+    local_fields = np.empty(size, fields.dtype)
     for row, spins in enumerate(ends):
         if left == updates:
             for agent in range(size):
                 spins[agent] = 2 * (stream.random() < 0.5) - 1
-        _settle(weights, spins, local_fields)
-        if lessons.throughout:
-            relax_and_learn(columns, spins, local_fields, weights.amounts, moving, lessons.rate, stream)
-            left = 0
+        set_local_fields(columns, fields, spins, local_fields)
         while left > 0:
             if work > _WORK_AT_ONCE and left < updates:
                 return row, left
@@ -94,41 +71,51 @@ def _relax(
                 if switches(spins[agent], local_fields[agent], ties, stream):
                     flip(columns, spins, local_fields, agent)
                 teach(columns, spins, local_fields, agent, lessons.rate, lessons.mutual)
-        if lessons.at_end or lessons.throughout:
+        if lessons.at_end:
             for agent in range(size):
-                weights.taught[agent] = spins[agent]
-                if lessons.at_end:
-                    weights.amounts[agent] = lessons.rate * spins[agent]
+                teach(columns, spins, local_fields, agent, lessons.rate, False)
         left = updates
     return len(ends), left
 
 
-class Learner:
+class BaseLearner(ABC):
     """A network whose perceived weights change as it relaxes. They are held in the narrowest integers that will do."""
 
     def __init__(self, network: Network, schedule: Schedule, stream: np.random.Generator) -> None:
         check_full(network)
         self.start, self.stream, self._schedule = network, stream, schedule
-        size = network.size
-        self._unit, factor, self._rate = shared_unit(network, schedule.step, schedule.growth(size))
-        self._moving = schedule.updates(size), TIES.index(schedule.ties)
+        self._unit, self._factor, self._rate = shared_unit(network, schedule.step, schedule.growth(network.size))
+        self._moving = schedule.updates(network.size), TIES.index(schedule.ties)
+        change = schedule.largest_change(network.size) / float(self._unit)
+        self._largest_weight = max(largest_size(network.stored_weights), 1) * self._factor + change
+        self._largest_field = max(int(network.stakes.max()), 1) * self._factor + network.size * change
 
-        change = schedule.largest_change(size) / float(self._unit)
-        largest_weight = max(largest_size(network.stored_weights), 1) * factor + change
-        largest_field = max(int(network.stakes.max()), 1) * factor + size * change
-        weight_type, field_type = next(
+    def _integer_types(self, scale: int = 1) -> tuple[type[np.signedinteger], type[np.signedinteger]]:
+        """Those of the weights and of the local fields, if both are rounded to multiples of `scale` units."""
+        return next(
             (weight_type, field_type)
             for weight_type, field_type in _INTEGER_TYPES
-            if largest_weight < np.iinfo(weight_type).max and largest_field < np.iinfo(field_type).max
+            if self._largest_weight / scale + 1 < np.iinfo(weight_type).max
+            and self._largest_field / scale + self.start.size < np.iinfo(field_type).max
         )
+
+    def _narrow_weights(self) -> tuple[np.ndarray, np.ndarray]:
+        """New arrays of the columns and the fields at the start."""
+        network, (weight_type, field_type) = self.start, self._integer_types()
         transposed = network.stored_weights if network.symmetric else network.stored_weights.T
-        columns, fields = as_array(transposed, weight_type) * factor, network.fields_int.astype(field_type) * factor
-        self._weights = _Weights(columns, fields, np.zeros(size, np.int8), np.zeros(size, weight_type))
+        return as_array(transposed, weight_type) * self._factor, network.fields_int.astype(field_type) * self._factor
+
+    @abstractmethod
+    def _exact_weights(self) -> tuple[np.ndarray, np.ndarray]:
+        """The columns and the fields as they are now."""
+
+    @abstractmethod
+    def _fill(self, ends: np.ndarray, learning: bool) -> None:
+        """Fill each row with the last state of a relaxation."""
 
     def network(self, last: bool = False) -> Network:
         """The perceived weights as they are now. The `last` time they are not copied, and the learner is spent."""
-        columns, fields = self._weights.columns, self._weights.fields
-        _settle(self._weights, np.ones(len(fields), np.int8), np.empty_like(fields))
+        columns, fields = self._exact_weights()
         matrix = columns if self.start.symmetric and self._schedule.details.mutual else columns.T
         return replace(
             self.start,
@@ -152,26 +139,39 @@ class Learner:
 
     def relax(self, count: int, learning: bool, advance: Callable[[float], None] | None = None) -> np.ndarray:
         """The end states [relaxation, agent] of `count` relaxations. `advance` hears how many more are done."""
+        ends = np.empty((count, self.start.size), np.int8)
+        for start, stop in spans(count, self.batch):
+            self._fill(ends[start:stop], learning)
+            if advance:
+                advance(stop - start)
+        return ends
+
+
+class Learner(BaseLearner):
+    """For a schedule in which single agents learn by chance, or none learns."""
+
+    def __init__(self, network: Network, schedule: Schedule, stream: np.random.Generator) -> None:
+        super().__init__(network, schedule, stream)
+        self._columns, self._fields = self._narrow_weights()
+
+    def _exact_weights(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._columns, self._fields
+
+    def _fill(self, ends: np.ndarray, learning: bool) -> None:
         lessons, protocol = _Lessons(self._rate), self._schedule.details
         if learning:
-            probability = self._schedule.probability
-            lessons = _Lessons(self._rate, probability, protocol.mutual, protocol.at_end, protocol.throughout)
-        ends = np.empty((count, self.start.size), np.int8)
+            lessons = _Lessons(self._rate, self._schedule.probability, protocol.mutual, protocol.at_end)
         done, left = 0, self.updates
-        while done < count:
-            piece = ends[done : done + self.batch]
-            rows, left = _relax(self._weights, piece, left, self._moving, lessons, self.stream)
+        while done < len(ends):
+            rows, left = _relax(self._columns, self._fields, ends[done:], left, self._moving, lessons, self.stream)
             done += rows
-            if advance:
-                advance(rows)
-        return ends
 
     def trace(self, updates: np.ndarray) -> np.ndarray:
         """The states of one relaxation without learning, after each of the rising numbers of `updates`."""
         spins = self.stream.choice(np.array([-1, 1], np.int8), self.start.size)
-        local_fields, states = np.empty_like(self._weights.fields), []
-        _settle(self._weights, spins, local_fields)
+        local_fields, states = np.empty_like(self._fields), []
+        set_local_fields(self._columns, self._fields, spins, local_fields)
         for gap in np.diff(updates, prepend=0):
-            update_at_random(self._weights.columns, spins, local_fields, self._moving[1], gap, self.stream)
+            update_at_random(self._columns, spins, local_fields, self._moving[1], gap, self.stream)
             states.append(spins.copy())
         return np.array(states)

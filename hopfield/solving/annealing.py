@@ -23,8 +23,8 @@ _LINK_VISITS_AT_ONCE = 2**27  # about a tenth of a second, after which Ctrl-C is
 # Knuth's linear congruential generator, whose highest bits choose the place in the table.
 _MULTIPLIER, _INCREMENT = np.uint64(6364136223846793005), np.uint64(1442695040888963407)
 
-# Most agents freeze between the typical size of a local field and an eighth of it. Three sweeps in four go there.
-_MAIN_COOLING, _MAIN_SHARE = 8, 0.75
+# Most agents freeze between these multiples of the typical pull of their neighbours. Three sweeps in four go there.
+_HOT, _FROZEN, _MAIN_SHARE = 1.5, 1 / 8, 0.75
 # The last sweeps are this many times colder than the weakest links, so that those settle too.
 _FINAL_COOLING, _WEAKEST_SHARE = 4, 0.05
 
@@ -105,8 +105,10 @@ def _descend(adjacency: Adjacency, runs: np.ndarray) -> np.ndarray:
 def cooling_schedule(adjacency: Adjacency, sweeps: int) -> np.ndarray:
     """A temperature for each sweep, in the weights' units. It falls geometrically, in two stretches."""
     terms = np.abs(np.concatenate([adjacency.weights, adjacency.fields[adjacency.fields != 0]]), dtype=float)
-    hot = np.sqrt(terms @ terms / adjacency.size)  # the root mean square of a local field in a random state
-    frozen = hot / _MAIN_COOLING
+    # The root mean square in a random state. Fields pin agents, but build no barriers between states.
+    weights = terms[: len(adjacency.weights)]
+    pull = np.sqrt(np.einsum("i,i", weights, weights) / adjacency.size)
+    hot, frozen = _HOT * pull, _FROZEN * pull
     cold = min(frozen, np.quantile(terms, _WEAKEST_SHARE, overwrite_input=True) / _FINAL_COOLING)
     progress = np.arange(1, sweeps + 1) / sweeps
     return np.exp(np.interp(progress, [0, _MAIN_SHARE, 1], np.log([hot, frozen, cold])))

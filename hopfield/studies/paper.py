@@ -13,9 +13,10 @@ import numpy as np
 from hopfield.common.machine import in_parallel, spans
 from hopfield.common.results import data_frame
 from hopfield.energy.yardsticks import utility_of
+from hopfield.learning.joint import learner_for
 from hopfield.learning.panels import Panels, traced
 from hopfield.learning.protocols import DEFAULT_PROTOCOL, SLOW_LIMIT
-from hopfield.learning.relaxation import Learner
+from hopfield.learning.relaxation import BaseLearner, Learner
 from hopfield.learning.schedule import PAPER_AGENTS, PAPER_RELAXATIONS, Schedule, schedule_for
 from hopfield.networks.generators import random_games, random_stream
 from hopfield.networks.network import MAX_AGENTS
@@ -122,10 +123,10 @@ class _Subject:
         self._network, self._seed, self._stop = random_games(agents, seed=(seed, number)), (seed, number), stop
         self._baselines: dict[int, np.ndarray] = {}
 
-    def _learner(self, schedule: Schedule, purpose: int) -> Learner:
-        return Learner(self._network, schedule, random_stream(self._seed, purpose))
+    def _learner(self, schedule: Schedule, purpose: int) -> BaseLearner:
+        return learner_for(self._network, schedule, random_stream(self._seed, purpose))
 
-    def _ends(self, learner: Learner, count: int, learning: bool = False) -> np.ndarray:
+    def _ends(self, learner: BaseLearner, count: int, learning: bool = False) -> np.ndarray:
         pieces = []
         for start, stop in spans(count, learner.batch):
             if self._stop.is_set():
@@ -150,11 +151,13 @@ class _Subject:
 
     def panels(self, schedule: Schedule) -> Panels:
         """Repeat `run`, keeping its details."""
-        naive, learner = self._learner(schedule, 3), self._learner(schedule, 2)
+        learner = self._learner(schedule, 2)
         during = self._network.utilities(self._ends(learner, schedule.relaxations, learning=True))
         after = self._network.utilities(self._ends(learner, PAPER_RELAXATIONS))
         ends = self._before(schedule), during, after
-        return traced(utility_of(self._network), naive, learner, ends, schedule.relaxations)
+        naive = Learner(self._network, schedule.paused(), random_stream(self._seed, 3))
+        learned = Learner(learner.network(), schedule.paused(), learner.stream)
+        return traced(utility_of(self._network), naive, learned, ends, schedule.relaxations)
 
 
 def _outcomes(agents: int, runs: int, seed: int, schedules: Sequence[Schedule]) -> dict[Schedule, Outcome]:

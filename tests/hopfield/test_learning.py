@@ -2,9 +2,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from scipy.stats import chisquare
 
 import hopfield
-from hopfield.learning import relaxation
+from hopfield.learning import joint, relaxation
 from hopfield.learning.protocols import PROTOCOLS
 from hopfield.learning.schedule import schedule_for
 from hopfield.networks.generators import random_stream
@@ -48,25 +49,58 @@ def test_weights_drift_at_the_rate_that_the_protocol_implies(protocol, lessons):
     assert run.network.symmetric == PROTOCOLS[protocol].mutual
 
 
-@pytest.mark.parametrize("scale", [1, 10**6, 10**12])  # weights of 16, 32 and 64 bits
-@pytest.mark.parametrize(("rate", "ties", "symmetric"), [(1, "stay", True), (-1, "coin", True), (2, "plus", False)])
-def test_continuous_learning_equals_changing_every_weight_at_every_turn(scale, rate, ties, symmetric):
-    size, fields = 7, np.array([20, 0, -20, 0, 0, 40, 0]) * scale
-    weights = hopfield.random_games(size, seed=3, symmetric=symmetric).weights_int * 20 * scale
-    network, stream = hopfield.from_weights(weights, fields), random_stream(5, 3)
+def naive_joint_learning(weights, fields, protocol, rate, ties, stream):
+    """Six relaxations of 40 turns, which change every weight at once and keep no local fields."""
+    size, ends = len(weights), []
     for _ in range(6):
         spins = np.where(stream.random(size) < 0.5, 1, -1)
-        for _ in range(25):
-            agent = int(stream.random() * size)
+        seed = np.uint64(stream.random() * 2**53)
+        for turn in range(40):
+            agent = joint._draw_agent(seed, turn, size)
             field = weights[agent] @ spins + fields[agent]
             if field or ties == "plus":
                 spins[agent] = 1 if field >= 0 else -1
             elif ties == "coin" and stream.random() < 0.5:
                 spins[agent] *= -1
-            weights = weights + (scale // 20 + 1) * rate * (np.outer(spins, spins) - np.eye(size, dtype=int))
-    options = {"rate": (scale // 20 + 1) * rate, "relaxations": 6, "steps": 25, "ties": ties, "seed": 5, "stages": 3}
-    learned = hopfield.learn(network, protocol="continuous", **options).network
-    assert (learned.weights_int * int(learned.unit)).tolist() == weights.tolist()
+            if protocol == "continuous" or turn == 39:
+                weights = weights + rate * (np.outer(spins, spins) - np.eye(size, dtype=int))
+        ends.append(spins)
+    return weights, np.array(ends)
+
+
+@pytest.mark.parametrize("protocol", ["at-end", "continuous"])
+@pytest.mark.parametrize(
+    ("sign", "ties", "symmetric"), [(1, "stay", True), (-1, "coin", True), (1, "coin", False), (1, "plus", False)]
+)
+@pytest.mark.parametrize(
+    ("weight", "rate", "kind", "coarse"),
+    [
+        (20, 1, np.int16, False),
+        (10**6, 1, np.int32, False),
+        (10**12, 1, np.int64, False),
+        (10**9, 10**6, np.int16, True),
+    ],
+)
+def test_joint_lessons_equal_changing_every_weight(protocol, sign, ties, symmetric, weight, rate, kind, coarse):
+    signs = hopfield.random_games(7, seed=3, symmetric=symmetric).weights_int
+    # Sums of six such weights nearly cancel, so their last digits decide.
+    weights = signs * weight + hopfield.random_games(7, seed=4).weights_int * (weight > 20)
+    fields = np.array([2, 0, -2, 0, 0, 4, 0]) * weight + [0, 2, 0, 0, 0, 0, 0]
+    network = hopfield.from_weights(weights, fields)
+    options = {"protocol": protocol, "rate": sign * rate, "relaxations": 6, "steps": 40, "ties": ties}
+    held = joint.learner_for(network, schedule_for(network, **options), random_stream(0))._weights
+    assert (held.columns.dtype, held.scale > 1) == (kind, coarse)
+    for seed in range(3):
+        run = hopfield.learn(network, seed=seed, stages=3, **options)
+        expected, ends = naive_joint_learning(weights, fields, protocol, sign * rate, ties, random_stream(seed, 3))
+        assert (run.network.weights.tolist(), run.network.fields.tolist()) == (expected.tolist(), fields.tolist())
+        assert run.utilities.tolist() == network.utilities(ends).tolist()
+        assert not symmetric or run.qualities.tolist() == network.energies(ends).tolist()
+
+
+def test_turns_go_to_all_agents_alike_and_independently():
+    agents = np.array([joint._draw_agent(np.uint64(12345), turn, 5) for turn in range(20_000)], int)
+    assert chisquare(np.bincount(5 * agents[::2] + agents[1::2])).pvalue > 0.001
 
 
 def test_at_end_learning_adds_each_end_state_once():
