@@ -93,6 +93,11 @@ class Findings:
         self.leave_open(f"The number of fixed points is undecided {where}. That happens {cause}.")
 
     def leave_doubtful_states(self) -> None:
+        for logs in self.describer.doubtful:
+            self.leave_open(
+                f"Whether the equations are defined at or beside the solution {self._place(logs)} is undecided. A "
+                "formula has a pole there, or the edge of its domain."
+            )
         for logs in self.describer.judge.doubtful:
             self.leave_open(
                 f"Whether play rests at {self._place(logs)} is undecided. That happens where the field has no limit at "

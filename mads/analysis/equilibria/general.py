@@ -16,7 +16,7 @@ from mads.models.game.game import Face, Floats
 from mads.numeric.intervals.general.rest import RestEquations
 from mads.numeric.intervals.general.search import Search
 from mads.numeric.intervals.general.units import natural_units
-from mads.numeric.intervals.general.walls import Walls
+from mads.numeric.intervals.general.walls import Walls, is_on_a_pole
 from mads.numeric.intervals.interpreter.assembler import Unsupported
 from mads.numeric.intervals.interpreter.loading import load_interpreter
 
@@ -32,6 +32,8 @@ _MOST_FACTORED = 243  # searches of one face: five variables with two invariant 
 
 def search_face(findings: Findings, face: Face) -> None:
     """Add the face's fixed points, and say what is left open."""
+    if findings.describer.domain.excludes(face):
+        return
     first, starts, is_finished = len(findings.points), np.empty((0, sum(map(len, face)))), False
     try:
         rest = _equations(findings, face)
@@ -95,6 +97,8 @@ class _Listing:
         values = rest.exact_solution(region, enclosure.mean(axis=0))
         if values:
             return self._exact(values, enclosure)
+        if is_on_a_pole(rest, leaf):
+            return None
         reached = ~((low > 0) | (high < 0))
         matters = walls.are_solid | np.isin(range(len(reached)), self._left_out)
         for chosen in (reached, reached & matters):
@@ -136,7 +140,9 @@ def _equations(findings: Findings, face: Face) -> RestEquations:
     if describer.obstacle:
         raise Unsupported(describer.obstacle)
     load_interpreter(findings.budget, narrowing=True)
-    rest = RestEquations(describer.game, face)
+    needs_nash = describer.judge.game.by_agent(lambda learner: learner.rests_only_at_nash)
+    domain = describer.domain.parts_on(face)
+    rest = RestEquations(describer.game, face, domain=domain, unbeaten=np.flatnonzero(needs_nash).tolist())
     if rest.is_underdetermined:
         raise Unsupported(
             "Two actions are alike everywhere on a face, or a variable never moves there, so any fixed points there "

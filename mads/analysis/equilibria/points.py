@@ -7,23 +7,24 @@ from typing import Any
 
 import numpy as np
 import sympy as sp
-from flint import fmpq
+from flint import arb, fmpq
 
 from mads.analysis.convergence.lipschitz import has_bounded_slopes
+from mads.analysis.equilibria.domain import Domain
 from mads.analysis.equilibria.exact import continua, rational_states
 from mads.analysis.equilibria.numerical.multistart import Root
 from mads.analysis.equilibria.point import FixedPoint
 from mads.analysis.equilibria.stability.enclosed import MAX_GENERAL_ENTRIES
 from mads.analysis.equilibria.stability.faces import Faces
-from mads.analysis.equilibria.stability.verdicts import PointJudge, Verdict, balls_around
-from mads.analysis.equilibria.structure.logit_form import LogitForm, in_rationals, logit_form
+from mads.analysis.equilibria.stability.singular import Place
+from mads.analysis.equilibria.stability.verdicts import PointJudge, Verdict
+from mads.analysis.equilibria.structure.logit_form import LogitForm, in_rationals, logit_form, without_kinks_at_rest
 from mads.analysis.equilibria.structure.tabulation import tabulated
 from mads.analysis.states.by_agent import ByAgent
 from mads.analysis.states.starts import logarithm
 from mads.common.runtime.budget import Budget
 from mads.common.status import Status
-from mads.models.expressions.constants import ball, in_sympy, substituted, to_float
-from mads.models.game.faces import may_be_singular
+from mads.models.expressions.constants import in_sympy, to_float
 from mads.models.game.game import Exacts, Face, Floats, Game
 from mads.models.spec.model import Model
 from mads.numeric.intervals.rounding import PADDING
@@ -37,16 +38,20 @@ MAX_GENERAL_DIMENSION = 12
 class Describer:
     """Describes the fixed points of one model. States and boxes given with a face hold that face's actions alone.
 
-    The search is in `game`: the model's logit `form` if it has one, and else the model itself. A point that rests only
-    in that form is described as None.
+    The search is in `game`: the model's logit `form` if it has one, and else the model itself, less any kinks of its
+    rules. A point that rests only in that game, or at which the model is undefined, is described as None.
     """
 
     def __init__(self, model: Model, budget: Budget) -> None:
         self.model, self.budget, whole = model, budget, tabulated(model.evaluated)
-        self.form = (form := logit_form(whole)) and tabulated(form)
-        self.game: Game = self.form or whole
+        form = logit_form(whole)
+        self.form = form and tabulated(form)
+        self.game: Game = self.form or without_kinks_at_rest(whole)
+        self.domain = Domain(model, model.evaluated)
+        self.doubtful: list[Floats] = []  # solutions at which the equations may be undefined
         self.judge = PointJudge(whole, self.form, self.tables, _payoff_noise(model), budget)
-        self.faces = Faces(self.form, budget) if self.form and not self.form.has_same_dynamics else self.judge.faces
+        has_same_dynamics = self.form.has_same_dynamics if self.form else self.game is whole
+        self.faces = self.judge.faces if has_same_dynamics else Faces(self.game, budget)
         self.system = self.faces.system
 
     @cached_property
@@ -99,16 +104,19 @@ class Describer:
         u[:, present] = -boxes.mean(axis=1)
         logs = self.system.softmax(u)
         errors[:, present] = np.abs(boxes - logs[:, None, present]).max(axis=1) * PADDING
-        if self._domains and not all(defined := [self._is_defined(own) for own in logs]):
-            yield from self.proved(face, boxes[defined])
-            return
-        for box, own, error, verdict in zip(
-            boxes, logs, errors, self.judge.proved(face, boxes, logs, errors / self._error_scales(logs)), strict=True
-        ):
-            if (state := rational_states.within(self.game, face, box)) is not None:
+        defined = list(map(self._is_defined_around, logs, errors))
+        kept = np.equal(defined, True)
+        relative = errors[kept] / self._error_scales(logs[kept])
+        verdicts = self.judge.proved(face, boxes[kept], logs[kept], relative)
+        for box, centre, error, is_defined in zip(boxes, logs, errors, defined, strict=True):
+            verdict = next(verdicts) if is_defined else None
+            state = rational_states.within(self.game, face, box)
+            if state is not None:
                 yield self.exact(state)
+            elif self._noted(is_defined, centre):
+                yield self._point(centre, verdict, Status.proved, error=float(error.max()))
             else:
-                yield self._point(own, verdict, Status.proved, error=float(error.max()))
+                yield None
 
     def numerical(self, face: Face, root: Root) -> FixedPoint | None:
         equilibria = self.faces.on(face)
@@ -121,24 +129,23 @@ class Describer:
         logs[values] = variables.snapped(
             logs[values], np.where(errors[values] < 1e-6 * variables.units, errors[values], 0)
         )
-        if not self._is_defined(logs):
-            return None
         present = np.isfinite(logs)
         errors = np.where(present, errors / np.exp(np.where(plain & present, logs, 0)), 0)
         box = logs[present] + np.maximum(errors, 1e-12 * self._error_scales(logs))[present] * [[-1], [1]]
-        if (
-            not root.dimension
-            and (state := rational_states.within(self.game, self.game.face_of(present), box)) is not None
-        ):
+        state = None if root.dimension else rational_states.within(self.game, self.game.face_of(present), box)
+        if state is not None:
             return self.exact(state)
-        verdict = self.judge.numerical(logs, errors / self._error_scales(logs))
+        scales = self._error_scales(logs)
+        if not self._noted(self._is_defined_around(logs, errors.clip(1e-12 * scales, 1e-6 * scales)), logs):
+            return None
+        verdict = self.judge.numerical(logs, errors / scales)
         return self._point(logs, verdict, Status.numerical, dimension=root.dimension)
 
     def exact(self, state: Exacts, **continuum: Any) -> FixedPoint | None:
         """`state` is in flint rationals."""
         chances, values = state[: self.game.actions], state[self.game.actions :]
         logs = np.array([*(_logarithm(int(entry.p), int(entry.q)) for entry in chances), *map(float, values)])
-        if not self._is_defined(logs) or self._is_at_a_pole(state):
+        if not self._is_defined_at(state, logs):
             return None
         return self._point(
             logs, self.judge.exact(state, logs), Status.exact, exact_state=self._fractions(state), **continuum
@@ -155,6 +162,8 @@ class Describer:
         shown, nash = corners, self.nash_corners(corners)
         if nash is not None and len(nash) and not (corners == continua.centre(nash)).all(axis=1).any():
             shown = nash
+        if self.domain and not self.domain.holds_between(corners):
+            self.doubtful.append(self.game.from_linear(continua.centre(corners).astype(float)))
         # Continua of tensor games often cross at their centres, which then do not tell them apart.
         state = continua.centre(shown if self.game.is_pairwise else np.vstack([shown[:1], shown]))
         return self.exact(
@@ -170,32 +179,25 @@ class Describer:
         scales[..., self.game.actions :] = self.system.variables.units + np.abs(logs[..., self.game.actions :])
         return scales
 
-    @cached_property
-    def _domains(self) -> list[sp.Expr]:
-        """What must not be negative for the rewards to be real. Their differences may not show it."""
-        game = self.judge.game
-        formulas = game.distinct_rewards
-        roots = (power.base for own in formulas for power in own.atoms(sp.Pow) if _is_root(power, game))
-        parts = {*roots, *(log.args[0] for own in formulas for log in own.atoms(sp.log))}
-        return [substituted(part, game.constants) for part in parts]
+    def _is_defined_at(self, state: Exacts, logs: Floats) -> bool:
+        if not self.domain:
+            return True
+        values = dict(zip(self.game.state_symbols, map(in_sympy, state), strict=True))
+        return self._noted(self.domain.holds_at(self.game.face_of(state != 0), values), logs)
 
-    def _is_defined(self, logs: Floats) -> bool:
-        values = balls_around(self.game, logs) if self._domains else {}
-        return not any(ball(own, values) < 0 for own in self._domains)
+    def _is_defined_around(self, logs: Floats, errors: Floats) -> bool | None:
+        if not self.domain:
+            return True
+        balls, first = dict(Place.around(self.game, logs, errors).balls), self.game.actions
+        for variable, value, error in zip(self.game.variables, logs[first:], errors[first:], strict=True):
+            balls[variable.symbol] = arb(value, error)
+        return self.domain.holds_in(self.game.face_of(np.isfinite(logs)), balls)
 
-    def _is_at_a_pole(self, state: Exacts) -> bool:
-        """On a face, limits decide instead."""
-        game = self.judge.game
-        if not (self._may_have_poles and (state[: game.actions] != 0).all()):
-            return False
-        rewards = game.stage_rewards(list(map(in_sympy, state)))
-        return any(own.has(sp.zoo) for own in rewards)
-
-    @cached_property
-    def _may_have_poles(self) -> bool:
-        game = self.judge.game
-        state = set(game.state_symbols) if game.formulas else set()
-        return any(may_be_singular(own, state) for own in game.distinct_rewards)
+    def _noted(self, is_defined: bool | None, logs: Floats) -> bool:
+        """A point that may be undefined is not listed, but leaves the list incomplete."""
+        if is_defined is None:
+            self.doubtful.append(logs)
+        return bool(is_defined)
 
     def _point(self, logs: Floats, verdict: Verdict | None, status: Status, **more: Any) -> FixedPoint | None:
         if verdict is None:
@@ -206,10 +208,6 @@ class Describer:
 
     def _fractions(self, states: Exacts) -> ByAgent:
         return ByAgent(self.model, np.frompyfunc(_fraction, 1, 1)(states))
-
-
-def _is_root(power: sp.Pow, game: Game) -> bool:
-    return not substituted(power.exp, game.constants).is_Integer
 
 
 def _payoff_noise(model: Model) -> float:

@@ -159,7 +159,7 @@ def _search_interior(findings: Findings) -> None:
             if not collectives.solve_if_unique(findings):
                 densities.search_interior(findings)
             return
-        is_collective = findings.describer.form and findings.model.is_plain
+        is_collective = findings.describer.form and findings.model.is_plain and not findings.model.domain
         if is_collective and (
             collectives.solve_by_parts(findings, search_part) or collectives.solve_if_unique(findings)
         ):

@@ -7,6 +7,7 @@ from typing import Any
 import sympy as sp
 
 from mads.common.errors import InputError, excerpt
+from mads.models.expressions.domain import delicate_parts, keeping_domain, without_domain
 from mads.models.expressions.parsing import evaluate, exact, symbol
 
 
@@ -22,7 +23,9 @@ def exact_values(given: Mapping[str, Any], kind: str = "Parameter") -> dict[str,
     return {name: None if value is None else exact(value, f"{kind} '{name}'") for name, value in given.items()}
 
 
-def resolve(defined: Mapping[str, sp.Expr | None], kind: str = "Parameter") -> dict[sp.Symbol, sp.Expr]:
+def resolve(
+    defined: Mapping[str, sp.Expr | None], kind: str = "Parameter", keeps_domain: bool = False
+) -> dict[sp.Symbol, sp.Expr]:
     """The exact value of each name, with the others written out. One without a value stands for itself."""
     pending = {symbol(name): value for name, value in defined.items() if value is not None}
     values = {symbol(name): symbol(name) for name in defined}
@@ -33,7 +36,8 @@ def resolve(defined: Mapping[str, sp.Expr | None], kind: str = "Parameter") -> d
         raise InputError(f"{kind}s are defined in a circle: {circle}. Give one of them a number.") from None
     for name in order:
         if name in pending:
-            values[name] = value_of(pending[name], values, f"{kind} '{name}'")
+            find = value_with_domain if keeps_domain else value_of
+            values[name] = find(pending[name], values, f"{kind} '{name}'")
     return values
 
 
@@ -42,3 +46,10 @@ def value_of(expression: sp.Expr, values: Mapping[sp.Symbol, sp.Expr], place: st
         return evaluate(expression, values)
     except InputError as error:
         raise InputError(f"{place}: in '{excerpt(expression)}', {error}") from None
+
+
+def value_with_domain(expression: sp.Expr, values: Mapping[sp.Symbol, sp.Expr], place: str) -> sp.Expr:
+    """The same, with a `Defined` term for each delicate part that cancels as the values are put in."""
+    parts = [value_of(part, values, place) for part in delicate_parts(expression)]
+    meanings = [values[name] for name in expression.free_symbols if name in values]
+    return keeping_domain(without_domain(value_of(expression, values, place)), [*parts, *meanings])

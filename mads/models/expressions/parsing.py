@@ -19,7 +19,9 @@ from mads.common.floats import restore_one
 from mads.models.expressions.comparisons import BY_MARK, Comparison
 from mads.models.expressions.computed import as_float
 from mads.models.expressions.constants import applied, resolved
+from mads.models.expressions.domain import keeping_domain
 from mads.models.expressions.mistakes import advice_on
+from mads.rules.calculus import Defined
 
 Value: TypeAlias = float | Fraction | str | sp.Expr  # a number, or an expression as text or in sympy
 
@@ -68,6 +70,7 @@ _NODES: tuple[Any, ...] = (
     sp.Mul,
     sp.Pow,
     Comparison,
+    Defined,
     *(function for function in FUNCTIONS.values() if function is not sp.sqrt),
 )
 
@@ -102,7 +105,10 @@ def evaluate(expression: sp.Expr, values: Mapping[sp.Symbol, sp.Expr]) -> sp.Exp
     """Substitute values under the parser's limits: `subs` would set out to compute 9^9^9."""
     if not expression.args:
         return values.get(expression, expression)
-    return _apply(expression.func, *(evaluate(part, values) for part in expression.args))
+    arguments = [evaluate(part, values) for part in expression.args]
+    if isinstance(expression, Defined) and arguments[0].is_number:
+        return sp.S.Zero  # a part that is undefined has been refused by now
+    return _apply(expression.func, *arguments)
 
 
 def written(number: sp.Expr) -> str:
@@ -154,7 +160,7 @@ def _exact(value: Any) -> sp.Expr:
     if isinstance(value, sp.Expr):
         return _adopt(value)
     if isinstance(value, str):
-        return parse(value)
+        return parse(value, keeps_domain=True)
     if isinstance(value, bool) or not isinstance(value, Real | Decimal):
         raise InputError(f"'{excerpt(value)}' is not a number. Give a number, or an expression in quotes.")
     if isinstance(value, Integral):
@@ -235,8 +241,10 @@ def _apply(function: Callable[..., sp.Expr], *arguments: sp.Expr) -> sp.Expr:
     return value
 
 
-def parse(text: str, more_functions: Mapping[str, Callable[..., sp.Expr]] | None = None) -> sp.Expr:
-    """An expression from text.
+def parse(
+    text: str, more_functions: Mapping[str, Callable[..., sp.Expr]] | None = None, keeps_domain: bool = False
+) -> sp.Expr:
+    """An expression from text. If it `keeps_domain`, each delicate part that cancels is left as a `Defined` term.
 
     Rules and objectives bring `more_functions` of one argument, which may be an agent's name in quotes. They are
     functions of the state, and so take no comparisons.
@@ -245,7 +253,8 @@ def parse(text: str, more_functions: Mapping[str, Callable[..., sp.Expr]] | None
         raise InputError(f"an expression has more than {MAX_LENGTH:,} characters. Split it with parameters.")
     parser = _Parser(more_functions)
     try:
-        return parser.parse(text)
+        expression = parser.parse(text)
+        return keeping_domain(expression, parser.delicate) if keeps_domain else expression
     except InputError as error:
         raise InputError(f"in '{excerpt(text)}', {error}") from None
     except (SyntaxError, ValueError, IndexError, KeyError):
@@ -262,6 +271,7 @@ class _Parser:
         self.functions = {**FUNCTIONS, **(more_functions or {})}
         self._is_of_the_state = more_functions is not None
         self._atoms: list[re.Match[str]] = []
+        self.delicate: list[sp.Expr] = []  # each quotient, power and call, before anything could cancel it
 
     def parse(self, text: str) -> sp.Expr:
         text = re.sub(r"(?<=[eE])[−–]", "-", text)  # in an exponent, the sign belongs to the number
@@ -310,7 +320,11 @@ class _Parser:
                 return _apply(sp.Add, part(node), *terms)
             case ast.BinOp(op=ast.Mult() | ast.Div() | ast.Pow()):
                 function = {ast.Mult: sp.Mul, ast.Div: operator.truediv, ast.Pow: sp.Pow}[type(node.op)]
-                return _apply(function, part(node.left), part(node.right))
+                left, right = part(node.left), part(node.right)
+                value = _apply(function, left, right)
+                if function is not sp.Mul and value.free_symbols | right.free_symbols:
+                    self.delicate.append(value if function is sp.Pow else sp.Pow(right, -1))
+                return value
             case ast.Compare():
                 if self._is_of_the_state:
                     raise InputError("a comparison has no place here. For a smooth step, use tanh.")
@@ -320,5 +334,6 @@ class _Parser:
             case ast.Call(func=ast.Name(id=name), keywords=[]):
                 called = self._atom(name)[0]
                 if called in self.functions and (len(node.args) == 1 or (node.args and called in ("min", "max"))):
-                    return _apply(self.functions[called], *map(part, node.args))
+                    self.delicate.append(_apply(self.functions[called], *map(part, node.args)))
+                    return self.delicate[-1]
         raise SyntaxError

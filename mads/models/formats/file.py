@@ -88,6 +88,7 @@ def _fields(keys: FileKeys, path: Path) -> dict[str, Any]:
         "parameters": dict.fromkeys(keys.symbols) | keys.parameters,
         "definitions": keys.definitions,
         "assume": keys.assume,
+        "domain": keys.domain,
         "title": keys.title or path.stem,
         "time": keys.time,
         "rule": rule,

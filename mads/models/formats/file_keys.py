@@ -86,6 +86,7 @@ class FileKeys(_Keys):
     nodes: Any = None
     symbols: list[str] = []
     assume: list[str] | str = []
+    domain: list[str] = []
     parameters: dict[str, Any] = {}
     learning: dict[str, Any] = {}
     definitions: dict[str, Any] = {}
@@ -123,7 +124,11 @@ def checked_keys(content: dict[str, Any]) -> FileKeys:
         raise InputError(_explain(min(error.errors(), key=lambda e: e["type"] != "extra_forbidden"))) from None
 
 
-_LISTS = {"symbols": 'symbols = ["V", "C"]', "assume": 'assume = ["V, C > 0", "V < C"]'}
+_LISTS = {
+    "symbols": 'symbols = ["V", "C"]',
+    "assume": 'assume = ["V, C > 0", "V < C"]',
+    "domain": 'domain = ["sqrt(v)"]',
+}
 _KINDS = {
     "string_type": "text in quotes",
     "int_type": "a whole number",

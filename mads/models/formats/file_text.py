@@ -62,6 +62,8 @@ def _top_keys(model: Model) -> dict[str, Any]:
         keys["symbols"] = [name for name, value in model.parameters.items() if value is None]
     if model.assume:
         keys["assume"] = model.assume
+    if model.domain:
+        keys["domain"] = list(map(written, model.domain))
     return keys
 
 

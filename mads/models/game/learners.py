@@ -10,9 +10,11 @@ import sympy as sp
 from mads.common.errors import InputError, excerpt, suggest
 from mads.common.runtime.budget import bounded
 from mads.models.expressions.constants import substituted
+from mads.models.expressions.domain import without_domain
 from mads.models.expressions.parsing import parse, symbol
 from mads.models.expressions.positions import depends_on_state
 from mads.rules import language
+from mads.rules.calculus import Defined
 from mads.rules.dynamics import Dynamics, Response, dynamics_of
 from mads.rules.rule import Rule, named_rule, rule_names
 from mads.rules.time import FLOW, MAP, TIMES
@@ -45,6 +47,12 @@ class Learner(NamedTuple):
     def rest(self) -> Response | None:
         """A logit response with the same fixed points, for this agent's rates."""
         return self.dynamics.rest and Response(*map(self.value, self.dynamics.rest))
+
+    @property
+    def rests_only_at_nash(self) -> bool:
+        """The theorem needs a positive speed, which one that depends on a variable may not be."""
+        speed = self.values.get(language.beta, sp.S.One)
+        return self.dynamics.rule.rests_at_nash and speed != 0 and not depends_on_state(speed)
 
     @property
     def is_boltzmann(self) -> bool:
@@ -105,10 +113,12 @@ def _typed(text: str) -> Rule:
     def total(term: sp.Expr) -> sp.Expr:
         return language.Total(term) if term.has(x, reward) else language.n * term
 
-    change = parse(text, {"sum": total, "mean": lambda term: language.Total(x * term)})
+    change = parse(text, {"sum": total, "mean": lambda term: language.Total(x * term)}, keeps_domain=True)
     for name in sorted(own.name for own in change.free_symbols - {language.n} if "[" in own.name):
         raise InputError(f"'{name}' has no place in a rule, which knows x and reward. Put it in a reward formula.")
-    rule = Rule(text, change.xreplace({x: language.x, reward: language.reward}), times=(FLOW, MAP))
+    change = change.xreplace({x: language.x, reward: language.reward})
+    domain = tuple(sorted((term.args[0] for term in change.atoms(Defined)), key=sp.default_sort_key))
+    rule = Rule(text, without_domain(change), times=(FLOW, MAP), domain=domain)
     forms = (dynamics_of(rule, time, False, frozenset()) for time in rule.times)
     if bounded(lambda: [(own.fields, own.ignores_common_reward, own.rest) for own in forms], seconds=10) is None:
         raise InputError("the formula is too involved to derive from. Write it with fewer products of sums.")

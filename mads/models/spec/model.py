@@ -16,9 +16,10 @@ from mads.common.results import Result
 from mads.common.status import Status
 from mads.models.expressions.assumptions import Assumption
 from mads.models.expressions.computed import rounding_of
+from mads.models.expressions.domain import delicate_parts, without_domain
 from mads.models.expressions.exact_tables import table_rounding
-from mads.models.expressions.parameters import exact_values, resolve, value_of
-from mads.models.expressions.parsing import symbol
+from mads.models.expressions.parameters import exact_values, resolve, value_of, value_with_domain
+from mads.models.expressions.parsing import exact, symbol
 from mads.models.game.game import Game
 from mads.models.game.learners import Learner, as_rule
 from mads.models.grids.placement import Placement
@@ -51,6 +52,7 @@ class Model(Specification, Result):
     learning           rates by name, as {"alpha": 0}, for the agents that do not state them. They are no parameters
     definitions        names for expressions, which are written out wherever they stand
     assume             what holds for the parameters, as ["V, C > 0", "0 < alpha < 1"]
+    domain             formulas that must be defined at a fixed point. It gains what cancels, as in "sqrt(v)^2"
 
     >>> from mads import Agent, Payoff
     >>> model = Model([Agent("X", 2)], [Payoff("X", [], ["r", 0])], {"r": 0.1, "alpha": 1})
@@ -69,7 +71,9 @@ class Model(Specification, Result):
         self._take_settings()
         checks.check_agents(self)
         self._make_parameters_exact()
+        self._set(domain=tuple(exact(part, "The domain") for part in self.domain))
         self._write_out_definitions()
+        self._set(**rewriting.with_domain_apart(self))
         self._set(**rewriting.without_probabilities_in_tables(self))
         self._give_agents_their_rates()
         self._set(parameters=FrozenMapping({**self.parameters, **usage.checked_defaults(self)}))
@@ -195,10 +199,24 @@ class Model(Specification, Result):
                 "its orbits. To stop the clock, add a parameter named t."
             )
 
+    @cached_property
+    def delicate_parts(self) -> set[sp.Expr]:
+        """The quotients, roots and logarithms of the state as they were typed, some of which the `game` has lost."""
+        parts = delicate_parts(*self.domain)
+        if self.variables:
+            typed, pending = set(), {entry for _, entry in self.entries()}
+            while pending:  # through the parameters that the entries name, and those that these name
+                typed |= delicate_parts(*pending)
+                names = {name.name for entry in pending for name in entry.free_symbols & self.moving_symbols}
+                pending = {self.parameters[name] for name in names if name in self.parameters}
+            parts |= {part for part in typed if not part.free_symbols.isdisjoint(self.moving_symbols)}
+        return {part for part in parts if rewriting.is_of_the_state(self, part)}
+
     def in_state_symbols(self, expression: sp.Expr, place: str) -> sp.Expr:
         """With `probability` symbols for each `Agent[action]`, variable, `payoff(Agent)` and the `welfare`."""
         values = {symbol(name): value for name, value in self.game.variable_values.items()}
         expression = value_of(expression, resolve(self.definitions), place) if self.definitions else expression
+        expression = without_domain(expression)
         return lowering.with_outcomes(self, self.stated, expression, place).xreplace(values)
 
     def provenance(self, seed: int | None = None, **tolerances: float) -> Provenance:
@@ -243,10 +261,12 @@ class Model(Specification, Result):
         if not self.definitions:
             return
         checks.check_definitions(self)
-        meanings = resolve(self.definitions, "Definition")
+        meanings = resolve(self.definitions, "Definition", keeps_domain=True)
 
         def written_out(entry: sp.Expr) -> sp.Expr:
-            return value_of(entry, meanings, "With the definitions") if entry.free_symbols & meanings.keys() else entry
+            if entry.free_symbols.isdisjoint(meanings):
+                return entry
+            return value_with_domain(entry, meanings, "With the definitions")
 
         parameters = {name: None if value is None else written_out(value) for name, value in self.parameters.items()}
         self._set(**rewriting.rewritten(self, written_out), parameters=parameters)

@@ -9,14 +9,16 @@ import numpy as np
 import sympy as sp
 
 from mads.common.errors import InputError
+from mads.models.expressions.domain import without_domain
 from mads.models.expressions.exact_tables import exact_table, table_rounding
 from mads.models.expressions.parsing import is_probability, symbol
 from mads.models.game.game import Exacts
-from mads.models.kinds.domains import PayoffFunction
+from mads.models.kinds.domains import OTHER, OWN, PayoffFunction
 from mads.models.kinds.links import is_echo
 from mads.models.kinds.parts import Agent, Payoff, Reward, Task
 from mads.models.kinds.variables import Variable
 from mads.models.spec.specification import Specification
+from mads.rules.calculus import Defined
 
 Rewrite = Callable[[sp.Expr], sp.Expr]
 
@@ -41,8 +43,28 @@ def rewritten(model: Specification, rewrite: Rewrite) -> dict[str, Any]:
             for function in model.payoff_functions
         ),
         "states": states,
+        "domain": tuple(map(new, model.domain)),
         "learning": {name: new(value) for name, value in model.learning.items()},
     }
+
+
+def with_domain_apart(model: Specification) -> dict[str, Any]:
+    """The model's parts without their `Defined` terms, and its `domain` with what those hold."""
+    stated = [*model.parameters.values(), *model.learning.values(), *(entry for _, entry in model.entries())]
+    lost = {term.args[0] for entry in stated if entry is not None for term in entry.atoms(Defined)}
+    if not lost:
+        return {}
+    parameters = {name: None if value is None else without_domain(value) for name, value in model.parameters.items()}
+    parts = {without_domain(part) for part in (*model.domain, *lost) if is_of_the_state(model, part)}
+    domain = sorted((part for part in parts if not part.is_number), key=sp.default_sort_key)
+    return rewritten(model, without_domain) | {"parameters": parameters, "domain": tuple(domain)}
+
+
+def is_of_the_state(model: Specification, formula: sp.Expr) -> bool:
+    """Whether it has one value at a state, as a count in a group and a continuous action have not."""
+    names = {name.name for name in formula.free_symbols}.difference(model.parameters, model.variable_names)
+    is_count = "count" not in model.names and any(name.startswith("count[") for name in names)
+    return not is_count and names.isdisjoint({OWN.name, OTHER.name})
 
 
 def without_probabilities_in_tables(model: Specification) -> dict[str, Any]:

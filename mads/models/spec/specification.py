@@ -45,6 +45,7 @@ class Specification:
     learning: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
     definitions: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
     assume: Sequence[str] = field(default=(), kw_only=True)
+    domain: Sequence[Any] = field(default=(), kw_only=True)
     placement: Placement | None = field(default=None, kw_only=True)  # of the grids; the model chooses it
 
     @cached_property
@@ -146,6 +147,7 @@ class Specification:
             add(function.place, function.formula)
         for variable in self.variables:
             add(variable.place, variable.change, *variable.numbers)
+        add("The domain", *self.domain)
         if self.states:
             entries.extend(self.states.entries())
         return entries

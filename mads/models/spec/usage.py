@@ -35,7 +35,7 @@ def names_in_use(model: Specification, with_rates: bool = True) -> dict[str, str
     formulas = {formula for reward in model.rewards for formula in reward.formulas}
     functions = {function.formula for function in model.payoff_functions}
     functions |= {agent.domain.start for agent in model.agents if agent.domain}
-    changes = {variable.change for variable in model.variables}
+    changes = {*model.domain, *(variable.change for variable in model.variables)}
 
     def is_built_in(name: str, entry: sp.Expr) -> bool:
         """Whether the name is one of the words that this kind of entry knows."""

@@ -20,6 +20,7 @@ from mads.analysis.bifurcations.proof import critical
 from mads.analysis.bifurcations.proof.cover import Cover, Obstacle
 from mads.analysis.bifurcations.proof.stretches import Stretch, union, without
 from mads.analysis.bifurcations.survey import BranchSurvey
+from mads.analysis.equilibria.domain import Domain
 from mads.analysis.equilibria.points import MAX_GENERAL_DIMENSION
 from mads.analysis.equilibria.stability.enclosed import MAX_GENERAL_ENTRIES
 from mads.common.runtime import progress
@@ -120,7 +121,12 @@ class Proof:
         self._check_the_model(game, at_centre)
         faces, units, parameter = _faces(game), natural_units(at_centre), symbol(self.span.name)
         load_interpreter(self.budget, narrowing=True)
-        return {face: Cover(RestEquations(game, face, parameter, (), units), self.span) for face in faces}
+        domain = Domain(window.model, game)
+        return {
+            face: Cover(RestEquations(game, face, parameter, domain.parts_on(face), units), self.span)
+            for face in faces
+            if not domain.excludes(face)
+        }
 
     def _check_the_model(self, game: Game, at_centre: Game) -> None:
         if self.survey.window.model.densities:

@@ -60,7 +60,7 @@ class PointJudge:
         self.count_as_players(game.agents)
         self.doubtful: list[Floats] = []
         self._keeps_faces = game.by_action(lambda learner: learner.dynamics.is_logarithmic)
-        self.needs_nash = game.by_action(_rests_only_at_nash)
+        self.needs_nash = game.by_action(lambda learner: learner.rests_only_at_nash)
 
     def count_as_players(self, players: int) -> None:
         """Whether a point is a Nash equilibrium is asked of so many agents, and only if none of them forgets."""
@@ -341,13 +341,7 @@ def _sizes(game: Game, logs: Floats) -> Floats:
     return np.append(np.exp(logs[: game.actions]), np.ones(len(game.variables)))
 
 
-def _rests_only_at_nash(learner: Learner) -> bool:
-    """The theorem needs a positive speed, which one that depends on a variable may not be."""
-    speed = learner.values.get(language.beta, sp.S.One)
-    return learner.dynamics.rule.rests_at_nash and speed != 0 and not depends_on_state(speed)
-
-
 def _rests_only_at_ties(learner: Learner) -> bool:
     rest = learner.rest
     is_selection = rest is not None and rest.loss == 0 and rest.reward == language.reward and rest.gain != 0
-    return _rests_only_at_nash(learner) or (is_selection and not any(map(depends_on_state, learner.rates)))
+    return learner.rests_only_at_nash or (is_selection and not any(map(depends_on_state, learner.rates)))

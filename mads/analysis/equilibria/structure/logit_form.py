@@ -69,6 +69,17 @@ def logit_form(game: Game) -> LogitForm | None:
     return replace(form, terms=(), formulas=formulas, has_same_rewards=False)
 
 
+def without_kinks_at_rest(game: Game) -> Game:
+    """A game whose fixed points include the game's own, for one that has no logit form.
+
+    A rule that rests at Nash equilibria has a kink at each, which defeats Newton's and Krawczyk's methods. Selection is
+    smooth, and rests there too.
+    """
+    selection = Learner(dynamics_of(_RESPONSE, game.time, False, frozenset()), (sp.S.Zero, sp.S.One))
+    learners = tuple(game.by_agent(lambda learner: selection if learner.rests_only_at_nash else learner))
+    return game if learners == game.learners else replace(game, learners=learners)
+
+
 def in_rationals(game: AnyGame) -> AnyGame | None:
     """The game in flint rationals, which are much faster than sympy's."""
     return None if game.has_formulas or not game.is_rational else game.mapped(lambda entry: fmpq(entry.p, entry.q))

@@ -11,6 +11,7 @@ from fractions import Fraction
 import numpy as np
 import sympy as sp
 
+from mads.analysis.equilibria.domain import Domain
 from mads.analysis.equilibria.point import FixedPoint
 from mads.analysis.equilibria.structure.tabulation import tabulated
 from mads.analysis.states.by_agent import ByAgent
@@ -36,7 +37,7 @@ def as_tables(model: Model) -> Model | None:
     if model.rounding.uncertainty or not all(_fills_its_range(game, variable) for variable in game.variables):
         return None
     tables = tabulated(_with_shares(game))
-    if tables.formulas:
+    if tables.formulas or Domain(model, game):
         return None
     agents = [_with_numbers(model, position) for position in range(game.agents)]
     agents += [Agent(name, _ENDS, rule="replicator", alpha=0, beta=1) for name in model.variable_names]

@@ -40,9 +40,10 @@ class RestEquations:
     The logarithm of a `lifted` action is an unknown of its own, tied to its probability by an equation, so that it
     survives an underflow.
 
-    game     evaluated, but for the `parameter`
-    domain   formulas that must be defined at a solution. They may have cancelled from the equations
-    units    the size of each variable, if the game's `natural_units` are known already
+    game       evaluated, but for the `parameter`
+    domain     formulas that must be defined at a solution. They may have cancelled from the equations
+    units      the size of each variable, if the game's `natural_units` are known already
+    unbeaten   agents whose solutions are of no interest where an absent action earns more
     """
 
     def __init__(
@@ -52,6 +53,7 @@ class RestEquations:
         parameter: sp.Symbol | None = None,
         domain: Sequence[sp.Expr] = (),
         units: Floats | None = None,
+        unbeaten: Sequence[int] = (),
     ) -> None:
         self.game, self.face, self.program = game, face, Program()
         self.units = natural_units(game) if units is None else units
@@ -81,6 +83,8 @@ class RestEquations:
             self._add_agent(agent)
         for variable in self._limited.variables:
             self._add_variable(variable)
+        for agent in unbeaten:
+            self._add_best_replies(agent)
         used = self.program.needed([*self._conditions, *self._redundant]) if liftable else set()
         self.lifted = [index for index in self.actions if logarithm_of(probability(index)) in used]
         self.partners = np.array([self.actions.index(index) for index in self.lifted], dtype=int)
@@ -221,6 +225,14 @@ class RestEquations:
             self.changes |= enumerate(found, len(self._conditions))
         self._conditions += [*found[: count - 1], sp.Add(*self.state[actions]) - 1]
         self._redundant += found[count - 1 :]
+
+    def _add_best_replies(self, agent: int) -> None:
+        """This rules out early what is no Nash equilibrium, whole continua too."""
+        present, part = self.blocks[agent], self.game.slices[agent]
+        for index in set(range(part.start, part.stop)).difference(present):
+            gain = self.rewards[index] - self.rewards[present[0]]
+            if not gain.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
+                self._redundant.append(sp.Max(0, gain, evaluate=False))
 
     def _add_variable(self, variable: VariableBlock) -> None:
         change = self.changes[len(self._conditions)] = self.at_state(variable.change)

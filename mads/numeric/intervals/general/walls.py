@@ -88,3 +88,33 @@ class Walls:
     def _blocks_with(self, unknowns: set[int]) -> list[Sequence[int]]:
         blocks = ([self.rest.actions.index(index) for index in self.rest.blocks[agent]] for agent in self.rest.mixing)
         return [block for block in blocks if unknowns.intersection(block)]
+
+
+def is_on_a_pole(rest: RestEquations, leaf: Floats) -> bool:
+    """Whether it is shown that a leaf's solution is a pole that has cancelled from the equations.
+
+    It is if the denominator shares a factor with one equation, and that factor has a root there with the others.
+    """
+    region, enclosure = leaf
+    parts = (term.args[0] for term in rest.domain)
+    for denominator in (part.base for part in parts if part.is_Pow and part.exp.is_negative):
+        (low,), (high,) = rest.lowering.ranges([denominator], enclosure[None])[0]
+        if not low <= 0 <= high:
+            continue
+        factors = _factors(rest, denominator)
+        for number, equation in enumerate(rest.equations[: len(rest.entries)]):
+            for factor in factors & _factors(rest, equation):
+                equations = [*rest.equations[:number], factor, *rest.equations[number + 1 :]]
+                (proved,), _, (box,) = Krawczyk(rest.lowering, equations).isolate(enclosure[None])
+                if proved and (region[0] <= box[0]).all() and (box[1] <= region[1]).all():
+                    return True
+    return False
+
+
+def _factors(rest: RestEquations, expression: sp.Expr) -> set[sp.Expr]:
+    """Those of its numerator, on the simplices."""
+    lasts = {rest.state[block[-1]]: 1 - sp.Add(*rest.state[block[:-1]]) for block in rest.blocks if len(block) > 1}
+    numerator = sp.numer(sp.together(rest.program.exactly([expression], {})[0].xreplace(lasts)))
+    factored = bounded(sp.factor, numerator, seconds=1)
+    powers = () if factored is None else (factor.as_base_exp() for factor in sp.Mul.make_args(factored))
+    return {base for base, exponent in powers if exponent.is_positive and not base.is_number}
