@@ -54,7 +54,7 @@ def json_pieces(value: Any) -> Iterator[str]:
 def _entries(record: Mapping[Any, Any]) -> Iterable[tuple[Any, Any]]:
     """A `state` brings along what belongs beside it in every result, such as a model's variables."""
     beside = getattr(record.get("state"), "beside", None)
-    return ({**beside(record.get("log_state")), **record} if beside else record).items()
+    return ({**beside(), **record} if beside else record).items()
 
 
 def _array_text(array: Any) -> str:

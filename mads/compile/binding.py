@@ -19,8 +19,8 @@ class Binding:
         self.names, self.firsts = names, np.cumsum([0, *map(len, arrays)])
         numbers: dict[sp.Expr, int] = {}
         distinct = {id(array): array for array in arrays}
-        places = {key: [numbers.setdefault(entry, len(numbers)) for entry in own] for key, own in distinct.items()}
-        listed = {key: np.array(own, dtype=np.intp) for key, own in places.items()}
+        places = {key: [numbers.setdefault(entry, len(numbers)) for entry in array] for key, array in distinct.items()}
+        listed = {key: np.array(indices, dtype=np.intp) for key, indices in places.items()}
         self.entries = list(numbers)
         self.places = np.concatenate([np.empty(0, np.intp), *(listed[id(array)] for array in arrays)])
         self._last: tuple[bytes | None, Floats] = None, np.empty(0)
@@ -43,7 +43,8 @@ class Binding:
         if values.size != len(self.names):
             return self._filled(self._fixed, self._functions(None), values)
         # One step of a path follower asks many times at the same values.
-        if (last := self._last)[0] != (key := values.tobytes()):
+        last, key = self._last, values.tobytes()
+        if last[0] != key:
             last = self._last = key, self._filled(self._fixed, self._functions(None), values.reshape(-1))
         return last[1].reshape(*values.shape[:-1], -1).copy()
 
@@ -100,6 +101,8 @@ def kernel_numbers(game: Game) -> list[Sequence[sp.Expr] | Exacts]:
     distinct = dict(zip(keys, (term.table for term in game.terms), strict=True))
     tables = {key: (table - table[-1] if key[1] else table).ravel() for key, table in distinct.items()}
     constants = [[game.constants[name]] for name in formula_parameters(game)]
-    rates = game.by_agent(lambda own: tuple(sp.S.Zero if depends_on_state(rate) else rate for rate in own.rates))
+    rates = game.by_agent(
+        lambda learner: tuple(sp.S.Zero if depends_on_state(rate) else rate for rate in learner.rates)
+    )
     chain: list[Any] = [game.chain.discounts, *map(np.ravel, game.chain.tables)] if game.chain else []
     return [*rates, *constants, *map(tables.__getitem__, keys), *chain]

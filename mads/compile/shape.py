@@ -96,17 +96,19 @@ class Shape(NamedTuple):
     @property
     def key(self) -> str:
         """Text that tells shapes apart, in any process."""
-        rules = [(own.is_logarithmic, own.ignores_common_reward, own.mutates) for own in self.dynamics]
-        fields = [fingerprint(sp.Tuple(*own.rates, *own.fields)) for own in self.dynamics]
-        formulas = [(own.agent, fingerprint(sp.Tuple(*own.rewards))) for own in self.formulas]
+        rules = [(rule.is_logarithmic, rule.ignores_common_reward, rule.mutates) for rule in self.dynamics]
+        fields = [fingerprint(sp.Tuple(*rule.rates, *rule.fields)) for rule in self.dynamics]
+        formulas = [(formula.agent, fingerprint(sp.Tuple(*formula.rewards))) for formula in self.formulas]
         rates = [(place, fingerprint(rate)) for place, rate in self.varying_rates]
         tables = self.sizes, self.terms, self.partners, self.chain
         return repr((*tables, rules, fields, formulas, self.parameters, rates, motions_key(self.motions)))
 
     def packed(self) -> "Shape | None":
         """The packed shape, if the agents differ only in their numbers and in whom they play."""
-        tables = [[against for agent, against in self.terms if agent == own] for own in range(len(self.sizes))]
-        kinds = {(*kind, *map(len, own)) for *kind, own in zip(self.sizes, self.dynamics, tables, strict=True)}
+        tables = [[against for agent, against in self.terms if agent == paid] for paid in range(len(self.sizes))]
+        kinds = {
+            (*kind, *map(len, opponents)) for *kind, opponents in zip(self.sizes, self.dynamics, tables, strict=True)
+        }
         if len(kinds) > 1 or self.formulas or self.motions or self.chain or not 2 <= len(self.sizes) <= _MOST_PACKED:
             return None
         slots = [list(zip(*table, strict=True)) for table in zip(*tables, strict=True)]
@@ -125,8 +127,8 @@ class Shape(NamedTuple):
         for dynamics, part in zip(self.dynamics, game.slices, strict=False):
             if not dynamics.is_logarithmic:
                 level = program.name((1 + sp.Add(*u[part])) / len(x[part]))
-                for probability, own in zip(x[part], u[part], strict=True):
-                    program.name(level - own, probability)
+                for probability, entry in zip(x[part], u[part], strict=True):
+                    program.name(level - entry, probability)
                     program.name(sp.log(sp.Max(probability, SMALLEST_PROBABILITY)), logarithm_of(probability))
         for place, rate in self.varying_rates:
             program.name(program.add_formulas([rate], slots)[0], _varying(place))
@@ -136,7 +138,7 @@ class Shape(NamedTuple):
         if self.chain:
             rewards = game.with_future(x, np.array(list(map(program.name, rewards))), program.name)
         # A reward that is used once stays in the open, so that the rates can be multiplied into its table.
-        if centred or any(sp.Tuple(*own.fields).count(language.reward) > 1 for own in self.dynamics):
+        if centred or any(sp.Tuple(*rule.fields).count(language.reward) > 1 for rule in self.dynamics):
             rewards[:] = list(map(program.name, rewards))
         # The game of tables has no variables, so in its vectors the last rewards follow the actions.
         u = [*u[: len(x)], *u[len(x) + len(self.motions) :]]
@@ -153,8 +155,8 @@ class Shape(NamedTuple):
         varying, sizes = dict(self.varying_rates), self.sizes + self.sizes[:1] * len(self.partners)
         slots = (_varying(place) if place in varying else slot(place) for place in count())
         learners = tuple(
-            Learner(own, tuple(islice(slots, len(own.rates) + own.mutates * size**2)))
-            for own, size in zip(self.dynamics, sizes, strict=False)
+            Learner(rule, tuple(islice(slots, len(rule.rates) + rule.mutates * size**2)))
+            for rule, size in zip(self.dynamics, sizes, strict=False)
         )
         parameters, terms = {name: next(slots) for name in self.parameters}, []
         for agent, against in self.terms:
@@ -168,7 +170,7 @@ class Shape(NamedTuple):
             players, states = self.chain
             discounts = tuple(islice(slots, players))
             shapes = [(*sizes[state : players * states : states], states) for state in range(states)]
-            chain = MarkovChain(discounts, tuple(np.reshape(list(islice(slots, prod(own))), own) for own in shapes))
+            chain = MarkovChain(discounts, tuple(np.reshape(list(islice(slots, prod(axes))), axes) for axes in shapes))
         return Game(sizes, learners, tuple(terms), chain=chain), parameters
 
 

@@ -169,12 +169,13 @@ class Variables:
             )
 
     def snapped(self, values: Floats, errors: Floats | float = 0.0) -> Floats:
-        """A solution's values inside their ranges, and on any end from which their `errors` cannot tell them."""
+        """A solution's values inside their ranges, and on 0 or any end from which their `errors` cannot tell them."""
         values = np.clip(values, self.low, self.high)
         reach = np.maximum(errors, _ROUNDING * self.units)
         for number, variable in enumerate(self._blocks):
             column = values[..., number]
-            for end in (*(substituted(end, self._constants) for end in variable.ends), *(variable.range or ())):
+            ends = (substituted(end, self._constants) for end in variable.ends)
+            for end in (sp.S.Zero, *ends, *(variable.range or ())):
                 column[np.abs(column - to_float(end)) <= reach[..., number]] = to_float(end)
         return values
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mads.analysis.equilibria.stability.ess import has_ess, is_ess
-from mads.analysis.states.by_agent import SHOWN_AGENTS, ByAgent, distribution_text, number_text
+from mads.analysis.states.by_agent import SHOWN_AGENTS, ByAgent, distribution_text, number_text, value_text
 from mads.analysis.states.readouts import Readouts
 from mads.analysis.states.strategies import known_strategies
 from mads.common.results import Record
@@ -103,7 +103,7 @@ class FixedPoint(Readouts, Record):
         return distribution_text(self.log_state[name])
 
     def place(self) -> str:
-        values = [f"{name} = {number_text(value)}" for name, value in self.variables.items()]
+        values = [f"{name} = {value_text(value)}" for name, value in self.variables.items()]
         return ", ".join(filter(None, [place(self.model, self.coordinates), *values[:SHOWN_AGENTS]]))
 
     def as_record(self) -> dict[str, Any]:

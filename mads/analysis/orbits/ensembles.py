@@ -70,8 +70,8 @@ class Ensemble(Readouts, Result):
         ends = state_columns(self.model, self.log_state.flat)
         with np.errstate(divide="ignore"):
             starts = {
-                f"start {name}": own
-                for name, own in observables(self.model, self.model.game.from_linear(self.start.flat)).items()
+                f"start {name}": column
+                for name, column in observables(self.model, self.model.game.from_linear(self.start.flat)).items()
             }
         return pandas.DataFrame({**self.varied, **starts, **ends})
 
@@ -86,12 +86,16 @@ def ensemble(
     seed: int = 0,
     threads: int | None = None,
 ) -> Ensemble:
-    """Follow many orbits to the time `until`, on all cores unless `threads` says otherwise.
+    """Follow many orbits at once, and keep where they end.
 
-    `starts` maps agents' names to arrays [start, action] and variables' to arrays [start], or is a number of
-    uniformly random starts. A single distribution or value serves every start, and what is left out starts as in
-    `simulate`.
-    `parameters` maps names to arrays with a value for each orbit. A single value, or a single start, serves all.
+    model        a model, a built-in name or a file
+    starts       arrays [start, action] by agent and [start] by variable, or a number of uniformly random starts.
+                 A single distribution or value serves every start, and what is left out starts as in `simulate`
+    until        the time at which they end
+    parameters   an array by name, with a value for each orbit. A single value, or a single start, serves all
+    tolerance    bounds each step's error, as in `simulate`
+    seed         of the random starts
+    threads      how many share the work; by default all cores. The result does not depend on it
 
     >>> import mads
     >>> starts = {"X": [[0.9, 0.1], [0.1, 0.9]], "Y": [0.6, 0.4]}
@@ -110,15 +114,17 @@ def ensemble(
     if threads is not None:
         threads = checked_count("threads", threads, _MAX_THREADS)
     values = _checked_parameters({} if parameters is None else parameters)
-    model = model.for_ranges({name: (own.min(), own.max()) for name, own in values.items()})
+    model = model.for_ranges({name: (column.min(), column.max()) for name, column in values.items()})
     given = _given_starts(model, {} if starts is None else starts, seed)
     count = _checked_number(model, _common_length([*given.items(), *values.items()]))
-    varied = FrozenMapping({name: read_only(np.repeat(own, count // len(own))) for name, own in values.items()})
+    varied = FrozenMapping(
+        {name: read_only(np.repeat(column, count // len(column))) for name, column in values.items()}
+    )
     variants = Variants(model, varied) if varied else None
     logs = np.empty((count, model.game.size))
     if len(given) < len(model.game.sizes):
         models = map(variants.at, range(count if variants.moves_start else 1)) if variants else [model]
-        logs[:] = [log_start(own, seed) for own in models]
+        logs[:] = [log_start(variant, seed) for variant in models]
     for name, rows in given.items():
         logs[:, model.game.slices[_blocks(model)[name]]] = rows
     with progress.task("Following the orbits", len(logs)) as advanced, methods_used() as used:

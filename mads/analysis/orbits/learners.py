@@ -66,13 +66,22 @@ def learn(
 
     The "printed" rule is Q_i += (delta_ia r - alpha Q_i)/rounds, for the action a and its reward r. The "weighted" rule
     divides r by the probability of a, and so averages to the model's equations. The agents of a map update once a step.
-    The other arguments are those of `simulate`; `tolerance` is the mean field's.
+
+    model       a model, a built-in name or a file
+    until       the last time
+    rounds      how many are played in each unit of time
+    rule        "weighted" or "printed"
+    tolerance   that of the mean field's orbit
+    samples     the number of even times at which the agents are recorded
+    start       {agent: [action]} replaces the model's start
+    seed        of the actions, and of a start that is not given
 
     >>> import mads
     >>> bool(learn(mads.load("matching-pennies"), until=5, rounds=100_000).distance.max() < 0.02)
     True
     """
-    if not (model := load(model)).is_plain:
+    model = load(model)
+    if not model.is_plain:
         raise InputError(
             "Sampling agents are defined for listed actions, without variables, time or states. `mads simulate` "
             "follows this model."

@@ -97,9 +97,11 @@ def simulate(
 ) -> Trajectory:
     """Follow one orbit from time 0. For a map, time counts steps.
 
+    model       a model, a built-in name or a file
     until       the last time. The orbit is recorded at `samples` even times up to it
     times       [time] ascending, in place of both
     tolerance   bounds each step's error in every probability: relative if the rule keeps faces, and else absolute
+                A variable's error is relative to its size, or to its distance from an invariant end
     start       {agent: [action], variable: value} replaces the model's start. What has none starts at random, by `seed`
 
     >>> import mads

@@ -17,7 +17,10 @@ SHOWN_AGENTS = 4
 
 
 class ByAgent(Mapping[str, Any]):
-    """A read-only array whose last axis is the flat state, looked up by agent's name. `flat` is the whole."""
+    """A read-only array whose last axis is the flat state, looked up by agent's name. `flat` is the whole.
+
+    Its `moments` and `time_in_states` are those of probabilities, so a `log_state` has none of its own.
+    """
 
     def __init__(self, model: Model, flat: np.ndarray) -> None:
         self._model = model
@@ -43,19 +46,24 @@ class ByAgent(Mapping[str, Any]):
         """The value of each variable in these states."""
         return variable_values(self._model, self.flat)
 
-    def beside(self, logs: "ByAgent | None" = None) -> dict[str, Any]:
-        """What stands beside these probabilities in JSON. Their `logs` keep a large variable's digits."""
+    @property
+    def moments(self) -> dict[str, dict[str, Any]]:
+        """For each agent with continuous actions: `mean` and `variance`, or on a circle the means `cos` and `sin`."""
+        return moments(self._model, self.flat.astype(float)) if self._model.densities else {}
+
+    @property
+    def time_in_states(self) -> dict[str, Any]:
+        """The share of a Markov game's rounds in each state."""
         model = self._model
-        if model.is_plain:
-            return {"variables": {}}
-        flat = logs.flat if isinstance(logs, ByAgent) else model.game.from_linear(self.flat)
-        more: dict[str, Any] = {"variables": variable_values(model, flat)}
-        if model.densities:
-            more["moments"] = moments(model, self.flat.astype(float))
-        if model.states:
-            shares = np.moveaxis(time_in_states(model.evaluated, flat), -1, 0)
-            more["time_in_states"] = dict(zip(model.states.names, shares, strict=True))
-        return more
+        if not model.states:
+            return {}
+        shares = time_in_states(model.evaluated, model.game.from_linear(self.flat))
+        return dict(zip(model.states.names, np.moveaxis(shares, -1, 0), strict=True))
+
+    def beside(self) -> dict[str, Any]:
+        """What stands beside these probabilities in JSON."""
+        where_present = {"moments": self.moments, "time_in_states": self.time_in_states}
+        return {"variables": self.variables} | {key: value for key, value in where_present.items() if value}
 
 
 def variable_values(model: Model, logs: Floats) -> dict[str, Floats]:
@@ -97,10 +105,16 @@ def state_texts(model: Model, logs: Floats, most: int = SHOWN_AGENTS) -> dict[st
             cells[agent.heading] = "(" + ", ".join(map(number_text, summaries[agent.name].values())) + ")"
         else:
             cells[agent.heading] = distribution_text(logs[part])
-    return cells | {name: number_text(value) for name, value in islice(variable_values(model, logs).items(), most)}
+    return cells | {name: value_text(value) for name, value in islice(variable_values(model, logs).items(), most)}
+
+
+def value_text(value: Any) -> str:
+    """Five digits of a variable, however small its units make it."""
+    return f"{float(value) + 0:.5g}"
 
 
 def number_text(value: Any) -> str:
+    """Five digits of a number of ordinary size, without what rounding leaves of 0."""
     return f"{round(float(value), 12) + 0:.5g}"
 
 

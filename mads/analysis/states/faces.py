@@ -49,7 +49,8 @@ class OnFace:
             self.system.check_ranges(u)
         logs = np.full((*u.shape[:-1], len(self.present)), -np.inf)
         source, target = u.reshape(-1, u.shape[-1]), logs.reshape(-1, len(self.present))
-        for first in range(0, len(source), rows := 1 + _BLOCK // len(self.present)):
+        rows = 1 + _BLOCK // len(self.present)
+        for first in range(0, len(source), rows):
             target[first : first + rows, self.present] = block = self.system.log_state(source[first : first + rows])
             if block[:, : self.system.game.actions].min(initial=0) < -_WIDEST_RANGE:
                 self._check_resolved(self.system.depths(source[first : first + rows]))

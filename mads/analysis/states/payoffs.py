@@ -15,8 +15,8 @@ from mads.models.grids.density import Density
 from mads.models.spec.model import Model
 from mads.numeric.chart import ABSENT
 from mads.numeric.system import System
+from mads.rules import language
 from mads.rules.dynamics import Dynamics
-from mads.rules.language import reward
 from mads.rules.rule import Rule
 from mads.rules.time import FLOW
 
@@ -36,10 +36,10 @@ class Earnings(NamedTuple):
 class _Readout(Dynamics):
     """Its field is the reward itself, so the kernels that run the equations give the rewards too."""
 
-    fields, is_logarithmic, ignores_common_reward = (reward,), True, False
+    fields, is_logarithmic, ignores_common_reward = (language.reward,), True, False
 
 
-_READER = Learner(_Readout(Rule("readout", change=reward), FLOW), ())
+_READER = Learner(_Readout(Rule("readout", change=language.reward), FLOW), ())
 
 
 def earnings_in(model: Model, logs: Floats) -> Earnings:
@@ -51,16 +51,16 @@ def earnings(game: Game, logs: Floats, densities: Mapping[int, Density] | None =
     if not game.agents:
         nobody = np.zeros((*logs.shape[:-1], 0))
         return Earnings(nobody, nobody, nobody.sum(axis=-1))
-    firsts, x = game.offsets[: game.agents], np.exp(logs[..., : (last := game.offsets[game.agents])])
-    own = rewards(game, logs)[..., :last]
-    payoffs = np.add.reduceat(np.where(x > 0, own, 0) * x, firsts, axis=-1)
+    firsts, x = game.offsets[: game.agents], np.exp(logs[..., : game.actions])
+    paid = rewards(game, logs)[..., : game.actions]
+    payoffs = np.add.reduceat(np.where(x > 0, paid, 0) * x, firsts, axis=-1)
     with np.errstate(invalid="ignore"):
         # As a sum of shortfalls, the regret keeps its digits where it is tiny.
-        shortfalls = np.repeat(np.maximum.reduceat(own, firsts, axis=-1), game.sizes[: game.agents], axis=-1) - own
+        shortfalls = np.repeat(np.maximum.reduceat(paid, firsts, axis=-1), game.sizes[: game.agents], axis=-1) - paid
         regret = np.add.reduceat(np.where(x > 0, shortfalls, 0) * x, firsts, axis=-1)
     for agent, density in (densities or {}).items():
         regret[..., agent] = np.maximum(
-            regret[..., agent], density.largest(own[..., density.part]) - payoffs[..., agent]
+            regret[..., agent], density.largest(paid[..., density.part]) - payoffs[..., agent]
         )
     weights = np.tile(time_in_states(game, logs), game.chain.players) if game.chain else 1
     welfare = (payoffs * weights).sum(axis=-1) if game.for_welfare is game else earnings(game.for_welfare, logs).welfare
@@ -120,9 +120,9 @@ def _reader(game: Game, face: Face) -> tuple[System, Floats]:
     """And for each action the part of its reward that is no finite number."""
     game, infinite = game.without_priors().with_limits_on(face), np.zeros(game.size)
     for formula in game.formulas:
-        for entry, own in enumerate(formula.rewards, game.offsets[formula.agent]):
-            if own.has(sp.nan, sp.oo, -sp.oo):
-                infinite[entry] += float(own) if own in (sp.oo, -sp.oo) else np.nan
-    game = game.with_formulas(lambda own: sp.S.Zero if own.has(sp.nan, sp.oo, -sp.oo) else own)
+        for entry, reward in enumerate(formula.rewards, game.offsets[formula.agent]):
+            if reward.has(sp.nan, sp.oo, -sp.oo):
+                infinite[entry] += float(reward) if reward in (sp.oo, -sp.oo) else np.nan
+    game = game.with_formulas(lambda reward: sp.S.Zero if reward.has(sp.nan, sp.oo, -sp.oo) else reward)
     still = tuple(variable._replace(growth=sp.S.Zero, ends=()) for variable in game.variables)
     return System(replace(game, learners=(_READER,) * game.agents, variables=still), measure=False), infinite

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from mads.analysis.states.by_agent import ByAgent, moments, variable_values
-from mads.analysis.states.payoffs import Earnings, earnings_in, time_in_states
+from mads.analysis.states.by_agent import ByAgent
+from mads.analysis.states.payoffs import Earnings, earnings_in
 from mads.common.frozen import FrozenMapping, read_only
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
@@ -21,20 +21,17 @@ class Readouts:
 
     @cached_property
     def variables(self) -> Mapping[str, Any]:
-        return _frozen(variable_values(self.model, self.log_state.flat))
+        return _frozen(self.log_state.variables)
 
     @cached_property
     def moments(self) -> Mapping[str, Mapping[str, Any]]:
         """For each agent with continuous actions: `mean` and `variance`, or on a circle the means `cos` and `sin`."""
-        found = moments(self.model, self.model.game.linear(self.log_state.flat))
-        return FrozenMapping({name: _frozen(own) for name, own in found.items()})
+        return FrozenMapping({name: _frozen(moments) for name, moments in self._probabilities.moments.items()})
 
     @cached_property
     def time_in_states(self) -> Mapping[str, Any]:
         """The share of a Markov game's rounds in each state."""
-        if not (states := self.model.states):
-            return FrozenMapping({})
-        return _by_name(states.names, time_in_states(self.model.evaluated, self.log_state.flat))
+        return _frozen(self._probabilities.time_in_states)
 
     @cached_property
     def payoffs(self) -> Mapping[str, Any]:
@@ -51,8 +48,9 @@ class Readouts:
         """The sum of the payoffs; in a Markov game, weighted by the time in each state."""
         return _value(self._earnings.welfare)
 
-    def earnings_json(self) -> dict[str, Any]:
-        return {"payoffs": self.payoffs, "regret": self.regret, "welfare": self.welfare}
+    @property
+    def _probabilities(self) -> ByAgent:
+        return ByAgent(self.model, self.model.game.linear(self.log_state.flat))
 
     @cached_property
     def _earnings(self) -> Earnings:
@@ -64,7 +62,7 @@ def _by_name(names: tuple[str, ...], values: Floats) -> Mapping[str, Any]:
 
 
 def _frozen(values: Mapping[str, Floats]) -> Mapping[str, Any]:
-    return FrozenMapping({name: _value(own) for name, own in values.items()})
+    return FrozenMapping({name: _value(array) for name, array in values.items()})
 
 
 def _value(array: Floats) -> Any:

@@ -1,4 +1,4 @@
-"""Where orbits start, as log x."""
+"""Where orbits start, as flat states: log x for each action, and the value of each variable."""
 
 import math
 from collections.abc import Mapping
@@ -43,21 +43,23 @@ def log_start(model: Model, seed: int = 0, given: Mapping[str, Any] | None = Non
     given, game = given or {}, model.game
     for name in given.keys() - {*model.names, *model.variable_names}:
         names = [*model.names, *model.variable_names]
-        raise InputError(
-            f"The model has no agent{' or variable' * bool(model.variables)} '{name}'. {suggest(str(name), names)}"
-        )
+        kinds = "agent or variable" if model.variables else "agent"
+        raise InputError(f"The model has no {kinds} '{name}'. {suggest(str(name), names)}")
     logs, known = random_log_states(model, seeded(seed), 1)[0], dict[Any, Any]()
     for agent, part in zip(model.agents, game.slices, strict=False):
         if agent.domain:
-            if (density := given.get(agent.name, agent.domain.start)) is not None:
+            density = given.get(agent.name, agent.domain.start)
+            if density is not None:
                 logs[part] = _density(model, agent.name, density)
-        elif (key := agent.name if agent.name in given else agent.start) is not None:
+        elif agent.name in given or agent.start is not None:
+            key = agent.name if agent.name in given else agent.start  # many agents may share one start
             if key not in known:
                 start = model.exact_start(agent, given.get(agent.name)) or ()
                 known[key] = [logarithm(entry / sum(start)) for entry in start]
             logs[part] = known[key]
     for block, part in zip(model.variable_blocks, game.slices[game.agents :], strict=True):
-        if (start := given.get(block.name, block.start)) is not None:
+        start = given.get(block.name, block.start)
+        if start is not None:
             logs[part] = _variable(model, block, start)
     return logs
 

@@ -24,8 +24,8 @@ def integers(game: Game, reals: int, size: int, work: int) -> tuple[list[int], i
     assert game.chain
     players, states, first = game.chain.players, game.chain.states, reals - sum(map(np.size, game.chain.tables))
     header = [players, states, size, first - players, reals, work]
-    own = size + players * states * (states + 2) + 1
-    return [_callback().address, *header, *game.offsets[: game.chain.blocks + 1]], work + own
+    space = size + players * states * (states + 2) + 1
+    return [_callback().address, *header, *game.offsets[: game.chain.blocks + 1]], work + space
 
 
 @cache
@@ -46,8 +46,8 @@ def _long_run(reals_at: Any, changes_at: Any, integers_at: Any, work_at: Any, _o
     for player in range(players):
         space, discount = spaces[player], reals[player]
         values, unknown = space[states], space[states + 1 if asked else states]
-        own = offsets[player * states : (player + 1) * states + 1]
-        for i in range(own[0], own[-1]):
+        firsts = offsets[player * states : (player + 1) * states + 1]
+        for i in range(firsts[0], firsts[-1]):
             if not asked:
                 stage[i] = out[i]
             out[i] *= 1 - discount
@@ -56,13 +56,13 @@ def _long_run(reals_at: Any, changes_at: Any, integers_at: Any, work_at: Any, _o
             if asked == 2:
                 _add_future(changes[players:], offsets, player, x, x, False, values, discount, out)
                 _add_future(reals[players:], offsets, player, x, x, False, values, changes[player], out)
-                for i in range(own[0], own[-1]):
+                for i in range(firsts[0], firsts[-1]):
                     out[i] -= changes[player] * stage[i]
         else:
             _factorise(reals[players:], offsets, x, discount, space[:states])
         for state in range(states):
             unknown[state] = 0.0
-            for i in range(own[state], own[state + 1]):
+            for i in range(firsts[state], firsts[state + 1]):
                 unknown[state] += x[i] * out[i] + (dx[i] * rows[REWARD, i] if asked else 0.0)
         _solve(space[:states], unknown)
         _add_future(reals[players:], offsets, player, x, x, False, unknown, discount, out)
@@ -79,15 +79,15 @@ def _joint_actions(offsets: Integers, states: int, state: int) -> int:
 @compiled
 def _chance(offsets: Integers, states: int, state: int, joint: int, player: int, x: Floats, dx: Floats) -> Any:
     """That of the others' parts in a joint action, its change, and the entry of the player's own part."""
-    chance, change, own = 1.0, 0.0, 0
+    chance, change, played = 1.0, 0.0, 0
     for other in range((len(offsets) - 1) // states - 1, -1, -1):
         first = offsets[other * states + state]
         joint, action = divmod(joint, offsets[other * states + state + 1] - first)
         if other == player:
-            own = first + action
+            played = first + action
         else:
             chance, change = chance * x[first + action], change * x[first + action] + chance * dx[first + action]
-    return chance, change, own
+    return chance, change, played
 
 
 @compiled(fastmath={"reassoc", "contract"})
@@ -106,11 +106,11 @@ def _add_future(
     states, row = len(values), 0
     for state in range(states):
         for joint in range(_joint_actions(offsets, states, state)):
-            chance, change, own = _chance(offsets, states, state, joint, player, x, dx)
+            chance, change, played = _chance(offsets, states, state, joint, player, x, dx)
             total, moves = 0.0, tables[row : row + states]
             for following in range(states):
                 total += moves[following] * values[following]
-            out[own] += factor * total * (change if is_tangent else chance)
+            out[played] += factor * total * (change if is_tangent else chance)
             row += states
 
 
@@ -122,8 +122,8 @@ def _factorise(tables: Floats, offsets: Integers, x: Floats, discount: float, ma
         for following in range(states):
             matrix[state, following] = following == state
         for joint in range(_joint_actions(offsets, states, state)):
-            chance, _, own = _chance(offsets, states, state, joint, 0, x, x)
-            _subtract(matrix[state], tables[row : row + states], discount * chance * x[own])
+            chance, _, played = _chance(offsets, states, state, joint, 0, x, x)
+            _subtract(matrix[state], tables[row : row + states], discount * chance * x[played])
             row += states
     for k in range(states):
         for i in range(k + 1, states):

@@ -71,7 +71,7 @@ class _Loops:
         for field, target in zip(fields, ("out[i]", "out[memory + i]"), strict=False):
             value = self._shared(field)
             self._write(0, "for i in range(first, first + n):")
-            self._write(1, f"{target} = {self._own(value)}")
+            self._write(1, f"{target} = {self._for_action(value)}")
         return _HEADER + "".join(self._lines)
 
     def _shared(self, expression: sp.Expr) -> sp.Expr:
@@ -87,11 +87,11 @@ class _Loops:
             name = self._sums[expression] = sp.Symbol(f"shared{len(self._sums)}", real=True)
             self._write(0, f"{name} = {'0.0' if is_sum else '-math.inf'}")
             self._write(0, "for i in range(first, first + n):")
-            own = self._own(term)
-            self._write(1, f"{name} += {own}" if is_sum else f"{name} = max({name}, {own})")
+            code = self._for_action(term)
+            self._write(1, f"{name} += {code}" if is_sum else f"{name} = max({name}, {code})")
         return self._sums[expression]
 
-    def _own(self, expression: sp.Expr) -> str:
+    def _for_action(self, expression: sp.Expr) -> str:
         """The code for action i, after the loops over j that it needs."""
         names = {pairs: sp.Symbol(f"pairs{k}") for k, pairs in enumerate(sp.ordered(expression.atoms(Pairs)))}
         for pairs, name in names.items():
@@ -111,7 +111,8 @@ def _compiled(source: str) -> int:
     with caching_in(path.parent):  # which also keeps other threads from a module that is half run
         if name not in sys.modules:
             mark_used(path)
-            if not (is_known := path.exists()):
+            is_known = path.exists()
+            if not is_known:
                 write_whole(path, source)
             module = sys.modules[name] = ModuleType(name)
             try:

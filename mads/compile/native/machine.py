@@ -72,14 +72,13 @@ def _interleave(block: ir.Block) -> None:
     As recorded, one long sum follows another, and the CPU sees too little of the next to work on it meanwhile.
     Stores come last, so that every load reads what was there before the call.
     """
-    waits = {id(own): 0 for own in block.instructions if own.opname == "store"}
-    for own in reversed(block.instructions):
-        for operand in own.operands if id(own) in waits else ():
-            is_fused = own.opname in ("fadd", "fsub") and getattr(operand, "opname", "") == "fmul"
-            waits[id(operand)] = max(waits.get(id(operand), 0), waits[id(own)] + (not is_fused))
-    block.instructions[:] = sorted(
-        (own for own in block.instructions if id(own) in waits), key=lambda own: -waits[id(own)]
-    )
+    waits = {id(step): 0 for step in block.instructions if step.opname == "store"}
+    for step in reversed(block.instructions):
+        for operand in step.operands if id(step) in waits else ():
+            is_fused = step.opname in ("fadd", "fsub") and getattr(operand, "opname", "") == "fmul"
+            waits[id(operand)] = max(waits.get(id(operand), 0), waits[id(step)] + (not is_fused))
+    needed = [step for step in block.instructions if id(step) in waits]
+    block.instructions[:] = sorted(needed, key=lambda step: -waits[id(step)])
 
 
 @cache

@@ -68,14 +68,14 @@ class Value:
 
     def library(self, name: str, *others: Operand) -> "Value":
         """A function of the C library, lane by lane. Left unused, the call is dropped."""
-        arguments = [self._new(own) for own in self._matched(*others)]
+        arguments = [self._new(operand) for operand in self._matched(*others)]
         function = get_or_insert_function(self.builder.module, ir.FunctionType(DOUBLE, [DOUBLE] * len(arguments)), name)
         for attribute in ("readnone", "nounwind", "willreturn"):
             set.add(function.attributes, attribute)  # llvmlite's own list of attributes lacks the last
         if arguments[0].width == 1:
-            return self._new(self.builder.call(function, [own.value for own in arguments]))
+            return self._new(self.builder.call(function, [argument.value for argument in arguments]))
         result = arguments[0].value
-        for lane, scalars in enumerate(zip(*(own.lanes() for own in arguments), strict=True)):
+        for lane, scalars in enumerate(zip(*(argument.lanes() for argument in arguments), strict=True)):
             result = self.builder.insert_element(result, scalars[0].library(name, *scalars[1:]).value, _INDEX(lane))
         return self._new(result)
 
@@ -193,7 +193,8 @@ class Memory:
 def joined(values: Sequence[Value]) -> Value:
     """Side by side in one vector. The last lane is repeated to fill a register, as stray bits can be slow."""
     lanes, builder = [lane for value in values for lane in value.lanes()], values[0].builder
-    vector = ir.Constant(_kind(DOUBLE, width := 1 << (len(lanes) - 1).bit_length()), ir.Undefined)
+    width = 1 << (len(lanes) - 1).bit_length()  # the next power of two
+    vector = ir.Constant(_kind(DOUBLE, width), ir.Undefined)
     for index in range(width):
         vector = builder.insert_element(vector, lanes[min(index, len(lanes) - 1)].value, _INDEX(index))
     return Value(builder, vector)
@@ -218,10 +219,11 @@ def polynomial(coefficients: list[Value], at: Value) -> Value:
 def softmax(logs: Sequence[Value], exp: Callable[[Value], Value]) -> tuple[list[Value], list[Value], list[Value]]:
     """The probabilities in proportion to exp(`logs`), their logarithms, and those less the largest."""
     largest = pairwise(Value.max, logs)
-    levels = [own - largest for own in logs]
-    total = pairwise(add, weights := list(map(exp, levels)))
+    levels = [log - largest for log in logs]
+    weights = list(map(exp, levels))
+    total = pairwise(add, weights)
     scale, shift = total.constant(1) / total, total.library("log")
-    return [own * scale for own in weights], [own - shift for own in levels], levels
+    return [weight * scale for weight in weights], [level - shift for level in levels], levels
 
 
 def doubles(builder: ir.IRBuilder, width: int = 1) -> Arithmetic:

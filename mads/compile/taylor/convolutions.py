@@ -34,12 +34,15 @@ class Convolutions:
         """The sum of left(j) right(order - j) for 0 < j < order, or nothing if there is no such j."""
         if order < 2:
             return []
-        if (width := left(1).width) != right(1).width or self._width < 2 * width:
+        width = left(1).width
+        if width != right(1).width or self._width < 2 * width:
             return [_inner(left, right, order)]
         pairs, size = self._kinds[width, left is right], self._width // width
-        pairs += [(left, right)] * ((left, right) not in pairs)
+        if (left, right) not in pairs:
+            pairs.append((left, right))
         group, lane = divmod(pairs.index((left, right)), size)
-        if len(members := tuple(pairs[group * size :][:size])) == 1:
+        members = tuple(pairs[group * size :][:size])
+        if len(members) == 1:
             return [_inner(left, right, order)]
         return [self._sums(members, order).part(lane * width, width)]
 
@@ -57,5 +60,5 @@ def _inner(left: Series, right: Series, order: int) -> Value:
         places = sorted(range(1, order), key=lambda j: max(j + 0.5, order - j))
         return reduce(add, (left(j) * right(order - j) for j in places))
     pairs = [left(j) * left(order - j) for j in range((order - 1) // 2, 0, -1)]
-    middle = [left(order // 2) * left(order // 2)] * (order % 2 == 0)
+    middle = [] if order % 2 else [left(order // 2) * left(order // 2)]
     return reduce(add, [*middle, reduce(add, pairs) * 2.0] if pairs else middle)

@@ -70,8 +70,11 @@ class Algebra:
             sp.Mul: self._multiply,
             Chain: self._multiply,
             sp.Pow: self._power,
-            Offset: lambda *values: scalars.operations[Offset](*(self.series(own)(0) for own in values)),
-            **{own: partial(self._apply, own) for own in (sp.exp, sp.log, sp.sin, sp.cos, sp.tan, sp.cot, sp.tanh)},
+            Offset: lambda *values: scalars.operations[Offset](*(self.series(value)(0) for value in values)),
+            **{
+                function: partial(self._apply, function)
+                for function in (sp.exp, sp.log, sp.sin, sp.cos, sp.tan, sp.cot, sp.tanh)
+            },
         }
         self.arithmetic = Arithmetic(scalars.number, operations)
 
@@ -85,8 +88,9 @@ class Algebra:
         return element.series()
 
     def _multiply(self, *factors: Element) -> Element:
-        constants = [own for own in factors if isinstance(own, Value)]
-        if not (moving := [own for own in factors if isinstance(own, Sum)]):
+        constants = [factor for factor in factors if isinstance(factor, Value)]
+        moving = [factor for factor in factors if isinstance(factor, Sum)]
+        if not moving:
             return reduce(mul, constants)
         product = reduce(self._times, moving)
         if not constants:
@@ -168,11 +172,11 @@ class Softmax:
         g, sums = [series(order) for series in self.g], []
         for i, x in enumerate(self.x):
             parts = self._sums.inner(x, self._excesses[i], order) + ([x(order) * self.excess(i, 0)] if order else [])
-            parts += [x(0) * own for own in g[i : i + 1]]
+            parts += [x(0) * rate for rate in g[i : i + 1]]
             sums.append(reduce(add, parts) if parts else g[0].constant(0))
         mean = reduce(add, reversed(sums))
-        products = [own - mean * x(0) for own, x in zip(sums, self.x, strict=True)]
-        return products, [*(own - mean for own in g), mean * -1.0]
+        products = [total - mean * x(0) for total, x in zip(sums, self.x, strict=True)]
+        return products, [*(rate - mean for rate in g), mean * -1.0]
 
 
 def _derivative(series: Series) -> Series:
@@ -187,9 +191,10 @@ def _merged(terms: Iterable[tuple[Operand, Series]], constant: Value | None) -> 
 
 
 def _add(*elements: Element) -> Element:
-    constants = [own if isinstance(own, Value) else own.constant for own in elements]
-    constant = reduce(add, present) if (present := [own for own in constants if own is not None]) else None
-    terms = tuple(term for own in elements if isinstance(own, Sum) for term in own.terms)
+    constants = [element if isinstance(element, Value) else element.constant for element in elements]
+    present = [constant for constant in constants if constant is not None]
+    constant = reduce(add, present) if present else None
+    terms = tuple(term for element in elements if isinstance(element, Sum) for term in element.terms)
     return constant if constant is not None and not terms else _merged(terms, constant)
 
 

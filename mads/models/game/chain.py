@@ -59,7 +59,7 @@ class MarkovChain:
         name = np.frompyfunc(shared, 1, 1)
         transitions, identity = name(self.transitions(strategies)), np.eye(self.states, dtype=int).astype(object)
         means = np.reshape(
-            [x @ own for x, own in zip(strategies, stage[: self.blocks], strict=False)], (-1, self.states)
+            [x @ rewards for x, rewards in zip(strategies, stage[: self.blocks], strict=False)], (-1, self.states)
         )
         values = []
         for mean, discount in zip(means, self.discounts, strict=True):

@@ -179,7 +179,7 @@ class Game:
         tables = {id(term.table): term.table for term in self.terms}.values()
         return all(
             entry.is_Rational
-            for entry in chain(*(own.rates for own in set(self.learners)), *(table.flat for table in tables))
+            for entry in chain(*(learner.rates for learner in set(self.learners)), *(table.flat for table in tables))
         )
 
     @cached_property
@@ -210,9 +210,9 @@ class Game:
         if not self.chain:
             return stage
         x = np.array(state, dtype=object)
-        strategies, own = ([vector[part] for part in self.slices] for vector in (x, stage))
-        values = self.chain.values(strategies, own, shared) if values is None else values
-        return np.concatenate([*self.chain.rewards(strategies, own, values), *own[self.chain.blocks :]])
+        strategies, of_round = ([vector[part] for part in self.slices] for vector in (x, stage))
+        values = self.chain.values(strategies, of_round, shared) if values is None else values
+        return np.concatenate([*self.chain.rewards(strategies, of_round, values), *of_round[self.chain.blocks :]])
 
     def stage_rewards(self, state: Sequence[Any]) -> Exacts:
         """Those of a single round, which are all there is outside a Markov game."""

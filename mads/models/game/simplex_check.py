@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product
-from typing import Any
 
 import flint
 import numpy as np
@@ -27,22 +26,22 @@ def check_stays_on_simplex(game: Game, agent: int, place: str) -> None:
     keeps_sum = language.normal_form(language.Total(change)) == 0
     if keeps_sum and learner.dynamics.is_logarithmic and (not game.discrete or learner.dynamics.response):
         return
-    own: dict[str, Any] = {
-        part: tuple(each for each in getattr(game, part) if each.agent == agent) for part in ("terms", "formulas")
-    }
-    game = replace(game, **own, chain=None)
+    terms = tuple(term for term in game.terms if term.agent == agent)
+    formulas = tuple(formula for formula in game.formulas if formula.agent == agent)
+    game = replace(game, terms=terms, formulas=formulas, chain=None)
     for state in _states(game, agent):
-        rates = game.with_rates_at(state).learners[agent].values
         # In floats, as sympy can take minutes over the exponential of a long exact constant.
-        shares, rewards = (list(map(_rounded, own)) for own in (state[part], game.rewards(state)[part]))
-        values = {language.x: shares, language.reward: rewards, **{rate: _rounded(own) for rate, own in rates.items()}}
+        rates = {name: _rounded(rate) for name, rate in game.with_rates_at(state).learners[agent].values.items()}
+        shares, rewards = list(map(_rounded, state[part])), list(map(_rounded, game.rewards(state)[part]))
+        values = {language.x: shares, language.reward: rewards, **rates}
         if sp.nan in rewards:
             continue
         changes = [each.evalf(_DIGITS) for each in Components(size, values)(change).flat]
         if not all(each.is_real for each in changes):
             continue
         where = f"at x = ({', '.join(f'{round(float(x), 3):g}' for x in state[part][:8])})"
-        if abs(total := sum(changes)) > _NOISE * (1 + max(map(abs, changes))):
+        total = sum(changes)
+        if abs(total) > _NOISE * (1 + max(map(abs, changes))):
             raise InputError(
                 f"{place}: the rule leaves the simplex: {where} the changes add up to {float(total):.3g}, not to 0. "
                 'Subtract their sum, as "x*(reward - mean(reward))" does.'
@@ -63,13 +62,21 @@ def _rounded(constant: sp.Expr) -> sp.Expr:
 
 def _states(game: Game, agent: int) -> Iterator[list[sp.Expr]]:
     """States in which the agent mixes, lacks one action or has only one, while the others mix or play one action."""
-    generator, part = np.random.default_rng(0), game.slices[agent]
-    actions = range(part.start, part.stop)
+    generator = np.random.default_rng(0)
+    blocks = [range(part.start, part.stop) for part in game.slices[: game.agents]]
+    actions, others = blocks[agent], blocks[:agent] + blocks[agent + 1 :]
     tried = actions[:_TRIED_ACTIONS] if len(actions) > 1 else ()
-    others = [range(own.start, own.stop) for own in game.slices[: game.agents] if own != part]
-    # Only a map's step can be too long, and it is longest where the rewards are extreme.
-    pure = [{i for own in others for i in own if i != own[k % len(own)]} for k in range(_TRIED_ACTIONS * game.discrete)]
-    for own, theirs in product([(), *({a} for a in tried), *(set(actions) - {a} for a in tried)], [set(), *pure]):
-        drawn, lacking = generator.integers(1, 100, game.size).tolist(), theirs.union(own)
-        weights = [_NEARLY_ABSENT if i in lacking else sp.Integer(weight) for i, weight in enumerate(drawn)]
-        yield [weight / total for own in game.slices for total in [sum(weights[own])] for weight in weights[own]]
+    lacking = [set(), *({action} for action in tried), *(set(actions) - {action} for action in tried)]
+    others_lacking: list[set[int]] = [set()]
+    if game.discrete:  # only a map's step can be too long, and it is longest where the rewards are extreme
+        for played in range(_TRIED_ACTIONS):
+            others_lacking.append({entry for block in others for entry in block if entry != block[played % len(block)]})
+    for ours, theirs in product(lacking, others_lacking):
+        drawn = list(map(sp.Integer, generator.integers(1, 100, game.size).tolist()))
+        weights = [_NEARLY_ABSENT if entry in ours or entry in theirs else weight for entry, weight in enumerate(drawn)]
+        totals = [sum(weights[entry] for entry in block) for block in blocks]
+        state = [weights[entry] / total for block, total in zip(blocks, totals, strict=True) for entry in block]
+        for variable, percent in zip(game.variables, drawn[game.actions :], strict=True):
+            low, high = variable.range or (variable.start, variable.start)
+            state.append(low + (high - low) * percent / 100)
+        yield state

@@ -24,11 +24,13 @@ def expectation(formula: sp.Expr, size: sp.Expr, chances: Mapping[str, sp.Expr],
     counted = {name: _action(name, chances, place) for name in formula.free_symbols if is_count(name)}
     actions, others = [action for action in chances if action in counted.values()], int(size) - 1
     shares = [chances[action] for action in actions]
-    if rest := [chance for action, chance in chances.items() if action not in actions]:
-        shares.append(sp.Add(*rest))
+    uncounted = [chance for action, chance in chances.items() if action not in actions]
+    if uncounted:
+        shares.append(sp.Add(*uncounted))
     if len(shares) == 1 and not counted:
         return formula
-    if (ways := comb(others + len(shares) - 1, others)) > MAX_COMPOSITIONS:
+    ways = comb(others + len(shares) - 1, others)
+    if ways > MAX_COMPOSITIONS:
         raise InputError(
             f"{place}: the group can be made up in {ways:,} ways, and the limit is {MAX_COMPOSITIONS:,}. Use a smaller "
             "group, or count fewer actions."

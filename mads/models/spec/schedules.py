@@ -38,8 +38,11 @@ def schedule_of(model: Model) -> Schedule:
     name = next(iter(names), CLOCK if course == time else "drive" + "_" * max(map(len, taken)) * ("drive" in taken))
     frozen = rewritten(model, lambda entry: entry.xreplace({course: symbol(name)}))
     parameters = {key: value and value.xreplace({course: symbol(name)}) for key, value in model.parameters.items()}
-    used = [*filter(None, parameters.values()), *(own.xreplace({course: symbol(name)}) for _, own in model.entries())]
-    idle = {own.name for own in course.free_symbols.difference(*(entry.free_symbols for entry in used))}
+    used = [
+        *filter(None, parameters.values()),
+        *(entry.xreplace({course: symbol(name)}) for _, entry in model.entries()),
+    ]
+    idle = {unused.name for unused in course.free_symbols.difference(*(entry.free_symbols for entry in used))}
     start = course.xreplace({time: sp.S.Zero}).xreplace(model.substitutions)
     parameters = {key: value for key, value in parameters.items() if key not in idle} | {name: start}
     return Schedule(replace(model, **frozen, parameters=parameters, definitions={}, assume=()), name, course)

@@ -55,7 +55,8 @@ def sampled_states(
         _Batch(system, general_stepper(system, tolerance), tolerance, advanced).run(rows, threads)
         return rows.out
     _Batch(system, taylor.TaylorLanes(system, tolerance), tolerance, advanced, may_fail=True).run(rows, threads)
-    if len(broken := np.flatnonzero(np.isnan(rows.clocks))):
+    broken = np.flatnonzero(np.isnan(rows.clocks))
+    if len(broken):
         again = _rows(system, starts[broken], rows.times[broken], reals if reals is None else rows.part(broken).reals)
         _Batch(system, general_stepper(system, tolerance), tolerance, lambda _: None).run(again, threads)
         rows.out[broken] = again.out
@@ -114,13 +115,13 @@ class _Batch:
         size = min(_LARGEST_BLOCK, 1 + count // threads, self._stepper.budget // self._steps)
         blocks = [rows.part(slice(first, first + size)) for first in range(0, count, size)]
         if threads == 1:
-            for own in blocks:
-                self._finish(own)
+            for block in blocks:
+                self._finish(block)
             return
         with ThreadPoolExecutor(threads) as pool:
             try:
-                for block in as_completed([pool.submit(copy_context().run, self._finish, own) for own in blocks]):
-                    block.result()
+                for job in as_completed([pool.submit(copy_context().run, self._finish, block) for block in blocks]):
+                    job.result()
             finally:
                 self._stopped.set()
 
@@ -130,10 +131,12 @@ class _Batch:
         watch = Watch(ends.mean(), len(ends) * self._steps / self._stepper.budget)
         began, period, left = rows.clocks.copy(), FIRST_LOOK, FIRST_LOOK
         while not self._stopped.is_set():
-            self._stepper.advance_rows(rows, steps := min(left, self._steps))
+            steps = min(left, self._steps)
+            self._stepper.advance_rows(rows, steps)
             if self._may_fail:
                 rows.filled[np.isnan(rows.clocks)] = samples
-            if not (left := left - steps):
+            left -= steps
+            if not left:
                 self._relieve(rows, (rows.clocks - began) / period)
                 began, period, left = rows.clocks.copy(), 2 * period, 2 * period
             clocks = np.where(rows.filled < samples, rows.clocks, ends)

@@ -21,7 +21,8 @@ _records: ContextVar[tuple[Methods, ...]] = ContextVar("records", default=())
 @contextmanager
 def methods_used() -> Iterator[Methods]:
     """Gathers the methods of all orbits that are followed inside the block. `str` of it reads as a phrase."""
-    token = _records.set((*_records.get(), used := Methods()))
+    used = Methods()
+    token = _records.set((*_records.get(), used))
     try:
         yield used
     finally:

@@ -54,7 +54,7 @@ class StochasticLearners:
             raise InputError(f"Agents who sample their rewards average to the replicator rule, not to the rule {rule}.")
         # Only the action that is played earns, as in experience-weighted attraction with delta = 0.
         dynamics = dynamics_of(named_rule("ewa"), game.time, False, frozenset())
-        learners = game.by_agent(lambda own: Learner(dynamics, (*(own.rest or ())[:2], sp.S.Zero)))
+        learners = game.by_agent(lambda learner: Learner(dynamics, (*(learner.rest or ())[:2], sp.S.Zero)))
         self.weighted, self.unweighted = System(game), System(replace(game, learners=tuple(learners)))
         self.alpha, self.beta = (floats([learner.rates[k] for learner in learners]) for k in (0, 1))
 
@@ -75,7 +75,8 @@ class StochasticLearners:
     def rewards(self, u: Floats) -> Floats:
         """R at one state, with every payoff as it is given."""
         kernel = self.unweighted.kernel
-        field_at(kernel, np.array(u), work := np.zeros(kernel.work), np.empty(len(u)))
+        work = np.zeros(kernel.work)
+        field_at(kernel, np.array(u), work, np.empty(len(u)))
         return work[REWARD * len(u) : (REWARD + 1) * len(u)]
 
     def play(
@@ -118,7 +119,7 @@ class StochasticLearners:
         for term, first in zip(terms, firsts, strict=False):
             axes += [(agent, agent in (term.agent, *term.against[:k])) for k, agent in enumerate(term.against)]
             heads.append((term.agent, first - firsts[0], len(axes)))
-        described = (np.array(own, dtype=np.int64).reshape(-1, width) for own, width in ((heads, 3), (axes, 2)))
+        described = (np.array(listed, dtype=np.int64).reshape(-1, width) for listed, width in ((heads, 3), (axes, 2)))
         return _Tables(self.unweighted.reals[firsts[0] :], *described)
 
 

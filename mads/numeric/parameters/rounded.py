@@ -33,7 +33,7 @@ class Rounded:
 
     def __init__(self, model: Model, values: Mapping[str, Floats], moving: Set[sp.Symbol]) -> None:
         self._model, self._moving = model, moving
-        self._known = {symbol(name): Estimate(own, _ROUNDING * abs(own)) for name, own in values.items()}
+        self._known = {symbol(name): Estimate(value, _ROUNDING * abs(value)) for name, value in values.items()}
         self.doubtful = np.zeros(max(map(len, values.values())), bool)
 
     def __call__(self, expression: sp.Expr) -> Estimate:
@@ -71,5 +71,5 @@ def _applied(function: Callable[..., Any], *arguments: Estimate) -> Estimate:
     """The error is what moving each argument by its own error does."""
     values = [argument.value for argument in arguments]
     value = function(*values)
-    moved = (function(*values[:k], own + error, *values[k + 1 :]) for k, (own, error) in enumerate(arguments))
+    moved = (function(*values[:k], given + error, *values[k + 1 :]) for k, (given, error) in enumerate(arguments))
     return Estimate(value, sum(abs(other - value) for other in moved) + _ROUNDING * abs(value) + _UNDERFLOW)

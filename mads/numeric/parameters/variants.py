@@ -42,9 +42,12 @@ class Variants:
         self._first = self.at(0)
         self.game = model.with_parameters(**dict.fromkeys(values)).partly_evaluated
         refuse_moving_ranges(self.game)
-        self._moving = {symbol(name) for name in values}  # and then the parameters that these define
-        while more := {symbol(name) for name, own in self._first.parameters.items() if self._moves(own)} - self._moving:
-            self._moving |= more
+        self._moving = {symbol(name) for name in values}
+        for _ in self._first.parameters:  # each round adds those that the moving ones define
+            defined = {symbol(name) for name, value in self._first.parameters.items() if self._moves(value)}
+            if defined <= self._moving:
+                break
+            self._moving |= defined
         starts = [entry for agent in model.agents for entry in agent.start or ()]
         starts += [variable.start for variable in model.variables if variable.start is not None]
         self.moves_start = any(map(self._moves, starts))
@@ -59,7 +62,7 @@ class Variants:
                 advanced(1)
 
     def at(self, row: int) -> Model:
-        values = {name: float(own[row]) for name, own in self._values.items()}
+        values = {name: float(column[row]) for name, column in self._values.items()}
         try:
             return self._built(**values)
         except InputError as error:
@@ -85,11 +88,13 @@ class Variants:
         rates = binding.firsts[system.game.agents]
         firsts = np.union1d(np.arange(rates), binding.firsts[:-1][sizes > 0])
         for some, rounded in self._in_turns(rows, len(binding.places)):
-            reals = binding.reals(values := np.column_stack([own[some] for own in self._values.values()]))
+            values = np.column_stack([column[some] for column in self._values.values()])
+            reals = binding.reals(values)
             errors = np.zeros((len(some), len(binding.entries)))
             for number, entry in enumerate(binding.entries):
                 errors[:, number] = rounded(entry).error if entry.free_symbols else 0
-            worst, scale = (np.maximum.reduceat(own, firsts, axis=1) for own in (errors[:, binding.places], abs(reals)))
+            worst = np.maximum.reduceat(errors[:, binding.places], firsts, axis=1)
+            scale = np.maximum.reduceat(abs(reals), firsts, axis=1)
             rounded.doubt_unless((worst <= ACCURACY * scale).all(axis=1))
             for k in np.flatnonzero(rounded.doubtful):
                 reals[k] = binding.exactly(self.at(some[k]).substitutions)
@@ -101,13 +106,14 @@ class Variants:
         tables = {id(term.table): term.table.flat for term in game.terms}.values()
         rewards = [*(formula.rewards for formula in game.formulas), [variable.change for variable in game.variables]]
         entries = list(filter(self._moves, dict.fromkeys(chain(sorted(self._moving, key=str), *tables, *rewards))))
-        learners = [own for own in set(game.learners) if any(map(self._moves, own.rates))]
-        matrices: list[Any] = [own.rates[len(own.dynamics.rates) :] for own in learners]
+        learners = [learner for learner in set(game.learners) if any(map(self._moves, learner.rates))]
+        matrices: list[Any] = [learner.rates[len(learner.dynamics.rates) :] for learner in learners]
         matrices += [game.chain.discounts, *(table.flat for table in game.chain.tables)] if game.chain else []
         if any(map(self._moves, chain(*matrices, (rate for _, rate in game.varying_rates)))):
             return rows  # these have limits of their own, such as rows that add up to 1
-        limits, found = [(rate, most) for own in learners for _, rate, most in limits_of(own) if self._moves(rate)], []
-        losses = [own.memory_loss for own in learners if game.discrete and self._moves(own.memory_loss)]
+        limits = [(rate, most) for learner in learners for _, rate, most in limits_of(learner) if self._moves(rate)]
+        found = []
+        losses = [learner.memory_loss for learner in learners if game.discrete and self._moves(learner.memory_loss)]
         for some, rounded in self._in_turns(rows, len(entries)):
             for entry in entries:
                 rounded(entry)
@@ -120,9 +126,13 @@ class Variants:
         return np.concatenate(found)
 
     def _in_turns(self, rows: Rows, numbers: int) -> Iterator[tuple[Rows, Rounded]]:
-        for first in range(0, len(rows), count := max(_FEWEST_ROWS, _NUMBERS_AT_ONCE // numbers)):
+        count = max(_FEWEST_ROWS, _NUMBERS_AT_ONCE // max(1, numbers))
+        for first in range(0, len(rows), count):
             some = rows[first : first + count]
-            yield some, Rounded(self._first, {name: own[some] for name, own in self._values.items()}, self._moving)
+            yield (
+                some,
+                Rounded(self._first, {name: column[some] for name, column in self._values.items()}, self._moving),
+            )
 
     def _moves(self, expression: sp.Expr) -> bool:
         return not self._moving.isdisjoint(expression.free_symbols)

@@ -108,7 +108,7 @@ class Equilibria(Curve):
         return np.where(sizes > 0, sizes, 1.0)
 
     def approach(self, ys: Floats, changes: Floats) -> Floats:
-        chart, (u, change) = self.chart, (own[:, : len(self.used)] for own in (ys, changes))
+        chart, u, change = self.chart, ys[:, : len(self.used)], changes[:, : len(self.used)]
         if self.varied:
             moved = ys + changes / np.maximum(1, np.abs(changes / self.scale(ys)).max(axis=1)[:, None] / _LONGEST_MOVE)
             ends = np.transpose([(span.first, span.last) for span in self.spans])
@@ -254,7 +254,8 @@ class Equilibria(Curve):
         x, losses = np.exp(-np.where(self.chart.logarithmic[self.chart.owner], u, 0)), self.system.memory_loss
         rise = self.chart.totals(x * change) - change
         moved = u - np.log1p(np.maximum(rise, -0.9))
-        if not (forgets := (losses > 0) & self.chart.logarithmic).any():
+        forgets = (losses > 0) & self.chart.logarithmic
+        if not forgets.any():
             return moved
         gain = max(1.0, self.system.drive[forgets].max() / losses[forgets].min())
         target = gain * x + (1 + gain * x) * rise - u

@@ -67,9 +67,9 @@ def test_a_map_adds_the_change_at_each_step():
     x, v = np.array([0.7, 0.3]), 0.2
     for t in range(12):
         x, v = softmax((1 - 0.5 / (1 + t)) * np.log(x) + v * HUNT @ x), v + v * (1 - v) * (x[0] - 0.6)
-    variables = [Variable("beta", "beta*(1 - beta)*(X[S] - 0.6)", 0.2, (0, 1))]
-    orbit = mads.simulate(hunters(variables, time="discrete", alpha="0.5/(1 + t)"), 12)
-    assert (*orbit.state["X"][-1], orbit.variables["beta"][-1]) == pytest.approx((*x, v), abs=1e-12)
+    variables = [Variable("v", "v*(1 - v)*(X[S] - 0.6)", 0.2, (0, 1))]
+    orbit = mads.simulate(hunters(variables, time="discrete", alpha="0.5/(1 + t)", beta="v"), 12)
+    assert (*orbit.state["X"][-1], orbit.variables["v"][-1]) == pytest.approx((*x, v), abs=1e-12)
 
 
 def test_a_large_collective_cools_like_one_population():
@@ -83,13 +83,13 @@ def test_a_large_collective_cools_like_one_population():
 def test_derivatives_include_the_rates_that_vary():
     model = hunters([Variable("v", "k*X[S] - v", 0.5)], [["4 + v", 0], [3, 2]], k=2, alpha="k*v^2")
     system, step = Family(model, ["k"]).system, 1e-6
-    u, values = np.array([0.2, -0.3, 0.1, 0.8]), np.array([2.0])
-    differences = [(system.field(u + step * e) - system.field(u - step * e)) / (2 * step) for e in np.eye(4)]
+    u, values = np.array([0.2, -0.3, 0.8]), np.array([2.0])
+    differences = [(system.field(u + step * e) - system.field(u - step * e)) / (2 * step) for e in np.eye(3)]
     assert system.jacobian(u) == pytest.approx(np.transpose(differences), abs=1e-7)
     slope = system.run(
-        system.tangent_kernel(0, varied=True), np.append(u, np.zeros(4)), system.reals_with_slopes(values)
+        system.tangent_kernel(0, varied=True), np.append(u, np.zeros(3)), system.reals_with_slopes(values)
     )
-    assert slope[4:] == pytest.approx((system.field(u, values + step) - system.field(u, values - step)) / (2 * step))
+    assert slope[3:] == pytest.approx((system.field(u, values + step) - system.field(u, values - step)) / (2 * step))
 
 
 @pytest.mark.parametrize("span", [None, (-50, 50)])

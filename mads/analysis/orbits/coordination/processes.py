@@ -121,7 +121,8 @@ def _best_order(sequence: Labels) -> tuple[int, Labels]:
     least, best = math.inf, (0, sequence)
     for order, (words, rate, transitions) in enumerate(_fits(sequence)):
         # Every word that occurs has its price. Otherwise long words, each seen once, would predict perfectly for free.
-        if (cost := size * rate + price * transitions) < least - 1e-6:
+        cost = size * rate + price * transitions
+        if cost < least - 1e-6:
             least, best = cost, (order, words)
         if price * transitions >= least - 1e-6:
             break

@@ -79,7 +79,11 @@ class Measures(Result):
 
         rows: list[tuple[str, str, float | None]] = [("dispersion", g.label, g.dispersion) for g in self.groups]
         rows += [(name, f"{p.first}, {p.second}", getattr(p, name)) for p in self.pairs for name in OF_PAIRS]
-        rows += [(name, agent, getattr(own, name)) for agent, own in self.sequences.items() for name in OF_SEQUENCES]
+        rows += [
+            (name, agent, getattr(sequence, name))
+            for agent, sequence in self.sequences.items()
+            for name in OF_SEQUENCES
+        ]
         return pd.DataFrame(rows, columns=["measure", "agents", "value"]).astype({"value": float})
 
 

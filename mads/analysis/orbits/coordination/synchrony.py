@@ -33,7 +33,7 @@ def dispersion(orbit: Trajectory, agents: Sequence[str] | None = None) -> Floats
     if not names:
         raise InputError("Dispersion needs agents. Name at least one.")
     actions = orbit.model.actions_of(names[0], "Dispersion")
-    total, own = np.zeros((len(orbit.times), len(actions))), np.zeros(len(orbit.times))
+    total, entropies = np.zeros((len(orbit.times), len(actions))), np.zeros(len(orbit.times))
     for name in names:
         if set(orbit.model.actions_of(name, "Dispersion")) != set(actions):
             raise InputError(
@@ -41,8 +41,8 @@ def dispersion(orbit: Trajectory, agents: Sequence[str] | None = None) -> Floats
             )
         x = _play(orbit, name, actions)
         total += x
-        own += entropy(x)
-    return np.maximum(entropy(total / len(names)) - own / len(names), 0.0)
+        entropies += entropy(x)
+    return np.maximum(entropy(total / len(names)) - entropies / len(names), 0.0)
 
 
 @takes_result
@@ -54,7 +54,8 @@ def phase_locking(orbit: Trajectory, first: str, second: str, *, transient: floa
     weights, turns = time_weights(orbit, transient), []
     for name in (first, second):
         x = _play(orbit, name, orbit.model.actions_of(first, "Phase locking"))
-        if (count := x.shape[1]) < 3:
+        count = x.shape[1]
+        if count < 3:
             raise InputError(f"A phase needs 3 actions or more, and '{name}' has {count}. Use mutual information.")
         turns.append(x @ np.exp(2j * np.pi * np.arange(count) / count))
     defined = np.abs(turns).min(axis=0) > RESOLUTION

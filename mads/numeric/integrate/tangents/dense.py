@@ -86,17 +86,17 @@ def _begin(x: Floats, loss: float, state: Floats, first: int, changes: Floats, o
         leader = i if x[i] > x[leader] else leader
     # Measured from the leader, whose own change would otherwise be lost in rounding near a corner.
     for vector in range(1, len(state)):
-        du, dx, own = state[vector, first:], changes[(vector - 1) * len(x) :], out[vector, first:]
+        du, dx, slope = state[vector, first:], changes[(vector - 1) * len(x) :], out[vector, first:]
         origin, mean = du[leader], 0.0
         for i in span(0, len(x)):
             mean += (du[i] - origin) * x[i]
         for i in span(0, len(x)):
-            dx[i], own[i] = x[i] * (mean - (du[i] - origin)), -loss * du[i]
+            dx[i], slope[i] = x[i] * (mean - (du[i] - origin)), -loss * du[i]
 
 
 @inner
 def _add(product: Floats, first: int, out: Floats) -> None:
     for vector in range(len(product)):
-        given, own = product[vector], out[1 + vector, first:]
+        given, slope = product[vector], out[1 + vector, first:]
         for i in span(0, len(given)):
-            own[i] += given[i]
+            slope[i] += given[i]
