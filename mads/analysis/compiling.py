@@ -47,14 +47,15 @@ def compiling_ahead(model: Model) -> Iterator[None]:
 def _use_the_kernels(model: Model) -> None:
     """In the order in which a report needs them, for no time to speak of."""
     from mads.analysis.attractors.chaos.exponents import lyapunov
-    from mads.analysis.attractors.effort import cheap_vectors, time_unit
+    from mads.analysis.attractors.effort import cheap_vectors
     from mads.analysis.orbits.ensembles import ensemble
     from mads.analysis.orbits.learners import learn
     from mads.analysis.orbits.simulation import simulate
     from mads.numeric.system import System
+    from mads.numeric.timescale import time_scale
 
     system = System(model.evaluated)
-    until = system.time.step or time_unit(system)
+    until = system.time.step or time_scale(system, system.sampled_states(1))
     ensemble(model, 2, until, threads=1)
     lyapunov(model, until, count=cheap_vectors(system))
     simulate(model, until)

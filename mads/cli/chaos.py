@@ -11,13 +11,16 @@ from mads.common.commands.cli import AsJson, Seed
 from mads.common.commands.options import Outputs
 from mads.common.runtime import progress
 
-Until = Annotated[float, typer.Option(metavar="T", help="How long to measure, after the transient.")]
+Until = Annotated[
+    float | None,
+    typer.Option(metavar="T", help="How long to measure, after the transient. [default: by the time scale]"),
+]
 Transient = Annotated[float, typer.Option(metavar="T0", help="How long to let the orbit settle first.")]
 
 
 def lyapunov(
     source: options.Source,
-    until: Until = 10_000,
+    until: Until = None,
     transient: Transient = 0,
     settings: options.Settings = None,
     starts: options.Starts = None,
@@ -40,7 +43,7 @@ def lyapunov(
 
 def poincare(
     source: options.Source,
-    until: Until = 10_000,
+    until: Until = None,
     transient: Transient = 0,
     plane: Annotated[
         str | None,
@@ -73,7 +76,7 @@ def basins(
     settings: options.Settings = None,
     starts: Annotated[int, typer.Option(metavar="N", help="How many random starts.")] = 1000,
     until: Annotated[
-        float | None, typer.Option(metavar="T", help="How long to follow each at most. [default: set by the rates]")
+        float | None, typer.Option(metavar="T", help="How long to follow each at most. [default: by the time scale]")
     ] = None,
     resolution: Annotated[
         int | None, typer.Option(min=2, max=2000, metavar="N", help="The picture's pixels a side. [default: by cost]")

@@ -1,1 +1,1 @@
-"""Where orbits end, and how they behave there."""
+"""Where orbits end: attractors, their basins, and the measures of chaos."""

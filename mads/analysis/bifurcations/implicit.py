@@ -18,7 +18,6 @@ from mads.numeric.solve.span import Span
 from mads.numeric.system import System
 
 _DIFFERENCE = 1e-6
-_NEUTRAL = 1e-9  # an eigenvalue's distance from the boundary, relative to the largest
 
 
 class Faces:
@@ -59,12 +58,6 @@ def solve_rows(face: Equilibria, ys: Floats, far: bool = False) -> tuple[NDArray
     solved = np.reshape([y for y, _ in found], (-1, count + 1))
     rows = solved[:, -1].round().astype(np.intp)
     return rows, np.hstack([solved[:, :-1], face.values(ys)[rows]])
-
-
-def are_stable(face: Equilibria, ys: Floats) -> NDArray[np.bool_]:
-    values = face.eigenvalues(ys)
-    sizes = np.abs(face.time.eigenvalues(values)).max(axis=1, keepdims=True, initial=0)
-    return (face.margins(values) < -_NEUTRAL * sizes).all(axis=1)
 
 
 def differenced(function: Callable[[Floats], Floats], y: Floats) -> tuple[Floats, Floats]:

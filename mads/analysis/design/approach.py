@@ -4,17 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mads.analysis.attractors.finder.screening import TOLERANCE, Outcomes, positions, time_units
+from mads.analysis.attractors.finder.averages import TOLERANCE
+from mads.analysis.attractors.finder.sameness import appearances, distances
+from mads.analysis.attractors.finder.screening import Outcomes
 from mads.analysis.attractors.finder.starts import even_states
-from mads.analysis.design.judge import Judge
+from mads.analysis.design.scoring import Scorer
 from mads.common.frozen import read_only
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
 from mads.numeric.integrate.batches import sampled_states
+from mads.numeric.system import System
+from mads.numeric.timescale import time_scale
 
 _ORBITS, _SAMPLES = 16, 400
-_SHORTEST, _WHILE_MOVING, _LONGEST = 12.5, 400, 12_800  # units of time
-_LEFT = 0.01  # of the way
+_SHORTEST, _WHILE_MOVING, _LONGEST = 6.25, 200, 6400  # time scales
+_WAY_LEFT = 0.01  # of the way, when play counts as settled
 
 
 class Approach(NamedTuple):
@@ -25,22 +29,25 @@ class Approach(NamedTuple):
     settling_time: float | None
 
 
-def approach(model: Model, judge: Judge, values: Floats, found: Outcomes) -> Approach:
+def approach(model: Model, scorer: Scorer, values: Floats, found: Outcomes) -> Approach:
     """Orbits run until they have settled for as long again. There is no settling time where play keeps moving."""
-    system, goal, rests = judge.faces.system, judge.goal, found.is_still.all()
-    rows, unit = np.tile(values, (_ORBITS, 1)), time_units(system, values[None])[0]
-    starts, reals = system.coordinates(even_states(model, _ORBITS, judge.seed), rows), system.binding.reals(rows)
-    length = _SHORTEST if rests else _WHILE_MOVING
+    system, goal = scorer.faces.system, scorer.goal
+    logs, at_values = even_states(model, _ORBITS, scorer.seed), System(model.evaluated)
+    scale = time_scale(at_values, at_values.coordinates(logs))
+    starts, reals = system.coordinates(logs, values), system.binding.reals(values[None])
+    ends = appearances(system, system.coordinates(found.centre, values))
+    comes_to_rest = bool(found.is_still.all())
+    length = _SHORTEST if comes_to_rest else _WHILE_MOVING
     while True:
-        times = np.linspace(0, length * unit, _SAMPLES + 1)
-        times = np.unique(system.time.at_least(times))
-        later = sampled_states(system, starts, np.tile(times[1:], (_ORBITS, 1)), TOLERANCE, judge.threads, reals=reals)
-        logs = system.log_state(np.concatenate([starts[:, None], later], axis=1))
-        series = goal.formulas(logs, values)[..., goal.watched]
-        nearest = np.abs(positions(system, logs[:, -1:]) - positions(system, found.centre)).max(axis=2).argmin(axis=1)
+        times = np.unique(system.time.at_least(np.linspace(0, length * scale, _SAMPLES + 1)))
+        states = sampled_states(system, starts, times, TOLERANCE, scorer.threads, reals=reals)
+        series = goal.formulas(system.log_state(states), values)[..., goal.watched]
+        nearest = distances(appearances(system, states[:, -1:]), ends).argmin(axis=1)
         with np.errstate(invalid="ignore"):
             gaps = np.abs(series - found.means[nearest, goal.watched, None]).mean(axis=0)
-        last = np.flatnonzero(~(gaps < _LEFT * gaps[0]))[-1]
-        if (has_settled := rests and last < len(times) / 2) or not rests or not gaps[0] > 0 or length >= _LONGEST:
-            return Approach(read_only(times), read_only(series), float(times[last + 1]) if has_settled else None)
+        last_away = np.flatnonzero(~(gaps < _WAY_LEFT * gaps[0]))[-1]
+        if comes_to_rest and last_away < len(times) / 2:
+            return Approach(read_only(times), read_only(series), float(times[last_away + 1]))
+        if not comes_to_rest or not gaps[0] > 0 or length >= _LONGEST:
+            return Approach(read_only(times), read_only(series), None)
         length *= 2

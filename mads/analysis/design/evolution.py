@@ -3,33 +3,40 @@
 from typing import Any
 
 import numpy as np
-from scipy.optimize import NonlinearConstraint, differential_evolution
+from scipy.optimize import NonlinearConstraint, OptimizeResult, differential_evolution
 
 from mads.analysis.design.goal import UNDEFINED, Scores
-from mads.analysis.design.judge import Care, Judge
+from mads.analysis.design.scoring import Care, Scorer
 from mads.common.runtime import progress
 from mads.common.runtime.budget import Budget
 from mads.models.game.game import Floats
 
 _OVERHANG = 0.05  # candidates beyond a range are judged at its end, which the search could otherwise only approach
-_NARROWEST, _ZOOM = 1e-8, 12
+_NARROWEST = 1e-8  # of a range: a population this narrow has converged
+_ZOOM = 12  # the factor by which each grid is finer than the last
 
 
 class Evolution:
     """A place has a coordinate from 0 to 1 for each parameter. `seen` has the loss and violation of each one tried."""
 
-    def __init__(self, judge: Judge, care: Care, budget: Budget) -> None:
-        self.judge, self.care, self.budget = judge, care, budget
+    def __init__(self, scorer: Scorer, care: Care, budget: Budget) -> None:
+        self.scorer, self.care, self.budget = scorer, care, budget
         self.seen: dict[tuple[float, ...], tuple[float, float]] = {}
 
     def values(self, places: Floats) -> Floats:
-        ends = self.judge.faces.ends
+        ends = self.scorer.faces.ends
         return ((1 - places) * ends[0] + places * ends[1]).clip(*ends)
+
+    def places(self, values: Floats) -> Floats:
+        """The inverse of `values`."""
+        ends = self.scorer.faces.ends
+        return (values - ends[0]) / np.ptp(ends, axis=0)
 
     def scores(self, places: Floats) -> Scores:
         keys = list(map(tuple, np.atleast_2d(places).clip(0, 1).tolist()))
-        if new := [key for key in dict.fromkeys(keys) if key not in self.seen]:
-            scores = self.judge.scores(self.values(np.array(new)), self.care)
+        new = [key for key in dict.fromkeys(keys) if key not in self.seen]
+        if new:
+            scores = self.scorer.scores(self.values(np.array(new)), self.care)
             self.seen.update(zip(new, zip(*scores, strict=True), strict=True))
         return Scores(*np.reshape([self.seen[key] for key in keys], (-1, 2)).T)
 
@@ -40,23 +47,22 @@ class Evolution:
 
     def run(self, population: Floats, tolerance: Scores, generations: int, description: str) -> Floats:
         """The last population. The search ends when that agrees within the `tolerance`, or its best stops improving."""
-        patience, records = 8 + 4 * population.shape[1], list[tuple[bool, float]]()
+        patience = 8 + 4 * population.shape[1]  # generations without progress
+        records: list[tuple[bool, float]] = []  # whether the best is feasible, and its loss or else its violation
 
-        def is_done(intermediate_result: Any) -> bool:
+        def is_done(intermediate_result: OptimizeResult) -> bool:
             advanced(1)
-            scores = self.scores(places := intermediate_result.population)
+            places = intermediate_result.population
+            scores = self.scores(places)
             is_feasible = scores.violation.min() == 0
-            records.append((is_feasible, scores.loss[scores.order()[0]] if is_feasible else scores.violation.min()))
-            column, (was_feasible, before) = int(not is_feasible), records[max(0, len(records) - patience)]
-            stalls = (
-                len(records) >= patience
-                and was_feasible == is_feasible
-                and before - records[-1][1] <= tolerance[column]
-            )
-            agrees = (scores.violation.max() == 0 or not is_feasible) and np.ptp(scores[column]) <= tolerance[column]
-            return bool(
-                stalls or agrees or np.ptp(places.clip(0, 1), axis=0).max() < _NARROWEST or self.budget.is_spent
-            )
+            # Until a candidate meets the requirements, progress is measured by the violation.
+            measures, enough = (scores.loss, tolerance.loss) if is_feasible else (scores.violation, tolerance.violation)
+            records.append((is_feasible, measures[scores.order()[0]]))
+            was_feasible, before = records[max(0, len(records) - patience)]
+            stalls = len(records) >= patience and was_feasible == is_feasible and before - records[-1][1] <= enough
+            agrees = (scores.violation.max() == 0 or not is_feasible) and np.ptp(measures) <= enough
+            is_narrow = np.ptp(places.clip(0, 1), axis=0).max() < _NARROWEST
+            return bool(stalls or agrees or is_narrow or self.budget.is_spent)
 
         def violations(columns: Floats) -> Floats:
             return self.scores(columns.T).violation.reshape(1, *columns.shape[1:])
@@ -71,7 +77,7 @@ class Evolution:
                 tol=0,
                 mutation=(0.4, 1),
                 recombination=0.9,
-                seed=self.judge.seed % 2**32,
+                seed=self.scorer.seed % 2**32,
                 callback=is_done,
                 polish=False,
                 updating="deferred",
@@ -85,7 +91,9 @@ class Evolution:
             while radius > narrowest and not self.budget.is_spent:
                 self.scores(place + np.linspace(-radius, radius, 2 * _ZOOM + 1)[:, None])
                 best = self.ranked()[0]
-                place, radius = best, radius if np.isclose(abs(best - place)[0] / radius, 1) else radius / _ZOOM
+                if not np.isclose(abs(best - place)[0] / radius, 1):  # from the grid's end, the search moves on
+                    radius /= _ZOOM
+                place = best
 
     def scale(self) -> Scores:
         """What counts as a large loss, and a large violation, after the first look at the ranges."""

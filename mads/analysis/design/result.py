@@ -1,4 +1,4 @@
-"""A design as users receive it."""
+"""The best choice of parameters, beside the model as it was given."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from mads.analysis.design.goal import Goal
 from mads.analysis.design.verdict import Verdict
 from mads.analysis.states.by_agent import observables
 from mads.common.provenance import Provenance
-from mads.common.results import Result, json_fields
+from mads.common.results import Result
 from mads.common.status import Status
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
@@ -49,6 +49,8 @@ class Design(Result):
     method: str
     undecided: tuple[str, ...]
     provenance: Provenance
+    search = "heuristic"
+    json_keys = ("*asked", "best", "value", "interval", "feasible", "complete", "search")
     described_in = "mads.present.text.parameters.design"
 
     @property
@@ -64,6 +66,11 @@ class Design(Result):
         return self.after.value if self.feasible else None
 
     @property
+    def interval(self) -> tuple[float, float] | None:
+        """It holds the true `value`: at 95% for a mean over the basins, and by estimate for a time average."""
+        return self.after.interval if self.feasible else None
+
+    @property
     def complete(self) -> bool:
         """Whether the design's attractors are proved to be all. That no other design is better is never proved."""
         return self.after.complete
@@ -71,15 +78,20 @@ class Design(Result):
     @property
     def status(self) -> Status:
         endings = self.after.attractors
-        is_sampled = (self.goal.over == "mean" and len(endings) > 1) or any(e.kind != "fixed point" for e in endings)
+        has_shares = self.goal.over == "mean" and len(endings) > 1
+        is_sampled = has_shares or any(ending.kind != "fixed point" for ending in endings)
         return Status.sampled if is_sampled else Status.numerical
 
-    def as_record(self) -> dict[str, Any]:
+    @property
+    def asked(self) -> dict[str, Any]:
+        """The goal and the ranges, under the names of `design`'s arguments."""
         goal = self.goal
-        asked: dict[str, Any] = {"minimise" if goal.sign > 0 else "maximise": goal.objective, "over": goal.over}
-        asked |= {"require": [each.text for each in goal.requirements], "vary": [s.as_record() for s in self.spans]}
-        answer = json_fields(self, "best", "value", "feasible", "complete")
-        return {**super().as_record(), **asked, **answer, "search": "heuristic"}
+        return {
+            "minimise" if goal.sign > 0 else "maximise": goal.objective,
+            "over": goal.over,
+            "require": [requirement.text for requirement in goal.requirements],
+            "vary": self.spans,
+        }
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each attractor, before and after."""
@@ -88,11 +100,13 @@ class Design(Result):
         keys = "kind", "share", "value", "error", "meets_requirements"
         return pandas.DataFrame(
             {"when": when, **verdict.values}
-            | {name: float(own) for name, own in observables(verdict.model, ending.log_state.flat).items()}
+            | {name: float(value) for name, value in observables(verdict.model, ending.log_state.flat).items()}
             | {key: getattr(ending, key) for key in keys}
             for when, verdict in self.verdicts().items()
             for ending in verdict.attractors
         )
 
     def verdicts(self) -> dict[str, Verdict]:
-        return ({"Before": self.before} if self.before else {}) | {"After" if self.feasible else "Nearest": self.after}
+        """By the heading under which each is shown."""
+        verdicts = {"Before": self.before} if self.before else {}
+        return verdicts | {"After" if self.feasible else "Nearest": self.after}

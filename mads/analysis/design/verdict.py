@@ -1,14 +1,17 @@
-"""A close look at one choice of parameters: all its fixed points, many starts, and long time averages."""
+"""A close look at one choice of parameters: all its fixed points, its basins from fresh starts, and long averages."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from mads.analysis.attractors.chaos.exponents import measure
-from mads.analysis.attractors.finder.screening import TOLERANCE, Outcomes, logs_at, positions, time_units
+from mads.analysis.attractors.basins.sampling import basins_from
+from mads.analysis.attractors.finder.screening import Outcomes
+from mads.analysis.attractors.finder.starts import starts_for
 from mads.analysis.design.approach import Approach, approach
-from mads.analysis.design.judge import Judge
+from mads.analysis.design.endings import Endings, Group
+from mads.analysis.design.goal import BEYOND_DOUBT, Goal
+from mads.analysis.design.scoring import REPLICATES, Scorer
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.equilibria.search import fixed_points
 from mads.analysis.states.by_agent import ByAgent
@@ -16,17 +19,16 @@ from mads.common.frozen import FrozenMapping, read_only
 from mads.common.results import Record
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
-from mads.numeric.system import System
 
-_NAMING_TIME = 20_000  # units of time
-_SAME_POINT, _SAME_CENTRE, _SAME_MEAN, _CREEP = 1e-6, 0.02, 1e-4, 1e-3
 _SEARCH_SECONDS = 30.0
 
 
 @dataclass(frozen=True, eq=False)
-class Ending:
+class Ending(Record):
     """An attractor. Where play keeps moving, `state` and `value` are time averages, and `error` estimates the value's.
 
+    `kind` is that of `basins`, or "unsettled" for the orbits that reached no attractor. Where orbits of one ending
+    differ, as on a continuum, the figures are the worst, the best or the mean, as the goal asks.
     `margins` [requirement] says by how much each requirement is met, and is negative where one is missed.
     """
 
@@ -42,21 +44,27 @@ class Ending:
 
 @dataclass(frozen=True, eq=False)
 class Verdict(Record):
-    """`complete` is true only when it is proved that play can end nowhere but at the `attractors`.
+    """What one choice of parameters achieves.
 
-    `settling_time` is that after which orbits have made 99% of their way, in the first formula that depends on play.
+    interval        holds the true `value`: at 95% for a mean over the basins, and by estimate for a time average
+    margin_errors   [requirement], the same for the `margins`, as half the width
+    feasible        whether every requirement is met by more than that error
+    complete        true only when it is proved that play can end nowhere but at the `attractors`
+    settling_time   that after which orbits have made 99% of their way, in the first formula that depends on play
     """
 
     model: Model
     values: Mapping[str, float]
     value: float
+    interval: tuple[float, float]
     margins: Floats
+    margin_errors: Floats
     feasible: bool
     attractors: tuple[Ending, ...]
     complete: bool
     fixed_points_complete: bool
     approach: Approach = field(repr=False)
-    logs: Floats = field(repr=False)  # [attractor, action], a point of each
+    logs: Floats = field(repr=False)  # [attractor, entry], a point of each
     json_keys = ("settling_time",)
 
     @property
@@ -64,90 +72,77 @@ class Verdict(Record):
         return self.approach.settling_time
 
 
-def verdict_on(model: Model, values: Floats, judge: Judge) -> Verdict:
-    """`model` has the `values`. Its stable fixed points count even where no start reaches them."""
-    goal, system = judge.goal, judge.faces.system
-    points = fixed_points(model, time_limit=_SEARCH_SECONDS, seed=judge.seed)
-    stable = np.reshape([point.log_state.flat for point in points if point.stability == "stable"], (-1, system.actions))
-    found = judge.outcomes(values[None], judge.final, stable)
-    found = _with_points(judge, values, found.rows(goal.counted(found, 1)), points)
-    unit = float(time_units(system, values[None])[0])
-    kinds, found = _merged(
-        system, [_kind(model, found, row, unit, judge.seed) for row in range(len(found.owner))], found
-    )
-    endings = [
-        Ending(
-            kind,
-            ByAgent(model, np.exp(logs)),
-            ByAgent(model, logs),
-            share,
-            own[0],
-            errors[0],
-            read_only(own[1:]),
-            not goal.shortfalls(own[1:]).any(),
-        )
-        for kind, logs, share, own, errors in zip(
-            kinds, found.centre, found.share, found.means, found.errors, strict=True
-        )
-    ]
-    is_decided = found.is_still.all() and all(point.stability != "neutral" and not point.dimension for point in points)
+def verdict_on(model: Model, values: Floats, scorer: Scorer, attempt: int = 0) -> Verdict:
+    """`model` has the `values`. Each `attempt` has starts of its own, none of which the search has seen."""
+    goal, seed = scorer.goal, scorer.seed
+    points = fixed_points(model, time_limit=_SEARCH_SECONDS, seed=seed)
+    starts = starts_for(model, scorer.starts, seed + 1 + attempt, REPLICATES)
+    starts = starts.with_hints(scorer.faces.system, scorer.hints)
+    basins = basins_from(model, starts.logs, points=points, seed=seed, threads=scorer.threads)
+    groups = _counted(goal, Endings(scorer, values, starts, basins).groups())
+    found = groups[0].rows.joined(*(group.rows for group in groups[1:]))
+    value, margins = float(goal.values(found, 1)[0]), goal.margins(found, 1)[0]
+    error = _error_of_value(goal, found) + float(goal.sampling_errors(found, 1)[0, 0])
+    with np.errstate(invalid="ignore"):
+        margin_errors = np.nan_to_num(np.abs(margins - goal.margins(found, 1, BEYOND_DOUBT)[0]))
+    endings = sorted((_ending(model, goal, group, scorer.starts) for group in groups), key=lambda ending: -ending.share)
     return Verdict(
         model,
-        FrozenMapping({span.name: value for span, value in zip(judge.faces.spans, values.tolist(), strict=True)}),
-        float(goal.values(found, 1)[0]),
-        read_only(goal.slacks(found, 1)[0]),
-        bool(goal.scores(found, 1, wary=False).violation[0] == 0),
-        tuple(sorted(endings, key=lambda ending: -ending.share)),
-        bool(points.complete and is_decided and points.convergence),
+        FrozenMapping({span.name: number for span, number in zip(scorer.faces.spans, values.tolist(), strict=True)}),
+        value,
+        (value - error, value + error),
+        read_only(margins),
+        read_only(margin_errors),
+        bool(goal.scores(found, 1, BEYOND_DOUBT).violation[0] == 0),
+        tuple(endings),
+        are_all_attractors(points, [ending.kind for ending in endings]),
         points.complete,
-        approach(model, judge, values, found),
-        read_only(found.logs),
+        approach(model, scorer, values, found),
+        read_only(np.array([group.rows.logs[goal.deciding(group.rows, 1)[0]] for group in groups])),
     )
 
 
-def _with_points(judge: Judge, values: Floats, found: Outcomes, points: FixedPoints) -> Outcomes:
-    """An orbit that creeps towards a fixed point takes its exact place, and a stable point counts in any case."""
-    system = judge.faces.system
-    for point in (point for point in points if point.stability != "unstable" and not point.dimension):
-        logs, means = point.log_state.flat, judge.goal.formulas(point.log_state.flat, values)
-        gaps = np.abs(positions(system, found.centre) - positions(system, logs)).max(axis=1)
-        near = found.is_still & (gaps <= np.where(found.is_solved, _SAME_POINT, _CREEP))
-        found.logs[near], found.centre[near], found.means[near], found.errors[near] = logs, logs, means, 0
-        if point.stability == "stable" and not near.any():
-            found = found.joined(Outcomes.at_rest(found.owner[:1], logs[None], means[None]))
-    return found
+def are_all_attractors(points: FixedPoints, kinds: list[str]) -> bool:
+    """Whether it is proved that the attractors found, of these kinds, are all that there are.
+
+    Every orbit must be proved to approach the fixed points, and their list to be complete. Each must be isolated, with
+    a verdict: a degenerate one may attract. And the stable ones must be just what was found.
+    """
+    if not (points.complete and points.convergence):
+        return False
+    if any(point.dimension or point.stability not in ("stable", "unstable") for point in points):
+        return False
+    return kinds == ["fixed point" for point in points if point.stability == "stable"]
 
 
-def _kind(model: Model, found: Outcomes, row: int, unit: float, seed: int) -> str:
-    if found.is_still[row]:
-        return "fixed point"
-    spectrum = measure(model, found.logs[row], np.ceil(_NAMING_TIME * unit), 0, TOLERANCE / 100, None, seed)
-    return spectrum.behaviour + (f" of period {spectrum.period:.4g}" if spectrum.period else "")
+def _counted(goal: Goal, groups: list[Group]) -> list[Group]:
+    everything = groups[0].rows.joined(*(group.rows for group in groups[1:]))
+    ends = np.cumsum([len(group.rows.owner) for group in groups[:-1]], dtype=int)
+    kept = np.split(goal.counted(everything, 1), ends)
+    return [Group(group.kind, group.rows.rows(rows)) for group, rows in zip(groups, kept, strict=True) if rows.any()]
 
 
-def _merged(system: System, kinds: list[str], found: Outcomes) -> tuple[list[str], Outcomes]:
-    """Orbits of one kind whose averages agree within their errors are on one attractor, and are pooled."""
-    groups, places = list[list[int]](), positions(system, found.centre)
+def _error_of_value(goal: Goal, found: Outcomes) -> float:
+    """That of the time averages."""
+    errors = np.nan_to_num(found.errors[:, 0], posinf=0)
+    if goal.over == "mean" and found.counts.any():
+        return float(np.average(errors, weights=found.counts.sum(axis=1)))
+    return float(errors[goal.deciding(found, 1)[0]])
 
-    def is_same(first: int, row: int) -> bool:
-        noise = _SAME_MEAN + 6 * np.nan_to_num(found.errors[[own == kinds[row] for own in kinds]], posinf=0).max(axis=0)
-        is_near = np.abs(places[row] - places[first]).max() <= (_SAME_POINT if found.is_still[row] else _SAME_CENTRE)
-        return (
-            kinds[first] == kinds[row] and is_near and np.allclose(found.means[row], found.means[first], 0, noise, True)
-        )
 
-    for row in range(len(kinds)):
-        group = next((group for group in groups if is_same(group[0], row)), None)
-        groups.append([row]) if group is None else group.append(row)
-    firsts = [group[0] for group in groups]
-    pooled = found.rows(firsts)._replace(
-        centre=np.where(
-            found.is_still[firsts, None],
-            found.centre[firsts],
-            logs_at(system, np.array([places[group].mean(axis=0) for group in groups])),
-        ),
-        share=np.array([found.share[group].sum() for group in groups]),
-        means=np.array([found.means[group].mean(axis=0) for group in groups]),
-        errors=np.array([found.errors[group].mean(axis=0) for group in groups]),
+def _ending(model: Model, goal: Goal, group: Group, starts: int) -> Ending:
+    rows = group.rows
+    share = float(rows.counts.sum() / starts)
+    if not share:  # a mean over no starts is one over the rows
+        rows = rows._replace(counts=np.ones_like(rows.counts))
+    logs, margins = rows.centre[goal.deciding(rows, 1)[0]], goal.margins(rows, 1)[0]
+    return Ending(
+        group.kind,
+        ByAgent(model, model.game.linear(logs)),
+        ByAgent(model, logs),
+        share,
+        float(goal.values(rows, 1)[0]),
+        _error_of_value(goal, rows),
+        read_only(margins),
+        not goal.shortfalls(margins).any(),
     )
-    return [kinds[first] for first in firsts], pooled

@@ -6,24 +6,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mads.analysis.attractors.finder.screening import outcomes
-from mads.analysis.attractors.finder.starts import Starts
+from mads.analysis.attractors.finder.sameness import RESOLUTION, distances, positions
+from mads.analysis.attractors.finder.search import find_attractors
+from mads.analysis.attractors.finder.targets import AT_REST
 from mads.analysis.bifurcations.crossings import crossings_on
-from mads.analysis.bifurcations.implicit import Faces
-from mads.analysis.design.judge import FINE
+from mads.analysis.bifurcations.implicit import solve_rows
+from mads.analysis.bifurcations.result import BifurcationDiagram, Branch
+from mads.analysis.bifurcations.window import Window
 from mads.analysis.states.by_agent import ByAgent
+from mads.common.results import Record
 from mads.common.runtime.budget import Budget
 from mads.models.game.game import Floats
-from mads.models.spec.model import Model
 from mads.numeric.solve.corrector import corrected_node
 from mads.numeric.solve.curve import Node
 from mads.numeric.solve.equilibria import Equilibria
 from mads.numeric.solve.paths import MAX_STEPS, Path, follow
+from mads.numeric.system import System
 
 UNDECIDED = "undecided"
 _STEPS_AT_ONCE = 60
 _BEYOND = 0.01  # of the parameter's scale
-_NUDGE, _ABSENT_DEPTH = 0.01, 10.0  # in log x
+_NUDGE = 1e-4  # the share of a random state in the one from which play starts after a loss
 
 
 class Loss(NamedTuple):
@@ -35,10 +38,11 @@ class Loss(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Limit:
+class Limit(Record):
     """Where a fixed point is lost, and its `state` there.
 
-    Just past that value, play from it ends at the state `then`, or keeps moving round that time average.
+    Just past that value, play from it ends at the state `then`, or keeps moving round that time average. `fate` is
+    the kind of that attractor, as in `basins`. All are None where the limit is undecided, or play does not settle.
     """
 
     value: float
@@ -46,19 +50,26 @@ class Limit:
     state: ByAgent
     then: ByAgent | None
     log_then: ByAgent | None = field(repr=False)
-    keeps_moving: bool | None
+    fate: str | None
+    json_keys = ("keeps_moving",)
+
+    @property
+    def keeps_moving(self) -> bool | None:
+        return None if self.fate is None else self.fate not in AT_REST
 
 
 def stable_stretch(face: Equilibria, y: Floats, direction: int, budget: Budget) -> tuple[list[Node], Loss | None]:
     """The nodes from a stable solution as its one parameter moves, and the first loss of stability in the range."""
     onward = direction * np.eye(len(y))[-1]
-    if (start := corrected_node(face, y, onward, onward)) is None:
+    start = corrected_node(face, y, onward, onward)
+    if start is None:
         return [], Loss(float(y[-1]), UNDECIDED, face.log_state(y))
     nodes, ending = [start], "steps"
     while ending == "steps" and len(nodes) < MAX_STEPS:
         more, ending = follow(face, nodes[-1], budget, _STEPS_AT_ONCE)
         nodes += more[1:]
-        if crossings := crossings_on(face, Path(face, more, (ending, ending))):
+        crossings = crossings_on(face, Path(face, more, (ending, ending)))
+        if crossings:
             first = min(crossings, key=lambda crossing: (crossing.step + crossing.fraction, crossing.kind == "fold"))
             return nodes, Loss(float(first.y[-1]), first.kind, face.log_state(first.y))
         if any((node.signs > 0).any() for node in more if face.ending(node.y) is None):
@@ -72,25 +83,69 @@ def stable_stretch(face: Equilibria, y: Floats, direction: int, budget: Budget) 
     return nodes, Loss(float(last.y[-1]), UNDECIDED, face.log_state(last.y))
 
 
-def limit_at(model: Model, faces: Faces, loss: Loss, direction: int, seed: int) -> Limit:
-    state = ByAgent(model, np.exp(loss.logs))
+def place_in(diagram: BifurcationDiagram, face: Equilibria, y: Floats) -> tuple[Branch, int] | None:
+    """The branch of a diagram that holds the stable point y, and the step along it that passes the point."""
+    system, value = face.system, y[-1]
+    position = positions(system, system.coordinates(face.log_state(y), y[-1:]))
+    found = []
+    for branch in diagram.branches:
+        for step, (first, second) in enumerate(pairwise(branch.values)):
+            if branch.stretch_stability[step] != "stable" or not min(first, second) <= value <= max(first, second):
+                continue
+            logs = branch.log_state.flat[step + (abs(second - value) < abs(first - value))]
+            guess = np.append(face.point(logs, y[-1:]), value)
+            if not np.isfinite(guess).all():  # it lies on a smaller face
+                continue
+            solved = face.log_state(solve_rows(face, guess[None], far=True)[1])
+            if (distances(positions(system, system.coordinates(solved, y[-1:])), position) < RESOLUTION).any():
+                found.append((distances(positions(system, system.coordinates(logs, y[-1:])), position), branch, step))
+    return min(found, key=lambda entry: entry[0])[1:] if found else None
+
+
+def first_loss_on(branch: Branch, step: int, direction: int) -> Loss | None:
+    """The first bifurcation on a diagram's branch, from a step on, as the parameter moves in a direction."""
+    is_onward = direction * (branch.values[step + 1] - branch.values[step]) > 0
+    order = np.roll(np.arange(len(branch.values)), -step - 1) if branch.closed else np.arange(len(branch.values))
+    if branch.closed:
+        ahead = order if is_onward else order[::-1]
+    else:
+        ahead = order[step + 1 :] if is_onward else order[step::-1]
+    for index in ahead:
+        kind = branch.kinds[index]
+        if kind is not None:
+            return Loss(float(branch.values[index]), kind, branch.log_state.flat[index])
+    return None
+
+
+def limit_at(window: Window, loss: Loss, direction: int, seed: int) -> Limit:
+    """With the attractor that play from the lost point reaches, a little past the loss."""
+    model, span = window.model, window.spans[0]
+    state = ByAgent(model, model.game.linear(loss.logs))
     if loss.kind == UNDECIDED:
         return Limit(loss.value, loss.kind, state, None, None, None)
-    span = faces.spans[0]
-    beyond = np.clip([[loss.value + direction * _BEYOND * min(span.scale(loss.value), span.width)]], *faces.ends)
-    nudges = _NUDGE * np.random.default_rng(seed).normal(size=(1, len(loss.logs)))
-    start = Starts(faces.system.softmax(nudges - np.nan_to_num(loss.logs, neginf=-_ABSENT_DEPTH)), 1)
-    found = outcomes(faces, beyond, start, lambda logs, _: logs[..., :0], FINE, threads=1)
-    then = found.centre[reached := found.share.argmax()]
-    return Limit(
-        loss.value, loss.kind, state, ByAgent(model, np.exp(then)), ByAgent(model, then), not found.is_still[reached]
-    )
+    beyond = loss.value + direction * _BEYOND * min(span.scale(loss.value), span.width)
+    system = System(window.model_at(np.clip([beyond], span.first, span.last)).evaluated)
+    found = find_attractors(system, _nudged(system, loss.logs, seed)[None], threads=1)
+    if not found.labels[0]:
+        return Limit(loss.value, loss.kind, state, None, None, None)
+    target = found.targets[found.labels[0] - 1]
+    mean = model.game.linear(target.logs).mean(axis=0)
+    logs = target.logs[0] if target.kind in AT_REST else model.game.from_linear(mean)
+    return Limit(loss.value, loss.kind, state, ByAgent(model, mean), ByAgent(model, logs), target.kind)
+
+
+def _nudged(system: System, logs: Floats, seed: int) -> Floats:
+    """A state beside this one, and off its face: mixed with a little of one at random."""
+    game = system.game
+    other = system.from_unit_cube(np.random.default_rng(seed).uniform(size=game.size))
+    return game.from_linear((1 - _NUDGE) * game.linear(logs) + _NUDGE * game.linear(other))
 
 
 def _at_face(face: Equilibria, inner: Node, outer: Node) -> float:
     """Where the action that is dying out reaches 0. Its probability falls in proportion to the distance from there."""
     count, chart = len(face.used), face.chart
-    if (negative := chart.plain[chart.owner] & (outer.y[:count] > 0)).any():
+    negative = chart.plain[chart.owner] & (outer.y[:count] > 0)
+    if negative.any():
         entry = int(np.argmax(np.where(negative, outer.y[:count], 0)))
         return float(np.interp(0, [inner.y[entry], outer.y[entry]], [inner.y[-1], outer.y[-1]]))
     entry = int(np.argmax(outer.y[:count] * face.system.can_die[chart.owner]))

@@ -1,10 +1,10 @@
-"""Robustness as users receive it."""
+"""Each stable fixed point with its basin, its sensitivities and its margins."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from mads.analysis.attractors.basins.result import Share
+from mads.analysis.attractors.basins.result import Attractor, Share
 from mads.analysis.equilibria.point import FixedPoint
 from mads.analysis.robustness.margins import Limit
 from mads.analysis.robustness.tables import PayoffChange
@@ -24,12 +24,14 @@ class StablePoint(Record):
     """`sensitivity[name]` has the derivatives of each agent's probabilities, and of each variable, in a parameter.
 
     `limits[name]` are the nearest losses of the point below and above that parameter's value, or None beyond its range.
+    `margins_complete[name]` says whether the proof of the bifurcation diagram rules out any loss between them.
     """
 
     point: FixedPoint = field(repr=False)
     basin: Share
     sensitivity: Mapping[str, Mapping[str, Any]]
     limits: Mapping[str, tuple[Limit | None, Limit | None]] = field(repr=False)
+    margins_complete: Mapping[str, bool]
     payoff_change: PayoffChange | None
     json_keys = ("*point", "margins", "share", "limits")
 
@@ -49,11 +51,16 @@ class StablePoint(Record):
 
 @dataclass(frozen=True, eq=False)
 class Robustness(Result):
-    """A sequence of the stable fixed points. `complete` is true only when it is proved that none is missing."""
+    """A sequence of the stable fixed points. `complete` is true only when it is proved that no other one can attract.
+
+    `other_attractors` are the rest of what `basins` finds, such as cycles and degenerate points. They are not assessed.
+    """
 
     model: Model
     spans: tuple[Span, ...] = field(repr=False)
     fixed_points: tuple[StablePoint, ...]
+    other_attractors: tuple[Attractor, ...]
+    unsettled: Share
     complete: bool
     undecided: tuple[str, ...]
     provenance: Provenance
@@ -82,11 +89,11 @@ class Robustness(Result):
         ends = [f"{end} {span.name}" for span in self.spans for end in ("lowest", "highest")]
         rows = [
             (
-                *own.state.flat,
-                own.basin.share,
-                own.payoff_change and own.payoff_change.size,
-                *sum(own.margins.values(), ()),
+                *point.state.flat,
+                point.basin.share,
+                point.payoff_change and point.payoff_change.size,
+                *sum(point.margins.values(), ()),
             )
-            for own in self
+            for point in self
         ]
         return pandas.DataFrame(rows, columns=[*self.model.labels, "share", "payoff change", *ends])

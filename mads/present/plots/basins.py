@@ -9,13 +9,11 @@ from matplotlib.patches import Patch, Polygon
 
 from mads.analysis.attractors.basins.result import Basins
 from mads.analysis.attractors.basins.sampling import reached_from
-from mads.analysis.attractors.effort import cost
 from mads.common.arguments import takes_result
 from mads.common.documents.figures import FAINT, INK, PALETTE, panels
 from mads.common.errors import InputError
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
-from mads.numeric.system import System
 from mads.present.plots.frames import Square, Triangle
 
 _COLOURS = PALETTE[:6] + PALETTE[7:8] + PALETTE[9:]
@@ -32,7 +30,7 @@ def has_picture(model: Model) -> bool:
 
 def resolution_for(found: Basins, seconds: float) -> int:
     """The pixels a side that these nominal seconds pay for."""
-    each = 1e-5 + cost(System(found.model.evaluated)) * found.mean_time
+    each = 1e-5 + found.seconds_per_start
     return int(np.clip(np.sqrt(seconds / each), _FEWEST_PIXELS, _MOST_PIXELS))
 
 

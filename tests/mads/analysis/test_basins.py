@@ -7,7 +7,7 @@ from scipy.stats import binomtest
 import mads
 from mads.analysis.attractors.basins.result import Share
 from mads.analysis.attractors.basins.sampling import reached_from
-from mads.analysis.attractors.finder.search import survey
+from mads.analysis.attractors.finder.search import find_attractors
 from mads.numeric.system import System
 
 SPIRAL_OUT = [[0, -2, 1], [1, 0, -2], [-2, 1, 0]]
@@ -186,9 +186,11 @@ def test_the_closed_orbits_of_the_commons_attract_nothing():
 
 def test_a_closed_orbit_that_lingers_among_the_loners_has_not_settled():
     system, start = System(mads.load("loners").evaluated), np.log([[1e-12, 0.5, 0.5]])
-    found = survey(system, start, 3000, known=())
+    found = find_attractors(system, start, 3000, known=())
     assert np.exp(found.ends[0, 2]) > 0.99 and not found.labels.any()
-    assert survey(system, start, 3000, converges=True).labels.all()  # it does look like an orbit that creeps to rest
+    assert find_attractors(
+        system, start, 3000, converges=True
+    ).labels.all()  # it does look like an orbit that creeps to rest
 
 
 def with_variable(change, start):

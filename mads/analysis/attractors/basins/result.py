@@ -1,4 +1,4 @@
-"""Basins as users receive them."""
+"""Each attractor with its share of the starts, and a 95% interval."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -17,6 +17,7 @@ from mads.common.estimates import binomial_interval
 from mads.common.provenance import Provenance
 from mads.common.results import Record, Result
 from mads.common.status import Status
+from mads.models.game.game import Floats
 from mads.models.spec.model import Model
 
 if TYPE_CHECKING:
@@ -69,20 +70,32 @@ class Attractor(Share, Readouts):
     json_keys = (*Share.json_keys, "payoffs", "regret", "welfare")
 
     @classmethod
-    def of(cls, model: Model, target: Target, count: int, total: int, number: int, last_listed: int) -> "Attractor":
-        position = number if number <= last_listed else None
-        states = ByAgent(model, np.exp(target.logs[0])), ByAgent(model, target.logs[0])
-        motion = target.period, target.exponent, target.seen_until
-        return cls(count, total, model, number, target.kind, position, *states, *motion, ByAgent(model, target.logs))
+    def of(cls, model: Model, target: Target, share: Share, number: int, is_listed: bool) -> "Attractor":
+        return cls(
+            share.count,
+            share.total,
+            model,
+            number,
+            target.kind,
+            number if is_listed else None,
+            ByAgent(model, model.game.linear(target.logs[0])),
+            ByAgent(model, target.logs[0]),
+            target.period,
+            target.exponent,
+            target.seen_until,
+            ByAgent(model, target.logs),
+        )
 
     @cached_property
     def points(self) -> ByAgent:
-        return ByAgent(self.model, np.exp(self.log_points.flat))
+        return ByAgent(self.model, self.model.game.linear(self.log_points.flat))
 
     @cached_property
     def _earnings(self) -> Earnings:
-        means = (own.mean(axis=0) for own in earnings_in(self.model, self.log_points.flat))
-        return Earnings(*(own * (np.nan if self.kind == "heteroclinic" else 1) for own in means))
+        means = [series.mean(axis=0) for series in earnings_in(self.model, self.log_points.flat)]
+        if self.kind == "heteroclinic":
+            return Earnings(*(mean * np.nan for mean in means))
+        return Earnings(*means)
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,7 +119,8 @@ class Basins(Result):
     provenance: Provenance
     points: FixedPoints | None = field(repr=False)
     targets: tuple[Target, ...] = field(repr=False)
-    mean_time: float = field(repr=False)  # for which an orbit was followed
+    log_ends: Floats = field(repr=False)  # `end` as log x, which cannot underflow
+    seconds_per_start: float = field(repr=False)  # nominal
     status = Status.sampled
     method = "orbits from uniformly random starts"
     confidence = CONFIDENCE
@@ -120,7 +134,7 @@ class Basins(Result):
     @property
     def convergence(self) -> str | None:
         """What is proved about every orbit, as in `FixedPoints`."""
-        return self.convergence_proof.kind if self.convergence_proof else None
+        return self.convergence_proof.verdict if self.convergence_proof else None
 
     @property
     def no_fixed_point(self) -> Share:
@@ -133,8 +147,7 @@ class Basins(Result):
         import pandas
 
         numbers = np.array([0, *(attractor.number for attractor in self.attractors)])
-        with np.errstate(divide="ignore"):
-            starts = pandas.DataFrame(observables(self.model, np.log(self.start.flat)))
+        starts = pandas.DataFrame(observables(self.model, self.model.game.from_linear(self.start.flat)))
         return starts.assign(attractor=self.reached, number=numbers[self.reached])
 
     def as_record(self) -> dict[str, Any]:

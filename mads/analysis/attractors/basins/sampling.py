@@ -3,13 +3,15 @@
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from mads.analysis.attractors.basins.result import Attractor, Basins, Share
-from mads.analysis.attractors.effort import rounded
+from mads.analysis.attractors.effort import cost
 from mads.analysis.attractors.finder.numbering import numbered
-from mads.analysis.attractors.finder.search import horizon, survey
+from mads.analysis.attractors.finder.sameness import RESOLUTION, resolution_for
+from mads.analysis.attractors.finder.search import find_attractors
 from mads.analysis.attractors.finder.targets import AT_REST, Labels
 from mads.analysis.convergence.result import Convergence
 from mads.analysis.convergence.theorems import prove_convergence
@@ -25,12 +27,13 @@ from mads.models.game.game import Floats
 from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model
 from mads.numeric.system import System
+from mads.numeric.timescale import round_time, time_scale
 
 STARTS = 1000
 MAX_STARTS = 1_000_000
 MAX_SIZE = 1000  # actions in all
-_SEARCH_SECONDS, _MAX_SEARCHED_SIZE = 10.0, 40
-_WITH_A_PROOF = 1000  # of the fastest time scale; more would add nothing where every orbit's end is known
+_SEARCH_SECONDS, _MAX_SEARCHED_SIZE = 10.0, 40  # for the list of fixed points, which only gives the numbers
+_WITH_A_PROOF = 500  # time scales; more would add nothing where every orbit's end is known
 
 
 def basins(
@@ -45,9 +48,14 @@ def basins(
 ) -> Basins:
     """Follow uniformly random starts until each reaches an attractor.
 
-    starts    how many
-    until     the time for which a start is followed at most. By default it is set by the rates, and grows as needed
-    points    the model's `fixed_points`, if you have them. They give the attractors their numbers
+    model       a `Model`, or what `load` takes
+    starts      how many
+    until       the time for which a start is followed at most. By default it is set by the time scales of the orbits,
+                and grows as needed
+    points      the model's `fixed_points`, if you have them. They give the attractors their numbers
+    tolerance   of the integration, as in `simulate`
+    seed        draws the starts
+    threads     by default, all cores. The result does not depend on it
 
     >>> import mads
     >>> [(attractor.number, attractor.kind) for attractor in basins(mads.load("stag-hunt"), starts=100).attractors]
@@ -55,42 +63,62 @@ def basins(
     """
     model = load(model)
     _check(model, starts, until, tolerance, threads)
-    system, logs, proof = System(model.evaluated), random_starts(model, starts, seed), prove_convergence(model)
-    if proof:
-        points = _search(model, seed, proof.kind == "unique") if points is None else points
-        proof = proof if points is None else proof.given(points.fixed_points, points.complete)
-    if (only := _only_point(proof, points)) and until is None:
-        until = min(horizon(system), max(rounded(_WITH_A_PROOF / system.rate), system.time.step))
-    found = survey(system, logs, until, tolerance=tolerance, threads=threads, converges=proof is not None)
+    logs = random_starts(model, starts, seed)
+    return basins_from(model, logs, until, points=points, tolerance=tolerance, seed=seed, threads=threads)
+
+
+def basins_from(
+    model: Model,
+    logs: Floats,
+    until: float | None = None,
+    *,
+    points: FixedPoints | None = None,
+    tolerance: float = TOLERANCE,
+    seed: int = 0,
+    threads: int | None = None,
+) -> Basins:
+    """`basins` from these interior starts, log x [start, entry]."""
+    system = System(model.evaluated)
+    proof = prove_convergence(model)
+    if proof and points is None:
+        points = _search(model, seed, proof.kind == "unique")
+    if proof and points is not None:
+        proof = proof.given(points.fixed_points, points.complete)
+    points = _on_the_grid_of(model, points)
+    only = _only_point(proof, points)
+    if only and until is None:
+        until = round_time(_WITH_A_PROOF * time_scale(system, system.coordinates(logs)))
+    find = partial(find_attractors, system, logs, until, tolerance=tolerance, threads=threads, converges=bool(proof))
+    found = find(resolution=_resolution(system, points))
     if points is None and not proof and any(target.kind in AT_REST for target in found.targets):
-        points = _search(model, seed, False)
-    if points is not None and points.model.game.sizes != model.game.sizes:
-        points = _on_the_grid_of(model, points)
+        points = _on_the_grid_of(model, _search(model, seed, False))
+        if _resolution(system, points) < RESOLUTION:  # some are closer together than the first look could tell
+            found = find(resolution=_resolution(system, points))
     numbers, targets = numbered(system, found, points, only)
-    counts = np.bincount(numbers)
-    ranked = [int(number) for number in 1 + np.argsort(-counts[1:], kind="stable") if counts[number]]
+    counts, listed = np.bincount(numbers), len(points or ())
+    ranked = [number for number in (1 + np.argsort(-counts[1:], kind="stable")).tolist() if counts[number]]
     ranks = np.zeros(len(counts), np.intp)
     ranks[ranked] = 1 + np.arange(len(ranked))
-    listed = len(points or ())
-    others = iter(range(listed + 1, len(counts)))  # by rank, and without gaps
-    attractors = tuple(
-        Attractor.of(model, targets[own], int(counts[own]), starts, own if own <= listed else next(others), listed)
-        for own in ranked
-    )
+    unlisted = iter(range(listed + 1, len(counts)))  # these are numbered by rank, and without gaps
+    attractors = []
+    for number in ranked:
+        share, shown = Share(int(counts[number]), len(logs)), number if number <= listed else next(unlisted)
+        attractors.append(Attractor.of(model, targets[number], share, shown, is_listed=number <= listed))
     return Basins(
         model,
-        attractors,
-        Share(int(counts[0]), starts),
+        tuple(attractors),
+        Share(int(counts[0]), len(logs)),
         dict(found.behaviours.most_common()),
         float(found.until),
         proof,
-        ByAgent(model, np.exp(logs)),
-        ByAgent(model, np.exp(found.ends)),
+        ByAgent(model, model.game.linear(logs)),
+        ByAgent(model, model.game.linear(found.ends)),
         read_only(ranks[numbers]),
         model.provenance(seed, integration=tolerance),
         points,
-        tuple(targets[own] for own in ranked),
-        found.mean_time,
+        tuple(targets[number] for number in ranked),
+        read_only(found.ends),
+        found.mean_time * cost(system, found.scales.fast),
     )
 
 
@@ -98,9 +126,16 @@ def reached_from(found: Basins, states: Floats) -> Labels:
     """Like `found.reached`, for further interior starts x [start, N]. Attractors that it missed come after its own."""
     if _only_point(found.convergence_proof, found.points):
         return np.ones(len(states), np.intp)
-    system, tolerance = System(found.model.evaluated), found.provenance.tolerances["integration"]
-    converges = found.convergence is not None
-    more = survey(system, np.log(states), found.until, tolerance=tolerance, converges=converges, known=found.targets)
+    system = System(found.model.evaluated)
+    more = find_attractors(
+        system,
+        system.game.from_linear(states),
+        found.until,
+        tolerance=found.provenance.tolerances["integration"],
+        converges=found.convergence_proof is not None,
+        known=found.targets,
+        resolution=_resolution(system, found.points),
+    )
     numbers, listed = numbered(system, more, found.points).numbers, len(found.points or ())
     ranks = np.append(0, len(found.attractors) + np.arange(1, numbers.max(initial=0) + listed + len(more.targets) + 1))
     for rank, attractor in enumerate(found.attractors, 1):
@@ -133,14 +168,23 @@ def _search(model: Model, seed: int, is_unique: bool) -> FixedPoints | None:
     return None
 
 
-def _on_the_grid_of(model: Model, points: FixedPoints) -> FixedPoints:
+def _on_the_grid_of(model: Model, points: FixedPoints | None) -> FixedPoints | None:
     """The search may have refined the grid of continuous actions."""
-    logs = [ByAgent(model, regridded(points.model, model, point.log_state.flat)) for point in points]
-    moved = (
-        replace(point, model=model, log_state=own, exact_state=None) for point, own in zip(points, logs, strict=True)
-    )
-    vars(found := copy(points)).update(fixed_points=tuple(moved))  # in the same order
-    return found
+    if points is None or points.model.game.sizes == model.game.sizes:
+        return points
+    moved = []
+    for point in points:
+        log_state = ByAgent(model, regridded(points.model, model, point.log_state.flat))
+        moved.append(replace(point, model=model, log_state=log_state, exact_state=None))
+    same_order = copy(points)  # a new list would sort them anew
+    vars(same_order).update(fixed_points=tuple(moved))
+    return same_order
+
+
+def _resolution(system: System, points: FixedPoints | None) -> float:
+    """Two fixed points of the list are never merged, however close they are."""
+    logs = [point.log_state.flat for point in points or () if not point.dimension]
+    return resolution_for(system, np.array(logs)) if len(logs) > 1 else RESOLUTION
 
 
 def _only_point(proof: Convergence | None, points: FixedPoints | None) -> int:

@@ -1,7 +1,7 @@
 """What is kept of an orbit and its tangent vectors, and the estimates that follow from it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,17 +9,21 @@ import numpy as np
 from mads.models.game.game import Floats
 from mads.numeric.integrate.tangents.orbits import directions, stretching
 from mads.numeric.system import System
+from mads.numeric.timescale import TimeScales, time_scales
 
 _RECORDS, _FEWEST_RECORDS = 128, 32
-_MANY_ACTIONS = 10_000
+_MANY_ACTIONS = 10_000  # from this size on, the fewest records save memory
 _BLOCK_COUNTS = (8, 32)
-_ROUNDING = 1e-15  # of an agent's own rate
+_ROUNDING = 1e-15  # of the size of the terms in a block's field
 _MOST_EIGENVALUES = 1000
 
 
 @dataclass(frozen=True, eq=False)
 class History:
-    """Records from time 0 on. The measurement begins at row `first`, and `growth` has the fastest vector first."""
+    """Records from time 0 on. The measurement begins at row `first`.
+
+    `states` is u [time, N], and `growth` [time, vector] the logarithm of each vector's stretch, the fastest first.
+    """
 
     system: System
     times: Floats
@@ -53,8 +57,21 @@ class History:
             estimates.append(rates.std(axis=0, ddof=1) / np.sqrt(len(rates)))
         return np.max(estimates, axis=0)
 
+    @cached_property
+    def scales(self) -> TimeScales:
+        return time_scales(self.system, self.states[0])
+
+    @property
+    def first_half(self) -> "History":
+        """What a measurement of half the length would have recorded."""
+        kept = self.measured(0, 0.5).stop
+        return _fastest_first(
+            replace(self, times=self.times[:kept], states=self.states[:kept], growth=self.growth[:kept])
+        )
+
     @property
     def known_sum(self) -> float | None:
+        """That of the full spectrum, where theory gives it."""
         return self.system.divergence
 
     def overall(self, low: float, high: float) -> slice:
@@ -77,20 +94,26 @@ def record(
     transient: float,
     duration: float,
     tolerance: float,
-    seed: int,
-    advanced: Callable[[float], None],
+    seed: int = 0,
+    advanced: Callable[[float], None] = lambda _: None,
 ) -> History:
+    """Carry `count` tangent vectors along the orbit from u = `start`, by Benettin's method."""
     records = _RECORDS if len(start) < _MANY_ACTIONS else _FEWEST_RECORDS
     before = np.linspace(0, transient, int(records * min(1, transient / duration)) + 1, endpoint=False)
     times = np.concatenate([before, np.linspace(transient, transient + duration, records + 1)])
     times = system.time.distinct(times)
     first = int(np.searchsorted(times, transient))
-    if (rates := _rates_at_a_fixed_point(system, start)) is None:
+    rates = _rates_at_a_fixed_point(system, start)
+    if rates is None:
         states, growth = stretching(system, start, count, times, tolerance, seed, advanced)
     else:
         states, growth = np.tile(start, (len(times), 1)), np.outer(times, rates[:count])
-    order = np.argsort(growth[first] - growth[-1], kind="stable")
-    return History(system, times, states, growth[:, order], first, tolerance)
+    return _fastest_first(History(system, times, states, growth, first, tolerance))
+
+
+def _fastest_first(history: History) -> History:
+    order = np.argsort(history.growth[history.first] - history.growth[-1], kind="stable")
+    return replace(history, growth=history.growth[:, order])
 
 
 def _rates_at_a_fixed_point(system: System, start: Floats) -> Floats | None:

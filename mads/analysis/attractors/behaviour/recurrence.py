@@ -1,19 +1,24 @@
-"""Whether an orbit closes, and whether a closed one attracts."""
+"""Whether an orbit closes, by its Poincare returns, and whether a closed one attracts, by its Floquet multipliers.
+
+A `frame` gives the coordinates that are compared. It leaves out what drifts for ever: the clock, and dying actions.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from mads.analysis.states.motion import Survivors
 from mads.models.game.game import Floats
+from mads.numeric.frame import Frame
 from mads.numeric.integrate.crossings import crossings
 from mads.numeric.integrate.orbits import orbit
+from mads.numeric.system import System
 
-_ANGLE_PER_SAMPLE = 0.3
+_ANGLE_PER_SAMPLE = 0.3  # radians, so that no return falls between two samples
 _SAMPLES, _MOST_VALUES = 8000, 1_000_000
+_SHARE_OF_RUN = 1 / 8  # a long run earns a longer search for returns than `_SAMPLES`
 _CLOSED = 1e-6  # of the orbit's extent
-_FIRST_RETURNS = 20
-_NUDGE, _TIGHT = 1e-5, 1e-13
+_FIRST_RETURNS, _NEARER = 20, 0.7
+_DIFFERENCE_STEP, _DIFFERENCE_TOLERANCE = 1e-5, 1e-13  # a derivative by differences then has about eight digits
 
 
 class Recurrence(NamedTuple):
@@ -22,43 +27,59 @@ class Recurrence(NamedTuple):
     closes_in: bool  # later returns come nearer than the first ones, as on a torus and unlike on a slow spiral
 
 
-def recurrence(view: Survivors, start: Floats, turning_rate: float, longest: float, tolerance: float) -> Recurrence:
+def turning_rates(system: System, frame: Frame, states: Floats) -> Floats:
+    """How fast the velocity changes at each state, relative to itself: on a circle, the angular frequency."""
+    slopes = system.field(states)
+    speeds = np.linalg.norm(frame(slopes), axis=-1, keepdims=True)
+    nudges = np.divide(_DIFFERENCE_STEP * slopes, speeds, out=np.zeros_like(slopes), where=speeds > 1e-300)
+    return np.linalg.norm(frame(system.field(states + nudges) - slopes), axis=-1) / _DIFFERENCE_STEP
+
+
+def recurrence(
+    system: System, frame: Frame, start: Floats, turning_rate: float, longest: float, tolerance: float
+) -> Recurrence:
     """Follow the orbit from `start`, for the time `longest` at most, and see whether its returns repeat.
 
     A flow's returns are those to the plane through the start that is square to the orbit. A map returns at each step.
     """
-    system = view.system
-    interval = 1.0 if system.discrete else _ANGLE_PER_SAMPLE / max(turning_rate, 1 / longest)
-    samples = min(longest / interval, max(_SAMPLES, longest / interval / 8), _MOST_VALUES / len(start))
-    times = np.linspace(0, interval * int(samples), int(samples) + 1)
+    interval = system.time.step or _ANGLE_PER_SAMPLE / max(turning_rate, 1 / longest)
+    in_the_run = longest / interval
+    samples = int(min(in_the_run, max(_SAMPLES, _SHARE_OF_RUN * in_the_run), _MOST_VALUES / len(start)))
+    times = np.linspace(0, interval * samples, samples + 1)
     states = orbit(system, start, times, tolerance)
-    extent = np.ptp(view(states), axis=0).max(initial=0)
-    if not system.discrete:
-        origin, normal = view(start), view(system.field(start))
-        times, states = crossings(system, times[1:], states[1:], lambda u: (view(u) - origin) @ normal, tolerance)
-    points = view(states)
-    lag = _repeat(points, _CLOSED * extent)
+    extent = np.ptp(frame(states), axis=0).max(initial=0)
+    if system.time.directions_along_orbit:
+        origin, normal = frame(start), frame(system.field(start))
+        times, states = crossings(system, times[1:], states[1:], lambda u: (frame(u) - origin) @ normal, tolerance)
+    returns = frame(states)
+    lag = _repeating_lag(returns, _CLOSED * extent)
     period = None if lag is None else float(times[-1] - times[-1 - lag])
-    return Recurrence(period, len(times), _closes_in(points))
+    return Recurrence(period, len(times), _closes_in(returns))
 
 
-def largest_multiplier(view: Survivors, start: Floats, period: float) -> float:
+def largest_multiplier(system: System, frame: Frame, start: Floats, period: float) -> float:
     """The modulus of a closed orbit's leading Floquet multiplier, without the one that belongs to a shift along it."""
-    system, times = view.system, np.array([period])
-    ends = [[orbit(system, start + side * u, times, _TIGHT)[0] for u in _NUDGE * view.basis] for side in (1, -1)]
-    monodromy = view(np.subtract(ends[0], ends[1])).T / (2 * _NUDGE)
-    if not system.discrete:  # in a family of closed orbits, that multiplier would blur the next one
-        across = np.linalg.svd(view(system.field(start))[None])[2][1:]
+
+    def ends_after(nudges: Floats) -> Floats:
+        return np.vstack([orbit(system, start + nudge, np.array([period]), _DIFFERENCE_TOLERANCE) for nudge in nudges])
+
+    nudges = _DIFFERENCE_STEP * frame.basis
+    monodromy = frame(ends_after(nudges) - ends_after(-nudges)).T / (2 * _DIFFERENCE_STEP)
+    if system.time.directions_along_orbit:  # in a family of closed orbits, that multiplier would blur the next one
+        across = np.linalg.svd(frame(system.field(start))[None])[2][1:]
         monodromy = across @ monodromy @ across.T
     return float(np.abs(np.linalg.eigvals(monodromy)).max(initial=0))
 
 
-def _repeat(points: Floats, nearness: float) -> int | None:
-    """The least lag at which all points repeat. One near return proves nothing: chaotic orbits have those too."""
-    lags = np.flatnonzero(np.abs(points[1 : (len(points) + 1) // 2] - points[:1]).max(axis=1, initial=0) < nearness) + 1
-    return next((int(lag) for lag in lags if np.abs(points[lag:] - points[:-lag]).max() < nearness), None)
+def _repeating_lag(returns: Floats, nearness: float) -> int | None:
+    """The least lag at which all returns repeat. One near return proves nothing: chaotic orbits have those too."""
+    misses = np.abs(returns[1 : (len(returns) + 1) // 2] - returns[:1]).max(axis=1, initial=0)
+    for lag in (1 + np.flatnonzero(misses < nearness)).tolist():
+        if np.abs(returns[lag:] - returns[:-lag]).max() < nearness:
+            return lag
+    return None
 
 
-def _closes_in(points: Floats) -> bool:
-    misses = np.linalg.norm(points[1:] - points[:1], axis=1)
-    return len(misses) > _FIRST_RETURNS and bool(misses.min() < 0.7 * misses[:_FIRST_RETURNS].min())
+def _closes_in(returns: Floats) -> bool:
+    misses = np.linalg.norm(returns[1:] - returns[:1], axis=1)
+    return len(misses) > _FIRST_RETURNS and bool(misses.min() < _NEARER * misses[:_FIRST_RETURNS].min())

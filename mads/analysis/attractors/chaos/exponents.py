@@ -1,16 +1,18 @@
-"""Lyapunov exponents, in information space."""
+"""Lyapunov exponents, in information space, by Benettin's method."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from mads.analysis.attractors.behaviour.history import History, record
 from mads.analysis.attractors.behaviour.naming import Behaviour, name_behaviour
-from mads.analysis.attractors.effort import cost
+from mads.analysis.attractors.chaos.neighbours import scatter_of_largest
+from mads.analysis.attractors.effort import SECONDS_FOR_MORE_TIME, cost, present_time_scale
 from mads.analysis.checks.check import Check
+from mads.analysis.convergence.result import Convergence
 from mads.analysis.convergence.theorems import prove_convergence
 from mads.analysis.orbits.simulation import TOLERANCE, check_time, check_tolerance
 from mads.analysis.states.by_agent import ByAgent
@@ -28,6 +30,7 @@ from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model
 from mads.numeric.integrate.methods import methods_used
 from mads.numeric.integrate.tangents.orbits import directions
+from mads.numeric.timescale import TimeScales, time_scales
 
 if TYPE_CHECKING:
     import pandas
@@ -36,7 +39,10 @@ FULL_SPECTRUM_UP_TO = 24  # dimensions
 LEADING = 3
 _ROUNDING = 1e-13  # in the logarithm of a volume
 _MAX_VECTOR_ENTRIES = 2_000_000
-_SECONDS_FOR_MORE = 300  # nominal, for a run with more exponents than were asked for
+_SECONDS_FOR_MORE_EXPONENTS = 300  # nominal
+_SHORTEST_RUN, _LONGEST_RUN = 1e4, 1e6  # by default, in fast time scales
+_SLOW_SCALES = 100  # the longest run has at least so many
+_LONGER = 10  # the factor by which a default run grows
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +60,7 @@ class LyapunovSpectrum(Result):
     provenance: Provenance
     history: History = field(repr=False)
     method: str
+    must_repeat: bool = field(default=False, repr=False)  # the first half of the run must give the same verdict
     status = Status.numerical
     json_keys = (
         "exponents",
@@ -74,9 +81,13 @@ class LyapunovSpectrum(Result):
     def exponents(self) -> Floats:
         return read_only(self.history.exponents)
 
-    @property
+    @cached_property
     def errors(self) -> Floats:
-        return read_only(self.history.errors)
+        """By batch means or, where that is more, from how far the largest exponents of nearby orbits lie off."""
+        scatter = scatter_of_largest(self.history, self.provenance.seed or 0)
+        # An orbit that sticks near a torus has all its exponents too near 0, in the same proportion.
+        in_proportion = scatter * np.minimum(1, np.abs(self.exponents / self.exponents[:1])) if scatter else 0
+        return read_only(np.maximum(self.history.errors, in_proportion))
 
     @property
     def dimension(self) -> int:
@@ -85,35 +96,36 @@ class LyapunovSpectrum(Result):
 
     @property
     def chaotic(self) -> bool | None:
-        return self._verdict.chaotic
+        return self.verdict.chaotic
 
     @property
     def behaviour(self) -> str:
-        """One of "fixed point", "cycle", "torus", "heteroclinic", "chaotic" and "undecided"."""
-        return self._verdict.name
+        """One of "fixed point", "cycle", "torus", "heteroclinic", "chaotic", "driven" and "undecided"."""
+        return self.verdict.name
 
     @property
     def reason(self) -> str:
-        return self._verdict.reason
+        """The verdict and its grounds, in a sentence or two."""
+        return self.summary()
 
     @property
     def seen_until(self) -> float | None:
         """The time until which chaos was seen. It may be a transient that lasts longer."""
-        return self._verdict.seen_until
+        return float(self.history.times[-1]) if self.chaotic else None
 
     @property
     def is_proved(self) -> bool:
         """Whether a proof of convergence gives the verdict."""
-        return self._verdict.is_proved
+        return self.verdict.proof is not None
 
     @property
     def period(self) -> float | None:
-        return self._verdict.period
+        return self.verdict.period
 
     @property
     def kaplan_yorke(self) -> float | None:
         """The Kaplan-Yorke dimension of a chaotic orbit. None for others, and if it needs more exponents."""
-        return self._verdict.kaplan_yorke
+        return self.verdict.kaplan_yorke
 
     @property
     def sum_check(self) -> Check | None:
@@ -137,29 +149,45 @@ class LyapunovSpectrum(Result):
         return pandas.DataFrame({"exponent": self.exponents, "error": self.errors})
 
     @cached_property
-    def _verdict(self) -> Behaviour:
-        proof = prove_convergence(self.model)
+    def verdict(self) -> Behaviour:
+        """The behaviour with its evidence."""
+        proof = self._proof()
         if not proof and self.sum_check and not self.sum_check.passed:
-            return Behaviour("undecided", None, "The exponents fail their self-check. Use a smaller tolerance.")
-        return name_behaviour(self.history, proof)
+            return Behaviour("undecided", None, "failed self-check")
+        found = name_behaviour(self.history, proof)
+        if not self.must_repeat or found.name == "undecided" or found.grounds in ("at rest", "proof", "closed"):
+            return found  # an orbit that has stopped, or whose returns repeat, has confirmed itself
+        earlier = name_behaviour(self.history.first_half)
+        if earlier.name == found.name:
+            return found
+        return Behaviour("undecided", False if earlier.chaotic is found.chaotic is False else None, "not repeated")
 
     @property
     def needs_more_exponents(self) -> bool:
+        """Whether the Kaplan-Yorke dimension of a chaotic orbit lies beyond those that were measured."""
         return not self.history.is_full and self.exponents.sum() >= 0 and bool(self.chaotic)
+
+    def _proof(self) -> Convergence | None:
+        proof = prove_convergence(self.model)
+        return proof if proof and proof.covers(self.model.game.from_linear(self.start.flat)) else None
 
 
 def lyapunov(
     model: ModelLike,
-    until: float = 10_000,
+    until: float | None = None,
     transient: float = 0,
     *,
     tolerance: float = TOLERANCE,
     count: int | None = None,
-    start: Mapping[str, Sequence[Any]] | None = None,
+    start: Mapping[str, Sequence[float] | float] | None = None,
     seed: int = 0,
 ) -> LyapunovSpectrum:
     """Measure the Lyapunov exponents of one orbit, from the time `transient` to `transient + until`.
 
+    model         a `Model`, or what `load` takes
+    until         by default about 10,000 of the orbit's time scales, and longer until the verdict repeats
+    transient     for how long the orbit runs first
+    tolerance     of the integration, as in `simulate`
     count         the number of leading exponents: by default all up to 24 dimensions. Above that 3, and on a chaotic
                   orbit as many as the Kaplan-Yorke dimension needs, if a few minutes' work allows
     start, seed   as in `simulate`
@@ -172,41 +200,68 @@ def lyapunov(
     """
     model = load(model)
     check_tolerance(tolerance)
-    check_time(model, "until", until)
     check_time(model, "transient", transient)
-    if transient + until == transient:
-        raise InputError(f"until = {until:g} leaves no time to measure. It counts from the end of the transient.")
+    if until is not None:
+        check_time(model, "until", until)
+        if transient + until == transient:
+            raise InputError(f"until = {until:g} leaves no time to measure. It counts from the end of the transient.")
     return measure(model, log_start(model, seed, start), until, transient, tolerance, count, seed)
 
 
 def measure(
-    model: Model, logs: Floats, until: float, transient: float, tolerance: float, count: int | None, seed: int
+    model: Model, logs: Floats, until: float | None, transient: float, tolerance: float, count: int | None, seed: int
 ) -> LyapunovSpectrum:
     """The spectrum of the orbit from log x = `logs`, which may lie on a face."""
     face = OnFace(model.evaluated, logs)
     system, provenance = face.system, model.provenance(seed, integration=tolerance)
 
-    def spectrum(vectors: int) -> LyapunovSpectrum:
+    def spectrum(vectors: int, length: float) -> LyapunovSpectrum:
         with (
-            progress.task(f"Measuring {counted(vectors, 'Lyapunov exponent')}", transient + until) as advanced,
+            progress.task(f"Measuring {counted(vectors, 'Lyapunov exponent')}", transient + length) as advanced,
             methods_used() as used,
         ):
-            history = record(system, face.u(logs), vectors, transient, until, tolerance, seed, advanced)
-        ends = ByAgent(model, np.exp(logs)), ByAgent(model, face.log_state(history.states[-1]))
+            history = record(system, face.u(logs), vectors, transient, length, tolerance, seed, advanced)
+        start, end = ByAgent(model, model.game.linear(logs)), ByAgent(model, face.log_state(history.states[-1]))
         method = f"tangent vectors, by {used}" if used else "eigenvalues at a fixed point"
-        return LyapunovSpectrum(model, float(until), float(transient), *ends, provenance, history, method)
+        times = float(length), float(transient)
+        return LyapunovSpectrum(model, *times, start, end, provenance, history, method, must_repeat=until is None)
 
-    found = spectrum(_checked_count(count, directions(system)))
+    length = default_length(time_scales(system, face.u(logs))) if until is None else until
+    found = spectrum(_checked_count(count, directions(system)), length)
+    while until is None and _needs_more_time(found):
+        found = spectrum(len(found.exponents), _LONGER * found.until)
     while count is None and found.needs_more_exponents:
         vectors = min(_enough(found.exponents), directions(system), _MAX_VECTOR_ENTRIES // system.dimension)
-        if vectors <= len(found.exponents) or cost(system, vectors) * (transient + until) > _SECONDS_FOR_MORE:
+        seconds = cost(system, found.history.scales.fast, vectors) * (transient + found.until)
+        if vectors <= len(found.exponents) or seconds > _SECONDS_FOR_MORE_EXPONENTS:
             break
-        found = spectrum(vectors)
+        found = spectrum(vectors, found.until)
     return found
 
 
+def default_length(scales: TimeScales) -> float:
+    """Of a run that is to show the long-run behaviour: the nearest power of ten to 10,000 time scales."""
+    return float(10 ** np.round(np.log10(_SHORTEST_RUN * scales.fast)))
+
+
+def _needs_more_time(found: LyapunovSpectrum) -> bool:
+    """Whether a longer run may decide the behaviour at a modest cost."""
+    if found.behaviour != "undecided":
+        return False
+    history, further = found.history, _LONGER * found.until
+    system, scales = history.system, history.scales
+    longest = max(_LONGEST_RUN * scales.fast, _SLOW_SCALES * scales.slow)
+    if found.verdict.grounds == "failed self-check" or further > _LONGER**0.5 * longest:
+        return False
+    time_scale = max(scales.fast, present_time_scale(system, history.states[history.measured(0.5, 1)]))
+    return cost(system, time_scale, len(found.exponents)) * (found.transient + further) <= SECONDS_FOR_MORE_TIME
+
+
 def _enough(exponents: Floats) -> int:
-    """A guess at how many exponents have a negative sum, if they go on falling as these do."""
+    """A guess at how many exponents have a negative sum, if they go on falling as these do.
+
+    On a straight line that is 2 x count x largest/fall. The guess is a quarter more, and from 2 to 8 times the count.
+    """
     count, fall = len(exponents), max(exponents[0] - exponents[-1], 1e-300)
     return int(np.clip(2.5 * count * exponents[0] / fall, 2 * count, 8 * count))
 

@@ -6,213 +6,289 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mads.analysis.attractors.behaviour.history import record
-from mads.analysis.attractors.behaviour.naming import name_behaviour
-from mads.analysis.attractors.effort import cheap_vectors, time_unit
-from mads.analysis.attractors.finder import heteroclinic, recurrent, resting
-from mads.analysis.attractors.finder.targets import AT_REST, SAME, Labels, Target
-from mads.analysis.states.motion import at_rest, limit_of, places
+from mads.analysis.attractors.behaviour.history import History, record
+from mads.analysis.attractors.behaviour.naming import Behaviour, name_behaviour
+from mads.analysis.attractors.effort import cheap_vectors
+from mads.analysis.attractors.finder import closing, heteroclinic, recurrent, resting
+from mads.analysis.attractors.finder.sameness import LOOKS_ALIKE, RESOLUTION, appearances, distances, positions
+from mads.analysis.attractors.finder.stable_points import NONE, StablePoints
+from mads.analysis.attractors.finder.targets import AT_REST, MOST_ENDS, Destinations, Labels, Target
+from mads.analysis.bifurcations.implicit import Faces
+from mads.analysis.states.motion import at_rest, finite, least_noticeable_speed, limit_of
 from mads.models.game.game import Floats
 from mads.numeric.integrate.batches import end_states
 from mads.numeric.system import System
+from mads.numeric.timescale import TimeScales
 
-_FIRST_STAGE = 25  # units of time
+_FIRST_STAGE = 12  # time scales
 _GROWTH = 1.5  # of each stage's end over the last one's
-_LEAK = 0.02  # of the orbits that still move
-_OVERLAP = 0.2  # of a new sample's points
-_MOST_MOVING, _MOST_ENDS = 16, 4000
-_AT_A_KINK = 10 * SAME  # where the field is quadratic in the distance, an orbit stops this far off
+_LEAK = 0.02  # of the orbits that still move: if so many have just come to rest, the others may follow
+_OVERLAP = 0.2  # of a new sample's points: if so many lie on a known attractor, it is that one
+_MOST_MOVING = 16  # attractors
+_AT_A_KINK = 10 * LOOKS_ALIKE  # where the field is quadratic in the distance, an orbit stops this far off
 
 
-class Survey(NamedTuple):
-    """`labels` [start] has the position of each orbit's attractor in `targets`, from 1, or 0 if it has reached none.
+class Settings(NamedTuple):
+    """The arguments of `find_attractors` that stay the same throughout."""
 
-    `ends` [start, action] is log x where each orbit was left, and `radii` how far from its limit one at rest may be.
-    `behaviours` counts what some unsettled orbits did when they were followed further.
-    """
+    tolerance: float
+    threads: int | None
+    converges: bool
+    resolution: float
 
-    targets: tuple[Target, ...]
-    labels: Labels
-    ends: Floats
-    radii: Floats
-    behaviours: Counter[str]
-    until: float
-    mean_time: float
 
-    @property
-    def shares(self) -> Floats:
-        return np.bincount(self.labels, minlength=len(self.targets) + 1)[1:] / len(self.labels)
+class _Probe(NamedTuple):
+    """What an orbit did when it was followed for as long again."""
+
+    behaviour: str
+    is_lasting: bool  # more time would show nothing new
 
 
 class Orbits:
-    """An orbit with a `final` label is followed no further. The other `labels` are judged anew at each horizon."""
+    """An orbit with a `final` label is followed no further. The other `labels` are judged anew at each horizon.
+
+    A label is the position of an attractor in `targets`, from 1, and 0 stands for none.
+    """
 
     def __init__(
-        self,
-        system: System,
-        starts: Floats,
-        tolerance: float,
-        threads: int | None,
-        known: Sequence[Target],
-        converges: bool,
+        self, system: System, starts: Floats, scales: TimeScales, known: Sequence[Target], settings: Settings
     ) -> None:
-        self.system, self.starts, self.tolerance, self.threads = system, starts, tolerance, threads
-        self.states, self.targets, self.converges = starts.copy(), list(known), converges
+        self.system, self.starts, self.scales, self.settings = system, starts, scales, settings
+        self.states, self.targets = starts.copy(), list(known)
         self.final, self.labels = np.zeros((2, len(starts)), np.intp)
-        self.radii = np.full(len(starts), _AT_A_KINK if system.rule_has_kinks else SAME)
-        self.time, self.time_spent, self.may_change = 0.0, 0.0, True
+        self.radii = np.full(len(starts), _AT_A_KINK if system.rule_has_kinks else LOOKS_ALIKE)
+        self.time, self.time_spent = 0.0, 0.0
+        self.may_change = True  # whether a longer horizon could give other labels
+        self._points = StablePoints(Faces(system, ()), np.empty((1, 0)), np.array([scales.fast]), settings.resolution)
+        self._label_of_point: dict[int, int] = {}
+        self._looks = appearances(system, starts)
         self._moves, self._settled_at = np.zeros((len(starts), resting.STAGES)), np.zeros(len(starts))
-        self._behaviours, self._creeping = Counter[str](), list[Target]()
+        self._behaviours = Counter[str]()
+        self._creeping: list[Target] = []  # numbered after `targets`, and found anew at each horizon
         game = system.game
         # In these games the fixed points within a face form a convex set, and so are all one continuum.
-        self._is_convex = game.is_pairwise and system.can_die.all() and all(own.is_boltzmann for own in game.learners)
+        is_replicator = all(learner.is_boltzmann for learner in game.learners) and system.can_die.all()
+        self._is_convex = game.is_pairwise and is_replicator and not game.variables
 
     def follow(self, until: float, advanced: Callable[[float], None]) -> None:
-        while self.time < until and len(rows := np.flatnonzero(self.final == 0)):
-            end = max(_FIRST_STAGE * time_unit(self.system), _GROWTH * self.time)
-            span = self._whole((until if end * _GROWTH**0.5 > until else end) - self.time)
-            before, weight = self._x(self.states[rows]), span / until / len(rows)
-            self.states[rows] = end_states(
-                self.system,
-                self.states[rows],
-                span,
-                self.tolerance,
-                self.threads,
-                lambda orbits, weight=weight: advanced(orbits * weight),  # type: ignore[misc]
-            )
-            move = np.abs(self._x(self.states[rows]) - before).max(axis=1)
-            self._moves[rows] = np.column_stack([self._moves[rows, 1:], move])
-            self.time, self.time_spent = self.time + span, self.time_spent + span * len(rows)
-            self._settled_at[rows] = self.time
+        """In stages of growing length, after each of which the orbits that have settled are left behind."""
+        while self.time < until and not self.final.all():
+            rows = np.flatnonzero(self.final == 0)
+            end = max(_FIRST_STAGE * self.scales.fast, _GROWTH * self.time)
+            if end * _GROWTH**0.5 > until:  # a short last stage would look like an orbit that slows down
+                end = until
+            self._run_stage(rows, float(self.system.time.at_least(end - self.time)), until, advanced)
             self._settle(rows)
 
-    def judge(self, probes: int) -> None:
-        """Label the orbits that still move. A few are examined one by one, which is how new attractors are found."""
+    def judge(self, most_probes: int) -> None:
+        """Label the orbits that still move. A few are examined one by one, which is how new attractors are found.
+
+        That ends when `most_probes` of them have shown no attractor.
+        """
         self.labels, self._creeping = self.final.copy(), []
-        for number in range(1, len(self.targets) + 1):
-            self._claim(number)
-        creeping = self._way_left(rows := np.flatnonzero(self.labels == 0)) < np.inf
-        outcomes: dict[int, tuple[str, bool]] = {}
-        for row in rows[~creeping].tolist():
-            if sum(self.labels[probed] == 0 for probed in outcomes) >= probes:
+        for label in range(1, len(self.targets) + 1):
+            self._claim(label)
+        rows = np.flatnonzero(self.labels == 0)
+        is_creeping = self._way_left(rows) < np.inf
+        probes: dict[int, _Probe] = {}
+        for row in rows[~is_creeping].tolist():
+            if sum(self.labels[probed] == 0 for probed in probes) >= most_probes:
                 break
             if self.labels[row] == 0:
-                outcomes[row] = self._examine(row)
-        self._label_creeping(rows[creeping & (self.labels[rows] == 0)])
-        left = [outcome for row, outcome in outcomes.items() if self.labels[row] == 0]
-        self._behaviours = Counter(name for name, _ in left)
+                probes[row] = self._examine(row)
+        self._label_creeping(rows[is_creeping & (self.labels[rows] == 0)])
+        in_vain = [probe for row, probe in probes.items() if self.labels[row] == 0]
+        self._behaviours = Counter(probe.behaviour for probe in in_vain)
         # Where orbits still drop out of the motion, that motion may be a transient.
-        late = (self.final > 0) & (self._settled_at > self.time / 2)
-        is_leaking = late.sum() > _LEAK * (self.final == 0).sum()
-        is_open = (self.labels == 0).any() and not (left and all(is_lasting for _, is_lasting in left))
-        self.may_change = bool(is_open or (is_leaking and (self.labels != self.final).any()))
+        settled_late = (self.final > 0) & (self._settled_at > self.time / 2)
+        is_leaking = settled_late.sum() > _LEAK * (self.final == 0).sum() and (self.labels != self.final).any()
+        moves_for_ever = bool(in_vain) and all(probe.is_lasting for probe in in_vain)
+        self.may_change = bool(is_leaking or not (self.labels.all() or moves_for_ever))
 
-    def result(self, until: float) -> Survey:
-        system, targets, ends = self.system, [*self.targets, *self._creeping], self.system.log_state(self.states)
-        for number, target in enumerate(targets, 1):
-            if target.kind == "continuum" and len(rows := np.flatnonzero(self.labels == number)[:_MOST_ENDS]):
-                targets[number - 1] = target._replace(logs=system.log_state(limit_of(system, self.states[rows])))
-        mean_time = self.time_spent / len(ends)
-        return Survey(tuple(targets), self.labels, ends, self.radii, self._behaviours, until, mean_time)
+    def destinations(self, until: float) -> Destinations:
+        system, targets = self.system, [*self.targets, *self._creeping]
+        for label, target in enumerate(targets, 1):
+            if target.kind == "continuum" and (self.labels == label).any():
+                ends = self._limits(np.flatnonzero(self.labels == label)[:MOST_ENDS])
+                targets[label - 1] = target._replace(logs=system.log_state(ends))
+        ends, mean_time = system.log_state(self.states), self.time_spent / len(self.states)
+        return Destinations(
+            tuple(targets), self.labels, ends, self.radii, self._behaviours, until, mean_time, self.scales
+        )
 
-    def _examine(self, row: int) -> tuple[str, bool]:
-        """Follow an orbit for as long again. Gives its behaviour, and whether more time would show nothing new."""
-        system, time = self.system, self.time
-        history = record(system, self.starts[row], cheap_vectors(system), time, time, self.tolerance, 0, lambda _: None)
-        verdict = name_behaviour(history)
-        if verdict.name == "heteroclinic":
-            found = heteroclinic.sampled(history)
-        elif verdict.period or verdict.name in ("torus", "chaotic"):
-            found = recurrent.sampled(history, verdict)
-            if not (verdict.attracts if verdict.period else recurrent.attracts(history, found, self._advance)):
-                return verdict.name, not system.divergence
-        else:
-            return verdict.name, False
-        if number := self._register(found):
-            self._claim(number)
-            if not verdict.period:  # which is reached exactly, or not yet
-                self.labels[row] = number
-        return verdict.name, False
+    def _run_stage(self, rows: Labels, span: float, until: float, advanced: Callable[[float], None]) -> None:
+        def report(orbits_done: float) -> None:
+            advanced(orbits_done / len(rows) * span / until)
+
+        tolerance, threads = self.settings.tolerance, self.settings.threads
+        self.states[rows] = end_states(self.system, self.states[rows], span, tolerance, threads, report)
+        looks = appearances(self.system, self.states[rows])
+        self._moves[rows] = np.column_stack([self._moves[rows, 1:], distances(looks, self._looks[rows])])
+        self._looks[rows] = looks
+        self.time += span
+        self.time_spent += span * len(rows)
+        self._settled_at[rows] = self.time
+
+    # Orbits at rest
+
+    def _settle(self, rows: Labels) -> None:
+        stopped = rows[at_rest(self.system, self.states[rows], self.scales)]
+        if len(stopped):
+            cells = positions(self.system, self._limits(stopped)) // max(self.settings.resolution, RESOLUTION / 1000)
+            guesses = stopped[np.unique(cells, axis=0, return_index=True)[1]]
+            self._points.seek(np.zeros(len(guesses), np.intp), self.states[guesses])
+            self._settle_on_solved_points(stopped)
+            # An orbit that stops just short of a solved point is only slow.
+            is_short = self._point_near(stopped, 10 * LOOKS_ALIKE) != NONE
+            self._settle_by_appearance(stopped[(self.final[stopped] == 0) & ~is_short])
+        for label, target in enumerate(self.targets, 1):
+            if target.kind == "cycle":
+                self._claim(label)
+
+    def _point_near(self, rows: Labels, reach: float) -> Labels:
+        return self._points.reached_by(np.zeros(len(rows), np.intp), self.states[rows], reach)
+
+    def _settle_on_solved_points(self, rows: Labels) -> None:
+        reached = self._point_near(rows, self.settings.resolution)
+        for point in np.unique(reached[reached != NONE]).tolist():
+            if point not in self._label_of_point:
+                self._label_of_point[point] = self._label_for_point(self._points.logs[point])
+            arrived = rows[reached == point]
+            self.final[arrived], self.radii[arrived] = self._label_of_point[point], 0
+
+    def _label_for_point(self, logs: Floats) -> int:
+        """A solved point may be among the attractors that were known beforehand."""
+        labels, known = _fixed_points_among(self.system, self.targets)
+        gaps = distances(positions(self.system, known), positions(self.system, self.system.coordinates(logs)))
+        if (gaps < self.settings.resolution).any():
+            return labels[gaps.argmin()]
+        self.targets.append(Target("fixed point", logs[None]))
+        return len(self.targets)
+
+    def _settle_by_appearance(self, rows: Labels) -> None:
+        if not len(rows):
+            return
+        limits = self._limits(rows)
+        cells = np.column_stack([appearances(self.system, limits) // (LOOKS_ALIKE / 2), np.isinf(limits)])
+        _, firsts, groups = np.unique(cells, axis=0, return_index=True, return_inverse=True)
+        labels = np.array([self._label_at_rest(rows[first], limits[first]) for first in firsts], np.intp)
+        self.final[rows] = labels[groups.ravel()]
+
+    def _label_at_rest(self, row: int, limit: Floats) -> int:
+        system, logs = self.system, self.system.log_state(limit)
+        alike = _point_that_looks_like(system, self.targets, limit, self.radii[row])
+        if alike:
+            return alike
+        continuum = 0
+        for label, target in enumerate(self.targets, 1):
+            if target.kind == "continuum" and (np.isinf(target.logs[0]) == np.isinf(logs)).all():
+                continuum = label
+        if continuum and self._is_convex:
+            return continuum
+        kind = resting.kind_of_rest(system, self.states[row], self.scales)
+        if kind is None:
+            return 0
+        if kind == "continuum" and continuum:
+            return continuum
+        self.targets.append(Target(kind, logs[None]))
+        return len(self.targets)
+
+    def _limits(self, rows: Labels) -> Floats:
+        return limit_of(self.system, self.states[rows], least_speed=least_noticeable_speed(self.scales))
+
+    def _way_left(self, rows: Labels) -> Floats:
+        travelled = distances(self._looks[rows], appearances(self.system, self.starts[rows]))
+        states, converges = self.states[rows], self.settings.converges
+        return resting.way_left(self.system, states, self._moves[rows], travelled, self.time, converges)
+
+    def _label_creeping(self, rows: Labels) -> None:
+        """The orbit that has least far to go stands for the others."""
+        self.radii[rows] = self._way_left(rows)
+        for row in rows[np.argsort(self.radii[rows], kind="stable")]:
+            known = [*self.targets, *self._creeping]
+            self.labels[row] = _point_that_looks_like(self.system, known, self.states[row], 2 * self.radii[row])
+            if not self.labels[row]:
+                self._creeping.append(Target("fixed point", self.system.log_state(self.states[[row]])))
+                self.labels[row] = len(known) + 1
+
+    # Orbits that keep moving
+
+    def _examine(self, row: int) -> _Probe:
+        """Follow an orbit for as long again, name it as `lyapunov` does, and label all that share its attractor."""
+        system, tolerance = self.system, self.settings.tolerance
+        history = record(system, self.starts[row], cheap_vectors(system), self.time, self.time, tolerance)
+        behaviour = name_behaviour(history)
+        found = self._attractor_of(history, behaviour)
+        if found is None:
+            is_recurrent = behaviour.period is not None or behaviour.name in ("torus", "chaotic")
+            return _Probe(behaviour.name, is_recurrent and not system.divergence)
+        label = self._register(found)
+        if label:
+            self._claim(label)
+            self.labels[row] = label
+        return _Probe(behaviour.name, False)
+
+    def _attractor_of(self, history: History, behaviour: Behaviour) -> Target | None:
+        system, tolerance = self.system, self.settings.tolerance
+        if behaviour.name == "heteroclinic":
+            return heteroclinic.sampled(history)
+        if behaviour.name in ("torus", "chaotic"):
+            found = recurrent.aperiodic(history, behaviour.name == "chaotic")
+            return found if recurrent.attracts(history, found, self._advance) else None
+        if behaviour.period and behaviour.state is not None:
+            is_stable = behaviour.attracts
+            return recurrent.cycle_through(system, behaviour.state, behaviour.period, tolerance) if is_stable else None
+        if behaviour.name != "fixed point" and closing.applies(system) and system.divergence != 0:
+            cycle = closing.stable_cycle_near(system, history.states[-1], self.scales.fast)
+            if cycle:
+                return recurrent.cycle_through(system, system.coordinates(cycle.logs[0]), cycle.period, tolerance)
+        return None
 
     def _register(self, found: Target) -> int:
         """The label of a moving attractor. A sample that overlaps a known one is more of the same."""
         is_near = heteroclinic.is_near if found.kind == "heteroclinic" else recurrent.is_near
-        for number, target in enumerate(self.targets, 1):
-            if target.kind == found.kind and is_near(self.system, target, found.logs).mean() > _OVERLAP:
+        states = finite(self.system.coordinates(found.logs))
+        for label, target in enumerate(self.targets, 1):
+            if target.kind == found.kind and is_near(self.system, target, states).mean() > _OVERLAP:
                 if found.kind != "cycle":
-                    self.targets[number - 1] = found._replace(logs=np.vstack([target.logs, found.logs]))
-                return number
+                    self.targets[label - 1] = found._replace(logs=np.vstack([target.logs, found.logs]))
+                return label
         if sum(target.kind not in AT_REST for target in self.targets) >= _MOST_MOVING:
             return 0
         self.targets.append(found)
         return len(self.targets)
 
-    def _claim(self, number: int) -> None:
-        """A cycle is the sharper evidence, so it takes orbits from the other moving attractors too."""
-        system, target = self.system, self.targets[number - 1]
+    def _claim(self, label: int) -> None:
+        """Label the orbits on a moving attractor. A cycle is the sharper evidence, and takes them from others too."""
+        system, target = self.system, self.targets[label - 1]
         rows = np.flatnonzero((self.final if target.kind == "cycle" else self.labels) == 0)
         if target.kind in AT_REST or not len(rows):
             return
         if target.kind == "cycle":
-            rows = rows[recurrent.is_near(system, target, system.log_state(self.states[rows]))]
-            self.final[rows] = number
+            rows = rows[recurrent.is_near(system, target, self.states[rows])]
+            self.final[rows] = label
         elif target.kind == "heteroclinic":
-            rows = rows[heteroclinic.is_near(system, target, system.log_state(self.states[rows]))]
+            rows = rows[heteroclinic.is_near(system, target, self.states[rows])]
         else:
-            rows = rows[recurrent.stays_on(system, target, self.states[rows], self._advance)]
-        self.labels[rows] = number
-
-    def _settle(self, rows: Labels) -> None:
-        system, stopped = self.system, rows[at_rest(self.system, self.states[rows])]
-        logs = system.log_state(limit_of(system, self.states[stopped]))
-        cells = np.where(np.isfinite(logs), places(system, logs) // (SAME / 2), np.inf)
-        _, firsts, groups = np.unique(cells, axis=0, return_index=True, return_inverse=True)
-        numbers = np.array([self._number(stopped[first], logs[first]) for first in firsts], np.intp)
-        self.final[stopped] = numbers[groups.ravel()]
-        for number, target in enumerate(self.targets, 1):
-            if target.kind == "cycle":
-                self._claim(number)
-
-    def _number(self, row: int, logs: Floats) -> int:
-        """The label of one orbit at rest, whose limit is `logs`."""
-        if number := _nearby(self.system, self.targets, logs, self.radii[row]):
-            return number
-        faces = ((own.kind == "continuum" and (np.isinf(own.logs[0]) == np.isinf(logs)).all()) for own in self.targets)
-        continuum = next((number for number, is_same in enumerate(faces, 1) if is_same), 0)
-        if continuum and self._is_convex:
-            return continuum
-        found = resting.kind_of_rest(self.system, self.states[row])
-        if found is None or (found == "continuum" and continuum):
-            return continuum if found else 0
-        self.targets.append(Target(found, logs[None]))
-        return len(self.targets)
-
-    def _way_left(self, rows: Labels) -> Floats:
-        travelled = np.abs(self._x(self.states[rows]) - self._x(self.starts[rows])).max(axis=1)
-        return resting.way_left(self.system, self.states[rows], self._moves[rows], travelled, self.time, self.converges)
-
-    def _label_creeping(self, rows: Labels) -> None:
-        """The orbit that has least far to go stands for the others."""
-        self.radii[rows] = self._way_left(rows)
-        rows = rows[np.argsort(self.radii[rows], kind="stable")]
-        for row, logs in zip(rows, self.system.log_state(self.states[rows]), strict=True):
-            if not (number := _nearby(self.system, [*self.targets, *self._creeping], logs, 2 * self.radii[row])):
-                self._creeping.append(Target("fixed point", logs[None]))
-            self.labels[row] = number or len(self.targets) + len(self._creeping)
+            rows = rows[recurrent.stays_on(system, target, self.states[rows], self.scales.fast, self._advance)]
+        self.labels[rows] = label
 
     def _advance(self, states: Floats, time: float) -> Floats:
-        return end_states(self.system, states, self._whole(time), self.tolerance, self.threads)
-
-    def _whole(self, time: float) -> float:
-        return float(self.system.time.at_least(time))
-
-    def _x(self, states: Floats) -> Floats:
-        return places(self.system, self.system.log_state(states))
+        span = float(self.system.time.at_least(time))
+        return end_states(self.system, states, span, self.settings.tolerance, self.settings.threads)
 
 
-def _nearby(system: System, targets: Sequence[Target], logs: Floats, radius: float) -> int:
-    """The label of a fixed point within the radius, or 0."""
-    numbers = [number for number, target in enumerate(targets, 1) if target.kind == "fixed point"]
-    points = np.reshape([targets[number - 1].logs[0] for number in numbers], (-1, len(logs)))
-    distances = np.abs(places(system, points) - places(system, logs)).max(axis=1)
-    return numbers[distances.argmin()] if (distances < radius).any() else 0
+def _fixed_points_among(system: System, targets: Sequence[Target]) -> tuple[list[int], Floats]:
+    """Their labels, and u at each."""
+    labels = [label for label, target in enumerate(targets, 1) if target.kind == "fixed point"]
+    logs = np.reshape([targets[label - 1].logs[0] for label in labels], (-1, system.game.size))
+    return labels, system.coordinates(logs) if labels else np.empty((0, system.size))
+
+
+def _point_that_looks_like(system: System, targets: Sequence[Target], u: Floats, radius: float) -> int:
+    """The label of the nearest fixed point within the radius, in `appearances`, or 0."""
+    labels, points = _fixed_points_among(system, targets)
+    if not labels:
+        return 0
+    gaps = distances(appearances(system, points), appearances(system, u))
+    return labels[gaps.argmin()] if gaps.min() < radius else 0

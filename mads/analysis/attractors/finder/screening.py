@@ -1,201 +1,184 @@
-"""Where play ends, for many values of the parameters at once.
+"""The finder for many values of the parameters at once, as a search over them needs it.
 
-All starts of all candidates run together, and leave the run as they come near a stable fixed point. Of those that keep
-moving, a few for each candidate go on, in stages of doubling length, until their time averages stop changing.
+All starts of all candidates run together, and leave the run as they come near a stable fixed point. Orbits that keep
+moving are not named. A few for each candidate go on instead, until their time averages repeat.
 """
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sympy import nextprime
 
-from mads.analysis.attractors.finder.stable_points import RARE, Indices, StablePoints
-from mads.analysis.attractors.finder.starts import Starts, representatives
+from mads.analysis.attractors.finder.averages import TOLERANCE, Formulas, run_stage, weighted_mean
+from mads.analysis.attractors.finder.sameness import appearances
+from mads.analysis.attractors.finder.stable_points import NONE, StablePoints
+from mads.analysis.attractors.finder.starts import EXPLORING, Starts, representatives
+from mads.analysis.attractors.finder.targets import Labels
 from mads.analysis.bifurcations.implicit import Faces
-from mads.analysis.states.motion import paces
 from mads.models.game.game import Floats
-from mads.numeric.integrate.batches import end_states, sampled_states
-from mads.numeric.system import System
+from mads.numeric.integrate.batches import end_states
+from mads.numeric.timescale import TimeScales, time_scales_at
 
-TOLERANCE = 1e-8  # of the integration; fixed points are solved for, and do not depend on it
-_FIRST_STAGE, _SHORTEST_WAIT = 25.0, 200.0  # units of time
-_MEMORIES = 8  # how long all starts are followed, in units of the longest memory
-_GUESSES, _GUESS_SPACING, _PROBE_SPACING = 6, 0.05, 1e-3
-_STILL, _CREEPING, _GROWTH = 1e-6, 1e-4, 1e-3  # over a stage
+_FIRST_STAGE, _SHORTEST_WAIT = 12.5, 100.0  # time scales
+_MEMORIES = 8  # for how long all starts are followed, in units of the longest memory
+_SLOW_SCALES = 50  # for how long an orbit may drift
+_ABOUT_TO_REACH = 0.02  # in `positions`. An orbit this near a stable point is taken to go there
+_GUESSES = 6  # for Newton's method, for each candidate and stage
+_GUESS_SPACING, _PROBE_SPACING = 0.05, 1e-3  # in `appearances`
+_SAMPLES_PER_TIME_SCALE = 2  # in the first stage of an average
+_STATES_FOR_TIME_SCALES = 8
 _VALUES_AT_ONCE = 4_000_000
 
 
 class Effort(NamedTuple):
-    """Times are in a candidate's own unit, within which its state can change much."""
+    """Times are in each candidate's time scale."""
 
     patience: float  # the longest that all starts are followed
     horizon: float  # and the longest that a few are
     probes: int  # how many those are
     samples: int  # of each, in a stage
-    accuracy: float  # at which their averages are taken to have converged
+    accuracy: float  # at which their averages are taken to repeat
+
+
+ROUGH = Effort(patience=400, horizon=2**10, probes=4, samples=128, accuracy=1e-3)
+FINE = Effort(patience=800, horizon=2**13, probes=6, samples=256, accuracy=1e-6)
+FINAL = Effort(patience=800, horizon=2**17, probes=12, samples=4096, accuracy=1e-8)
 
 
 class Outcomes(NamedTuple):
-    """A row for each attractor of each candidate. A cycle may be listed several times, with parts of its share."""
+    """A row for each attractor of each candidate. One that moves may have several, each with some of its starts."""
 
-    owner: Indices  # the candidate
-    logs: Floats  # [outcome, action]: the fixed point, or the last state of an orbit
-    centre: Floats  # [outcome, action]: log x of the time average
-    share: Floats
+    owner: Labels  # the candidate
+    logs: Floats  # [outcome, entry]: the fixed point, or the last state of an orbit
+    centre: Floats  # [outcome, entry]: log x of the time average
+    counts: Floats  # [outcome, replicate]: how many starts led there
     means: Floats  # [outcome, formula]
-    errors: Floats  # by how much the means changed in the last stage
+    errors: Floats  # [outcome, formula]: by how much the means changed in the last stage
     is_solved: NDArray[np.bool_]  # a stable fixed point, by Newton's method
     is_still: NDArray[np.bool_]
     is_drifting: NDArray[np.bool_]  # it neither rests nor returns, and may yet go elsewhere
 
     @classmethod
-    def at_rest(cls, owner: Indices, logs: Floats, means: Floats) -> "Outcomes":
-        """Stable fixed points, as yet without shares."""
-        always = np.ones(len(owner), bool)
-        return cls(owner, logs, logs, 0.0 * always, means, np.zeros_like(means), always, always, ~always)
+    def at_rest(cls, owner: Labels, logs: Floats, counts: Floats, means: Floats) -> "Outcomes":
+        """Stable fixed points."""
+        yes = np.ones(len(owner), bool)
+        return cls(owner, logs, logs, counts, means, np.zeros_like(means), yes, yes, ~yes)
 
     def rows(self, chosen: Any) -> "Outcomes":
         return Outcomes._make(column[chosen] for column in self)
 
-    def joined(self, other: "Outcomes") -> "Outcomes":
-        return Outcomes._make(map(np.concatenate, zip(self, other, strict=True)))
+    def joined(self, *others: "Outcomes") -> "Outcomes":
+        return Outcomes._make(map(np.concatenate, zip(self, *others, strict=True)))
 
 
-def outcomes(
+def screen(
     faces: Faces,
     values: Floats,
     starts: Starts,
-    formulas: Callable[[Floats, Floats], Floats],
+    scales: TimeScales,
+    formulas: Formulas,
     effort: Effort,
     threads: int | None = None,
 ) -> Outcomes:
-    """`values` is [candidate, parameter]. `formulas` maps log x and values to what is averaged, [..., formula]."""
-    run = _Run(faces, values, starts, threads)
+    """Where the starts lead at each row of `values` [candidate, parameter], with the `formulas` averaged there.
+
+    `scales` are those at some typical values. Each candidate's own are judged at the same states.
+    """
+    run = _Run(faces, values, starts, scales, threads)
     probes = run.settle(effort)
     owner, rows = np.nonzero(probes == np.arange(probes.shape[1]))
     moving = run.average(owner, rows, formulas, effort)
     # Each start follows its probe, which may have come to a fixed point after all.
     labels, points = run.labels, run.points
-    unsolved = labels[owner, rows] < 0
-    labels[owner[unsolved], rows[unsolved]] = len(points.owner) + np.arange(unsolved.sum())
+    is_unsolved = labels[owner, rows] == NONE
+    labels[owner[is_unsolved], rows[is_unsolved]] = len(points.owner) + np.arange(is_unsolved.sum())
     labels = np.where(probes < 0, labels, np.take_along_axis(labels, probes, axis=1))
-    resting = Outcomes.at_rest(points.owner, points.logs, formulas(points.logs, values[points.owner]))
-    found = resting.joined(moving.rows(unsolved))
-    counts = np.bincount(labels[:, : starts.sampled].ravel(), minlength=len(found.owner))
-    return found._replace(share=counts / max(starts.sampled, 1))
-
-
-def positions(system: System, logs: Floats) -> Floats:
-    """Coordinates for distances and averages: x, but log x for a variable without a range, which is linear in that."""
-    return np.where(system.unbounded[system.owner[: system.actions]], logs, np.exp(logs))
-
-
-def logs_at(system: System, places: Floats) -> Floats:
-    """The inverse of `positions`."""
-    with np.errstate(divide="ignore"):
-        return np.where(system.unbounded[system.owner[: system.actions]], places, np.log(np.abs(places)))
-
-
-def time_units(system: System, values: Floats) -> Floats:
-    """For each candidate, the time in which its state can change much. For a map it is at least one step."""
-    u, losses = system.sampled_states(8), system.scales(values)[0]
-    states, rows = np.tile(u, (len(values), 1)), values.repeat(len(u), axis=0)
-    drives = system.field(states, rows).reshape(len(values), *u.shape) + losses[:, None, system.owner] * u
-    rates = 2 * np.nan_to_num(np.abs(system.centred(drives)), posinf=0).max(axis=(1, 2)) + losses.max(axis=1)
-    rates *= (paces(system).max() or 1) / system.rate  # a hopeless action sets no pace
-    return 1 / system.time.resolved(rates.clip(1e-9))
+    at_points = formulas(points.logs, values[points.owner])
+    found = Outcomes.at_rest(points.owner, points.logs, np.zeros(len(at_points)), at_points)
+    found = found.joined(moving.rows(is_unsolved))
+    counts = [
+        np.bincount(labels[:, starts.replicate == replicate].ravel(), minlength=len(found.owner))
+        for replicate in range(starts.replicates)
+    ]
+    return found._replace(counts=np.column_stack(counts).astype(float))
 
 
 class _Run:
-    """`u` is [candidate, start, N], and `labels` has the number of the stable point that each start reached, or -1."""
+    """`u` is [candidate, start, N], and `labels` has the number of the stable point that each start reached."""
 
-    def __init__(self, faces: Faces, values: Floats, starts: Starts, threads: int | None) -> None:
-        self.system, self.values, self.threads = (system := faces.system), values, threads
-        self.points, shape = StablePoints(faces, values), (len(values), len(starts.logs))
-        logs, rows = np.tile(starts.logs, (len(values), 1)), values.repeat(shape[1], axis=0)
-        self.u, self.labels = system.coordinates(logs, rows).reshape(*shape, -1), np.full(shape, -1)
-        self.reals, self.units = system.binding.reals(values), time_units(system, values)
-        # A corner can be stable, and yet have a basin too small for the start beside it.
-        if system.can_die.any() and shape[1] > starts.sampled:
-            owner = np.arange(len(values)).repeat(shape[1] - starts.sampled)
-            self.points.seek(owner, self.u[:, starts.sampled :].reshape(len(owner), -1))
+    def __init__(self, faces: Faces, values: Floats, starts: Starts, scales: TimeScales, threads: int | None) -> None:
+        system, shape = faces.system, (len(values), len(starts.logs))
+        self.system, self.values, self.scales, self.threads = system, values, scales, threads
+        typical = scales.states[:: 1 + len(scales.states) // _STATES_FOR_TIME_SCALES]
+        self.time_scales = time_scales_at(system, typical, values)
+        self.points, self.labels = StablePoints(faces, values, self.time_scales), np.full(shape, NONE)
+        logs = np.tile(starts.logs, (len(values), 1))
+        self.u = system.coordinates(logs, values.repeat(shape[1], axis=0)).reshape(*shape, -1)
+        if system.mortal.any():  # a corner can be stable, and yet have a basin too small for the start beside it
+            owner, rows = np.nonzero(np.broadcast_to(starts.replicate == EXPLORING, shape))
+            self.points.seek(owner, self.u[owner, rows])
 
-    def settle(self, effort: Effort) -> Indices:
+    def settle(self, effort: Effort) -> Labels:
         """Follow all starts for a while. For each that still moves, give the start that stands for it; else -1."""
-        system, losses = self.system, self.system.scales(self.values)[0]
-        memories = 1 / np.where(losses > 0, losses, np.inf).min(axis=1) + np.where(system.can_die.any(), np.inf, 0)
-        patience = np.clip(_MEMORIES * memories / self.units, _SHORTEST_WAIT, effort.patience)
-        x, time = np.zeros((*self.labels.shape, system.actions)), 0.0
-        while (going := (self.labels < 0) & (time < patience)[:, None]).any():
+        system, patience = self.system, self._patience(effort)
+        reals = system.binding.reals(self.values)
+        looks, time = np.zeros((*self.labels.shape, system.game.size)), 0.0
+        while True:
+            going = (self.labels == NONE) & (time < patience)[:, None]
+            if not going.any():
+                return representatives(looks, self.labels == NONE, effort.probes, _PROBE_SPACING)
             owner, stage = np.nonzero(going)[0], max(time, _FIRST_STAGE)
-            spans = system.time.at_least(stage * self.units[owner])
-            self.u[going] = end_states(system, self.u[going], spans, TOLERANCE, self.threads, reals=self.reals[owner])
-            x[going] = positions(system, logs := system.log_state(self.u[going]))
-            guesses = representatives(x, going, _GUESSES, _GUESS_SPACING) == np.arange(going.shape[1])
-            self.points.seek(np.nonzero(guesses)[0], self.u[guesses])
-            self.labels[going], time = self.points.reached_by(owner, logs), time + stage
-        return representatives(x, self.labels < 0, effort.probes, _PROBE_SPACING)
+            spans = system.time.at_least(stage * self.time_scales[owner])
+            ends = end_states(system, self.u[going], spans, TOLERANCE, self.threads, reals=reals[owner])
+            self.u[going], looks[going] = ends, appearances(system, ends)
+            is_guess = representatives(looks, going, _GUESSES, _GUESS_SPACING) == np.arange(going.shape[1])
+            self.points.seek(np.nonzero(is_guess)[0], self.u[is_guess])
+            self.labels[going] = self.points.reached_by(owner, ends, _ABOUT_TO_REACH)
+            time += stage
 
-    def average(
-        self, owner: Indices, rows: Indices, formulas: Callable[[Floats, Floats], Floats], effort: Effort
-    ) -> Outcomes:
+    def average(self, owner: Labels, rows: Labels, formulas: Formulas, effort: Effort) -> Outcomes:
+        """Follow these starts until each reaches a stable point, stops, or has averages that repeat."""
         system, u = self.system, self.u[owner, rows]
-        logs, never = system.log_state(u), np.zeros(len(u), bool)
+        logs = system.log_state(u)
         means = np.full_like(formulas(logs, self.values[owner]), np.inf)
-        errors, still, drifting = np.zeros_like(means), never.copy(), never.copy()
-        squares, going, stage = np.full_like(logs, np.inf), np.arange(len(u)), float(effort.samples)
-        centres = positions(system, logs)
-        while len(going) and stage <= effort.horizon:
-            finished = []
+        flags = np.zeros((3, len(u)), bool)
+        found = Outcomes(owner, logs, logs.copy(), np.zeros(len(u)), means, np.zeros_like(means), *flags)
+        squares = np.full_like(logs, np.inf)
+        # An implicit method follows a flow's slow mode at little cost, and a map has no such method.
+        longest_drift = 0 if system.time.step else _SLOW_SCALES * self.scales.slow / self.scales.fast
+        is_going, length = np.ones(len(u), bool), effort.samples / _SAMPLES_PER_TIME_SCALE
+        while is_going.any():
+            going = np.flatnonzero(is_going)
             for some in np.array_split(going, 1 + len(going) * effort.samples * system.size // _VALUES_AT_ONCE):
-                own, states = owner[some], self._samples(owner[some], u[some], stage, effort.samples)
-                u[some], x = states[:, -1], positions(system, path := system.log_state(states))
+                spacing = length / effort.samples * self.time_scales[owner[some]]
+                values = self.values[owner[some]]
+                stage = run_stage(system, u[some], values, spacing, effort.samples, formulas, self.threads)
                 with np.errstate(invalid="ignore"):
-                    series = formulas(path, self.values[own, None])
-                    latest, sizes = _mean(series), np.abs(series).max(axis=1)
-                    errors[some], means[some] = np.abs(latest - means[some]), latest
-                    changes = np.abs(_mean(x**2) - squares[some]).max(axis=1)
-                logs[some], centres[some], squares[some] = path[:, -1], _mean(x), _mean(x**2)
-                still[some], drifting[some] = _motion(system, path, x)
-                errors[some] = np.where(still[some, None], np.ptp(series, axis=1), errors[some])
-                # The middle of a slow spiral is nearer to its fixed point than its end is.
-                self.points.seek(np.tile(own, 2), np.vstack([u[some], _mean(system.centred(states))]))
-                self.labels[own, rows[some]] = reached = self.points.reached_by(own, logs[some])
-                agree = (changes <= effort.accuracy) & ~(errors[some] > effort.accuracy * sizes).any(axis=1)
-                u[some] = _hastened(system, states[:, 0], u[some], np.ptp(x, axis=1).max(axis=1) <= _STILL)
-                finished.append((reached >= 0) | still[some] | (agree & ~drifting[some]))
-            going, stage = going[~np.concatenate(finished)], 2 * stage
-        return Outcomes(owner, logs, logs_at(system, centres), 0.0 * never, means, errors, never, still, drifting)
+                    changes = np.abs(stage.means - found.means[some])
+                repeats = ~(changes > effort.accuracy * stage.sizes).any(axis=1)
+                repeats &= np.abs(stage.squares - squares[some]).max(axis=1) <= effort.accuracy
+                u[some], squares[some] = stage.next_start, stage.squares
+                found.logs[some], found.centre[some], found.means[some] = stage.logs, stage.centre, stage.means
+                found.errors[some] = np.where(stage.is_still[:, None], stage.spreads, changes)
+                found.is_still[some], found.is_drifting[some] = stage.is_still, stage.is_drifting
+                has_arrived = self._arrive(owner[some], rows[some], stage.states)
+                is_going[some] = ~(has_arrived | stage.is_still | (repeats & ~stage.is_drifting))
+            length *= 2
+            is_going &= (length <= effort.horizon) | (found.is_drifting & (length <= longest_drift))
+        return found
 
-    def _samples(self, owner: Indices, u: Floats, stage: float, count: int) -> Floats:
-        steps = stage / count * self.units[owner]
-        if self.system.discrete:  # an even stride would see one half of a cycle of period 2
-            steps = np.array([1 if step <= 1 else nextprime(max(int(step), 7)) for step in steps])
-        times = steps[:, None] * np.arange(1.0, count + 1)
-        return sampled_states(self.system, u, times, TOLERANCE, self.threads, reals=self.reals[owner])
+    def _patience(self, effort: Effort) -> Floats:
+        """For each candidate. An action may take any time to die, and otherwise memory sets the pace."""
+        if self.system.mortal.any():
+            return np.full(len(self.values), effort.patience)
+        losses = self.system.scales(self.values)[0]
+        longest_memory = 1 / np.where(losses > 0, losses, np.inf).min(axis=1)
+        return np.clip(_MEMORIES * longest_memory / self.time_scales, _SHORTEST_WAIT, effort.patience)
 
-
-def _hastened(system: System, first: Floats, last: Floats, waits: NDArray[np.bool_]) -> Floats:
-    """An orbit that `waits` on a face only for a very rare action to grow skips that wait, which has no bound."""
-    before, depths = system.normalised(first), system.normalised(last)
-    invades = waits[:, None] & system.can_die[system.owner] & (depths < before - _GROWTH)
-    return np.where(invades, np.minimum(depths, RARE), depths)
-
-
-def _mean(series: Floats) -> Floats:
-    """Over axis 1. With weights that fade smoothly, it converges faster than any power on a cycle or a torus."""
-    times = (np.arange(series.shape[1]) + 0.5) / series.shape[1]
-    weights = np.exp(-1 / (times * (1 - times)))
-    return weights / weights.sum() @ series
-
-
-def _motion(system: System, logs: Floats, x: Floats) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Whether each orbit [orbit, time, action] is still, and whether it drifts. A rare action may grow unseen in x."""
-    with np.errstate(invalid="ignore"):
-        grows = (system.logarithmic[system.owner[: system.actions]] & (logs[:, -1] - logs[:, 0] > _GROWTH)).any(axis=1)
-    extent, length = np.ptp(x, axis=1).max(axis=1), np.abs(np.diff(x, axis=1)).sum(axis=1).max(axis=1)
-    # At a kink of the rule, rest may be reached as slowly as 1/t.
-    still = (extent <= (_CREEPING if system.rule_has_kinks else _STILL)) & ~grows
-    return still, ~still & (length <= 3 * extent) & (not system.rule_has_kinks)
+    def _arrive(self, owner: Labels, rows: Labels, states: Floats) -> NDArray[np.bool_]:
+        """Label the orbits [orbit, sample, N] that end near a stable point."""
+        # The middle of a slow spiral is nearer to its fixed point than its end is.
+        ends, middles = states[:, -1], weighted_mean(self.system.centred(states))
+        self.points.seek(np.tile(owner, 2), np.vstack([ends, middles]))
+        self.labels[owner, rows] = self.points.reached_by(owner, ends, _ABOUT_TO_REACH)
+        return self.labels[owner, rows] != NONE

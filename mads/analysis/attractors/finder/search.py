@@ -4,22 +4,23 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from mads.analysis.attractors.effort import cheap_vectors, cost, rounded, time_unit
-from mads.analysis.attractors.finder.orbits import Orbits, Survey
-from mads.analysis.attractors.finder.targets import Target
+from mads.analysis.attractors.effort import SECONDS_FOR_MORE_TIME, cheap_vectors, cost, present_time_scale
+from mads.analysis.attractors.finder.orbits import Orbits, Settings
+from mads.analysis.attractors.finder.sameness import RESOLUTION
+from mads.analysis.attractors.finder.targets import Destinations, Target
 from mads.analysis.orbits.simulation import TOLERANCE
-from mads.analysis.states.motion import paces
 from mads.common.runtime import progress
 from mads.models.game.game import Floats
 from mads.numeric.system import System
+from mads.numeric.timescale import TimeScales, round_time, time_scales
 
 PROBES = 4  # orbits that may be examined in vain
-_SHORTEST, _LONGEST = 5e3, 1e5  # units of time
-_MEMORIES, _SLOW_UNITS = 50, 500
-_LONGER, _SECONDS = 3, 10.0  # the factor by which the time is extended, and the nominal cost that an extension may have
+_SHORTEST, _LONGEST = 2500, 50_000  # horizons, in fast time scales
+_SLOW_SCALES = 50  # in which the slowest mode decays to 2e-22
+_LONGER = 3  # the factor by which a horizon grows
 
 
-def survey(
+def find_attractors(
     system: System,
     starts: Floats,
     until: float | None = None,
@@ -28,32 +29,46 @@ def survey(
     threads: int | None = None,
     converges: bool = False,
     known: Sequence[Target] | None = None,
-) -> Survey:
-    """The attractors that orbits reach, each with its share and with points on it.
+    resolution: float = RESOLUTION,
+) -> Destinations:
+    """The attractors that orbits reach, with points on each, and the attractor of each orbit.
 
-    starts      log x [start, action], in the interior
-    until       by default `horizon`, and longer while that settles more orbits at a modest cost
-    converges   whether it is proved that orbits approach fixed points, so that nothing else is looked for
-    known       the attractors of an earlier survey. They keep their labels, and only fixed points are added
+    starts       log x [start, entry], in the interior
+    until        by default `first_horizon`, and longer while labels may still change and the cost is modest
+    converges    whether it is proved that orbits approach fixed points, so that nothing else is looked for
+    known        the attractors of an earlier search. They keep their labels, and only fixed points are added
+    resolution   the distance in `positions` within which an orbit has reached a stable point
     """
-    orbits = Orbits(system, system.coordinates(starts), tolerance, threads, known or (), converges)
-    end, longest = horizon(system) if until is None else until, _LONGEST * time_unit(system)
+    states = system.coordinates(starts)
+    scales = time_scales(system, states)
+    orbits = Orbits(system, states, scales, known or (), Settings(tolerance, threads, converges, resolution))
     probes = 0 if converges or known is not None else PROBES
+    end = first_horizon(scales) if until is None else until
     while True:
         with progress.task("Following random starts", 1) as advanced:
             orbits.follow(end, advanced)
         with progress.task("Examining the orbits that still move"):
             orbits.judge(probes)
-        further = rounded(min(longest, _LONGER * end))
-        price = cost(system) * (further - end) * (orbits.final == 0).sum()
-        price += 2 * probes * cost(system, cheap_vectors(system)) * further
-        if until is not None or not orbits.may_change or further <= end or price > _SECONDS:
-            return orbits.result(end)
+        further = round_time(min(_LONGER * end, longest_horizon(scales)))
+        if until is not None or not orbits.may_change or further <= end:
+            return orbits.destinations(end)
+        if _cost_of_going_on(orbits, further, probes) > SECONDS_FOR_MORE_TIME:
+            return orbits.destinations(end)
         end = further
 
 
-def horizon(system: System) -> float:
-    """The default time: many times the longest memory and the slowest agent's time scale, within bounds."""
-    losses, rates, unit = system.memory_loss, paces(system), time_unit(system)
-    needed = max(_MEMORIES / losses[losses > 0].min(initial=np.inf), _SLOW_UNITS / rates[rates > 0].min(initial=np.inf))
-    return rounded(np.clip(needed, _SHORTEST * unit, _LONGEST * unit))
+def first_horizon(scales: TimeScales) -> float:
+    """Time for the slowest mode to die away, within bounds on the work."""
+    return round_time(np.clip(_SLOW_SCALES * scales.slow, _SHORTEST * scales.fast, _LONGEST * scales.fast))
+
+
+def longest_horizon(scales: TimeScales) -> float:
+    """Beyond this time, an orbit that has reached no attractor is called unsettled."""
+    return max(_LONGEST * scales.fast, 2 * _SLOW_SCALES * scales.slow)
+
+
+def _cost_of_going_on(orbits: Orbits, until: float, probes: int) -> float:
+    system, moving = orbits.system, orbits.states[orbits.final == 0]
+    time_scale = max(orbits.scales.fast, present_time_scale(system, moving))
+    of_all = len(moving) * cost(system, time_scale) * (until - orbits.time)
+    return of_all + probes * cost(system, time_scale, cheap_vectors(system)) * 2 * until

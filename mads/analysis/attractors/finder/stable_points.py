@@ -1,70 +1,97 @@
-"""The stable fixed points of many candidates, as their orbits come near them."""
+"""The hyperbolic stable fixed points that orbits come near, solved for by Newton's method."""
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.spatial import KDTree
 
-from mads.analysis.bifurcations.implicit import Faces, are_stable, face_of, solve_rows
-from mads.analysis.states.motion import EXTINCT, limit_of
+from mads.analysis.attractors.finder.sameness import RESOLUTION, distances, positions
+from mads.analysis.attractors.finder.targets import Labels
+from mads.analysis.bifurcations.implicit import Faces, face_of, solve_rows
+from mads.analysis.states.motion import finite, limit_of
 from mads.models.game.game import Floats
-from mads.numeric.chart import ABSENT
+from mads.numeric.solve.equilibria import MAX_DENSE_SIZE, Equilibria
 
-Indices = NDArray[np.intp]
-_CAPTURE = 0.02  # an orbit this near a stable point, relative to the size of its coordinates, goes there
-_SAME = 1e-5
-RARE = 7.0  # in log x
-_OUTSIDE = 1e-9  # a probability this negative has left the simplex
+NONE = -1  # in place of a point's number
+RARE = 7.0  # e-folds: an entry this deep, about 1e-3, may be dying out
+_LEAST_DECAY = 1e-9  # relative to the fastest rate. A slower mode cannot be told from one that does not decay
+_JACOBIAN_ENTRIES_AT_ONCE = 2_000_000
 
 
 class StablePoints:
-    """`values` is [candidate, parameter]. The points found so far are `logs` [point, action], each with its `owner`."""
+    """The points found so far, for many candidates at once. A candidate is a row of `values` of the free parameters.
 
-    def __init__(self, faces: Faces, values: Floats) -> None:
+    `logs` [point, entry] is log x at each point, and `owner` [point] its candidate. `time_scales` has one for each
+    candidate. Two solutions are one point if they lie well within the `resolution`.
+    """
+
+    def __init__(self, faces: Faces, values: Floats, time_scales: Floats, resolution: float = RESOLUTION) -> None:
         self.faces, self.system, self.values = faces, faces.system, values
-        self.owner, self.logs = np.empty(0, np.intp), np.empty((0, self.system.actions))
-        self._keys = np.empty((0, self.system.actions + 1))
+        self.time_scales, self.resolution = time_scales, resolution
+        self.owner, self.logs = np.empty(0, np.intp), np.empty((0, self.system.game.size))
+        self._positions = np.empty((0, self.system.game.size))
+        self._slots: list[Labels] = []  # slot k has the number of each candidate's k-th point, or NONE
 
-    def seek(self, owner: Indices, u: Floats) -> None:
+    def seek(self, owner: Labels, u: Floats) -> None:
         """Add the stable points that Newton's method finds beside the states u of these candidates."""
         system = self.system
-        if system.rule_has_kinks:  # no linearisation decides there, so the orbits themselves must come to rest
+        # At a kink of the rule no linearisation decides, so the orbits themselves must come to rest.
+        if system.rule_has_kinks or system.size > MAX_DENSE_SIZE or not len(owner):
             return
         limits = limit_of(system, u, self.values[owner])
         # Beside a bifurcation, an action dies too slowly to wait for. So the face without it is tried too.
-        rare = system.can_die[system.owner] & (limits > RARE)
-        again = (rare & np.isfinite(limits)).any(axis=1)
-        owner, limits = np.append(owner, owner[again]), np.vstack([limits, np.where(rare, np.inf, limits)[again]])
-        present = face_of(system, limits[:, : system.actions])
-        kinds, groups = np.unique(present, axis=0, return_inverse=True)
-        for number, kind in enumerate(kinds):
-            face, rows = self.faces.on(kind), np.flatnonzero(groups.ravel() == number)
-            guesses = face.chart.normalised(np.nan_to_num(limits[rows][:, face.used], posinf=ABSENT))
-            solved, ys = solve_rows(face, np.hstack([guesses, self.values[owner[rows]]]))
-            inside = ~(face.chart.plain[face.chart.owner] & (ys[:, : len(face.used)] > _OUTSIDE)).any(axis=1)
-            if inside.any():
-                kept = np.flatnonzero(inside)[are_stable(face, ys[inside])]
-                self._add(owner[rows[solved[kept]]], face.log_state(ys[kept]))
+        is_rare = system.mortal & (system.depths(finite(limits)) > RARE) & np.isfinite(limits)
+        without_rare = np.where(is_rare, np.copysign(np.inf, limits), limits)
+        again = is_rare.any(axis=1)
+        owner, limits = np.append(owner, owner[again]), np.vstack([limits, without_rare[again]])
+        logs = system.log_state(finite(limits))
+        supports, groups = np.unique(face_of(system, limits[:, : logs.shape[1]]), axis=0, return_inverse=True)
+        for group, support in enumerate(supports):
+            rows = np.flatnonzero(groups.ravel() == group)
+            for some in np.array_split(rows, 1 + len(rows) * system.size**2 // _JACOBIAN_ENTRIES_AT_ONCE):
+                self._solve(self.faces.on(support), owner[some], logs[some])
 
-    def reached_by(self, owner: Indices, logs: Floats) -> Indices:
-        """The number of the point that each state is about to reach, or -1."""
-        return self._nearest(self._keys_of(owner, logs), _CAPTURE)
+    def reached_by(self, owner: Labels, u: Floats, reach: float) -> Labels:
+        """The number of the point within `reach` of each state, in `positions`, or NONE."""
+        if not len(self.owner) or not len(owner):
+            return np.full(len(owner), NONE)
+        return self._nearest(owner, positions(self.system, limit_of(self.system, u, self.values[owner])), reach)
 
-    def _add(self, owner: Indices, logs: Floats) -> None:
-        keys = self._keys_of(owner, logs)
-        new = self._nearest(keys, _SAME) < 0
-        new[KDTree(keys).query_pairs(_SAME, np.inf, output_type="ndarray")[:, 1]] = False
-        self.owner, self.logs = np.append(self.owner, owner[new]), np.vstack([self.logs, logs[new]])
-        self._keys = np.vstack([self._keys, keys[new]])
+    def _solve(self, face: Equilibria, owner: Labels, logs: Floats) -> None:
+        values = self.values[owner]
+        solved, solutions = solve_rows(face, np.hstack([face.point(logs, values), values]))
+        is_inside = np.array([not face.is_outside(y) for y in solutions], bool)
+        owner, solutions = owner[solved[is_inside]], solutions[is_inside]
+        if len(solutions):
+            is_stable = self._are_stable(face, owner, solutions)
+            self._add(owner[is_stable], face.log_state(solutions[is_stable]))
 
-    def _nearest(self, keys: Floats, reach: float) -> Indices:
-        distances, numbers = KDTree(self._keys).query(keys, p=np.inf, distance_upper_bound=reach)
-        return np.where(distances < reach, numbers, -1)
+    def _are_stable(self, face: Equilibria, owner: Labels, solutions: Floats) -> np.ndarray:
+        """At a degenerate point every eigenvalue may be tiny, so the time scale has a say in what counts as 0."""
+        time, spectra = self.system.time, face.eigenvalues(solutions)
+        rates = np.maximum(np.abs(time.eigenvalues(spectra)).max(axis=1, initial=0), 1 / self.time_scales[owner])
+        return (time.margin(spectra) < -_LEAST_DECAY * rates[:, None]).all(axis=1)
 
-    def _keys_of(self, owner: Indices, logs: Floats) -> Floats:
-        """Places in one space, in which the candidates lie far apart."""
-        system = self.system
-        blocks = system.owner[: system.actions]
-        depths = np.select(
-            [system.plain[blocks], system.unbounded[blocks]], [np.exp(logs), -logs], np.minimum(-logs, EXTINCT)
-        )
-        return np.column_stack([owner, np.log1p(depths)])
+    def _add(self, owner: Labels, logs: Floats) -> None:
+        """In each round, every candidate gains the first of its solutions that is new."""
+        found = positions(self.system, self.system.coordinates(logs, self.values[owner]))
+        rows = np.arange(len(owner))
+        while True:
+            rows = rows[self._nearest(owner[rows], found[rows], self.resolution / 10) == NONE]
+            if not len(rows):
+                return
+            candidates, firsts = np.unique(owner[rows], return_index=True)
+            new, rows = rows[firsts], np.delete(rows, firsts)
+            slots = np.bincount(self.owner, minlength=len(self.values))[candidates]
+            if slots.max() == len(self._slots):
+                self._slots.append(np.full(len(self.values), NONE))
+            for slot in np.unique(slots):
+                self._slots[slot][candidates[slots == slot]] = len(self.owner) + np.flatnonzero(slots == slot)
+            self.owner, self.logs = np.append(self.owner, candidates), np.vstack([self.logs, logs[new]])
+            self._positions = np.vstack([self._positions, found[new]])
+
+    def _nearest(self, owner: Labels, states: Floats, reach: float) -> Labels:
+        nearest, least = np.full(len(owner), NONE), np.full(len(owner), reach)
+        for slot in self._slots:
+            numbers = slot[owner]
+            gaps = distances(states, self._positions[numbers])
+            is_nearer = (numbers != NONE) & (gaps < least)
+            nearest[is_nearer], least[is_nearer] = numbers[is_nearer], gaps[is_nearer]
+        return nearest

@@ -1,4 +1,4 @@
-"""The starts from which every candidate is judged, and the choice of a few orbits that stand for the rest."""
+"""Starts that are spread evenly, and the choice of a few orbits that stand for the rest."""
 
 from itertools import product
 from math import prod
@@ -6,80 +6,113 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.stats import qmc
 
+from mads.analysis.attractors.finder.sameness import distances
+from mads.analysis.attractors.finder.targets import Labels
 from mads.analysis.states.starts import random_log_states, seeded
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
 from mads.numeric.system import System
 
+EXPLORING = -1  # in place of a replicate: the start counts towards no share
 _MOST_CORNERS = 32
-_CORNER_DEPTH = 8.0  # in log x
+_CORNER_DEPTH = 8.0  # e-folds. Where faces are invariant, a deeper start would take long to leave an unstable corner
+_JITTER = 0.1  # in log x; a symmetric start could stay on a saddle for ever
+_INSIDE = 1e-12  # keeps a point of the unit cube off its faces
 
 
 class Starts(NamedTuple):
-    """log x [start, action]. The first `sampled` are uniform, and give the basins' shares. The rest only explore."""
+    """log x [start, entry], and for each start its `replicate`, from 0, or EXPLORING.
+
+    Each replicate is a uniform sample that is independent of the others, so their scatter gives a share's error.
+    """
 
     logs: Floats
-    sampled: int
+    replicate: Labels
+    replicates: int
 
     def with_hints(self, system: System, logs: Floats) -> "Starts":
-        return Starts(np.vstack([self.logs, np.where(np.isinf(logs), -_corner_depths(system), logs)]), self.sampled)
+        """With more starts that only explore. One on a face is moved inside."""
+        inside = np.where(np.isinf(logs), -_corner_depths(system), logs)
+        replicate = np.append(self.replicate, np.full(len(logs), EXPLORING))
+        return Starts(np.vstack([self.logs, inside]), replicate, self.replicates)
+
+
+def starts_for(model: Model, count: int, seed: int, replicates: int = 1) -> Starts:
+    """`count` uniform starts, and more beside uniform play and the corners, where small basins tend to lie."""
+    sizes = [len(part) for part in np.array_split(np.arange(count), min(replicates, count))]
+    seeds = seeded(seed).integers(2**32, size=len(sizes)).tolist()
+    uniform = [even_states(model, size, its_seed) for size, its_seed in zip(sizes, seeds, strict=True)]
+    sampled = Starts(np.vstack(uniform), np.arange(len(sizes)).repeat(sizes), len(sizes))
+    system = System(model.evaluated)
+    return sampled.with_hints(system, _corners_and_centre(system, seed))
 
 
 def even_points(count: int, dimension: int, seed: int) -> Floats:
-    """Sobol's points in the unit cube, whose averages err far less than those of independent draws."""
+    """Scrambled Sobol points in the unit cube, whose averages err far less than those of independent draws."""
+    from scipy.stats import qmc  # slow to load
+
     return qmc.Sobol(dimension, seed=seed).random_base2(int(np.ceil(np.log2(count))))[:count]
 
 
 def even_states(model: Model, count: int, seed: int) -> Floats:
-    """log x [state, entry], distributed as `random_log_states` are. Each action breaks its share off what is left."""
-    drawn, sizes = random_log_states(model, seeded(seed), count), np.array(model.game.sizes)
+    """log x [state, entry], distributed as `random_log_states` are, but from Sobol points.
+
+    A simplex is filled by stick-breaking, which needs one dimension fewer than it has actions, and so is more even.
+    """
     if model.grids:
-        return drawn
-    draws = np.split(even_points(count, max(1, int((sizes - 1).sum())), seed), np.cumsum(sizes - 1), axis=1)
-    blocks = []
-    for own in draws[: len(sizes)]:
-        kept = np.log(own.clip(1e-12, 1 - 1e-12)) / np.arange(own.shape[1], 0, -1)
+        return random_log_states(model, seeded(seed), count)
+    game = model.evaluated
+    breaks = [size - 1 for size in game.sizes[: game.agents]]
+    dimension = sum(breaks) + game.size - game.actions
+    points = even_points(count, max(1, dimension), seed).clip(_INSIDE, 1 - _INSIDE)[:, :dimension]
+    *of_agents, of_variables = np.split(points, np.cumsum(breaks, dtype=int), axis=1)
+    logs = System(game).from_unit_cube(np.hstack([np.full((count, game.actions), 0.5), of_variables]))
+    for draws, part in zip(of_agents, game.slices, strict=False):
+        kept = np.log(draws) / np.arange(draws.shape[1], 0, -1)  # the log of the share that each action leaves
         left = np.pad(kept.cumsum(axis=1), [(0, 0), (1, 0)])
-        blocks.append(left + np.pad(np.log(-np.expm1(kept)), [(0, 0), (0, 1)]))
-    has_range = [True] * len(model.agents) + [bool(own.range) for own in model.game.variables]
-    return np.where(np.repeat(has_range, sizes), np.hstack(blocks), drawn)
+        logs[:, part] = left + np.pad(np.log(-np.expm1(kept)), [(0, 0), (0, 1)])
+    return logs
 
 
-def starts_for(model: Model, system: System, count: int, seed: int) -> Starts:
-    """Uniform starts, and more beside uniform play and the corners, where small basins tend to lie."""
-    sizes, generator = system.sizes[: system.agents].tolist(), np.random.default_rng(seed)
-    if prod(sizes) <= _MOST_CORNERS:
-        corners = np.array(list(product(*map(range, sizes))))
-    else:
-        alike = np.linspace(0, np.array(sizes) - 1, min(max(sizes), _MOST_CORNERS // 2)).round().astype(int)
-        corners = np.vstack([alike, generator.integers(sizes, size=(_MOST_CORNERS - len(alike), len(sizes)))])
-    depths = np.tile(_corner_depths(system), (len(corners) + 1, 1))
-    np.put_along_axis(depths[:-1], corners + system.offsets[: system.agents], 0, axis=1)
-    depths[-1] = 0
-    # A symmetric start could stay on a saddle for ever.
-    depths += generator.normal(scale=0.1, size=depths.shape)
-    return Starts(np.vstack([even_states(model, count, seed), system.softmax(depths)]), count)
+def representatives(points: Floats, among: NDArray[np.bool_], most: int, spacing: float) -> Labels:
+    """For each of the points [group, point, entry] that is `among` the chosen, the one that stands for it; else -1.
+
+    This is farthest-point sampling. It ends when a group has `most`, or no point is `spacing` away from them.
+    """
+    chosen, gaps = np.full(among.shape, -1), np.where(among, np.inf, 0)
+    for _ in range(most):
+        groups = np.flatnonzero(gaps.max(axis=1) > spacing)
+        if not len(groups):
+            break
+        farthest = gaps[groups].argmax(axis=1)
+        to_farthest = distances(points[groups], points[groups, farthest, None])
+        is_nearer = to_farthest < gaps[groups]
+        chosen[groups] = np.where(is_nearer, farthest[:, None], chosen[groups])
+        gaps[groups] = np.where(is_nearer, to_farthest, gaps[groups])
+    return chosen
+
+
+def _corners_and_centre(system: System, seed: int) -> Floats:
+    """log x beside each pure profile, with each variable beside an end of its range, and then beside uniform play."""
+    game, generator = system.game, seeded(seed)
+    choices = np.array([*game.sizes[: game.agents], *(2 for _ in range(game.actions, game.size))])
+    if prod(choices.tolist()) <= _MOST_CORNERS:
+        corners = np.array(list(product(*map(range, choices))))
+    else:  # some in which all choose alike, and the others at random
+        alike = np.linspace(0, choices - 1, min(choices.max(), _MOST_CORNERS // 2)).round().astype(int)
+        corners = np.vstack([alike, generator.integers(choices, size=(_MOST_CORNERS - len(alike), len(choices)))])
+    depths = np.tile(_corner_depths(system), (len(corners), 1))
+    np.put_along_axis(depths, corners[:, : game.agents] + system.offsets[: game.agents], 0, axis=1)
+    depths = np.vstack([depths, np.zeros(game.size)])
+    depths += generator.normal(scale=_JITTER, size=depths.shape)
+    # `from_unit_cube` gives an action the weight -log(point), and puts a variable that far along its range.
+    points = np.exp(-np.exp(-depths))
+    to_end = np.exp(-depths[:-1, game.actions :])
+    points[:-1, game.actions :] = np.where(corners[:, game.agents :], 1 - to_end, to_end)
+    return system.from_unit_cube(points)
 
 
 def _corner_depths(system: System) -> Floats:
-    """Where faces are invariant, a deep start would take long to leave a corner that is unstable."""
-    return np.where(system.plain[system.owner[: system.actions]], 2 * _CORNER_DEPTH, _CORNER_DEPTH)
-
-
-def representatives(points: Floats, among: NDArray[np.bool_], most: int, spacing: float) -> NDArray[np.intp]:
-    """For each of the points [group, point, entry] that is `among` the chosen, the one that stands for it; else -1.
-
-    Each next representative is the farthest from those before, until a group has `most`, or none is `spacing` away.
-    """
-    chosen, distances = np.full(among.shape, -1), np.where(among, np.inf, 0)
-    for _ in range(most):
-        if not len(groups := np.flatnonzero(distances.max(axis=1) > spacing)):
-            break
-        farthest = distances[groups].argmax(axis=1)
-        gaps = np.abs(points[groups] - points[groups, farthest, None]).max(axis=2)
-        nearer = gaps < distances[groups]
-        chosen[groups] = np.where(nearer, farthest[:, None], chosen[groups])
-        distances[groups] = np.where(nearer, gaps, distances[groups])
-    return chosen
+    is_plain = system.plain[system.owner[: system.game.size]]
+    return np.where(is_plain, 2 * _CORNER_DEPTH, _CORNER_DEPTH)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from mads.analysis.attractors.chaos.exponents import LyapunovSpectrum
 from mads.analysis.attractors.chaos.sections import PoincareSection, section_from
-from mads.analysis.attractors.effort import rounded, time_unit
 from mads.analysis.orbits.simulation import TOLERANCE
 from mads.common.documents.document import Block, Figure, with_error
 from mads.common.documents.figures import figure_of
+from mads.numeric.timescale import round_time
 from mads.present.plots.orbits.chaos import plot_exponents, plot_section
 from mads.present.reports.chapter import Chapter
 from mads.present.reports.outcomes import fate
@@ -28,7 +28,7 @@ def write(study: Study) -> Chapter | None:
     # The estimates' course is evidence where the verdict rests on them.
     blocks = spectrum_blocks(spectrum) if spectrum.chaotic is not False else spectrum.blocks()
     if spectrum.behaviour in ("chaotic", "torus") and not system.discrete and spectrum.dimension <= _LARGEST_SECTION:
-        span = rounded(min(spectrum.until, _SECTION_SAMPLES * time_unit(system) / model.game.size / 4))
+        span = round_time(min(spectrum.until, _SECTION_SAMPLES * study.time_scale / model.game.size / 8))
         start = study.long_orbit.log_state.flat[0]
         section = section_from(model, start, span, spectrum.transient, None, TOLERANCE, study.seed)
         if len(section) >= _FEWEST_CROSSINGS:

@@ -6,9 +6,10 @@ from mads.common.wording import counted
 
 
 def summary(found: LimitCycles) -> str:
+    unsettled = f" By then {found.unsettled:,} had reached no attractor." if found.unsettled else ""
     return (
         f"{counted(found.starts, 'orbit')}, followed to t = {found.until:.6g}, led to "
-        f"{counted(len(found), 'stable limit cycle')}. The search is sampled, so others may exist."
+        f"{counted(len(found), 'stable limit cycle')}.{unsettled} The search is sampled, so others may exist."
     )
 
 

@@ -3,9 +3,42 @@
 from mads.analysis.attractors.chaos.exponents import LyapunovSpectrum
 from mads.common.documents.document import Block, Paragraph, Table, with_error
 
+_LONGER = "Measure for longer."
+_UNSTABLE = " It is unstable, so other starts nearby leave it."
+_REGULAR = "The orbit is not chaotic, but where it settles is undecided."
+_REASONS = {
+    "all exponents negative": "The orbit tends to a fixed point: every exponent is negative.",
+    "one exponent zero": "The orbit tends to a cycle: one exponent is 0, and the others negative.",
+    "winding": "The orbit winds round a torus: it never closes, and its neighbours do not part exponentially.",
+    "deepening dives": "The orbit is heteroclinic, and not chaotic: it lingers ever longer, ever nearer to the faces.",
+    "stretching": (
+        "The orbit is chaotic for as long as it was followed, to t = {end:g}: its neighbours keep parting "
+        "exponentially."
+    ),
+    "neighbours join": "The orbit is not chaotic: its neighbours join it as time drives them.",
+    "neighbours stay": "The orbit is not chaotic: its neighbours do not part exponentially.",
+    "drifting": f"The long-run behaviour is undecided: the orbit is still drifting towards the faces. {_LONGER}",
+    "regular": f"{_REGULAR} {_LONGER}",
+    "regular, too few exponents": f"{_REGULAR} Ask for more exponents.",
+    "too short": f"It is undecided whether the orbit is chaotic: this run cannot tell its exponent from 0. {_LONGER}",
+    "not repeated": f"The long-run behaviour is undecided: the first half of the run gives another verdict. {_LONGER}",
+    "failed self-check": "The exponents fail their self-check. Use a smaller tolerance.",
+}
+
 
 def summary(spectrum: LyapunovSpectrum) -> str:
-    return spectrum.reason
+    verdict, end = spectrum.verdict, spectrum.transient + spectrum.until
+    if verdict.grounds == "at rest":
+        return f"The orbit comes to rest at a fixed point.{_UNSTABLE if verdict.repels else ''}"
+    if verdict.proof:
+        transient = ", so a positive exponent describes a transient" if spectrum.exponents[0] > 0 else ""
+        return f"The orbit is not chaotic. {verdict.proof.reason} At t = {end:g} it is still on its way{transient}."
+    if verdict.attracts:
+        return f"The orbit settles on a cycle of period {verdict.period:.7g}."
+    if verdict.grounds == "closed":
+        doubt = _UNSTABLE if verdict.repels else " It is not seen to attract others."
+        return f"The orbit is closed, with the period {verdict.period:.7g}.{doubt}"
+    return _REASONS[verdict.grounds].format(end=end)
 
 
 def blocks(spectrum: LyapunovSpectrum) -> list[Block]:

@@ -11,7 +11,7 @@ from mads.common.wording import counted
 
 _SHOWN_AGENTS = 3
 _SHOWN_ROWS = 10
-_NEGLIGIBLE_ERROR = 1e-6
+_NEGLIGIBLE_ERROR = 1e-6  # relative to the value
 _JUDGED = {"worst": "on the worst attractor", "mean": "on average over the basins", "best": "on the best attractor"}
 
 
@@ -21,6 +21,11 @@ def summary(design: Design) -> str:
     if not design.feasible:
         misses = zip(goal.requirements, after.margins, goal.shortfalls(after.margins), strict=True)
         missed = " and ".join(f"{wish.text} by {abs(margin):.3g}" for wish, margin, is_short in misses if is_short)
+        if not missed and after.margin_errors.any():
+            return (
+                f"No choice that was tried is shown to meet the requirements {_JUDGED[goal.over]}. The nearest, "
+                f"{place}, meets them by less than the error. Use more starts, widen the ranges, or ask for less."
+            )
         return (
             f"No choice that was tried meets the requirements {_JUDGED[goal.over]}. The nearest, {place}, misses "
             f"{missed or 'them'}. Widen the ranges, or ask for less."
@@ -30,18 +35,26 @@ def summary(design: Design) -> str:
         f"The best choice found is {place}. It gives the {extreme} {goal.objective} {_JUDGED[goal.over]}, "
         f"{after.value:z.7g}"
     )
+    low, high = after.interval
+    if high - low > _NEGLIGIBLE_ERROR * abs(after.value):
+        text += f" ({'95% interval' if goal.over == 'mean' else 'within its error,'} {low:z.4g} to {high:z.4g})"
     if before is None:
         return f"{text}."
     if math.isnan(before.value):
         return f"{text}. For the model as given, that is undefined."
     if not before.feasible:
-        return f"{text}. The model as given misses the requirements."
+        return f"{text}. The model as given {_failure(goal, before)} the requirements."
     return f"{text}, against {before.value:z.7g} before."
 
 
 def blocks(design: Design) -> list[Block]:
     notes = [*_trust(design), *_cautions(design), *design.undecided]
     return [Paragraph(summary(design)), _comparison(design), _attractors(design), Bullets(notes)]
+
+
+def _failure(goal: Goal, verdict: Verdict) -> str:
+    is_surely_short = goal.shortfalls(verdict.margins + verdict.margin_errors).any()
+    return "misses" if is_surely_short else "is not shown to meet"
 
 
 def _value(value: float, digits: int) -> str:
@@ -65,8 +78,11 @@ def _comparison(design: Design) -> Table:
 
 
 def _margin(goal: Goal, verdict: Verdict, requirement: int) -> str:
+    margin, error = verdict.margins[requirement], verdict.margin_errors[requirement]
+    if abs(margin) < error:
+        return f"undecided: {margin:+.2g} ± {error:.2g}"
     outcome = "missed" if goal.shortfalls(verdict.margins)[requirement] else "met"
-    return f"{outcome} by {abs(verdict.margins[requirement]):.2g}"
+    return f"{outcome} by {abs(margin):.2g}" + (f" ± {error:.2g}" if error > abs(margin) / 100 else "")
 
 
 def _attractors(design: Design) -> Table:
@@ -75,7 +91,7 @@ def _attractors(design: Design) -> Table:
 
     def cells(ending: Ending) -> list[str]:
         value = _value(ending.value, 6)
-        if ending.error > _NEGLIGIBLE_ERROR:
+        if ending.error > _NEGLIGIBLE_ERROR * abs(ending.value):
             value += f" ± {ending.error:.2g}"
         states = state_texts(model, ending.log_state.flat, _SHOWN_AGENTS).values()
         row = [ending.kind, *states, f"{ending.share:.1%}", value]
@@ -89,7 +105,10 @@ def _attractors(design: Design) -> Table:
         header.append("Requirements")
     endings = [ending for verdict in verdicts.values() for ending in verdict.attractors]
     caption = "Where play ends. The basins' shares are sampled."
-    if any(ending.kind != "fixed point" for ending in endings):
+    kinds = {ending.kind for ending in endings}
+    if kinds & {"continuum", "heteroclinic", "unsettled"}:
+        caption += f" Where the orbits of one row differ, it shows the {design.goal.over} of those that were followed."
+    if kinds - {"fixed point", "continuum"}:
         caption += " Where it keeps moving, the numbers are time averages."
     if len(headings) < len(model.game.sizes) or len(rows) < len(endings):
         caption += " The JSON has all agents and attractors."

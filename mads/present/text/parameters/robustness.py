@@ -9,11 +9,11 @@ from mads.analysis.robustness.margins import Limit
 from mads.analysis.robustness.result import Robustness, StablePoint
 from mads.analysis.robustness.tables import PayoffChange
 from mads.common.documents.document import Block, Bullets, Paragraph, Table
-from mads.common.wording import counted
+from mads.common.wording import counted, listed
 from mads.models.spec.model import Model
 from mads.numeric.solve.span import Span
 from mads.present.text.narration import narrate
-from mads.present.text.orbits.basins import share_cells
+from mads.present.text.orbits.basins import attractor_name, share_cells
 from mads.present.text.states import point_cells
 
 _SHOWN_POINTS = 12
@@ -23,9 +23,25 @@ _LEAST_ENTRY = 1e-3  # of a change of the tables whose length is 1
 
 def summary(found: Robustness) -> str:
     if not len(found):
-        return "No stable fixed point was found, so there is none to assess. `mads basins` shows where play ends."
+        return " ".join(["No stable fixed point was found, so there is none to assess.", *_elsewhere(found)])
     proof = ", and it is proved that there is no other" if found.complete else ""
-    return f"The model has {counted(len(found), 'stable fixed point')}{proof}. The figures below are numerical."
+    opening = f"The model has {counted(len(found), 'stable fixed point')}{proof}."
+    return " ".join([opening, *_elsewhere(found), "The figures below are numerical."])
+
+
+def _elsewhere(found: Robustness) -> list[str]:
+    sentences = []
+    if found.other_attractors:
+        largest, share = found.other_attractors[0], sum(attractor.share for attractor in found.other_attractors)
+        where = f"a {attractor_name(largest)}"
+        if largest.kind == "fixed point":
+            where += " that is not shown to be linearly stable"
+        if len(found.other_attractors) > 1:
+            where += f" and {counted(len(found.other_attractors) - 1, 'further attractor')}"
+        sentences.append(f"Of the random starts, {share:.1%} reach {where}; see `mads basins`.")
+    if found.unsettled.count:
+        sentences.append(f"Of the random starts, {found.unsettled.share:.1%} reach no attractor.")
+    return sentences
 
 
 def blocks(found: Robustness) -> list[Block]:
@@ -75,6 +91,9 @@ def _margins(found: Robustness, shown: Mapping[int, StablePoint]) -> Table:
             ends = [_limit(span, below, span.low), _limit(span, above, span.high)]
             rows.append([str(number), span.name, now, steepest, *ends])
     caption = "Each parameter moves by itself. The sensitivity is the derivative of the entry that moves most."
+    unproved = [span.name for span in found.spans if not all(point.margins_complete[span.name] for point in found)]
+    if unproved:
+        caption += f" In {listed(unproved)} it is not proved that no brief loss of stability lies within the margins."
     return Table(["#", "Parameter", "Now", "Sensitivity", "Stable from", "To"], rows, caption, "rlr")
 
 

@@ -5,7 +5,7 @@ from scipy.special import expit, logit
 
 import mads
 from mads.analysis.attractors.finder.starts import Starts, even_states
-from mads.analysis.design import judge
+from mads.analysis.design import scoring
 from mads.common.errors import InputError
 
 PATIENT = {"time_limit": 3600, "starts": 64}
@@ -64,8 +64,8 @@ def test_a_corner_counts_however_small_its_basin(hunt):
 
 
 def test_the_close_look_corrects_a_search_that_missed_an_attractor(hunt, monkeypatch):
-    stag = Starts(np.log([[0.99, 0.01, 0.99, 0.01]]), 1)
-    monkeypatch.setattr(judge, "starts_for", lambda *_: stag)
+    stag = Starts(np.log([[0.99, 0.01, 0.99, 0.01]]), np.zeros(1, int), 1)
+    monkeypatch.setattr(scoring, "starts_for", lambda *_: stag)
     asked = {"minimise": "subsidy", "require": "X[Stag] > 0.9", **PATIENT}
     assert mads.design(hunt.model, {"subsidy": (0, 2)}, **asked).value == pytest.approx(hunt.hare_ends, abs=1e-4)
 
