@@ -19,12 +19,15 @@ _IN_PLAY = 4.0  # e-folds. A deeper entry has further to go before it matters, s
 
 _PILOT_ORBITS, _PILOT_TOLERANCE = 4, 1e-6
 _LEG, _SAMPLES_PER_LEG, _MOST_LEGS = 20, 8, 8  # a leg lasts this many time scales, which is about three turns
+_MOST_STILL_LEGS = 2  # in a row. After a fast transient, one leg may be too short to show the slow motion
 _MOST_STEPS_PER_LEG = 1000  # of a map, whose every step costs the same however little it moves
 _SAME_RATE = 4.0  # the factor within which a rate is said to repeat
 _MOST_SLOWING = 1e6  # from one leg to the next; a rate that falls further may have vanished
 _NOTABLE_MOVE = 0.25  # of all that an entry has moved
 _NEGLIGIBLE = 1e-11  # relative to the largest value, this is rounding
 _MOST_DENSE, _POWER_STEPS = 64, 12  # above this many entries, the power method takes the place of all eigenvalues
+_STEADY = 1.5  # the factor within which an eigenvalue must stay over half a leg, to be more than a passing one
+_FORCING_SAMPLES = 32
 _LONGEST = 1e15  # the scale of a system that all but stands still
 
 
@@ -44,6 +47,15 @@ def time_scale(system: System, start: Floats) -> float:
     return time_scales(system, start).fast
 
 
+def typical_time_scales(system: System, logs: Floats) -> TimeScales:
+    """For random flat starts [start, entry]. Each variable begins at its own start instead, so no range has a say."""
+    u, entries = system.coordinates(logs[:_PILOT_ORBITS]), system.variable_entries
+    typical = system.variables.coordinates(system.variables.typical)
+    is_on_an_end = system.variables.has_ends & ~(np.abs(typical) < -np.log(np.finfo(float).tiny))
+    u[:, entries] = np.where(is_on_an_end, 0, typical)
+    return time_scales(system, u)
+
+
 def time_scales(system: System, starts: Floats) -> TimeScales:
     """Follow a few orbits in legs, each as long as the rate at its beginning suggests, until that rate repeats.
 
@@ -51,28 +63,28 @@ def time_scales(system: System, starts: Floats) -> TimeScales:
     falling because the orbits stop, the last leg on which they moved gives it.
     """
     u = np.atleast_2d(starts)[: _PILOT_ORBITS if system.size <= _MOST_DENSE else 1]
-    measured_at, rate = u, _safe_rate(system, u)
-    rate_when_moving, seen = rate, _readout(system, u)[:, None]
+    leg = measured_at = u[:, None]
+    seen, still_legs = _readout(system, leg), 0
+    rate = rate_when_moving = _safe_rate(system, u)
+    last_rate = np.inf
     for _ in range(_MOST_LEGS if system.dimension else 0):
         span = min(_LEG * system.time.span(rate), _MOST_STEPS_PER_LEG * system.time.step or np.inf)
         times = system.time.at_least(np.linspace(0, span, _SAMPLES_PER_LEG + 1))
         try:
-            leg = sampled_states(system, u, times, _PILOT_TOLERANCE, threads=1)
-            places = _readout(system, leg)
+            leg = sampled_states(system, leg[:, -1], times, _PILOT_TOLERANCE, threads=1)
+            seen = np.concatenate([seen, _readout(system, leg)], axis=1)
         except ComputationError:  # the analysis that asked will meet the same fault, and report it
             break
-        seen = np.concatenate([seen, places], axis=1)
-        noticeable = _NOTABLE_MOVE * np.ptp(seen, axis=1) + _PILOT_TOLERANCE**2 * np.abs(seen).max(axis=1)
-        if not (np.ptp(places, axis=1) > noticeable).any():
+        rates = np.maximum(fastest_rates(system, leg), _forcing_rate(system, leg[0, -1], span))
+        still_legs += 1
+        if _has_moved(seen):
+            measured_at, rate_when_moving, still_legs = leg, float(rates.max()) or rate, 0
+        if rates[:, _SAMPLES_PER_LEG // 2 :].max() * _SAME_RATE >= last_rate or still_legs == _MOST_STILL_LEGS:
             break
-        measured_at, u = leg.reshape(-1, system.size), leg[:, -1]
-        rates = fastest_rates(system, leg)
-        rate_when_moving = float(rates.max()) or rate
-        if rates[:, _SAMPLES_PER_LEG // 2 :].max() * _SAME_RATE >= rate_when_moving:
-            break
-        rate = _safe_rate(system, u, least=rate / _MOST_SLOWING)
+        last_rate, rate = rates.max(), _safe_rate(system, leg[:, -1], least=rate / _MOST_SLOWING)
+    measured_at = measured_at.reshape(-1, system.size)
     fast = float(_times_of(system, np.array(rate_when_moving)))
-    return TimeScales(fast, max(fast, min(_LONGEST, 1 / _slowest_rate(system, measured_at, u))), measured_at)
+    return TimeScales(fast, max(fast, min(_LONGEST, 1 / _slowest_rate(system, measured_at, leg))), measured_at)
 
 
 def time_scales_at(system: System, states: Floats, values: Floats) -> Floats:
@@ -96,6 +108,12 @@ def round_time(time: float) -> float:
     return float(f"{time:.1g}")
 
 
+def _has_moved(seen: Floats) -> bool:
+    """Whether some entry of the readouts [orbit, sample, entry] made a notable part of all its way on the last leg."""
+    notable = _NOTABLE_MOVE * np.ptp(seen, axis=1) + _NEGLIGIBLE * np.abs(seen).max(axis=1)
+    return bool((np.ptp(seen[:, -1 - _SAMPLES_PER_LEG :], axis=1) > notable).any())
+
+
 def _times_of(system: System, rates: Floats) -> Floats:
     return 1 / system.time.resolved(np.maximum(rates, 1 / _LONGEST))
 
@@ -109,7 +127,24 @@ def _safe_rate(system: System, u: Floats, least: float = 0.0) -> float:
     rate = max(rate, 1 / _LONGEST)
     while rate < _LONGEST and fastest_rates(system, u + slopes / rate).max() > _SAME_RATE * rate:
         rate *= _SAME_RATE
-    return rate
+    return max(rate, _forcing_rate(system, u[0], _LEG / rate))
+
+
+def _forcing_rate(system: System, u: Floats, span: float) -> float:
+    """How fast time changes the equations over a span, at the state u: half the angular frequency of a sine."""
+    if not system.game.has_clock:
+        return 0.0
+    tick = np.zeros(system.size)
+    tick[system.variable_entries] = system.variables.is_clock
+    states = u + span * np.random.default_rng(0).uniform(size=(_FORCING_SAMPLES, 1)) * tick
+    with np.errstate(all="ignore"):
+        fields, changes = (
+            system.centred(system.field(states)),
+            system.centred(system.tangents(states, tick[None])[:, 0]),
+        )
+        spreads = np.ptp(fields, axis=0)
+        rates = np.abs(changes).max(axis=0) / spreads
+    return float(rates[spreads > _NEGLIGIBLE * np.abs(fields).max(axis=0)].max(initial=0))
 
 
 def _spectral_radii(system: System, u: Floats, values: Floats | None) -> Floats:
@@ -131,30 +166,30 @@ def _power_method(system: System, u: Floats, values: Floats | None) -> float:
 
 
 def _logarithmic_speeds(system: System, u: Floats, values: Floats | None = None) -> Floats:
-    """How fast each entry moves to or from its face, in e-folds: [state, N]. One that has died out counts as still."""
+    """How fast each logarithm moves, in e-folds: [state, N]. An entry that has died out counts as still."""
     with np.errstate(all="ignore"):
-        depths, sinking = system.behind_leader(u, u), system.behind_leader(u, system.field(u, values))
-        speeds = np.abs(sinking) * _IN_PLAY / np.maximum(depths, _IN_PLAY)
-    counts = (system.logarithmic & ~system.unbounded)[system.owner] & ((depths < EXTINCT) | (sinking < 0))
-    return np.where(counts & np.isfinite(speeds), speeds, 0)
+        field, depths = system.field(u, values), system.depths(u)
+        speeds = np.abs(system.behind_leader(u, field)) * _IN_PLAY / np.maximum(depths, _IN_PLAY)
+        is_alive = (depths < EXTINCT) | (system.sinking(u, field) < 0)
+    is_logarithm = system.logarithmic[system.owner] | system.mortal
+    return np.where(is_logarithm & is_alive & np.isfinite(speeds), speeds, 0)
 
 
-def _slowest_rate(system: System, moving: Floats, ends: Floats) -> float:
-    """The least of each block's top speed while the orbits were `moving`, and of the eigenvalues at their `ends`."""
+def _slowest_rate(system: System, moving: Floats, last_leg: Floats) -> float:
+    """The least of each block's top speed while the orbits were `moving`, and of the eigenvalues on their last leg."""
     speeds = np.maximum.reduceat(_logarithmic_speeds(system, moving).max(axis=0), system.offsets[:-1])
     rates = [speeds[system.can_die], system.memory_loss]
-    if system.size <= _MOST_DENSE:
-        for u in ends:
-            # The eigenvalue of an entry that is dying out falls with it, and sets no scale.
-            is_fading = system.can_die[system.owner] & (system.behind_leader(u, u) > _IN_PLAY)
-            kept = ~is_fading[system.frame(u)[0]]
-            jacobian = np.nan_to_num(system.tangent_jacobian(u)[np.ix_(kept, kept)], posinf=0, neginf=0)
-            rates.append(np.abs(np.linalg.eigvals(jacobian)))
+    for orbit in last_leg if system.size <= _MOST_DENSE else ():
+        # The eigenvalue of an entry that is dying out falls with it, as does one that tends to 0 beside a continuum.
+        frame = system.tangent_frame(orbit[-1], ~(system.mortal & (system.depths(orbit[-1]) > _IN_PLAY)))
+        jacobians = np.nan_to_num(frame.matrix(system.jacobian(orbit[[len(orbit) // 2, -1]])), posinf=0, neginf=0)
+        earlier, later = np.sort(np.abs(np.linalg.eigvals(jacobians)), axis=1)
+        rates.append(later[(earlier < _STEADY * later) & (later < _STEADY * earlier)])
     every = np.concatenate(rates)
     return float(every[every > _NEGLIGIBLE * every.max(initial=0)].min(initial=np.inf))
 
 
 def _readout(system: System, u: Floats) -> Floats:
-    logs = system.log_state(u)
-    places = np.where(system.unbounded[system.owner[: system.actions]], logs, np.exp(logs))
-    return places[..., : -2 if system.game.has_clock else None]
+    """The probabilities and the variables' values, without the clock."""
+    values = system.game.linear(system.log_state(u))
+    return values[..., :-1] if system.game.has_clock else values

@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mads.analysis.bifurcations.window import Ranges, Window, checked_span
-from mads.analysis.states.motion import limit_of
+from mads.analysis.states.motion import finite, limit_of
 from mads.models.game.game import Floats
 from mads.models.spec.densities import with_grid_for
 from mads.models.spec.model import Model
-from mads.numeric.chart import ABSENT
 from mads.numeric.solve.corrector import correct
 from mads.numeric.solve.curve import Curve
 from mads.numeric.solve.equilibria import Equilibria
@@ -28,14 +27,16 @@ class Faces:
         self.ends = np.array([(span.first, span.last) for span in spans]).reshape(-1, 2).T  # [end, parameter]
 
     def on(self, present: NDArray[np.bool_]) -> Equilibria:
-        if (key := present.tobytes()) not in self._known:
+        key = present.tobytes()
+        if key not in self._known:
             self._known[key] = Equilibria(self.system, present, self.spans)
         return self._known[key]
 
     def beside(self, logs: Floats, values: Floats) -> tuple[Equilibria, Floats]:
         """The face of one state log x, and y there, with the rarest actions as rare as the `values` make them."""
-        face, u = self.on(face_of(self.system, logs)), self.system.coordinates(np.maximum(logs, -ABSENT), values)
-        limit = np.nan_to_num(limit_of(self.system, u[None], values[None])[0], posinf=ABSENT)
+        face = self.on(face_of(self.system, logs))
+        u = finite(face.system.coordinates(logs, values))
+        limit = finite(limit_of(face.system, u[None], values[None])[0])
         return face, np.append(face.chart.normalised(limit[face.used]), values)
 
 
@@ -74,10 +75,12 @@ def leading_margin(face: Equilibria, y: Floats) -> tuple[Floats, Floats]:
 
 
 def log_slopes(face: Equilibria, y: Floats) -> Floats:
-    """d log x/dy at a solution: [action, entry of y]. It is 0 for an action that is absent."""
+    """The derivative of the flat state at a solution: [entry, entry of y]. It is 0 for an action that is absent."""
     count, slopes = face.chart.actions, np.zeros((face.system.actions, len(y)))
     u, plain = y[:count], face.chart.plain[face.chart.owner[:count]]
-    slopes[face.used[:count], range(count)] = np.divide(1, u, out=plain - 1.0, where=plain & (u < -1e-14))
+    diagonal = np.divide(1, u, out=plain - 1.0, where=plain & (u < -1e-14))
+    diagonal[face.variables] = face.system.variables.slopes(u[face.variables])
+    slopes[face.used[:count], range(count)] = diagonal
     return slopes
 
 

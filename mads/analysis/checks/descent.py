@@ -6,7 +6,6 @@ from functools import partial
 
 import numpy as np
 
-from mads.analysis.attractors.effort import time_unit
 from mads.analysis.checks.check import Check, Skipped
 from mads.analysis.checks.flow import MAX_DENSE_SIZE, TIGHT
 from mads.analysis.convergence.functions import Along
@@ -15,12 +14,12 @@ from mads.analysis.convergence.theorems import prove_convergence
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.equilibria.search import fixed_points
 from mads.analysis.orbits.simulation import follow
-from mads.analysis.states.motion import paces
 from mads.analysis.states.payoffs import rewards
 from mads.analysis.states.starts import random_log_states, seeded
 from mads.models.game.terms import Term
 from mads.models.spec.model import Model
 from mads.numeric.system import System
+from mads.numeric.timescale import time_scale
 
 NAME = "Rise of the Lyapunov function"
 _ORBITS, _SAMPLES, _SPAN = 3, 60, 30  # the last in units of time
@@ -48,7 +47,7 @@ def rise(proof: Convergence, points: FixedPoints | None, seed: int) -> Check | S
     # The prior of a density counts as a reward here.
     game = replace(function.game, terms=tuple(Term(own.agent, own.against, own.table) for own in function.game.terms))
     system = System(model.evaluated)
-    unit = time_unit(system) if system.discrete else 1 / (paces(system).max() or 1)
+    unit = time_scale(system, system.sampled_states(4))
     times = np.linspace(0, _SPAN * unit, _SAMPLES + 1)
     times = np.unique(times.round()) if game.discrete else times
     starts, rises = random_log_states(model, seeded(seed), _ORBITS if game.size <= MAX_DENSE_SIZE else 1), []

@@ -14,7 +14,7 @@ from mads.models.game.game import Floats
 from mads.models.spec.model import Model
 from mads.numeric.integrate.batches import sampled_states
 from mads.numeric.system import System
-from mads.numeric.timescale import time_scale
+from mads.numeric.timescale import typical_time_scales
 
 _ORBITS, _SAMPLES = 16, 400
 _SHORTEST, _WHILE_MOVING, _LONGEST = 6.25, 200, 6400  # time scales
@@ -32,8 +32,8 @@ class Approach(NamedTuple):
 def approach(model: Model, scorer: Scorer, values: Floats, found: Outcomes) -> Approach:
     """Orbits run until they have settled for as long again. There is no settling time where play keeps moving."""
     system, goal = scorer.faces.system, scorer.goal
-    logs, at_values = even_states(model, _ORBITS, scorer.seed), System(model.evaluated)
-    scale = time_scale(at_values, at_values.coordinates(logs))
+    logs = even_states(model, _ORBITS, scorer.seed)
+    scale = typical_time_scales(System(model.evaluated), logs).fast
     starts, reals = system.coordinates(logs, values), system.binding.reals(values[None])
     ends = appearances(system, system.coordinates(found.centre, values))
     comes_to_rest = bool(found.is_still.all())

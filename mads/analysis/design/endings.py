@@ -73,7 +73,7 @@ class Endings:
         return self.scorer.goal.formulas(logs, self.values)
 
     def _over_a_cycle(self, cycle: Target, counts: Floats) -> Outcomes:
-        """The trapezoidal rule over one period, checked against every second sample. A map's cycle has all its points."""
+        """The trapezoidal rule over one period, checked against every second sample. For a map it is exact."""
         game, series = self.system.game, self._formulas(cycle.logs)
         with np.errstate(invalid="ignore"):
             means = series.mean(axis=0, keepdims=True)

@@ -18,11 +18,13 @@ from mads.models.spec.lowering import WELFARE, payoff_symbols
 from mads.models.spec.model import Model
 
 _ABSENT = -1e300  # as log x, it makes x and x log x zero
-_MOST_DERIVED, _DIFFERENCE = 500, 1e-6
+_HUGE = 1e200  # a value beyond this comes from that stand-in, and is infinite
+_MOST_DERIVED = 500  # entries of tables, up to which gradients are derived
+_DIFFERENCE = 1e-6  # the relative step for the others
 _SERVICE: dict[str, Callable[[list[sp.Expr]], sp.Expr]] = {
-    "service_error": lambda deficits: sp.sqrt(sum(own**2 for own in deficits)),
-    "unmet": lambda deficits: sum(sp.Max(own, 0, evaluate=False) for own in deficits),
-    "wasted": lambda deficits: sum(sp.Max(-own, 0, evaluate=False) for own in deficits),
+    "service_error": lambda deficits: sp.sqrt(sum(deficit**2 for deficit in deficits)),
+    "unmet": lambda deficits: sum(sp.Max(deficit, 0, evaluate=False) for deficit in deficits),
+    "wasted": lambda deficits: sum(sp.Max(-deficit, 0, evaluate=False) for deficit in deficits),
 }
 
 
@@ -74,9 +76,9 @@ class Vocabulary:
         return model.in_state_symbols(expression.xreplace(words), place).xreplace(model.substitutions)
 
     def _word(self, name: sp.Symbol) -> sp.Expr:
-        """The model itself knows parameters, variables and, without states, the welfare."""
+        """The model itself knows parameters, variables, definitions and, without states, the welfare."""
         model = self.model
-        if name.name in (*model.parameters, *model.variable_names):
+        if name.name in (*model.parameters, *model.variable_names, *model.definitions):
             return name
         if name.name == WELFARE:
             return self.solved[-1] if self.solved else name
@@ -84,7 +86,8 @@ class Vocabulary:
             return _SERVICE[name.name](task_deficits(model.agents, model.tasks))
         if name.name in _SERVICE:
             raise InputError(f"'{name}' needs a model with tasks. Add [[tasks]] sections, or use another measure.")
-        words = [*model.parameters, *model.variable_names, WELFARE, *(_SERVICE if model.tasks else ())]
+        words = [*model.parameters, *model.variable_names, *model.definitions, WELFARE]
+        words += _SERVICE if model.tasks else ()
         raise InputError(f"unknown name '{name}'. {suggest(name.name, [*words, *model.labels[:4]])}")
 
     def _payoff(self, agent: str) -> sp.Expr:
@@ -99,7 +102,9 @@ class Vocabulary:
         return sp.Max(*rewards, evaluate=False) - rewards @ self._strategy(str(agent))
 
     def _moment(self, kind: str, agent: sp.Expr) -> sp.Expr:
-        if (grid := self.model.grids.get(name := str(agent))) is None or grid.is_circle:
+        name = str(agent)
+        grid = self.model.grids.get(name)
+        if grid is None or grid.is_circle:
             raise InputError(f"{kind}({name}) needs an agent who acts on an interval. On a circle, use cos and sin.")
         mean = grid.nodes @ self._strategy(name)
         return mean if kind == "mean" else grid.nodes**2 @ self._strategy(name) - mean**2
@@ -121,12 +126,14 @@ class Formulas:
 
     def __init__(self, expressions: Sequence[sp.Expr], words: Vocabulary, names: Sequence[str]) -> None:
         self._game, self._names, state = words.game, list(map(symbol, names)), words.game.state_symbols
-        self.of_play = [not own.free_symbols.isdisjoint([*state, *words.solved]) for own in expressions]
-        logs = [sp.Dummy(real=True) for _ in state]
+        self.of_play = [not formula.free_symbols.isdisjoint([*state, *words.solved]) for formula in expressions]
+        probabilities, variables = state[: words.game.actions], state[words.game.actions :]
+        logs = [sp.Dummy(real=True) for _ in probabilities]
         # In logarithms, an entropy stays right where a probability underflows.
-        self._expressions = [own.xreplace(dict(zip(state, map(sp.exp, logs), strict=True))) for own in expressions]
-        self._solved = words.solved if any(own.has(*words.solved) for own in expressions) else []
-        self._symbols = [*logs, *self._names]
+        in_logs = dict(zip(probabilities, map(sp.exp, logs), strict=True))
+        self._expressions = [formula.xreplace(in_logs) for formula in expressions]
+        self._solved = words.solved if any(formula.has(*words.solved) for formula in expressions) else []
+        self._symbols = [*logs, *variables, *self._names]
 
     def __call__(self, logs: Floats, values: Floats) -> Floats:
         """[..., formula]"""
@@ -147,7 +154,7 @@ class Formulas:
 
     @cached_property
     def _gradients(self) -> Any:
-        return self._compiled([own.diff(name) for own in self._expressions for name in self._symbols])
+        return self._compiled([formula.diff(name) for formula in self._expressions for name in self._symbols])
 
     def _compiled(self, expressions: list[sp.Expr]) -> Any:
         modules = [{"Heaviside": np.heaviside}, "numpy"]
@@ -157,14 +164,14 @@ class Formulas:
         rows = np.broadcast_to(values, (*logs.shape[:-1], len(self._names))).reshape(-1, len(self._names))
         found, states = np.empty((len(rows), len(self._solved))), logs.reshape(-1, logs.shape[-1])
         distinct, which = np.unique(rows, axis=0, return_inverse=True)
-        for number, own in enumerate(distinct):
-            game = self._game.at(dict(zip(self._names, map(sp.Rational, own), strict=True)))
+        for number, row in enumerate(distinct):
+            game = self._game.at(dict(zip(self._names, map(sp.Rational, row), strict=True)))
             found[which.ravel() == number] = np.column_stack(earnings(game, states[which.ravel() == number]))
         return found.reshape(*logs.shape[:-1], len(self._solved))
 
 
 def _evaluated(function: Any, logs: Floats, *others: Floats) -> Floats:
     with np.errstate(all="ignore"):
-        columns = function(*chain(*(np.moveaxis(own, -1, 0) for own in (np.maximum(logs, _ABSENT), *others))))
-    found = np.stack([np.broadcast_to(np.asarray(own, float), logs.shape[:-1]) for own in columns], axis=-1)
-    return np.where(np.abs(found) > 1e200, np.copysign(np.inf, found), found)
+        columns = function(*chain(*(np.moveaxis(array, -1, 0) for array in (np.maximum(logs, _ABSENT), *others))))
+    found = np.stack([np.broadcast_to(np.asarray(column, float), logs.shape[:-1]) for column in columns], axis=-1)
+    return np.where(np.abs(found) > _HUGE, np.copysign(np.inf, found), found)

@@ -17,9 +17,10 @@ from mads.analysis.design.goal import Goal
 from mads.models.game.game import Floats
 from mads.numeric.solve.equilibria import Equilibria
 
-_SLACK = 1e-9  # by which a requirement is met, so that rounding cannot break it
+_SLACK = 1e-9  # of its slope: by how much a requirement is met, so that rounding cannot break it
 _STEP = 0.05  # of each range; it sets the length of the first step
-_RESIDUAL, _FLAT = 1e-8, 1e-8
+_RESIDUAL = 1e-8  # of the scaled equations and inequalities, at a solution
+_FLAT = 1e-12  # a formula's slope, relative to its value, below which it is constant
 _MARGIN = 100  # times the room; at a fold, an eigenvalue grows as the root of the distance
 
 
@@ -35,11 +36,13 @@ def polished(
     start, units, lifts, distances = _unknowns(faces, values, [y for _, y in points], barriers)
     tracked = [(face, lift) for (face, _), lift in zip(points, lifts, strict=False)]
     # Each formula is measured from its level, in units of its steepest slope.
-    first = [(*_formulas(goal, face, lift @ start), lift) for face, lift in tracked]
-    sizes = np.max([np.abs(slopes @ lift).max(axis=1) for _, slopes, lift in first], axis=0)
-    factors = np.append(-goal.sign, np.ones(len(sizes) - 1)) / np.where(sizes > _FLAT, sizes, 1)
-    levels = np.full(len(sizes), _SLACK)
-    levels[0] = goal.sign * max(goal.sign * own[0] for own, _, _ in first)
+    at_start = [_formulas(goal, face, lift @ start) for face, lift in tracked]
+    levels = np.array([formulas for formulas, _ in at_start])
+    gradients = [slopes @ lift for (_, slopes), (_, lift) in zip(at_start, tracked, strict=True)]
+    steepest, largest = np.abs(gradients).max(axis=(0, 2)), np.abs(levels).max(axis=0)
+    sizes = np.where(steepest > _FLAT * largest, steepest, np.where(largest > 0, largest, 1))
+    factors = np.append(-goal.sign, np.ones(len(sizes) - 1)) / sizes
+    thresholds = np.append(goal.sign * (goal.sign * levels[:, 0]).max(), _SLACK * sizes[1:] / _STEP)
     bound = np.outer(np.eye(len(sizes))[0], units[count])
 
     @lru_cache(1)
@@ -48,15 +51,17 @@ def polished(
         z, equal = np.array(unknowns), []
         positive = [(distances @ z - room, distances)]
         for face, lift in tracked:
-            (rows, jacobian), (own, slopes) = Marginal(face).linearise(lift @ z), _formulas(goal, face, lift @ z)
+            rows, jacobian = Marginal(face).linearise(lift @ z)  # the last row is the margin of stability
             equal.append((rows[:-1], jacobian[:-1] @ lift))
             positive.append((-rows[-1:] - _MARGIN * room, -jacobian[-1:] @ lift))
-            positive.append(((own - levels) * factors + bound @ z, factors[:, None] * slopes @ lift + bound))
+            formulas, slopes = _formulas(goal, face, lift @ z)
+            positive.append(((formulas - thresholds) * factors + bound @ z, factors[:, None] * slopes @ lift + bound))
         for barrier, lift in zip(barriers, lifts[len(tracked) :], strict=True):
             rows, jacobian = Marginal(barrier.face).linearise(lift @ z)
             equal.append((rows, jacobian @ lift))
         return [np.concatenate(part) for pairs in (equal, positive) for part in zip(*pairs, strict=True)]
 
+    bounds = [*(faces.ends / units.diagonal()[:count]).T, *((None, None) for _ in start[count:])]
     try:
         with np.errstate(all="ignore"):
             solution = minimize(
@@ -64,7 +69,7 @@ def polished(
                 start,
                 jac=True,
                 method="SLSQP",
-                bounds=[*(faces.ends / units.diagonal()[:count]).T, *[(None, None)] * (len(start) - count)],
+                bounds=bounds,
                 constraints=[
                     {"type": "eq", "fun": lambda z: conditions(*z)[0], "jac": lambda z: conditions(*z)[1]},
                     {"type": "ineq", "fun": lambda z: conditions(*z)[2], "jac": lambda z: conditions(*z)[3]},
@@ -90,10 +95,13 @@ def _unknowns(
     behind = [(values - face.values(y)) / widths @ (away / widths) for face, y, away in barriers]
     states = [y[:-count] for y in (*ys, *(barrier.y for barrier in barriers))]
     start = np.concatenate([values, [0], behind, *states])
-    scale = np.concatenate([_STEP * widths, [1], [_STEP] * len(behind), *(1 + np.abs(own) for own in states)])
+    scale = np.concatenate([_STEP * widths, [1], [_STEP] * len(behind), *(1 + np.abs(state) for state in states)])
     sizes = [count, 1, len(behind), *map(len, states)]
-    parameters, _, distances, *rows = np.split(units := np.diag(scale), np.cumsum(sizes[:-1]))
-    moved = [parameters - np.outer(barrier.away, own) for barrier, own in zip(barriers, distances, strict=True)]
+    units = np.diag(scale)
+    parameters, _, distances, *rows = np.split(units, np.cumsum(sizes[:-1]))
+    moved = [
+        parameters - np.outer(barrier.away, distance) for barrier, distance in zip(barriers, distances, strict=True)
+    ]
     lifts = list(map(np.vstack, zip(rows, [parameters] * len(ys) + moved, strict=True)))
     return start / scale, units, lifts, distances
 
@@ -103,5 +111,6 @@ def _formulas(goal: Goal, face: Equilibria, y: Floats) -> tuple[Floats, Floats]:
     chart, logs = face.chart, np.full(face.system.actions, -np.inf)
     u = y[: chart.actions]
     logs[face.used[: len(u)]] = np.where(chart.plain[chart.owner[: len(u)]], np.log(np.maximum(-u, 1e-300)), -u)
+    logs[face.system.variable_entries] = face.system.variables.values(y[face.variables])
     chain = np.vstack([log_slopes(face, y), np.eye(len(y))[-face.varied :]])
     return goal.formulas(logs, face.values(y)), goal.formulas.gradients(logs, face.values(y)) @ chain

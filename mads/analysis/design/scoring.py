@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from mads.analysis.attractors.finder.screening import FINE, ROUGH, Effort, Outcomes, screen
 from mads.analysis.attractors.finder.starts import Starts, starts_for
 from mads.analysis.bifurcations.implicit import Faces
-from mads.analysis.design.goal import UNDEFINED, Caution, Goal, Scores
+from mads.analysis.design.goal import BEYOND_DOUBT, UNDEFINED, Caution, Goal, Scores
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
-from mads.numeric.timescale import time_scales
+from mads.numeric.timescale import typical_time_scales
 
 REPLICATES = 8  # independent samples, among which the starts are divided where shares matter
 _FEW_STARTS, _STARTS_FOR_SHARES = 16, 128
@@ -37,9 +37,9 @@ class Scorer:
         few = starts_for(model, min(starts, _STARTS_FOR_SHARES if needs_shares else _FEW_STARTS), seed)
         many = starts_for(model, starts, seed, REPLICATES) if needs_shares else few
         self.rough = Care(ROUGH, few, Caution(averages=1, shares=0))
-        # A search leans on the errors of its own sample. With twice the room, its winner passes on fresh starts too.
-        self.fine = Care(FINE, many, Caution(averages=1, shares=2))
-        self.scales = time_scales(faces.system, faces.system.coordinates(few.logs))
+        # A search leans on the errors of its own sample. With room for them, its winner passes on fresh starts too.
+        self.fine = Care(FINE, many, BEYOND_DOUBT)
+        self.scales = typical_time_scales(faces.system, few.logs)
 
     def outcomes(self, values: Floats, care: Care, more_hints: Floats | None = None) -> Outcomes:
         hints = self.hints if more_hints is None else np.vstack([self.hints, more_hints])

@@ -60,7 +60,7 @@ def design(
     require              inequalities between such expressions, as "X[Stag] > 0.9"
     over                 "worst": the worst attractor counts, and all must meet the requirements. "best": the best that
                          meets them counts. "mean": objective and requirements are weighted by the basins' shares
-    starts               how many fresh orbits confirm the design, and give those shares
+    starts               how many orbits give those shares. Fresh ones confirm the design: for a mean, 8 times as many
     time_limit           the seconds after which the search stops, and confirms the best so far
     seed                 draws the candidates and the starts
     threads              by default, all cores. The result does not depend on it

@@ -76,7 +76,8 @@ def verdict_on(model: Model, values: Floats, scorer: Scorer, attempt: int = 0) -
     """`model` has the `values`. Each `attempt` has starts of its own, none of which the search has seen."""
     goal, seed = scorer.goal, scorer.seed
     points = fixed_points(model, time_limit=_SEARCH_SECONDS, seed=seed)
-    starts = starts_for(model, scorer.starts, seed + 1 + attempt, REPLICATES)
+    count = scorer.starts * REPLICATES if goal.over == "mean" else scorer.starts
+    starts = starts_for(model, count, seed + 1 + attempt, REPLICATES)
     starts = starts.with_hints(scorer.faces.system, scorer.hints)
     basins = basins_from(model, starts.logs, points=points, seed=seed, threads=scorer.threads)
     groups = _counted(goal, Endings(scorer, values, starts, basins).groups())
@@ -85,7 +86,7 @@ def verdict_on(model: Model, values: Floats, scorer: Scorer, attempt: int = 0) -
     error = _error_of_value(goal, found) + float(goal.sampling_errors(found, 1)[0, 0])
     with np.errstate(invalid="ignore"):
         margin_errors = np.nan_to_num(np.abs(margins - goal.margins(found, 1, BEYOND_DOUBT)[0]))
-    endings = sorted((_ending(model, goal, group, scorer.starts) for group in groups), key=lambda ending: -ending.share)
+    endings = sorted((_ending(model, goal, group, count) for group in groups), key=lambda ending: -ending.share)
     return Verdict(
         model,
         FrozenMapping({span.name: number for span, number in zip(scorer.faces.spans, values.tolist(), strict=True)}),

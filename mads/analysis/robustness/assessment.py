@@ -102,8 +102,8 @@ def _doubts(is_complete: bool, is_decided: bool, found: Sequence[StablePoint], b
         yield "A stable fixed point may be missing; see `mads fixed-points`."
     if not is_decided:
         yield (
-            "Fixed points that are degenerate or neutral, or that form a continuum, are not assessed: they may attract, "
-            "but linearisation does not decide what becomes of them."
+            "Fixed points that are degenerate or neutral, or that form a continuum, are not assessed: they may "
+            "attract, but linearisation does not decide what becomes of them."
         )
     limits = [limit for point in found for pair in point.limits.values() for limit in pair if limit]
     if any(limit.kind == UNDECIDED for limit in limits):

@@ -8,12 +8,13 @@ import numpy as np
 
 from mads.analysis.attractors.finder.sameness import RESOLUTION, distances, positions
 from mads.analysis.attractors.finder.search import find_attractors
-from mads.analysis.attractors.finder.targets import AT_REST
+from mads.analysis.attractors.finder.targets import AT_REST, Target
 from mads.analysis.bifurcations.crossings import crossings_on
-from mads.analysis.bifurcations.implicit import solve_rows
+from mads.analysis.bifurcations.implicit import face_of, solve_rows
 from mads.analysis.bifurcations.result import BifurcationDiagram, Branch
 from mads.analysis.bifurcations.window import Window
 from mads.analysis.states.by_agent import ByAgent
+from mads.common.errors import ComputationError
 from mads.common.results import Record
 from mads.common.runtime.budget import Budget
 from mads.models.game.game import Floats
@@ -93,9 +94,9 @@ def place_in(diagram: BifurcationDiagram, face: Equilibria, y: Floats) -> tuple[
             if branch.stretch_stability[step] != "stable" or not min(first, second) <= value <= max(first, second):
                 continue
             logs = branch.log_state.flat[step + (abs(second - value) < abs(first - value))]
-            guess = np.append(face.point(logs, y[-1:]), value)
-            if not np.isfinite(guess).all():  # it lies on a smaller face
+            if (face_of(system, logs) != face.present[: len(logs)]).any():
                 continue
+            guess = np.append(face.point(logs, y[-1:]), value)
             solved = face.log_state(solve_rows(face, guess[None], far=True)[1])
             if (distances(positions(system, system.coordinates(solved, y[-1:])), position) < RESOLUTION).any():
                 found.append((distances(positions(system, system.coordinates(logs, y[-1:])), position), branch, step))
@@ -125,13 +126,20 @@ def limit_at(window: Window, loss: Loss, direction: int, seed: int) -> Limit:
         return Limit(loss.value, loss.kind, state, None, None, None)
     beyond = loss.value + direction * _BEYOND * min(span.scale(loss.value), span.width)
     system = System(window.model_at(np.clip([beyond], span.first, span.last)).evaluated)
-    found = find_attractors(system, _nudged(system, loss.logs, seed)[None], threads=1)
-    if not found.labels[0]:
+    target = _attractor_from(system, _nudged(system, loss.logs, seed))
+    if target is None:
         return Limit(loss.value, loss.kind, state, None, None, None)
-    target = found.targets[found.labels[0] - 1]
     mean = model.game.linear(target.logs).mean(axis=0)
     logs = target.logs[0] if target.kind in AT_REST else model.game.from_linear(mean)
     return Limit(loss.value, loss.kind, state, ByAgent(model, mean), ByAgent(model, logs), target.kind)
+
+
+def _attractor_from(system: System, logs: Floats) -> Target | None:
+    try:
+        found = find_attractors(system, logs[None], threads=1)
+    except ComputationError:  # a variable runs away, or out of its range
+        return None
+    return found.targets[found.labels[0] - 1] if found.labels[0] else None
 
 
 def _nudged(system: System, logs: Floats, seed: int) -> Floats:
@@ -142,11 +150,17 @@ def _nudged(system: System, logs: Floats, seed: int) -> Floats:
 
 
 def _at_face(face: Equilibria, inner: Node, outer: Node) -> float:
-    """Where the action that is dying out reaches 0. Its probability falls in proportion to the distance from there."""
+    """Where a variable leaves its range, or a dying action reaches 0, which it nears in proportion to the distance."""
     count, chart = len(face.used), face.chart
     negative = chart.plain[chart.owner] & (outer.y[:count] > 0)
     if negative.any():
         entry = int(np.argmax(np.where(negative, outer.y[:count], 0)))
         return float(np.interp(0, [inner.y[entry], outer.y[entry]], [inner.y[-1], outer.y[-1]]))
+    least, most = face.system.variables.bounds(0)
+    values = outer.y[face.variables]
+    for number in np.flatnonzero((values < least) | (values > most)):
+        end = np.clip(values, least, most)[number]
+        share = (end - inner.y[face.variables][number]) / (values - inner.y[face.variables])[number]
+        return float(inner.y[-1] + share * (outer.y[-1] - inner.y[-1]))
     entry = int(np.argmax(outer.y[:count] * face.system.can_die[chart.owner]))
     return float(outer.y[-1] + outer.velocity[-1] / outer.velocity[entry])

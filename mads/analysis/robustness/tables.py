@@ -14,6 +14,7 @@ import numpy as np
 import sympy as sp
 from scipy.optimize import minimize
 
+from mads.analysis.attractors.finder.sameness import appearances, distances
 from mads.analysis.attractors.finder.starts import even_states
 from mads.analysis.bifurcations.implicit import Faces, differenced, leading_margin
 from mads.analysis.robustness.margins import UNDECIDED, Loss, stable_stretch
@@ -31,9 +32,11 @@ from mads.numeric.system import System
 
 MAX_ENTRIES = 300
 _REACH = 4  # of the tables' own size
-_STARTS, _RAYS = 8, 6
+_STARTS, _RAYS = 8, 6  # of the local search, and directions along which its results are checked
 _DIGITS = 5  # of a direction. Rounding restores a symmetry, without which a ray would slip past a pitchfork
-_AT_CUSP = 0.03  # in a probability
+_AT_CUSP = 0.03  # in `appearances`
+_SHORTER, _SAME_CHANGE = 1e-4, 1e-3  # relative differences between two changes
+_TIE_BREAKER = 1e-3  # of the tables' size
 
 
 class Direction(NamedTuple):
@@ -65,13 +68,14 @@ class TableSearch:
             raise InputError("No change to the payoff tables was sought, as continuous actions have formulas instead.")
         self._generator = np.random.default_rng(seed)
         self.terms = list({(term.agent, term.against): term for term in model.stated.terms}.values())
-        if not 0 < (count := sum(term.table.size for term in self.terms)) <= MAX_ENTRIES:
+        count = sum(term.table.size for term in self.terms)
+        if not 0 < count <= MAX_ENTRIES:
             raise InputError(
                 f"No change to the payoff tables was sought: they have {count:,} entries, and the search takes 1 to "
                 f"{MAX_ENTRIES}. Use --vary for the parameters that matter."
             )
         tables = (floats(list(term.table.flat)).reshape(term.table.shape) for term in self.game.terms)
-        self.scale = float(np.sqrt(sum(((own - own.mean(axis=0)) ** 2).sum() for own in tables))) or 1.0
+        self.scale = float(np.sqrt(sum(((table - table.mean(axis=0)) ** 2).sum() for table in tables))) or 1.0
         names = [sp.Dummy(real=True) for _ in range(count)]
         self.faces = self._faces_with(names, names, -np.inf, np.inf)
 
@@ -79,49 +83,55 @@ class TableSearch:
         """For the stable point log x. The `others` [point, action] are fixed points, which it may collide with."""
         zero = np.zeros(len(self.faces.spans))
         face, y = self.faces.beside(logs, zero)
-        targets = np.vstack([others[:_STARTS], even_states(self.model, _STARTS, self.seed)])
-        starts = [y, *(np.append(face.point(own, zero), zero) for own in np.logaddexp(logs, targets) - np.log(2))]
-        # A small change at the start parts eigenvalues that are tied, of which only one need reach the boundary.
-        for start in starts[1:]:
-            face.values(start)[:] = self._generator.normal(scale=1e-3 * self.scale, size=len(zero))
-        marginal = [own for start in starts if not budget.is_spent and (own := self._marginal(face, start)) is not None]
+        marginal = [self._marginal(face, start) for start in self._starts(face, y, others) if not budget.is_spent]
+        candidates = [point for point in marginal if point is not None]
         best = None
         for _ in range(_RAYS):
-            limit = best.size * (1 - 1e-4) if best else _REACH * self.scale
-            lengths = [np.linalg.norm(face.values(own)) for own in marginal]
+            limit = best.size * (1 - _SHORTER) if best else _REACH * self.scale
+            lengths = [np.linalg.norm(face.values(point)) for point in candidates]
             if budget.is_spent or min(lengths, default=np.inf) >= limit:
                 break
-            candidate = marginal.pop(int(np.argmin(lengths)))
-            direction = (face.values(candidate) / min(lengths)).round(_DIGITS)
+            shortest = candidates.pop(int(np.argmin(lengths)))
+            change = face.values(shortest)
+            candidates = [y for y in candidates if np.abs(face.values(y) - change).max() > _SAME_CHANGE * limit]
+            direction = (change / min(lengths)).round(_DIGITS)
             direction /= np.linalg.norm(direction)
-            marginal = [
-                own for own in marginal if np.abs(face.values(own) - face.values(candidate)).max() > 1e-3 * limit
-            ]
-            expected = Loss(float(min(lengths)), "branch", face.log_state(candidate))
-            if loss := self._loss_along(logs, direction, limit, expected, budget):
-                best = PayoffChange(
-                    loss.value, loss.kind, self._named(direction), ByAgent(self.model, np.exp(loss.logs))
-                )
-                there = self.faces.beside(loss.logs, loss.value * direction)
-                marginal += [
-                    own for own in [there[0] is face and self._marginal(*there)] if isinstance(own, np.ndarray)
-                ]
+            expected = Loss(float(min(lengths)), "branch", face.log_state(shortest))
+            loss = self._loss_along(logs, direction, limit, expected, budget)
+            if loss:
+                state = ByAgent(self.model, self.game.linear(loss.logs))
+                best = PayoffChange(loss.value, loss.kind, self._named(direction), state)
+                # The loss that was met may lie near a still shorter one.
+                its_face, there = self.faces.beside(loss.logs, loss.value * direction)
+                nearby = self._marginal(face, there) if its_face is face else None
+                if nearby is not None:
+                    candidates.append(nearby)
         return best
+
+    def _starts(self, face: Equilibria, y: Floats, others: Floats) -> list[Floats]:
+        """The stable point y itself, and the states halfway to other fixed points and to random states."""
+        game, zero = self.game, np.zeros(face.varied)
+        logs, targets = face.log_state(y), np.vstack([others[:_STARTS], even_states(self.model, _STARTS, self.seed)])
+        halfway = (logs + targets) / 2
+        halfway[:, : game.actions] = np.logaddexp(logs, targets)[:, : game.actions] - np.log(2)
+        # A small change at the start parts eigenvalues that are tied, of which only one need reach the boundary.
+        changes = self._generator.normal(scale=_TIE_BREAKER * self.scale, size=(len(halfway), face.varied))
+        return [y, *np.hstack([face.point(halfway, zero), changes])]
 
     def _tables(self, entries: np.ndarray) -> list[np.ndarray]:
         parts = np.split(entries, np.cumsum([term.table.size for term in self.terms[:-1]]))
-        return [own.reshape(term.table.shape) for own, term in zip(parts, self.terms, strict=True)]
+        return [part.reshape(term.table.shape) for part, term in zip(parts, self.terms, strict=True)]
 
     def _named(self, direction: Floats) -> tuple[Direction, ...]:
         names = self.model.names
         return tuple(
-            Direction(names[term.agent], tuple(names[other] for other in term.against), read_only(own + 0))
-            for term, own in zip(self.terms, self._tables(direction), strict=True)
+            Direction(names[term.agent], tuple(names[other] for other in term.against), read_only(table + 0))
+            for term, table in zip(self.terms, self._tables(direction), strict=True)
         )
 
     def _faces_with(self, changes: Sequence[sp.Expr], names: Sequence[sp.Symbol], low: float, high: float) -> Faces:
         tables = self._tables(np.array(changes, dtype=object))
-        added = (Term(term.agent, term.against, own) for term, own in zip(self.terms, tables, strict=True))
+        added = (Term(term.agent, term.against, table) for term, table in zip(self.terms, tables, strict=True))
         system = System(replace(self.game, terms=(*self.game.terms, *added)), dict.fromkeys(names, sp.S.Zero))
         return Faces(system, [Span("change", low, high)] * len(names))
 
@@ -129,14 +139,16 @@ class TableSearch:
         """The first loss within the `limit`. At a cusp the point only touches the boundary, where it was `expected`."""
         length = sp.Dummy(real=True)
         faces = self._faces_with(
-            [length * sp.Rational(own) for own in direction * self.scale], [length], 0, limit / self.scale
+            [length * sp.Rational(entry) for entry in direction * self.scale], [length], 0, limit / self.scale
         )
         face, y = faces.beside(logs, np.zeros(1))
         nodes, loss = stable_stretch(face, y, 1, budget)
         if loss and loss.kind != UNDECIDED and loss.value * self.scale <= 1.001 * expected.value:
             return loss._replace(value=loss.value * self.scale)
         near = [node.y for node in nodes if abs(node.y[-1] * self.scale - expected.value) <= 0.01 * expected.value]
-        if any(np.abs(np.exp(face.log_state(own)) - np.exp(expected.logs)).max() <= _AT_CUSP for own in near):
+        system, states = face.system, np.vstack([expected.logs, *map(face.log_state, near)])
+        there, *passed = appearances(system, system.coordinates(states))
+        if any(distances(looks, there) <= _AT_CUSP for looks in passed):
             return expected
         return loss._replace(value=loss.value * self.scale) if loss and loss.kind != UNDECIDED else None
 

@@ -36,7 +36,9 @@ def limit_of(system: System, u: Floats, values: Floats | None = None, least_spee
     """
     field = system.field(u, values)
     drifts, is_extinct = system.behind_leader(u, field), system.depths(u) > EXTINCT
-    losses = _lasting_losses(system) if values is None else system.scales(values)[0][..., system.owner]
+    losses = _lasting_losses(system)
+    if values is not None and values.size:
+        losses = system.scales(values)[0][..., system.owner]
     is_dying = is_extinct & (system.sinking(u, field) > least_speed)
     is_dying &= ~_face_repels(system, u, is_dying, values)
     further = np.divide(drifts, losses, out=np.where(is_dying, np.copysign(np.inf, drifts), 0.0), where=losses > 0)
@@ -46,6 +48,13 @@ def limit_of(system: System, u: Floats, values: Floats | None = None, least_spee
 def finite(u: Floats) -> Floats:
     """The same states with absent entries at a depth that kernels can take."""
     return np.nan_to_num(u, nan=np.nan, posinf=ABSENT, neginf=-ABSENT)
+
+
+def flat_state(system: System, u: Floats) -> Floats:
+    """`System.log_state` of states that may be infinite: an action is then absent, and a variable on its end."""
+    logs, actions = system.log_state(finite(u)), system.game.actions
+    logs[..., :actions][np.isinf(u[..., :actions])] = -np.inf
+    return logs
 
 
 def _face_repels(

@@ -25,7 +25,7 @@ from mads.common.runtime import progress
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
 from mads.numeric.system import System
-from mads.numeric.timescale import round_time, time_scales
+from mads.numeric.timescale import round_time, time_scales, typical_time_scales
 from mads.present.reports.study import Study, if_possible, once
 from mads.present.text.narration import narrate
 
@@ -102,7 +102,7 @@ def sample(study: Study) -> Basins:
     model, system = study.model, System(study.model.evaluated)
     if model.game.size > MAX_SIZE:
         raise InputError(f"Basins are limited to {MAX_SIZE:,} actions in all.")
-    scales = time_scales(system, system.coordinates(random_starts(model, _FEWEST_STARTS, study.seed)))
+    scales = typical_time_scales(system, random_starts(model, _FEWEST_STARTS, study.seed))
     each, probing = cost(system, scales.fast), 2 * PROBES * cost(system, scales.fast, cheap_vectors(system))
     until = round_time(min(first_horizon(scales), 2 * _SAMPLE_SECONDS / (_FEWEST_STARTS * each + probing)))
     if until < _SHORTEST_SAMPLE * scales.fast:

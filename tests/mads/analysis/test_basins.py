@@ -9,6 +9,7 @@ from mads.analysis.attractors.basins.result import Share
 from mads.analysis.attractors.basins.sampling import reached_from
 from mads.analysis.attractors.finder.search import find_attractors
 from mads.numeric.system import System
+from mads.present.text.orbits.basins import attractor_name
 
 SPIRAL_OUT = [[0, -2, 1], [1, 0, -2], [-2, 1, 0]]
 
@@ -155,13 +156,17 @@ def test_a_limit_cycle_has_a_basin():
 )
 def test_a_map(beta, kinds):
     found = mads.basins(mads.load("congestion-map", beta=beta), 200)
-    assert [attractor.name for attractor in found.attractors] == kinds
+    assert [attractor_name(attractor) for attractor in found.attractors] == kinds
     assert found.unsettled.count == 0
 
 
 def test_a_map_can_have_a_cycle_beside_its_fixed_points():
     found = mads.basins(replace(mads.load("coordination", alpha=1, beta=10), time="discrete"), 400)
-    assert [attractor.name for attractor in found.attractors] == ["cycle of period 2", "fixed point", "fixed point"]
+    assert [attractor_name(attractor) for attractor in found.attractors] == [
+        "cycle of period 2",
+        "fixed point",
+        "fixed point",
+    ]
     disagree = (found.start["X"][:, 0] > 0.5) != (found.start["Y"][:, 0] > 0.5)
     assert ((found.reached == 1) == disagree).all()
 

@@ -27,7 +27,7 @@ from mads.models.game.game import Floats
 from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model
 from mads.numeric.system import System
-from mads.numeric.timescale import round_time, time_scale
+from mads.numeric.timescale import round_time, typical_time_scales
 
 STARTS = 1000
 MAX_STARTS = 1_000_000
@@ -87,7 +87,7 @@ def basins_from(
     points = _on_the_grid_of(model, points)
     only = _only_point(proof, points)
     if only and until is None:
-        until = round_time(_WITH_A_PROOF * time_scale(system, system.coordinates(logs)))
+        until = round_time(_WITH_A_PROOF * typical_time_scales(system, logs).fast)
     find = partial(find_attractors, system, logs, until, tolerance=tolerance, threads=threads, converges=bool(proof))
     found = find(resolution=_resolution(system, points))
     if points is None and not proof and any(target.kind in AT_REST for target in found.targets):

@@ -16,7 +16,7 @@ from mads.numeric.system import System
 _ANGLE_PER_SAMPLE = 0.3  # radians, so that no return falls between two samples
 _SAMPLES, _MOST_VALUES = 8000, 1_000_000
 _SHARE_OF_RUN = 1 / 8  # a long run earns a longer search for returns than `_SAMPLES`
-_CLOSED = 1e-6  # of the orbit's extent
+_CLOSED = 1e-6  # of the orbit's extent in each coordinate
 _FIRST_RETURNS, _NEARER = 20, 0.7
 _DIFFERENCE_STEP, _DIFFERENCE_TOLERANCE = 1e-5, 1e-13  # a derivative by differences then has about eight digits
 
@@ -47,12 +47,14 @@ def recurrence(
     samples = int(min(in_the_run, max(_SAMPLES, _SHARE_OF_RUN * in_the_run), _MOST_VALUES / len(start)))
     times = np.linspace(0, interval * samples, samples + 1)
     states = orbit(system, start, times, tolerance)
-    extent = np.ptp(frame(states), axis=0).max(initial=0)
+    # The logarithm of a very rare action can swing a million times as far as the others, and must not hide them.
+    extents = np.ptp(frame(states), axis=0)
+    extents = np.maximum(extents, min(1.0, extents.max(initial=0)) or np.inf)
     if system.time.directions_along_orbit:
         origin, normal = frame(start), frame(system.field(start))
         times, states = crossings(system, times[1:], states[1:], lambda u: (frame(u) - origin) @ normal, tolerance)
-    returns = frame(states)
-    lag = _repeating_lag(returns, _CLOSED * extent)
+    returns = frame(states) / extents
+    lag = _repeating_lag(returns, _CLOSED)
     period = None if lag is None else float(times[-1] - times[-1 - lag])
     return Recurrence(period, len(times), _closes_in(returns))
 

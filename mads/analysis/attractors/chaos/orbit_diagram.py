@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mads.analysis.bifurcations.window import Ranges, checked_span, count_of
-from mads.analysis.orbits.simulation import TOLERANCE, check_time, follow
-from mads.analysis.states.by_agent import ByAgent, observables, variable_values
+from mads.analysis.orbits.simulation import TOLERANCE, check_time
+from mads.analysis.states.by_agent import ByAgent, observables
+from mads.analysis.states.faces import OnFace
 from mads.analysis.states.starts import log_start
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
@@ -28,7 +29,8 @@ if TYPE_CHECKING:
 VALUES, TRANSIENT, SAMPLES = 600, 5000, 128
 MAX_STORED_VALUES = 50_000_000
 MAX_STEPS = 1e12
-_REPEAT = 1e-7  # in log x
+_REPEAT = 1e-7  # in log x, or relative to a variable's size
+_ABSENT = -1e300  # as log x, so that differences stay defined
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +51,7 @@ class OrbitDiagram(Result):
 
     @cached_property
     def state(self) -> ByAgent:
-        return ByAgent(self.model, np.exp(self.log_state.flat))
+        return ByAgent(self.model, self.model.game.linear(self.log_state.flat))
 
     def as_record(self) -> dict[str, Any]:
         periods = [period or None for period in self.periods.tolist()]
@@ -73,11 +75,17 @@ def orbit_diagram(
     samples: int = SAMPLES,
     seed: int = 0,
 ) -> OrbitDiagram:
-    """At `values` even values of one parameter, the `samples` steps that follow the first `transient` of a map's orbit.
+    """Where a map's orbit goes in the long run, at each value of one parameter.
 
-    Every orbit has the same start: the model's, or one drawn by `seed`.
+    model       a `Model`, or what `load` takes
+    vary        {name: (low, high)}
+    values      how many evenly spaced values the parameter takes
+    transient   how many steps each orbit makes before it is recorded
+    samples     how many steps are recorded
+    seed        draws the start, which all orbits share, unless the model has one
     """
-    if not (model := load(model)).game.discrete:
+    model = load(model)
+    if not model.game.discrete:
         raise InputError(
             'An orbit diagram needs a map. Set time = "discrete" in the model, or use `mads bifurcations`.'
         )
@@ -93,24 +101,32 @@ def orbit_diagram(
         raise InputError(f"values x transient exceeds the limit of {MAX_STEPS:g} steps. Lower one of them.")
     ((name, ends),) = vary.items()
     span = checked_span(model, name, ends)
-    start = log_start(model := model.for_ranges({name: (span.low, span.high)}), seed)
+    model = model.for_ranges({name: (span.low, span.high)})
+    start = log_start(model, seed)
     grid, steps = np.linspace(span.low, span.high, values), transient + np.arange(samples, dtype=float)
     logs = np.empty((values, samples, model.game.size))
+    periods = np.zeros(values, np.int64)
     with progress.task("Iterating the map", values) as advanced:
-        for row, value in zip(logs, grid, strict=True):
-            row[:] = follow(model.with_parameters(**{name: value}).evaluated, start, steps, TOLERANCE)
+        for row, value in enumerate(grid):
+            face = OnFace(model.with_parameters(**{name: value}).evaluated, start)
+            logs[row] = face.orbit(start, steps, TOLERANCE)
+            periods[row] = _period(model, logs[row], face.system.variables.units)
             advanced(1)
-    periods = read_only(np.array([_period(model, row) for row in logs]))
     provenance = model.with_parameters(**{name: None}).provenance(seed, repeat=_REPEAT)
-    states = ByAgent(model, logs), periods, ByAgent(model, np.exp(start))
+    states = ByAgent(model, logs), read_only(periods), ByAgent(model, model.game.linear(start))
     return OrbitDiagram(model, span, read_only(grid), *states, transient, provenance)
 
 
-def _period(model: Model, logs: Floats) -> int:
-    """Logarithms tell apart states that all look pure. An action that dies out for good is left aside."""
-    x, values = logs[:, : model.offsets[-1]], variable_values(model, logs).values()
-    is_alive = (x.max(axis=0) > np.log(_REPEAT)) | (np.diff(np.fmax(x, -1e300), axis=0) > 0).any(axis=0)
-    alive = np.column_stack([np.fmax(x[:, is_alive], -1e300), *values])
-    allowed = _REPEAT * (1 + np.abs(alive).max(axis=0))
+def _period(model: Model, logs: Floats, units: Floats) -> int:
+    """Logarithms tell apart states that all look pure. An action that dies out for good is left aside.
+
+    A variable that tends to 0 is judged by its `units`, which are its size on the way there.
+    """
+    actions = model.game.actions
+    log_x, values = np.fmax(logs[:, :actions], _ABSENT), logs[:, actions:]
+    is_alive = (log_x.max(axis=0) > np.log(_REPEAT)) | (np.diff(log_x, axis=0) > 0).any(axis=0)
+    alive = np.column_stack([log_x[:, is_alive], values])
+    sizes = np.append(1 + np.abs(log_x[:, is_alive]).max(axis=0), np.maximum(np.abs(values).max(axis=0), units))
+    allowed = _REPEAT * sizes
     lags = range(1, len(logs) // 2 + 1)
     return next((lag for lag in lags if (np.abs(alive[lag:] - alive[:-lag]) <= allowed).all()), 0)

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import sympy as sp
 
+from mads.analysis.attractors.chaos.exponents import default_length
 from mads.analysis.orbits.simulation import TOLERANCE, Trajectory, check_time, check_tolerance
 from mads.analysis.states.by_agent import ByAgent, observables
 from mads.analysis.states.faces import OnFace
@@ -17,26 +17,26 @@ from mads.common.frozen import read_only
 from mads.common.runtime import progress
 from mads.models.expressions.parsing import evaluate, exact, symbol
 from mads.models.game.game import Floats
-from mads.models.kinds.variables import CLOCK
 from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model
 from mads.numeric.integrate.crossings import crossings
 from mads.numeric.integrate.methods import methods_used
 from mads.numeric.integrate.orbits import orbit
+from mads.numeric.timescale import time_scale, time_scales
 
 MAX_VALUES = 20_000_000
-_INTERVAL = 0.25  # between samples, in units of the fastest time scale
-_VALUES_AT_ONCE = 200_000
-_PILOT = 2000  # units of the fastest time scale
-_NOISE = 100  # tolerances; an orbit that rests on the plane crosses it by rounding alone
+_SAMPLES_PER_TIME_SCALE = 8
+_VALUES_AT_ONCE, _FEWEST_SAMPLES = 200_000, 16
+_PILOT, _PILOT_SAMPLES = 1000, 1000  # time scales and samples of the orbit from which the default plane is chosen
+_NOISE, _NOISE_PROBES = 100, 4  # tolerances; an orbit that rests on the plane crosses it by that error alone
+_LOOSEST = 1e-8  # the greatest tolerance that counts as noise
 
 
 class Plane(NamedTuple):
-    """Where `level`, a function of log x [..., entry], is zero. `scale` is the size of its slopes."""
+    """Where `level`, a function of flat states [..., entry], is zero."""
 
     text: str
     level: Callable[[Floats], Floats]
-    scale: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,18 +54,23 @@ class PoincareSection(Trajectory):
 
 def poincare(
     model: ModelLike,
-    until: float = 10_000,
+    until: float | None = None,
     transient: float = 0,
     *,
     plane: str | None = None,
     tolerance: float = TOLERANCE,
-    start: Mapping[str, Sequence[Any]] | None = None,
+    start: Mapping[str, Sequence[float] | float] | None = None,
     seed: int = 0,
 ) -> PoincareSection:
     """Where a flow's orbit crosses a plane, from the time `transient` to `transient + until`.
 
-    `plane` is a linear equation in the probabilities, variables and moments, with any formula in the time t. A crossing
-    counts when its left side overtakes its right. By default it holds what varies most in the middle of its range.
+    model                    a `Model`, or what `load` takes
+    until                    by default about 10,000 of the orbit's time scales
+    transient                for how long the orbit runs first
+    plane                    a linear equation in the probabilities, variables and moments, with any formula in the
+                             time t. A crossing counts when its left side overtakes its right. By default the plane
+                             holds what varies most in the middle of its range
+    tolerance, start, seed   as in `simulate`
 
     >>> import mads
     >>> section = poincare(mads.load("matching-pennies", alpha=0), until=50, plane="X[H] = 1/2")
@@ -74,7 +79,8 @@ def poincare(
     """
     model = load(model)
     check_tolerance(tolerance)
-    check_time(model, "until", until)
+    if until is not None:
+        check_time(model, "until", until)
     check_time(model, "transient", transient)
     if model.game.discrete:
         raise InputError("Sections belong to flows, and this model is a map. `mads simulate` gives its points.")
@@ -82,23 +88,26 @@ def poincare(
 
 
 def section_from(
-    model: Model, logs: Floats, until: float, transient: float, equation: str | None, tolerance: float, seed: int
+    model: Model, logs: Floats, until: float | None, transient: float, equation: str | None, tolerance: float, seed: int
 ) -> PoincareSection:
     """The section of the orbit from log x = `logs`, which may lie on a face."""
     given = None if equation is None else _parse(model, equation)
     face = OnFace(model.evaluated, logs)
-    times, states = [np.empty(0)], [np.empty((0, model.game.size))]
+    scales = time_scales(face.system, face.u(logs))
+    until = default_length(scales) if until is None else until
+    times, states, count = [np.empty(0)], [np.empty((0, model.game.size))], 0
     with progress.task("Following the orbit", transient + until) as advanced, methods_used() as used:
         u = orbit(face.system, face.u(logs), np.array([transient]), tolerance, advanced)[0]
-        plane, count = given or _busiest(model, face, u, until, tolerance), 0
+        plane = given or _busiest(model, face, u, min(until, _PILOT * scales.fast), tolerance)
         for when, where in _stretches(face, u, plane, until, tolerance, advanced):
-            if (count := count + len(when)) * model.game.size > MAX_VALUES:
+            count += len(when)
+            if count * model.game.size > MAX_VALUES:
                 raise InputError(f"The section has over {MAX_VALUES // model.game.size:,} points. Stop earlier.")
             times.append(transient + when)
             states.append(face.log_state(where))
     found = read_only(np.concatenate(times)), ByAgent(model, np.concatenate(states))
-    origin, provenance = ByAgent(model, np.exp(logs)), model.provenance(seed, integration=tolerance)
-    return PoincareSection(model, *found, origin, str(used), provenance, plane.text, float(until), float(transient))
+    start, provenance = ByAgent(model, model.game.linear(logs)), model.provenance(seed, integration=tolerance)
+    return PoincareSection(model, *found, start, str(used), provenance, plane.text, float(until), float(transient))
 
 
 def _stretches(
@@ -110,55 +119,76 @@ def _stretches(
     def level(states: Floats) -> Floats:
         return plane.level(face.log_state(states))
 
-    intervals, at_once = int(np.ceil(until * system.rate / _INTERVAL)), max(16, _VALUES_AT_ONCE // len(u))
-    noise = _NOISE * min(tolerance, 1e-8) * plane.scale
-    for first in range(0, intervals, at_once):
-        last = min(first + at_once, intervals)
-        times = np.linspace(until * first / intervals, until * last / intervals, last - first + 1)
-        states = orbit(system, u, times - times[0], tolerance, advanced)
-        yield crossings(system, times, states, level, tolerance, noise)
-        u = states[-1]
+    def noise_at(state: Floats) -> float:
+        """By how much the integration's error can change the level."""
+        frame = system.tangent_frame(state)
+        directions = np.random.default_rng(0).normal(size=(_NOISE_PROBES, frame.dimension))
+        nudged = np.tile(state, (_NOISE_PROBES, 1))
+        nudged[:, frame.entries] += _NOISE * min(tolerance, _LOOSEST) * directions
+        return float(np.abs(level(nudged) - level(state[None])).max())
+
+    # The orbit may speed up later, so each stretch is sampled by the fastest time scale that has been seen.
+    time, scale, at_once = 0.0, np.inf, max(_FEWEST_SAMPLES, _VALUES_AT_ONCE // len(u))
+    while time < until:
+        scale = min(scale, time_scale(system, u))
+        end = min(until, time + at_once * scale / _SAMPLES_PER_TIME_SCALE)
+        intervals = max(_FEWEST_SAMPLES, int(np.ceil((end - time) / scale * _SAMPLES_PER_TIME_SCALE)))
+        times = np.linspace(time, end, intervals + 1)
+        states = orbit(system, u, times - time, tolerance, advanced)
+        time, u = end, states[-1]
+        yield crossings(system, times, states, level, tolerance, noise_at(u))
 
 
-def _busiest(model: Model, face: OnFace, u: Floats, until: float, tolerance: float) -> Plane:
-    span = min(until, _PILOT / face.system.rate)
-    times = np.linspace(span / 2, span, int(np.clip(_VALUES_AT_ONCE // len(u), 16, 1000)))
-    seen = observables(model, face.log_state(orbit(face.system, u, times, tolerance)))
-    name = max(seen, key=lambda own: np.ptp(seen[own]).round(9))
-    low, high = seen[name].min(), seen[name].max()
-    digits = int(np.clip(1 - np.log10(high - low + 1e-300), 2, 12))
-    middle = round(float(low + high) / 2, digits)
-    return Plane(f"{name} = {middle}", lambda logs: observables(model, logs)[name] - middle, 1.0)
+def _busiest(model: Model, face: OnFace, u: Floats, span: float, tolerance: float) -> Plane:
+    """Through the middle of what varies most in the second half of a span. A variable counts relative to its size."""
+    samples = int(np.clip(_VALUES_AT_ONCE // len(u), _FEWEST_SAMPLES, _PILOT_SAMPLES))
+    seen = observables(model, face.log_state(orbit(face.system, u, np.linspace(span / 2, span, samples), tolerance)))
+
+    def variation(name: str) -> float:
+        size = np.abs(seen[name]).max() if name in model.variable_names else 1.0
+        return round(np.ptp(seen[name]) / (size or 1), 9)  # two actions vary alike, and rounding must not choose
+
+    name = max(seen, key=variation)
+    low, high = float(seen[name].min()), float(seen[name].max())
+    width = max(high - low, 1e-11 * abs(high)) or 1.0
+    middle = round((low + high) / 2, int(np.ceil(1 - np.log10(width))))  # to a tenth of the width, or finer
+    return Plane(f"{name} = {middle}", lambda logs: observables(model, logs)[name] - middle)
 
 
 def _parse(model: Model, text: str) -> Plane:
     """Linear in the probabilities, moments and variables. Time may enter by any formula, as in sin(t) = 0."""
-    names = list(observables(model, np.log(np.array(model.game.uniform_play, dtype=float))))
+    game = model.game
+    names = list(observables(model, np.zeros(game.size)))
     place, example = f"The plane '{excerpt(text)}'", f"Write a plane as '{names[0]} = 1/2'."
-    moments = {name: symbol(f"moment__{number}") for number, name in enumerate(names) if name.endswith(")")}
-    left, equals, right = reduce(lambda own, name: own.replace(name, moments[name].name), moments, text).partition("=")
+    # The parser knows no moments, such as mean(X), so each gets a symbol of its own.
+    moments, written = {}, text
+    for number, name in enumerate(names):
+        if name.endswith(")"):
+            moments[symbol(f"moment__{number}")] = name
+            written = written.replace(name, f"moment__{number}")
+    left, equals, right = written.partition("=")
     difference = evaluate(exact(left, place) - (exact(right, place) if equals else 0), model.substitutions)
-    own = {symbol(name): name for name in model.variable_names} | {value: name for name, value in moments.items()}
-    own |= {symbol(CLOCK): CLOCK} if model.depends_on_time else {}
-    stand_ins = {name: sp.Dummy(real=True) for name in own}
+    stand_ins = {moment: sp.Dummy(real=True) for moment in moments}
     difference = evaluate(model.in_state_symbols(difference.xreplace(stand_ins), place), model.substitutions)
-    sources = {stand_ins[name]: own[name] for name in own}
-    positions = {entry: position for position, entry in enumerate(model.game.state_symbols)}
-    if unknown := difference.free_symbols - positions.keys() - sources.keys():
-        raise InputError(f"{place} has the unknown name '{min(map(str, unknown))}'. {example}")
-    entries = sorted(difference.free_symbols, key=str)
-    is_time = [model.depends_on_time and sources.get(entry) == CLOCK for entry in entries]
-    slopes = {entry: difference.diff(entry) for entry, timed in zip(entries, is_time, strict=True) if not timed}
+    unknowns = [*game.state_symbols, *stand_ins.values()]
+    unknown_names = difference.free_symbols - set(unknowns)
+    if unknown_names:
+        raise InputError(f"{place} has the unknown name '{min(map(str, unknown_names))}'. {example}")
+    clock = game.state_symbols[-1] if game.has_clock else None
+    slopes = {unknown: difference.diff(unknown) for unknown in difference.free_symbols - {clock}}
     if not all(slope.is_number and slope.is_real for slope in slopes.values()):
-        raise InputError(f"{place} is not linear in the probabilities{' and variables' * bool(own)}. {example}")
-    weights = np.array([float(slopes.get(entry, 0)) for entry in positions])
-    if not (sources.keys() & entries or any(np.ptp(weights[part]) for part in model.game.slices)):
+        what = "probabilities and variables" if game.variables or moments else "probabilities"
+        raise InputError(f"{place} is not linear in the {what}. {example}")
+    weights = np.array([float(slopes.get(unknown, 0)) for unknown in game.state_symbols])
+    has_probabilities = any(np.ptp(weights[part]) for part in game.slices[: game.agents])  # each agent's sum to 1
+    if not (has_probabilities or difference.has(*unknowns[game.actions :])):
         raise InputError(f"{place} does not depend on the state. {example}")
-    function = sp.lambdify(entries, difference, "numpy", dummify=True, docstring_limit=0)
+    used = [index for index, unknown in enumerate(unknowns) if unknown in difference.free_symbols]
+    function = sp.lambdify([unknowns[index] for index in used], difference, "numpy", dummify=True, docstring_limit=0)
 
     def level(logs: Floats) -> Floats:
-        x, seen = np.exp(logs), observables(model, logs) if own else {}
-        seen |= {CLOCK: logs[..., -2] - logs[..., -1]} if model.depends_on_time else {}
-        return function(*(seen[sources[entry]] if entry in sources else x[..., positions[entry]] for entry in entries))
+        seen = observables(model, logs) if moments else {}
+        columns = [*np.moveaxis(game.linear(logs), -1, 0), *(seen[name] for name in moments.values())]
+        return function(*(columns[index] for index in used))
 
-    return Plane(text.strip() + " = 0" * (not equals), level, max(map(abs, map(float, slopes.values())), default=1))
+    return Plane(text.strip() if equals else f"{text.strip()} = 0", level)

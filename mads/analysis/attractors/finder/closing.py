@@ -43,7 +43,7 @@ def applies(system: System) -> bool:
 
 def closed(system: System, logs: Floats, period: float) -> ClosedOrbit | None:
     """The cycle beside an orbit that nearly closes. `logs` [time, entry] are even samples over its `period`."""
-    face = Equilibria(system, np.isfinite(logs).any(axis=0) | ~system.mortal[: logs.shape[1]])
+    face = Equilibria(system, np.isfinite(logs).any(axis=0) | ~system.mortal[: system.game.size])
     knots = logs[np.arange(SEGMENTS) * len(logs) // SEGMENTS]
     curve = Cycles(face, period)
     guess = curve.point(face.coordinates(face.point(knots)), np.empty(0))

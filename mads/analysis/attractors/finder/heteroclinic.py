@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from mads.analysis.attractors.behaviour.history import History
 from mads.analysis.attractors.finder.targets import Target
-from mads.analysis.states.motion import finite
+from mads.analysis.states.motion import finite, flat_state
 from mads.models.game.game import Floats
 from mads.numeric.integrate.orbits import orbit
 from mads.numeric.system import System
@@ -39,7 +39,7 @@ def is_near(system: System, target: Target, u: Floats) -> NDArray[np.bool_]:
 def logs_without(system: System, states: Floats, dead: NDArray[np.bool_]) -> Floats:
     """log x along an orbit, with the entries that have died [N] put on their faces."""
     relative = system.behind_leader(states, states)
-    return system.log_state(np.where(dead, np.copysign(np.inf, relative), relative))
+    return flat_state(system, np.where(dead, np.copysign(np.inf, relative), relative))
 
 
 def _lifted(system: System, u: Floats) -> Floats:

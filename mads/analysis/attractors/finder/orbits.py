@@ -14,7 +14,7 @@ from mads.analysis.attractors.finder.sameness import LOOKS_ALIKE, RESOLUTION, ap
 from mads.analysis.attractors.finder.stable_points import NONE, StablePoints
 from mads.analysis.attractors.finder.targets import AT_REST, MOST_ENDS, Destinations, Labels, Target
 from mads.analysis.bifurcations.implicit import Faces
-from mads.analysis.states.motion import at_rest, finite, least_noticeable_speed, limit_of
+from mads.analysis.states.motion import at_rest, finite, flat_state, least_noticeable_speed, limit_of
 from mads.models.game.game import Floats
 from mads.numeric.integrate.batches import end_states
 from mads.numeric.system import System
@@ -110,7 +110,9 @@ class Orbits:
         for label, target in enumerate(targets, 1):
             if target.kind == "continuum" and (self.labels == label).any():
                 ends = self._limits(np.flatnonzero(self.labels == label)[:MOST_ENDS])
-                targets[label - 1] = target._replace(logs=system.log_state(ends))
+                targets[label - 1] = target._replace(logs=flat_state(system, ends))
+        for target in targets if system.bounds.size else ():  # an orbit may overshoot a range, but must come back
+            system.check_ranges(system.coordinates(target.logs))
         ends, mean_time = system.log_state(self.states), self.time_spent / len(self.states)
         return Destinations(
             tuple(targets), self.labels, ends, self.radii, self._behaviours, until, mean_time, self.scales
@@ -175,7 +177,7 @@ class Orbits:
         self.final[rows] = labels[groups.ravel()]
 
     def _label_at_rest(self, row: int, limit: Floats) -> int:
-        system, logs = self.system, self.system.log_state(limit)
+        system, logs = self.system, flat_state(self.system, limit)
         alike = _point_that_looks_like(system, self.targets, limit, self.radii[row])
         if alike:
             return alike

@@ -16,14 +16,13 @@ from mads.numeric.system import System
 
 RESOLUTION = 1e-5  # in `positions`: an orbit this near a stable fixed point has reached it
 LOOKS_ALIKE = 1e-4  # in `appearances`
-_DEEPEST = 1e12  # as a place; deeper entries are absent
+_ON_THE_FACE = 800.0  # e-folds, at which a value underflows
 
 
 def positions(system: System, u: Floats) -> Floats:
     """[..., entry]. A great depth is known to a relative accuracy only, so it counts by its own logarithm."""
-    with np.errstate(invalid="ignore"):
-        places = system.places(u)[..., : system.game.size]
-    return np.arcsinh(places.clip(-_DEEPEST, _DEEPEST))
+    deepest = np.where(system.mortal, _ON_THE_FACE, np.inf)
+    return np.arcsinh(system.places(finite(u)).clip(-deepest, deepest))[..., : system.game.size]
 
 
 def appearances(system: System, u: Floats, logs: Floats | None = None) -> Floats:
@@ -47,5 +46,8 @@ def resolution_for(system: System, logs: Floats) -> float:
 
 
 def distances(first: Floats, second: Floats) -> Floats:
-    """Between `positions`, or between `appearances`: the largest difference in any entry."""
-    return np.abs(first - second).max(axis=-1, initial=0)
+    """Between `positions`, or between `appearances`: the largest difference in any entry.
+
+    A state beyond an invariant end has no coordinates, and is infinitely far from all others.
+    """
+    return np.fmin(np.abs(first - second).max(axis=-1, initial=0), np.inf)

@@ -12,10 +12,11 @@ from mads.analysis.orbits.simulation import TOLERANCE
 from mads.common.runtime import progress
 from mads.models.game.game import Floats
 from mads.numeric.system import System
-from mads.numeric.timescale import TimeScales, round_time, time_scales
+from mads.numeric.timescale import TimeScales, round_time, typical_time_scales
 
 PROBES = 4  # orbits that may be examined in vain
 _SHORTEST, _LONGEST = 2500, 50_000  # horizons, in fast time scales
+_LONGEST_TO_REST = 150_000  # where every orbit is proved to converge, though perhaps only like a power of t
 _SLOW_SCALES = 50  # in which the slowest mode decays to 2e-22
 _LONGER = 3  # the factor by which a horizon grows
 
@@ -40,7 +41,7 @@ def find_attractors(
     resolution   the distance in `positions` within which an orbit has reached a stable point
     """
     states = system.coordinates(starts)
-    scales = time_scales(system, states)
+    scales = typical_time_scales(system, starts)
     orbits = Orbits(system, states, scales, known or (), Settings(tolerance, threads, converges, resolution))
     probes = 0 if converges or known is not None else PROBES
     end = first_horizon(scales) if until is None else until
@@ -49,7 +50,7 @@ def find_attractors(
             orbits.follow(end, advanced)
         with progress.task("Examining the orbits that still move"):
             orbits.judge(probes)
-        further = round_time(min(_LONGER * end, longest_horizon(scales)))
+        further = round_time(min(_LONGER * end, _longest_horizon(scales, converges)))
         if until is not None or not orbits.may_change or further <= end:
             return orbits.destinations(end)
         if _cost_of_going_on(orbits, further, probes) > SECONDS_FOR_MORE_TIME:
@@ -62,9 +63,9 @@ def first_horizon(scales: TimeScales) -> float:
     return round_time(np.clip(_SLOW_SCALES * scales.slow, _SHORTEST * scales.fast, _LONGEST * scales.fast))
 
 
-def longest_horizon(scales: TimeScales) -> float:
+def _longest_horizon(scales: TimeScales, converges: bool) -> float:
     """Beyond this time, an orbit that has reached no attractor is called unsettled."""
-    return max(_LONGEST * scales.fast, 2 * _SLOW_SCALES * scales.slow)
+    return max((_LONGEST_TO_REST if converges else _LONGEST) * scales.fast, 2 * _SLOW_SCALES * scales.slow)
 
 
 def _cost_of_going_on(orbits: Orbits, until: float, probes: int) -> float:

@@ -5,7 +5,7 @@ import numpy as np
 from mads.analysis.attractors.finder.sameness import RESOLUTION, distances, positions
 from mads.analysis.attractors.finder.targets import Labels
 from mads.analysis.bifurcations.implicit import Faces, face_of, solve_rows
-from mads.analysis.states.motion import finite, limit_of
+from mads.analysis.states.motion import finite, flat_state, limit_of
 from mads.models.game.game import Floats
 from mads.numeric.solve.equilibria import MAX_DENSE_SIZE, Equilibria
 
@@ -41,8 +41,8 @@ class StablePoints:
         without_rare = np.where(is_rare, np.copysign(np.inf, limits), limits)
         again = is_rare.any(axis=1)
         owner, limits = np.append(owner, owner[again]), np.vstack([limits, without_rare[again]])
+        supports, groups = np.unique(face_of(system, flat_state(system, limits)), axis=0, return_inverse=True)
         logs = system.log_state(finite(limits))
-        supports, groups = np.unique(face_of(system, limits[:, : logs.shape[1]]), axis=0, return_inverse=True)
         for group, support in enumerate(supports):
             rows = np.flatnonzero(groups.ravel() == group)
             for some in np.array_split(rows, 1 + len(rows) * system.size**2 // _JACOBIAN_ENTRIES_AT_ONCE):
@@ -72,7 +72,7 @@ class StablePoints:
     def _add(self, owner: Labels, logs: Floats) -> None:
         """In each round, every candidate gains the first of its solutions that is new."""
         found = positions(self.system, self.system.coordinates(logs, self.values[owner]))
-        rows = np.arange(len(owner))
+        rows = np.flatnonzero(~np.isnan(found).any(axis=1))  # no orbit crosses an invariant end to the others
         while True:
             rows = rows[self._nearest(owner[rows], found[rows], self.resolution / 10) == NONE]
             if not len(rows):

@@ -34,7 +34,8 @@ class Starts(NamedTuple):
     def with_hints(self, system: System, logs: Floats) -> "Starts":
         """With more starts that only explore. One on a face is moved inside."""
         inside = np.where(np.isinf(logs), -_corner_depths(system), logs)
-        replicate = np.append(self.replicate, np.full(len(logs), EXPLORING))
+        inside = inside[~np.isnan(system.coordinates(inside)).any(axis=1)]  # not beyond an invariant end
+        replicate = np.append(self.replicate, np.full(len(inside), EXPLORING))
         return Starts(np.vstack([self.logs, inside]), replicate, self.replicates)
 
 
