@@ -103,18 +103,19 @@ class Vocabulary:
 
     def _moment(self, kind: str, agent: sp.Expr) -> sp.Expr:
         name = str(agent)
-        grid = self.model.grids.get(name)
-        if grid is None or grid.is_circle:
+        density = self.model.densities.get(name)
+        if density is None or density.is_circle:
             raise InputError(f"{kind}({name}) needs an agent who acts on an interval. On a circle, use cos and sin.")
-        mean = grid.nodes @ self._strategy(name)
-        return mean if kind == "mean" else grid.nodes**2 @ self._strategy(name) - mean**2
+        x = self._strategy(name)
+        mean = density.expectation(lambda action: action, x)
+        return mean if kind == "mean" else density.expectation(np.square, x) - mean**2
 
     def _waves(self) -> dict[sp.Expr, sp.Expr]:
-        circles = {name: grid.nodes for name, grid in self.model.grids.items() if grid.is_circle}
         return {
-            wave(symbol(name)): numbers(nodes) @ self._strategy(name)
-            for name, nodes in circles.items()
-            for wave, numbers in ((sp.cos, np.cos), (sp.sin, np.sin))
+            wave(symbol(name)): density.expectation(in_numbers, self._strategy(name))
+            for name, density in self.model.densities.items()
+            if density.is_circle
+            for wave, in_numbers in ((sp.cos, np.cos), (sp.sin, np.sin))
         }
 
     def _strategy(self, agent: str) -> Any:

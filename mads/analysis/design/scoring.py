@@ -8,13 +8,13 @@ from numpy.typing import NDArray
 from mads.analysis.attractors.finder.screening import FINE, ROUGH, Effort, Outcomes, screen
 from mads.analysis.attractors.finder.starts import Starts, starts_for
 from mads.analysis.bifurcations.implicit import Faces
-from mads.analysis.design.goal import BEYOND_DOUBT, UNDEFINED, Caution, Goal, Scores
+from mads.analysis.design.goal import UNDEFINED, Caution, Goal, Scores
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
 from mads.numeric.timescale import typical_time_scales
 
-REPLICATES = 8  # independent samples, among which the starts are divided where shares matter
 _FEW_STARTS, _STARTS_FOR_SHARES = 16, 128
+_MORE_CAUTION = 3
 _ORBITS_AT_ONCE = 100_000
 
 
@@ -35,11 +35,16 @@ class Scorer:
         self.candidates = 0  # how many have been scored
         needs_shares = goal.over == "mean"
         few = starts_for(model, min(starts, _STARTS_FOR_SHARES if needs_shares else _FEW_STARTS), seed)
-        many = starts_for(model, starts, seed, REPLICATES) if needs_shares else few
+        many = starts_for(model, starts, seed) if needs_shares else few
         self.rough = Care(ROUGH, few, Caution(averages=1, shares=0))
         # A search leans on the errors of its own sample. With room for them, its winner passes on fresh starts too.
-        self.fine = Care(FINE, many, BEYOND_DOUBT)
+        self.fine = Care(FINE, many, Caution(averages=1, shares=2))
         self.scales = typical_time_scales(faces.system, few.logs)
+
+    def learn_from_failure(self, attractors: Floats) -> None:
+        """A close look has contradicted the search. The next starts from its attractors too, and leaves more room."""
+        self.hints = np.vstack([self.hints, attractors])
+        self.fine = self.fine._replace(caution=Caution(averages=1, shares=_MORE_CAUTION * self.fine.caution.shares))
 
     def outcomes(self, values: Floats, care: Care, more_hints: Floats | None = None) -> Outcomes:
         hints = self.hints if more_hints is None else np.vstack([self.hints, more_hints])

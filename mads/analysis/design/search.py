@@ -86,7 +86,7 @@ def design(
         after, holds = _confirmed(window, fine, scale)
         if holds or budget.is_spent:
             break
-        scorer.hints = np.vstack([scorer.hints, after.logs])
+        scorer.learn_from_failure(after.logs)
     values = np.array([*after.values.values()])
     notes = []
     if budget.is_spent:

@@ -11,7 +11,7 @@ from mads.analysis.attractors.finder.starts import starts_for
 from mads.analysis.design.approach import Approach, approach
 from mads.analysis.design.endings import Endings, Group
 from mads.analysis.design.goal import BEYOND_DOUBT, Goal
-from mads.analysis.design.scoring import REPLICATES, Scorer
+from mads.analysis.design.scoring import Scorer
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.equilibria.search import fixed_points
 from mads.analysis.states.by_agent import ByAgent
@@ -21,6 +21,7 @@ from mads.models.game.game import Floats
 from mads.models.spec.model import Model
 
 _SEARCH_SECONDS = 30.0
+_REPLICATES = 8  # independent samples of starts, whose scatter gives the error of a mean over the basins
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,8 +77,8 @@ def verdict_on(model: Model, values: Floats, scorer: Scorer, attempt: int = 0) -
     """`model` has the `values`. Each `attempt` has starts of its own, none of which the search has seen."""
     goal, seed = scorer.goal, scorer.seed
     points = fixed_points(model, time_limit=_SEARCH_SECONDS, seed=seed)
-    count = scorer.starts * REPLICATES if goal.over == "mean" else scorer.starts
-    starts = starts_for(model, count, seed + 1 + attempt, REPLICATES)
+    count = scorer.starts * _REPLICATES if goal.over == "mean" else scorer.starts
+    starts = starts_for(model, count, seed + 1 + attempt, _REPLICATES)
     starts = starts.with_hints(scorer.faces.system, scorer.hints)
     basins = basins_from(model, starts.logs, points=points, seed=seed, threads=scorer.threads)
     groups = _counted(goal, Endings(scorer, values, starts, basins).groups())

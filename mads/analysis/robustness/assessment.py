@@ -57,7 +57,7 @@ def robustness(
     """
     model, budget = load(model), Budget(time_limit)
     model.refuse_time("fixed points")
-    if vary and model.grids:
+    if vary and model.densities:
         model = window_over(model, vary, "fixed points").model
     windows = {name: _window(model, name, ends) for name, ends in (vary or {}).items()}
     points = fixed_points(model, time_limit=_SEARCH_SHARE * time_limit, seed=seed)
@@ -127,7 +127,7 @@ def _window(model: Model, name: str, ends: Sequence[Any]) -> Window:
 
 def _diagram(window: Window, time_limit: float, seed: int) -> BifurcationDiagram | None:
     """Its proof finds a loss of stability that is too brief for continuation to notice. No proof covers a grid."""
-    if window.model.grids:
+    if window.model.densities:
         return None
     span = window.spans[0]
     return bifurcations(

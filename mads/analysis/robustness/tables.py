@@ -64,7 +64,7 @@ class PayoffChange:
 class TableSearch:
     def __init__(self, model: Model, seed: int) -> None:
         self.model, self.game, self.seed = model, model.evaluated, seed
-        if model.grids:
+        if model.densities:
             raise InputError("No change to the payoff tables was sought, as continuous actions have formulas instead.")
         self._generator = np.random.default_rng(seed)
         self.terms = list({(term.agent, term.against): term for term in model.stated.terms}.values())

@@ -14,7 +14,7 @@ from mads.common.documents.figures import FAINT, INK, PALETTE, panels
 from mads.common.errors import InputError
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
-from mads.present.plots.frames import Square, Triangle
+from mads.present.plots.frames import Square, Triangle, is_box
 
 _COLOURS = PALETTE[:6] + PALETTE[7:8] + PALETTE[9:]
 _MANY = "#FFFFFF"  # all attractors beyond the colours
@@ -25,7 +25,7 @@ _BARS = 12
 
 def has_picture(model: Model) -> bool:
     has_ranges = all(block.range for block in model.variable_blocks)
-    return model.game.sizes in ((2, 2), (3,)) and has_ranges and not model.grids
+    return (is_box(model, 2) or model.game.sizes == (3,)) and has_ranges and not model.densities
 
 
 def resolution_for(found: Basins, seconds: float) -> int:
@@ -40,7 +40,7 @@ def plot_basins(found: Basins, axes: Axes | None = None, resolution: int | None 
     model = found.model
     if not has_picture(model):
         raise InputError("A basin picture needs a 2 × 2 game, or one agent with three actions. Use plot_shares.")
-    frame = Square(model) if model.game.sizes == (2, 2) else Triangle(model)
+    frame = Square(model) if is_box(model, 2) else Triangle(model)
     labels = _grid(found, frame, resolution or resolution_for(found, 3))
     [panel] = panels(axes, 1, 1, 5.8, 3.7)
     named = min(len(found.attractors), len(_COLOURS))
@@ -84,8 +84,10 @@ def _grid(found: Basins, frame: Square | Triangle, pixels: int) -> np.ndarray:
     across, up = ((np.arange(pixels) + offset) / pixels for offset in (0.503, 0.511))
     states = frame.states(np.stack(np.meshgrid(across, up), axis=-1))
     # Pixels that straddle the triangle's edge start just inside it.
-    shown = (states > -2 / pixels).all(axis=-1)
-    inside = np.maximum(states[shown], 0.1 / pixels)
+    actions = found.model.game.actions
+    shown = (states[..., :actions] > -2 / pixels).all(axis=-1)
+    inside = states[shown]
+    inside[:, :actions] = np.maximum(inside[:, :actions], 0.1 / pixels)
     labels = np.ones((pixels, pixels), np.intp) * bool(found.attractors)
     labels[shown] = reached_from(found, inside)
     return labels

@@ -13,9 +13,10 @@ from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.states.by_agent import ByAgent, observables
 from mads.analysis.states.payoffs import Earnings, earnings_in
 from mads.analysis.states.readouts import Readouts
+from mads.analysis.states.refinement import Discretised, Shown
 from mads.common.estimates import binomial_interval
 from mads.common.provenance import Provenance
-from mads.common.results import Record, Result
+from mads.common.results import Record
 from mads.common.status import Status
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
@@ -99,7 +100,7 @@ class Attractor(Share, Readouts):
 
 
 @dataclass(frozen=True, eq=False)
-class Basins(Result):
+class Basins(Discretised):
     """Attractors with the largest basin first. `start[name]` and `end[name]` are arrays [start, action].
 
     `reached` has the position of each start's attractor in `attractors`, from 1, or 0 for the `unsettled` starts, which
@@ -141,6 +142,9 @@ class Basins(Result):
         """The starts that end on an attractor that moves, and the unsettled ones."""
         moving = sum(attractor.count for attractor in self.attractors if attractor.kind not in AT_REST)
         return Share(moving + self.unsettled.count, self.unsettled.total)
+
+    def states_shown(self) -> list[Shown]:
+        return [Shown(target.logs) for target in self.targets] or [Shown(self.log_ends)]
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each start: its state, and its attractor's position in `attractors` and `number`."""

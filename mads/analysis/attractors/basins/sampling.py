@@ -1,8 +1,6 @@
 """The share of random starts that reach each attractor."""
 
 from contextlib import suppress
-from copy import copy
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -20,7 +18,7 @@ from mads.analysis.equilibria.search import fixed_points
 from mads.analysis.orbits.ensembles import random_starts
 from mads.analysis.orbits.simulation import TOLERANCE, check_time, check_tolerance
 from mads.analysis.states.by_agent import ByAgent
-from mads.analysis.states.refinement import regridded
+from mads.analysis.states.refinement import confirmed
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
 from mads.models.game.game import Floats
@@ -36,6 +34,7 @@ _SEARCH_SECONDS, _MAX_SEARCHED_SIZE = 10.0, 40  # for the list of fixed points, 
 _WITH_A_PROOF = 500  # time scales; more would add nothing where every orbit's end is known
 
 
+@confirmed
 def basins(
     model: ModelLike,
     starts: int = STARTS,
@@ -79,19 +78,20 @@ def basins_from(
 ) -> Basins:
     """`basins` from these interior starts, log x [start, entry]."""
     system = System(model.evaluated)
+    if points is not None and points.model.densities != model.densities:  # their states mean something else
+        points = None
     proof = prove_convergence(model)
     if proof and points is None:
         points = _search(model, seed, proof.kind == "unique")
     if proof and points is not None:
         proof = proof.given(points.fixed_points, points.complete)
-    points = _on_the_grid_of(model, points)
     only = _only_point(proof, points)
     if only and until is None:
         until = round_time(_WITH_A_PROOF * typical_time_scales(system, logs).fast)
     find = partial(find_attractors, system, logs, until, tolerance=tolerance, threads=threads, converges=bool(proof))
     found = find(resolution=_resolution(system, points))
     if points is None and not proof and any(target.kind in AT_REST for target in found.targets):
-        points = _on_the_grid_of(model, _search(model, seed, False))
+        points = _search(model, seed, False)
         if _resolution(system, points) < RESOLUTION:  # some are closer together than the first look could tell
             found = find(resolution=_resolution(system, points))
     numbers, targets = numbered(system, found, points, only)
@@ -162,23 +162,10 @@ def _check(model: Model, starts: int, until: float | None, tolerance: float, thr
 
 
 def _search(model: Model, seed: int, is_unique: bool) -> FixedPoints | None:
-    if is_unique or model.grids or model.game.size <= _MAX_SEARCHED_SIZE:
+    if is_unique or model.densities or model.game.size <= _MAX_SEARCHED_SIZE:
         with suppress(InputError):  # too many faces
             return fixed_points(model, time_limit=_SEARCH_SECONDS, seed=seed)
     return None
-
-
-def _on_the_grid_of(model: Model, points: FixedPoints | None) -> FixedPoints | None:
-    """The search may have refined the grid of continuous actions."""
-    if points is None or points.model.game.sizes == model.game.sizes:
-        return points
-    moved = []
-    for point in points:
-        log_state = ByAgent(model, regridded(points.model, model, point.log_state.flat))
-        moved.append(replace(point, model=model, log_state=log_state, exact_state=None))
-    same_order = copy(points)  # a new list would sort them anew
-    vars(same_order).update(fixed_points=tuple(moved))
-    return same_order
 
 
 def _resolution(system: System, points: FixedPoints | None) -> float:

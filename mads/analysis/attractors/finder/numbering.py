@@ -72,7 +72,7 @@ class _List:
         return matches
 
     def _of_solved(self, logs: Floats) -> int:
-        """A listed state may be rough, as that of a density from another grid is. Newton's method then decides."""
+        """A listed state may be rough in its rarest entries. Newton's method then decides."""
         if not len(self.points):
             return _NOT_LISTED
         position = positions(self.system, self.system.coordinates(logs))

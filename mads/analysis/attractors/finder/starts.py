@@ -61,7 +61,7 @@ def even_states(model: Model, count: int, seed: int) -> Floats:
 
     A simplex is filled by stick-breaking, which needs one dimension fewer than it has actions, and so is more even.
     """
-    if model.grids:
+    if model.densities:
         return random_log_states(model, seeded(seed), count)
     game = model.evaluated
     breaks = [size - 1 for size in game.sizes[: game.agents]]

@@ -81,7 +81,7 @@ def _state_cells(attractor: Attractor) -> dict[str, str]:
 def _caption(basins: Basins, shown: Sequence[Attractor], headings: list[str]) -> str:
     model = basins.model
     kinds = {attractor.kind for attractor in shown}
-    drawn = "smooth random densities" if model.grids else "uniform on the simplices"
+    drawn = "smooth random densities" if model.densities else "uniform on the simplices"
     if any(variable.range for variable in model.variables):
         drawn += " and in the variables' ranges"
     sentences = [f"Sampled: the starts are {drawn} (seed {basins.provenance.seed})."]

@@ -106,7 +106,7 @@ def _limit(span: Span, limit: Limit | None, end_of_range: float) -> str:
 def _steepest(model: Model, sensitivity: Mapping[str, Any]) -> str:
     slopes = {name: slope for name, slope in sensitivity.items() if name not in model.names}
     for name, part in zip(model.names, model.game.slices, strict=False):
-        if name not in model.grids:
+        if name not in model.densities:
             slopes.update(zip(model.labels[part], sensitivity[name], strict=True))
     # Two actions have opposite slopes, and rounding must not choose between them.
     label = max(slopes, key=lambda label: float(f"{abs(slopes[label]):.9g}"))
