@@ -28,12 +28,12 @@ def model_code(game: Game, parameters: Sequence[sp.Symbol], limits: Sequence[Lim
     # A variable comes in as its value, and goes out as its growth. The page puts in the factors of its ends.
     growing = replace(game, variables=tuple(variable._replace(ends=()) for variable in game.variables))
     outputs = Shape.of(growing)._replace(parameters=tuple(formula_parameters(game))).add_field(program, u)
-    inputs = {own: f"u[{index}]" for index, own in enumerate(u)} | {slot(k): f"p[{k}]" for k in range(len(reals))}
-    for index, own in enumerate(game.state_symbols[: game.actions]):
-        inputs |= {own: f"x[{index}]", logarithm_of(own): f"logx[{index}]"}
+    inputs = {entry: f"u[{index}]" for index, entry in enumerate(u)} | {slot(k): f"p[{k}]" for k in range(len(reals))}
+    for index, probability in enumerate(game.state_symbols[: game.actions]):
+        inputs |= {probability: f"x[{index}]", logarithm_of(probability): f"logx[{index}]"}
     # A memory loss that depends on the state is taken to be positive.
-    losses = game.by_agent(lambda own: sp.nan if depends_on_state(own.memory_loss) else own.memory_loss)
-    printer = JavaScriptPrinter({own: f"parameters[{number}]" for number, own in enumerate(parameters)})
+    losses = game.by_agent(lambda learner: sp.nan if depends_on_state(learner.memory_loss) else learner.memory_loss)
+    printer = JavaScriptPrinter({name: f"parameters[{number}]" for number, name in enumerate(parameters)})
     bound = {"reals": reals, "losses": losses, "limited": [limit.value for limit in limits]}
     entries = "".join(f"    {name}: {printer.listed(values)},\n" for name, values in bound.items())
     ends = ([substituted(end, game.constants) for end in variable.ends] for variable in game.variables)

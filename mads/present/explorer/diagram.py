@@ -12,6 +12,7 @@ from mads.analysis.bifurcations.result import NAMES, BifurcationDiagram, stretch
 from mads.models.game.game import Floats
 
 _SPACING = 0.025  # between the points of a curve, as a share of the picture
+_LEAST_SIZE = 1e-300  # of a quantity that stays 0
 
 
 def diagram_data(diagram: BifurcationDiagram) -> dict[str, Any]:
@@ -24,8 +25,8 @@ def diagram_data(diagram: BifurcationDiagram) -> dict[str, Any]:
         "branches": [piece for line in branches for piece in _pieces(*line, width)],
         "cycles": [piece for line in cycles for piece in _pieces(*line, width) if piece["stability"] != "neutral"],
         "bifurcations": [
-            {"name": NAMES[own.kind], "value": own.value, "state": _short(model.game.linear(own.log_state.flat))}
-            for own in diagram.bifurcations
+            {"name": NAMES[point.kind], "value": point.value, "state": _short(model.game.linear(point.log_state.flat))}
+            for point in diagram.bifurcations
         ],
     }
 
@@ -37,7 +38,7 @@ def _cycle_lines(diagram: BifurcationDiagram, branch: CycleBranch) -> Iterator[t
     births = np.tile(lines[:, 0].reshape(2, -1, lines.shape[-1]).mean(axis=0), (2, 1))  # lines leave in pairs
     verdicts = stretches([cycle.stability for cycle in (branch.cycles[0], *branch.cycles)])
     # All the unstable orbits of a cascade would hide the stable ones.
-    verdicts = [own if own == "stable" or len(lines) == 2 else "neutral" for own in verdicts]
+    verdicts = [verdict if verdict == "stable" or len(lines) == 2 else "neutral" for verdict in verdicts]
     for birth, line in zip(births, lines, strict=True):
         yield np.append(branch.origin, branch.values), np.vstack([birth, line]), verdicts
 
@@ -53,7 +54,7 @@ def _pieces(values: Floats, states: Floats, verdicts: Sequence[str], width: floa
 
 def _evened(points: Floats, width: float) -> Floats:
     """Even points along a curve through the given ones that overshoots none of them."""
-    scales = np.append(width, np.maximum(1, np.ptp(points[:, 1:], axis=0)))
+    scales = np.append(width, np.maximum(np.abs(points[:, 1:]).max(axis=0), _LEAST_SIZE))
     steps = np.abs(np.diff(points / scales, axis=0)).max(axis=1)
     lengths, kept = np.unique(np.cumsum([0, *steps]), return_index=True)
     if len(kept) < 2:
@@ -62,4 +63,4 @@ def _evened(points: Floats, width: float) -> Floats:
 
 
 def _short(numbers: Floats, digits: int = 4) -> list[float]:
-    return [float(f"{own:.{digits}g}") for own in numbers.round(14)]
+    return [float(f"{number:.{digits}g}") for number in numbers]

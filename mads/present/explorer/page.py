@@ -67,10 +67,14 @@ class Explorer(Result):
         check_output(Path(path), (".html",), force=force)
         write_output(Path(path), self.html, force=force)
 
+    def summary(self) -> str:
+        controls = counted(len(self.sliders), "slider")
+        if self.sliders:
+            controls += f" ({', '.join(slider.name for slider in self.sliders)})"
+        return f"An interactive page with {controls}. What it shows is numerical."
+
     def blocks(self) -> list[Block]:
-        names = f" ({', '.join(own.name for own in self.sliders)})" * bool(self.sliders)
-        opening = f"An interactive page with {counted(len(self.sliders), 'slider')}{names}. What it shows is numerical."
-        return [Paragraph(opening), *([Paragraph(self.diagram.summary())] if self.diagram else [])]
+        return [Paragraph(result.summary()) for result in (self, self.diagram) if result]
 
     def _repr_html_(self) -> str:
         return str(_NOTEBOOK_FRAME.format(self.model.title or "Learning dynamics", self.html))
@@ -90,18 +94,21 @@ def explore(
 ) -> Explorer:
     """One offline page with a portrait to click in, a slider for each parameter, and the equations.
 
+    model        as `load` takes it
     vary         {name: (low, high)} adds the bifurcation diagram, which gets `time_limit` seconds
     start        {agent: [action]} as in `simulate`, or a list of those, one for each orbit
     axes         two or three probabilities or variables, as ["X[R]", "n"], or up to four agents with three actions
     until        how long orbits run. By default, until the last one settles
     nullclines   whether to draw them, where the state is a point of the plane
+    seed         of the random start
     source       the command line's words for the model, which the page then quotes in place of a call in Python
 
     >>> [slider.name for slider in explore("hawk-dove").sliders]
     ['alpha', 'V', 'C', 'beta']
     """
     source = source or (None if isinstance(model, Model) else Source([str(model)], {}))
-    _check_fits(model := load(model))
+    model = load(model)
+    _check_fits(model)
     given: Sequence[Any] = start if isinstance(start, list | tuple) and start else [start or None]
     if len(given) > MAX_ORBITS:
         raise InputError(f"There are {len(given)} starts, and a page holds {MAX_ORBITS} orbits. Give fewer.")
@@ -109,14 +116,15 @@ def explore(
         check_time(model, "until", until)
         if not until:
             raise InputError("until = 0 leaves no time for an orbit. Give a positive time.")
-    starts, axes = [view.start_values(model, seed, own) for own in given], view.checked_axes(model, axes)
+    starts = [view.start_values(model, seed, values) for values in given]
+    axes = view.checked_axes(model, axes)
     diagram = _diagram(model, vary, time_limit, seed) if vary else None
     # A varied parameter slides by itself, even if the model defines it by others.
     game, parameters = with_free_parameters(model.with_parameters(**{name: model.values[name] for name in vary or ()}))
     limits = limits_in(model, game)
     made = sliders(model, game, parameters, limits)
     data = view.layout(model, game) | {
-        "limits": [{"low": own.low, "high": own.high, "text": own.text} for own in limits],
+        "limits": [{"low": limit.low, "high": limit.high, "text": limit.text} for limit in limits],
         "kinks": System(game, measure=False).has_kinks,
         "starts": starts,
         "mostOrbits": MAX_ORBITS,
@@ -135,13 +143,13 @@ def explore(
     if diagram:
         from mads.present.explorer.diagram import diagram_data  # it loads scipy.interpolate
 
-        number = [own.name for own in made].index(diagram.span.name)
+        number = [slider.name for slider in made].index(diagram.span.name)
         made[number] = made[number]._replace(low=diagram.span.low, high=diagram.span.high)
         data["diagram"] = diagram_data(diagram) | {"slider": number}
     method = "iteration of the map" if game.discrete else f"Runge-Kutta steps of order 5, tolerance {TOLERANCE:g}"
     page = _template().render(
         title=model.title or "Learning dynamics",
-        data=data | {"sliders": [own._asdict() for own in made]},
+        data=data | {"sliders": [slider._asdict() for slider in made]},
         sliders=made,
         diagram=diagram,
         method=method,
@@ -161,7 +169,9 @@ def _check_fits(model: Model) -> None:
             f"parameters, which a page cannot do. {instead} its density."
         )
     game = model.game
-    pairs = sum(n * n for n, own in zip(game.sizes, game.learners, strict=False) if own.dynamics.simplex.has(Pairs))
+    pairs = sum(
+        n * n for n, learner in zip(game.sizes, game.learners, strict=False) if learner.dynamics.simplex.has(Pairs)
+    )
     if game.size > MAX_SIZE or game.table_entries + pairs > MAX_TERMS:
         raise InputError(
             f"The model has {game.size:,} actions and {game.table_entries + pairs:,} terms in its equations, and a "

@@ -52,27 +52,28 @@ def with_free_parameters(model: Model) -> tuple[Game, list[sp.Symbol]]:
     """
     numbers = [name for name, value in model.parameters.items() if not value.free_symbols]
     written_out = resolve({**model.parameters, **dict.fromkeys(numbers)})
-    shaping = [own.group or 0 for own in model.rewards] + [own.range or () for own in model.variables]
+    shaping = [reward.group or 0 for reward in model.rewards]
+    shaping += [variable.range or () for variable in model.variables]
     shaping += list(comparisons_in(model))
     staying = sp.Tuple(*shaping).xreplace(written_out).free_symbols
     free = [symbol(name) for name in numbers if symbol(name) not in staying]
-    game = replace(model, parameters={**model.parameters, **{own.name: None for own in free}}).partly_evaluated
+    game = replace(model, parameters={**model.parameters, **{name.name: None for name in free}}).partly_evaluated
     used = set().union(*(entry.free_symbols for entry in set(chain.from_iterable(kernel_numbers(game)))))
-    return game, [own for own in free if own in used]
+    return game, [name for name in free if name in used]
 
 
 def limits_in(model: Model, game: Game) -> list[Limit]:
     """Those that depend on the free parameters. A rate that varies is judged at the variables' starts."""
     state = model.evaluated.uniform_play
     limits = chain(_limits(game.with_rates_at(state)), _parts_of_formulas(game))
-    return list(dict.fromkeys(own for own in limits if own.value.free_symbols))
+    return list(dict.fromkeys(limit for limit in limits if limit.value.free_symbols))
 
 
 def sliders(model: Model, game: Game, parameters: Sequence[sp.Symbol], limits: Sequence[Limit]) -> list[Slider]:
     """Each spans round numbers about its value, as far as the model is sound while the others keep theirs."""
-    values = np.array([to_float(model.substitutions[own]) for own in parameters])
-    binding = Binding([[own.value for own in limits], *kernel_numbers(game)], parameters)
-    lows, highs = [own.low for own in limits], [own.high for own in limits]
+    values = np.array([to_float(model.substitutions[name]) for name in parameters])
+    binding = Binding([[limit.value for limit in limits], *kernel_numbers(game)], parameters)
+    lows, highs = [limit.low for limit in limits], [limit.high for limit in limits]
     rates = {value: rate.name for learner in game.learners for rate, value in learner.values.items()}
     made = []
     for number, (name, value) in enumerate(zip(parameters, values.tolist(), strict=True)):
@@ -93,7 +94,8 @@ def _limits(game: Game) -> Iterator[Limit]:
         for name, value, most in limits_of(learner):
             extent = "0 or more" if math.isinf(most) else f"from 0 to {most:g}"
             yield Limit(value, 0, min(most, _LARGEST), f"The {known_rates()[name].meaning} must be {extent}.")
-        if matrix := learner.rates[len(learner.dynamics.rates) :]:
+        matrix = learner.rates[len(learner.dynamics.rates) :]
+        if matrix:
             yield from _distributions(np.array(matrix), size, "Each row of a mutation matrix")
     if game.chain:
         for discount in game.chain.discounts:
@@ -119,4 +121,4 @@ def _distributions(entries: np.ndarray, size: int, subject: str) -> Iterator[Lim
 
 def _round_up(value: float) -> float:
     power = 10.0 ** math.floor(math.log10(value))
-    return next(own * power for own in (1, 2, 5, 10) if own * power >= value)
+    return next(digit * power for digit in (1, 2, 5, 10) if digit * power >= value)

@@ -66,7 +66,8 @@ def default_axes(model: Model) -> list[str]:
     ]
     if triangles and set(sizes) <= {1, 3} and not model.variables:
         return triangles if len(triangles) <= _MOST_TRIANGLES else triangles[:3]
-    if len(whole := [*independent, *model.variable_names]) <= 3:
+    whole = [*independent, *model.variable_names]
+    if len(whole) <= 3:
         return whole
     return [independent[0], model.variable_names[0]] if independent and model.variables else whole[:2]
 
@@ -87,8 +88,9 @@ def checked_axes(model: Model, axes: Sequence[str]) -> list[str]:
     are_quantities = set(axes) <= set(quantities) and min(2, dimension) <= len(axes) <= min(3, dimension)
     if len(set(axes)) < len(axes) or not (are_triangles or are_quantities):
         counts = ("one", "two", "two or three")[min(3, dimension) - 1]
+        otherwise = ", or up to four agents with three actions" if triangles else ""
         raise InputError(
             f"The axes {excerpt(', '.join(axes))} make no picture. Name {counts} of the probabilities and variables, "
-            f"such as {quantities[0]}{', or up to four agents with three actions' * bool(triangles)}, each once."
+            f"such as {quantities[0]}{otherwise}, each once."
         )
     return axes or default_axes(model)

@@ -206,11 +206,23 @@ def chance(model: Model, block: int, action: int = 0) -> str:
     return label(f"P({model.agents[block].name} plays {model.agents[block].actions[action]})")
 
 
-def widest_pair(states: Floats, digits: int) -> tuple[int, int]:
-    """The probability that varies most, and the one that adds most to it. Ties to `digits` go to the first."""
+def range_around(values: Floats) -> tuple[float, float]:
+    """Limits for an axis on which nothing moves."""
+    middle = float(values[0]) if len(values) else 0.0
+    reach = abs(middle) or 1.0
+    return middle - reach, middle + reach
+
+
+def widest_pair(states: Floats, names: Sequence[str], digits: int) -> tuple[int, int]:
+    """The column that varies most, and the one that adds most to it. Ties to `digits` go to the first.
+
+    `names` are those of the columns. What has units counts relative to its size.
+    """
     if len(states) < 2:
         return 0, states.shape[1] - 1
-    centred = states - states.mean(axis=0)
+    is_probability = np.array(["[" in name for name in names])
+    sizes = np.abs(states).max(axis=0)
+    centred = (states - states.mean(axis=0)) / np.where(is_probability | (sizes == 0), 1, sizes)
     first = int(np.argmax(centred.std(axis=0).round(digits)))
     along = centred[:, first] / (np.linalg.norm(centred[:, first]) or 1)
     spreads = (centred - np.outer(along, along @ centred)).std(axis=0).round(digits)

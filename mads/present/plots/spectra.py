@@ -7,6 +7,7 @@ from matplotlib.patches import Circle
 from mads.analysis.equilibria.result import FixedPoints
 from mads.common.arguments import takes_result
 from mads.common.documents.figures import GREY, PALETTE, panels
+from mads.present.text.states import complex_text
 
 _SHAPES = "osD^v<"
 _FAR = 12  # beyond it, linear axes would shrink the unit circle to a dot
@@ -15,15 +16,22 @@ _STABLE_SHADE = "#EEF3F7"
 
 @takes_result
 def plot_eigenvalues(points: FixedPoints, axes: Axes | None = None) -> Axes:
-    """The first six different spectra, labelled by the fixed points' numbers. The stable region is shaded."""
+    """The first six different spectra, labelled by the fixed points' numbers. The stable region is shaded.
+
+    points   the result of `fixed_points`
+    axes     where to draw; by default a new figure
+    """
     (panel,) = panels(axes, 1, 1, 5.6, 2.8)
-    groups: dict[bytes, list[int]] = {}
+    groups: dict[tuple[str, ...], list[int]] = {}
     for number, point in enumerate(points):
-        groups.setdefault((np.sort_complex(point.eigenvalues.round(8)) + 0).tobytes(), []).append(number)
+        spectrum = tuple(sorted(map(complex_text, point.eigenvalues)))
+        groups.setdefault(spectrum, []).append(number)
     for numbers, shape, colour in zip(groups.values(), _SHAPES, PALETTE, strict=False):
         values = points[numbers[0]].eigenvalues
         values = values[np.isfinite(values)]
-        name = ", ".join(str(number + 1) for number in numbers[:4]) + ", …" * (len(numbers) > 4)
+        name = ", ".join(str(number + 1) for number in numbers[:4])
+        if len(numbers) > 4:
+            name += ", …"
         name, size = f"{name}: {points[numbers[0]].kind}", 6 if len(values) < 30 else 3
         panel.plot(values.real, values.imag, shape, label=name, markerfacecolor="none", markersize=size, color=colour)
     if points.model.game.discrete:

@@ -26,11 +26,11 @@ def narrate(model: Model, logs: Floats) -> str:
         clauses = _in_states(model, x, logs)
     else:
         playing = [k for k, agent in enumerate(model.agents) if not (edges and agent.actions == ENDS)]
-        clauses = [_together(model, x, {model.names[k]: k for k in playing})]
+        clauses = [_together(model, x, {model.names[k]: k for k in playing})] if playing else []
     if edges:
         clauses.append(_links(model, x, edges))
     values = islice(variable_values(model, logs).items(), _MOST_NAMED)
-    clauses += [f"{name} is {round(float(value), 9) + 0:.3g}" for name, value in values]
+    clauses += [f"{name} is {float(value):z.3g}" for name, value in values]
     return _in_turn(clauses, "; " if any(", " in clause for clause in clauses) else ", ")
 
 
@@ -55,10 +55,12 @@ def _in_turn(clauses: Sequence[str], joint: str = ", ") -> str:
 
 def _together(model: Model, x: Floats, positions: Mapping[str, int]) -> str:
     """The agents at these positions, under these names."""
-    own = {name: x[model.game.slices[position]] for name, position in positions.items()}
+    play = {name: x[model.game.slices[position]] for name, position in positions.items()}
     agents = {name: model.agents[position] for name, position in positions.items()}
     texts = {
-        name: _density(model.densities[agent.name], own[name]) if agent.domain else _strategy(agent.actions, own[name])
+        name: _density(model.densities[agent.name], play[name])
+        if agent.domain
+        else _strategy(agent.actions, play[name])
         for name, agent in agents.items()
     }
     if len(set(texts.values())) <= _MOST_NAMED:
@@ -66,7 +68,7 @@ def _together(model: Model, x: Floats, positions: Mapping[str, int]) -> str:
     name, first = next(iter(agents.items()))
     if first.domain or any(agent.actions != first.actions for agent in agents.values()):
         return f"{agent_name(name)} plays {texts[name]}, and the others in their own ways"
-    return f"the agents differ, and on average play {_strategy(first.actions, np.mean(list(own.values()), axis=0))}"
+    return f"the agents differ, and on average play {_strategy(first.actions, np.mean(list(play.values()), axis=0))}"
 
 
 def _grouped(strategies: Mapping[str, str]) -> str:
@@ -83,7 +85,7 @@ def _subject(names: Sequence[str], agents: int) -> str:
         return "both play" if agents == 2 else f"all {agents:,} agents play"
     if len(names) > _MOST_NAMED:
         return f"{agent_name(names[0])} and {len(names) - 1:,} others play"
-    return f"{'agents ' * names[0].isdigit()}{listed(names)} play"
+    return f"agents {listed(names)} play" if names[0].isdigit() else f"{listed(names)} play"
 
 
 def _strategy(actions: Sequence[str], x: Floats) -> str:
@@ -91,15 +93,19 @@ def _strategy(actions: Sequence[str], x: Floats) -> str:
     favourite, most = action_name(actions[order[0]]), x[order[0]]
     if most > 1 - _NEGLIGIBLE:
         return f"only {favourite}" if np.count_nonzero(x) == 1 else f"{favourite} almost always"
-    if np.ptp(x[used := np.flatnonzero(x > _NEGLIGIBLE)]) < 0.002 * most:
+    used = np.flatnonzero(x > _NEGLIGIBLE)
+    if np.ptp(x[used]) < 0.002 * most:
         names = [action_name(actions[action]) for action in used.tolist()]
         many = f"all {len(used):,} actions" if len(used) == len(x) else f"{len(used):,} of the actions"
         return f"{listed(names) if len(used) <= _MOST_NAMED else many} equally often"
     named = [action for action in order[:_MOST_NAMED] if x[action] >= _MINOR] or order[:1].tolist()
     if len(named) == 1 or len(x) == 2:
-        return f"{favourite}{' for' * favourite[-1].isdigit()} {percent(most)} of the time"
+        joint = " for " if favourite[-1].isdigit() else " "  # keeps two numbers apart
+        return f"{favourite}{joint}{percent(most)} of the time"
     parts = [f"{action_name(actions[action])} ({percent(x[action])})" for action in named]
-    return f"a mix of {listed(parts + ['others'] * bool(x[named].sum() < 1 - _MINOR))}"
+    if x[named].sum() < 1 - _MINOR:
+        parts.append("others")
+    return f"a mix of {listed(parts)}"
 
 
 def _density(density: Density, x: Floats) -> str:
@@ -107,7 +113,8 @@ def _density(density: Density, x: Floats) -> str:
     if not density.is_circle:
         spread = f"on average, with the standard deviation {second**0.5:.2g}"
         return f"{first:.3g} {spread}" if np.count_nonzero(x) > 1 else f"only {first:.3g}"
-    if (length := np.hypot(first, second)) < _NEGLIGIBLE:
+    length = np.hypot(first, second)
+    if length < _NEGLIGIBLE:
         return "angles with no mean direction"
     return f"angles around {np.arctan2(second, first):z.2f}, with the concentration {length:.2f} out of 1"
 
@@ -116,7 +123,8 @@ def _in_states(model: Model, x: Floats, logs: Floats) -> list[str]:
     """A repeated game's strategies by their names, and otherwise the states in which most rounds are played."""
     assert model.states
     names, players = model.states.names, [player.name for player in model.states.players]
-    if len(known := known_strategies(model, x)) == len(players):
+    known = known_strategies(model, x)
+    if len(known) == len(players):
         return [_grouped({name: f"“{strategy}”" for name, strategy in known.items()})]
     shares, alike = time_in_states(model.evaluated, logs), dict[str, list[int]]()
     for state in np.argsort(-shares, kind="stable").tolist():
@@ -126,7 +134,8 @@ def _in_states(model: Model, x: Floats, logs: Floats) -> list[str]:
         return [f"{next(iter(alike))} in every state"]
     clauses = list[str]()
     for played, states in islice(alike.items(), _MOST_NAMED):
-        if (share := shares[states].sum()) >= _MINOR or not clauses:
+        share = shares[states].sum()
+        if share >= _MINOR or not clauses:
             where = (
                 listed([f"“{names[state]}”" for state in states]) if len(states) <= _MOST_NAMED else "several states"
             )
@@ -139,4 +148,5 @@ def _links(model: Model, x: Floats, edges: Sequence[tuple[str, str]]) -> str:
         return bool(x[model.game.offsets[model.position(f"{near}~{far}")]] > 0.5)
 
     kept = sum(is_open(a, b) and is_open(b, a) for a, b in edges)
-    return f"{'all' if kept == len(edges) else kept or 'none'} of the {len(edges):,} links stay{'s' * (kept < 2)} open"
+    share = "all" if kept == len(edges) else kept or "none"
+    return f"{share} of the {len(edges):,} links {'stays' if kept < 2 else 'stay'} open"

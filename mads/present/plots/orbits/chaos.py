@@ -10,24 +10,29 @@ from mads.analysis.attractors.chaos.exponents import LyapunovSpectrum
 from mads.analysis.attractors.chaos.sections import PoincareSection
 from mads.analysis.states.by_agent import observables
 from mads.analysis.studies.published import PUBLISHED, ChaosTable
-from mads.common.arguments import check_result, takes_result
+from mads.common.arguments import takes_result
 from mads.common.documents.figures import BLUE, GREY, SKY, TEXT_WIDTH, VERMILION, label, panels
 from mads.common.errors import InputError, suggest
 from mads.models.spec.model import Model
-from mads.present.plots.frames import widest_pair
+from mads.present.plots.frames import range_around, widest_pair
 
 _MOST_CURVES = 8
+_NOISE = 1e-6  # of a value; zooming in on less would show the errors of integration
 _RASTER_ABOVE = 2000  # points
 
 
 @takes_result
 def plot_exponents(spectrum: LyapunovSpectrum, axes: Axes | None = None) -> Axes:
-    """The estimates of the leading exponents as the measurement goes on."""
+    """The estimates of the leading exponents as the measurement goes on.
+
+    spectrum   the result of `lyapunov`
+    axes       where to draw; by default a new figure
+    """
     [panel] = panels(axes, 1, 1, 5.8, 2.8)
     times, estimates = spectrum.running()
     panel.axhline(0, color=GREY, linewidth=0.6)
     for rank, curve in enumerate(estimates.T[:_MOST_CURVES], 1):
-        panel.plot(times, curve, label=rf"$\lambda_{rank}$ = {curve[-1]:z.4f}".replace("-", "−"))
+        panel.plot(times, curve, label=rf"$\lambda_{rank}$ = {curve[-1]:z.3g}".replace("-", "−"))
     panel.set(xlim=(0, times[-1]), xlabel="Time measured", ylabel="Lyapunov exponent")
     if estimates.size:
         panel.legend(loc="center left", bbox_to_anchor=(1.02, 0.5))
@@ -39,25 +44,28 @@ def plot_section(
 ) -> Axes:
     """The crossings of one orbit, or of several in different colours.
 
-    `show` names the two probabilities or variables to draw, as ("X[R]", "n"). By default they spread the most.
+    sections   one result of `poincare`, or a list of them
+    axes       where to draw; by default a new figure
+    show       the two probabilities or variables to draw, as ("X[R]", "n"). By default they spread the most
     """
     drawn: list[Any] = list(sections) if isinstance(sections, Sequence) and sections else [sections]
-    for section in drawn:
-        check_result(section, PoincareSection, "poincare")
+    if not all(isinstance(section, PoincareSection) for section in drawn):
+        raise InputError("plot_section takes a result of the class PoincareSection, or a list of them.")
     model = drawn[0].model
     seen = [observables(model, section.log_state.flat) for section in drawn]
-    tables = [np.column_stack(list(own.values())) for own in seen]
+    tables = [np.column_stack(list(columns.values())) for columns in seen]
     names, states = list(seen[0]), np.concatenate(tables)
-    across, up = shown_entries(model, show) or widest_pair(states, 9)
+    across, up = shown_entries(model, show) or widest_pair(states, names, 9)
     [panel] = panels(axes, 1, 1, 4.6, 4.2)
     size = np.clip(60 / np.sqrt(1 + len(states)), 0.7, 4)
     for table in tables:
         points = table[:, [across, up]].T
         panel.plot(*points, "o", markersize=size, markeredgewidth=0, rasterized=len(states) > _RASTER_ABOVE)
     panel.set(xlabel=label(names[across]), ylabel=label(names[up]), title=label(drawn[0].plane))
-    if not len(states) or np.ptp(states, axis=0).max() < 1e-6:  # zooming in would show rounding errors
-        low, high = states[:, [across, up]].min(initial=0), states[:, [across, up]].max(initial=1)
-        panel.set(xlim=(low, high), ylim=(low, high))
+    for column, set_limits in ((across, panel.set_xlim), (up, panel.set_ylim)):
+        values = states[:, column]
+        if not len(values) or np.ptp(values) <= _NOISE * np.abs(values).max():
+            set_limits(*((0, 1) if "[" in names[column] else range_around(values)))
     return panel
 
 

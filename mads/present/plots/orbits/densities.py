@@ -18,7 +18,11 @@ _DASHED = (0, (4, 2.5))
 
 @takes_result
 def plot_densities(points: FixedPoints, axes: Axes | Sequence[Axes] | None = None) -> list[Axes]:
-    """The densities at each fixed point, in a panel for each of the first three agents with continuous actions."""
+    """The densities at each fixed point, in a panel for each of the first three agents with continuous actions.
+
+    points   the result of `fixed_points`
+    axes     one for each panel; by default a new figure
+    """
     shown = list(points.model.densities.items())[:_MOST_AGENTS]
     if not shown:
         raise InputError("No agent has continuous actions. Use plot_portrait.")

@@ -19,14 +19,20 @@ _MOST_TIMES = 2000  # more would fill the panel with ink
 
 @takes_result
 def plot_learning(run: Learning, axes: Axes | Sequence[Axes] | None = None) -> list[Axes]:
-    """The learners' probabilities against time, over the mean field of their rule."""
+    """The learners' probabilities against time, over the mean field of their rule.
+
+    run    the result of `learn`
+    axes   one for each panel; by default a new figure
+    """
     drawn = plot_time_series(run, axes)
     for agent, panel in zip(run.model.agents, drawn, strict=False):
         columns = dict(zip(map(label, agent.actions), run.mean_field.state[agent.name].T, strict=True))
         for line in list(panel.lines):
-            if (expected := columns.get(str(line.get_label()))) is not None:
+            expected = columns.get(str(line.get_label()))
+            if expected is not None:
                 panel.plot(run.times, expected, color=line.get_color(), zorder=1, **_BAND)
-    if (actions := drawn[0].get_legend()) is not None:
+    actions = drawn[0].get_legend()
+    if actions is not None:
         drawn[0].add_artist(actions)
         actions.set_clip_on(False)
     keys = [Line2D([], [], color=INK, linewidth=0.9), Line2D([], [], color=INK, **_BAND)]
@@ -37,7 +43,11 @@ def plot_learning(run: Learning, axes: Axes | Sequence[Axes] | None = None) -> l
 
 @takes_result
 def plot_dispersion(measures: Measures, axes: Axes | None = None) -> Axes:
-    """Each group's dispersion over the last 2000 recorded times, and its mean over all of them."""
+    """Each group's dispersion over the last 2000 recorded times, and its mean over all of them.
+
+    measures   the result of `measures`
+    axes       where to draw; by default a new figure
+    """
     (panel,) = panels(axes, 1, 1, TEXT_WIDTH, 2.2)
     for group in measures.groups[:_MOST_GROUPS]:
         times, series = measures.times[-_MOST_TIMES:], group.series[-_MOST_TIMES:]

@@ -25,11 +25,17 @@ def open_chances(orbit: Trajectory) -> dict[tuple[str, str], Floats]:
 
 @takes_result
 def plot_network(orbit: Trajectory, axes: Sequence[Axes] | None = None) -> list[Axes]:
-    """The links at an orbit's start and end. A line's width is the chance that both ends are open, and an agent has the
-    colour of its likeliest action."""
+    """The links at an orbit's start and end.
+
+    A line's width is the chance that both ends are open, and an agent has the colour of its likeliest action.
+
+    orbit   the result of `simulate`
+    axes    one for each panel; by default a new figure
+    """
     import networkx
 
-    if not (chances := open_chances(orbit)):
+    chances = open_chances(orbit)
+    if not chances:
         raise InputError("The model has no costly links. Give its network a cost.")
     graph = networkx.Graph(list(chances))
     if max(degree for _, degree in graph.degree) <= 2 or len(graph) > _MOST_SPRINGS:
@@ -44,7 +50,7 @@ def plot_network(orbit: Trajectory, axes: Sequence[Axes] | None = None) -> list[
     for panel, row in zip(drawn, (0, -1), strict=True):
         panel.add_collection(LineCollection(lines, colors=FAINT, linewidths=0.5, linestyles="dotted"))
         panel.add_collection(
-            LineCollection(lines, colors=INK, linewidths=[3 * scale * own[row] for own in chances.values()])
+            LineCollection(lines, colors=INK, linewidths=[3 * scale * chance[row] for chance in chances.values()])
         )
         leading = [colours[agent.actions[orbit.state[agent.name][row].argmax()]] for agent in agents]
         across, up = np.transpose([places[name] for name in graph])
@@ -63,8 +69,8 @@ def plot_network(orbit: Trajectory, axes: Sequence[Axes] | None = None) -> list[
         panel.margins(0.08)
         panel.set_axis_off()
     handles = [
-        Line2D([], [], marker="o", linestyle="", color=colours[own], label=label(own))
-        for own in actions[: len(PALETTE)]
+        Line2D([], [], marker="o", linestyle="", color=colours[action], label=label(action))
+        for action in actions[: len(PALETTE)]
     ]
     drawn[-1].legend(
         handles=handles, title="Mostly plays", title_fontsize=9, loc="center left", bbox_to_anchor=(1, 0.5)

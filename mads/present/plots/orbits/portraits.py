@@ -46,7 +46,13 @@ def plot_portrait(
     """Orbits and fixed points in a square (2 x 2), a cube (2 x 2 x 2), or a triangle for each agent with three actions.
 
     A flow in the plane also gets streamlines. One agent with two actions gets the graph of its flow or map. A
-    variable is an axis like a probability. `show` chooses two axes, such as ("X[C]", "n") or ("mean(X)", "mean(Y)").
+    variable is an axis like a probability.
+
+    model    as `load` takes it
+    points   the result of `fixed_points`
+    orbits   results of `simulate`
+    axes     one for each panel; by default a new figure
+    show     two quantities to draw instead, such as ("X[C]", "n") or ("mean(X)", "mean(Y)")
     """
     model = load(model)
     if not (show or has_portrait(model)):
@@ -74,7 +80,8 @@ def plot_portrait(
         for point in reversed(marked):  # stable points come first, and belong on top
             _draw_point(panel, _frame_for(frame, point.model), point)
         frame.draw(panel)
-    if axes is None and (handles := _legend(marked, bool(orbits and pictures))):
+    handles = _legend(marked, bool(orbits and pictures))
+    if axes is None and handles:
         drawn[0].figure.legend(
             handles=handles, loc="outside lower center", ncols=len(handles), handletextpad=0.2, columnspacing=1
         )
@@ -100,7 +107,9 @@ def _legend(points: list[FixedPoint], has_orbit: bool) -> list[Line2D]:
     ]
     if any(point.corners is not None for point in points):
         handles.append(Line2D([], [], color=ORANGE, linewidth=3, label="continuum"))
-    return handles + [Line2D([], [], label="start", **_START)] * has_orbit
+    if has_orbit:
+        handles.append(Line2D([], [], label="start", **_START))
+    return handles
 
 
 def _draw_point(axes: Axes, frame: Frame, point: FixedPoint) -> None:

@@ -24,6 +24,10 @@ def plot_time_series(
     """A panel for each of the first four agents, with the ten actions that it plays most or with its density.
 
     Below are the variables and, for a Markov game, the time in each state.
+
+    orbit         the result of `simulate`
+    axes          one for each panel; by default a new figure
+    logarithmic   whether to show the logarithms of the probabilities, in which rare actions can be seen
     """
     model = orbit.model
     agents, variables = (
@@ -58,7 +62,12 @@ def plot_rules(orbits: Mapping[str, Trajectory], axes: Axes | Sequence[Axes] | N
 
 @takes_result
 def plot_space_time(orbit: Trajectory, axes: Axes | None = None, *, action: int = 0) -> Axes:
-    """The probability of one action, by its position, for every agent against time."""
+    """The probability of one action for every agent against time.
+
+    orbit    the result of `simulate`
+    axes     where to draw; by default a new figure
+    action   its position among each agent's actions, from 0
+    """
     (panel,) = panels(axes, 1, 1, TEXT_WIDTH, 2.8)
     game = orbit.model.stated
     columns = np.array(game.offsets[:-1]) + action
@@ -86,11 +95,14 @@ def _draw_agent(panel: Axes, orbit: Trajectory, agent: Agent, title: str, logari
         lines = {state: logs[f"{agent.name}.{state}"][:, 0] for state in model.states.names}
     else:
         lines = dict(zip(agent.actions, logs[agent.name].T, strict=True))
-    means = {name: np.exp(own).mean() for name, own in lines.items()}
+    means = {name: np.exp(series).mean() for name, series in lines.items()}
     likeliest = sorted(means, key=means.__getitem__, reverse=True)[: len(PALETTE)]
-    shown = {name: own / np.log(10) if logarithmic else np.exp(own) for name, own in lines.items() if name in likeliest}
+    shown = {name: series for name, series in lines.items() if name in likeliest}
+    shown = {name: series / np.log(10) if logarithmic else np.exp(series) for name, series in shown.items()}
     what = f"P({label(agent.actions[0])})" if model.states else "probability"
-    _draw_lines(panel, orbit, shown, label(title) + "\n" + "$\\log_{10}$ " * logarithmic + what, logarithmic)
+    if logarithmic:
+        what = rf"$\log_{{10}}$ {what}"
+    _draw_lines(panel, orbit, shown, f"{label(title)}\n{what}", logarithmic)
 
 
 def _style(orbit: Trajectory) -> dict[str, Any]:

@@ -13,7 +13,11 @@ from mads.models.game.game import Floats
 
 @takes_result
 def plot_service(result: Service, axes: Axes | None = None) -> Axes:
-    """Achieved against desired service by task, with the wasted part set off."""
+    """Achieved against desired service by task, with the wasted part set off.
+
+    result   the result of `service`
+    axes     where to draw; by default a new figure
+    """
     (panel,) = panels(axes, 1, 1, TEXT_WIDTH, 2.4)
     places, useful = np.arange(len(result.desired)), np.minimum(result.achieved, result.desired)
     panel.bar(places, useful, 0.6, color=BLUE, label="achieved")

@@ -1,5 +1,6 @@
 """Figures of a design: the objective over the parameters, and play before and after."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -20,7 +21,8 @@ def grid_of(axes: Axes | Sequence[Axes] | None, count: int, height: float) -> li
     if axes is not None:
         return panels(axes, 1, count, 0, 0)
     columns = 2 if count == 4 else min(count, _COLUMNS)
-    drawn = panels(None, rows := -(-count // columns), columns, TEXT_WIDTH, 0.4 + height * rows)
+    rows = math.ceil(count / columns)
+    drawn = panels(None, rows, columns, TEXT_WIDTH, 0.4 + height * rows)
     for spare in drawn[count:]:
         spare.remove()
     return drawn[:count]
@@ -38,6 +40,9 @@ def plot_design(found: Design, axes: Axes | Sequence[Axes] | None = None) -> lis
     """A panel for each parameter, with the others as designed. Dots are attractors, and shading misses a requirement.
 
     If the objective does not depend on play, the dots show by how much the first requirement is met.
+
+    found   the result of `design`
+    axes    one for each panel; by default a new figure
     """
     goal, drawn = found.goal, grid_of(axes, len(found.spans), 2.8 if len(found.spans) == 1 else 2.1)
     for span, panel in zip(found.spans, drawn, strict=True):
@@ -51,7 +56,8 @@ def plot_design(found: Design, axes: Axes | Sequence[Axes] | None = None) -> lis
             panel.axhline(0, color=INK, linewidth=0.6)
         else:
             judged = np.where(np.abs(objective) < UNDEFINED, objective, np.nan)
-            at = np.searchsorted(values, chosen := found.after.values[span.name])
+            chosen = found.after.values[span.name]
+            at = np.searchsorted(values, chosen)
             panel.plot(
                 np.insert(values, at, chosen),
                 np.insert(judged, at, found.after.value),
@@ -69,7 +75,11 @@ def plot_design(found: Design, axes: Axes | Sequence[Axes] | None = None) -> lis
 
 @takes_result
 def plot_approach(found: Design, axes: Axes | Sequence[Axes] | None = None) -> list[Axes]:
-    """Orbits from the same random starts before and after, in the first formula that depends on play."""
+    """Orbits from the same random starts before and after, in the first formula that depends on play.
+
+    found   the result of `design`
+    axes    one for each panel; by default a new figure
+    """
     verdicts = found.verdicts()
     drawn = panels(axes, 1, len(verdicts), TEXT_WIDTH, 2.6)
     for (name, verdict), panel, colour in zip(verdicts.items(), drawn, (GREY, BLUE)[-len(drawn) :], strict=True):

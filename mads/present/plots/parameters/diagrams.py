@@ -31,9 +31,8 @@ from mads.common.documents.figures import (
 )
 from mads.models.expressions.printing import name_latex
 from mads.models.game.game import Floats
-from mads.models.spec.model import Model
-from mads.present.plots.frames import chance, widest_pair
-from mads.present.plots.parameters.heights import Height, chosen_height
+from mads.present.plots.frames import widest_pair
+from mads.present.plots.parameters.heights import Height, chosen_height, observed
 
 # Each kind's initials, marker and colour.
 KINDS = {
@@ -60,6 +59,8 @@ def plot_bifurcations(
 ) -> Axes:
     """Stable branches solid and unstable ones dashed; a flow's cycles by their least and greatest values.
 
+    diagram         the result of `bifurcations`
+    axes            where to draw; by default a new figure
     agent, action   the probability to show; by default, whatever varies most
     show            instead, a name such as "X[C]", "mean(X)" or a variable's
 
@@ -85,7 +86,8 @@ def plot_bifurcations(
     for family in diagram.cycles:
         _mark_changes(axes, family, height)
     handles, names = axes.get_legend_handles_labels()
-    if once := dict(zip(names, handles, strict=True)):
+    once = dict(zip(names, handles, strict=True))
+    if once:
         axes.legend(once.values(), once, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3, columnspacing=1.2)
     return axes
 
@@ -99,6 +101,13 @@ def plot_orbit_diagram(
     action: str | None = None,
     show: str | None = None,
 ) -> Axes:
+    """The late steps of a map's orbit over each value of the parameter.
+
+    diagram         the result of `orbit_diagram`
+    axes            where to draw; by default a new figure
+    agent, action   the probability to show; by default, whatever varies most
+    show            instead, a name such as "X[C]", "mean(X)" or a variable's
+    """
     (axes,) = panels(axes, 1, 1, TEXT_WIDTH, 3.8)
     states = diagram.state.flat
     height = chosen_height(diagram.model, [states.reshape(-1, states.shape[-1])], show, agent, action)
@@ -111,14 +120,23 @@ def plot_orbit_diagram(
 
 @takes_result
 def plot_cycles(found: LimitCycles, axes: Axes | None = None) -> Axes:
-    """Each cycle in the plane of two probabilities: the one that varies most, and the one least like it."""
+    """Each cycle in the plane of two quantities: the one that varies most, and the one least like it.
+
+    found   the result of `limit_cycles`
+    axes    where to draw; by default a new figure
+    """
     (axes,) = panels(axes, 1, 1, 5.0, 4.0)
-    model, states = found.model, [cycle.state.flat for cycle in found.cycles]
-    across, up = widest_pair(np.vstack(states or [np.zeros((2, model.game.size))]), 3)
-    for cycle, x, colour in zip(found.cycles, states, PALETTE, strict=False):
-        axes.plot(*_smooth(x[:, [across, up]]).T, color=colour, label=f"period {cycle.period:.6g}")
-    axes.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel=_chance(model, across), ylabel=_chance(model, up))
-    if states:
+    model = found.cycles[0].model if found.cycles else found.model
+    paths = [cycle.state.flat for cycle in found.cycles]
+    quantities = observed(model, np.vstack(paths or [np.ones(model.game.size)]))
+    names = list(quantities)
+    across, up = (Height(model, names[k]) for k in widest_pair(np.column_stack(list(quantities.values())), names, 3))
+    across.label(axes.xaxis, paths)
+    up.label(axes.yaxis, paths)
+    for cycle, path, colour in zip(found.cycles, paths, PALETTE, strict=False):
+        curve = _smooth_in(axes, np.column_stack([across(path), up(path)]))
+        axes.plot(*curve.T, color=colour, label=f"period {cycle.period:.6g}")
+    if paths:
         axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)
     return axes
 
@@ -127,13 +145,9 @@ def parameter_label(span: Span) -> str:
     return f"${name_latex(span.name)}$" if span.name.isascii() else label(span.name)
 
 
-def _chance(model: Model, entry: int) -> str:
-    return chance(model, *model.game.place_of(entry))
-
-
 def _frame(axes: Axes, span: Span, height: Height, states: Sequence[Floats]) -> None:
     axes.set(xlim=(span.low, span.high), xlabel=parameter_label(span))
-    height.label(axes, states)
+    height.label(axes.yaxis, states)
 
 
 def _shade(axes: Axes, stretches: Sequence[tuple[float, float]]) -> None:
@@ -143,8 +157,7 @@ def _shade(axes: Axes, stretches: Sequence[tuple[float, float]]) -> None:
 
 
 def _underline(axes: Axes, line: Line) -> None:
-    to_picture = axes.transScale + axes.transLimits
-    x, y = to_picture.inverted().transform(_smooth(to_picture.transform(np.column_stack(line[:2])))).T
+    x, y = _smooth_in(axes, np.column_stack(line[:2])).T
     axes.plot(x, y, color=ORANGE, alpha=0.35, linewidth=5, zorder=1, solid_capstyle="butt", label="principal branch")
 
 
@@ -202,6 +215,12 @@ def _pieces(x: Floats, y: Floats, between: Sequence[str], at: Sequence[str], ver
             start = end
 
 
+def _smooth_in(axes: Axes, points: Floats) -> Floats:
+    """Smoothed as they lie in the picture, whatever the units of its axes."""
+    to_picture = axes.transScale + axes.transLimits
+    return to_picture.inverted().transform(_smooth(to_picture.transform(points)))
+
+
 def _smooth(points: Floats) -> Floats:
     """Close, even points along a curve through the given ones that overshoots none of them."""
     lengths = np.cumsum([0, *np.linalg.norm(np.diff(points, axis=0), axis=1)])
@@ -214,8 +233,9 @@ def _smooth(points: Floats) -> Floats:
 def _mark(axes: Axes, diagram: BifurcationDiagram, height: Height) -> None:
     groups = diagram.groups()
     for number, group in enumerate(groups, 1):
-        initials, marker, colour = KINDS[kind := group[0].kind]
-        heights = np.unique([np.round(height(point.state.flat), 6) for point in group])
+        kind = group[0].kind
+        initials, marker, colour = KINDS[kind]
+        heights = np.unique([float(f"{height(point.state.flat):.5g}") for point in group])
         values = np.full(len(heights), group[0].value)
         style = {"markersize": 4.5, "markeredgecolor": "white", "markeredgewidth": 0.5, "zorder": 4, "clip_on": False}
         axes.plot(values, heights, marker, color=colour, label=NAMES[kind], **style)  # type: ignore[arg-type]

@@ -23,6 +23,9 @@ def plot_fit(found: Fit, axes: Axes | Sequence[Axes] | None = None) -> list[Axes
 
     There is a panel for each of the first two observed agents, with the action that is nearest to half of its play.
     A fit to roles alone has the fitted point, and no frequencies.
+
+    found   the result of `fit`
+    axes    one for each panel; by default a new figure
     """
     model, span, counts = found.model.with_parameters(**found.best), found.spans[0], found.counts
     diagram = bifurcations(
@@ -37,7 +40,8 @@ def plot_fit(found: Fit, axes: Axes | Sequence[Axes] | None = None) -> list[Axes
         actions = model.actions_of(name)
         action = counts.labels[rows[name]][1] if name in rows else actions[0]
         plot_bifurcations(diagram, panel, agent=name, action=action)
-        if legend := panel.get_legend():
+        legend = panel.get_legend()
+        if legend:
             legend.remove()
         if name in rows:
             observed = Share(int(counts.counts[rows[name]]), int(counts.totals[rows[name]]))
@@ -52,7 +56,11 @@ def plot_fit(found: Fit, axes: Axes | Sequence[Axes] | None = None) -> list[Axes
 
 @takes_result
 def plot_profiles(found: Fit, axes: Axes | Sequence[Axes] | None = None) -> list[Axes]:
-    """For each parameter, the log-likelihood with the others at their best, below its maximum."""
+    """For each parameter, the log-likelihood with the others at their best, below its maximum.
+
+    found   the result of `fit`
+    axes    one for each panel; by default a new figure
+    """
     drawn = grid_of(axes, len(found.spans), 2.1)
     for span, panel in zip(found.spans, drawn, strict=True):
         values, heights = found.profiles[span.name]

@@ -17,7 +17,11 @@ _MOST_POINTS = 12
 
 @takes_result
 def plot_robustness(found: Robustness, axes: Sequence[Axes] | None = None) -> list[Axes]:
-    """A row for each stable point. Panels show its basin, its smallest payoff change, and each parameter's margins."""
+    """A row for each stable point. Panels show its basin, its smallest payoff change, and each parameter's margins.
+
+    found   the result of `robustness`
+    axes    one for each panel; by default a new figure
+    """
     points = found.fixed_points[:_MOST_POINTS]
     drawn, rows = grid_of(axes, 2 + len(found.spans), 0.8 + 0.3 * len(points)), np.arange(1, len(points) + 1)
     drawn[0].barh(rows, [point.basin.share for point in points], 0.5, color=SKY)

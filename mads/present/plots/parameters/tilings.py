@@ -21,7 +21,11 @@ _SMALLEST_LABELLED = 0.008  # share of the area
 
 @takes_result
 def plot_stability_map(found: StabilityMap, axes: Axes | None = None) -> Axes:
-    """Bifurcation curves, and regions shaded by their number of stable fixed points and marked "stable/all"."""
+    """Bifurcation curves, and regions shaded by their number of stable fixed points and marked "stable/all".
+
+    found   the result of `stability_map`
+    axes    where to draw; by default a new figure
+    """
     (axes,) = panels(axes, 1, 1, TEXT_WIDTH, 4.4)
     counts = sorted({region.stable for region in found.regions})
     shades = {count: colormaps["Blues"](0.12 + 0.45 * rank / len(counts)) for rank, count in enumerate(counts)}
@@ -47,7 +51,11 @@ def plot_stability_map(found: StabilityMap, axes: Axes | None = None) -> Axes:
 
 @takes_result
 def plot_census(census: Census, axes: Axes | None = None) -> Axes:
-    """A cell for each game, coloured by its family, with the beta/alpha at which it bifurcates."""
+    """A cell for each game, coloured by its family, with the beta/alpha at which it bifurcates.
+
+    census   the result of `ordinal_census`
+    axes     where to draw; by default a new figure
+    """
     (axes,) = panels(axes, 1, 1, TEXT_WIDTH, 5.4)
     for game in census.games:
         row, column = census.tables.index(game.first), census.tables.index(game.second)
