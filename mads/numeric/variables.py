@@ -13,7 +13,7 @@ from mads.common.errors import ComputationError
 from mads.compile.binding import floats
 from mads.models.expressions.constants import substituted, to_float
 from mads.models.expressions.positions import depends_on_state
-from mads.models.game.coordinates import Clock, Coordinate, HalfLine, Line, Segment
+from mads.models.game.coordinates import Clock, Coordinate, HalfLine, Line, Segment, SteppedHalfLine
 from mads.models.game.game import Floats, Game
 from mads.models.game.variables import VariableBlock
 
@@ -47,8 +47,9 @@ def sides_of_ends(game: Game, values: Floats) -> Floats:
 
 def _enclosing(game: Game, variable: VariableBlock, least: float, most: float) -> tuple[Any, Any]:
     """Neither, where a logarithm would do no good."""
-    # A map can jump over an end. A variable that heeds nothing else moves one way only, and never returns from an end.
-    if game.time.step or not any(map(depends_on_state, variable.growth.free_symbols - {variable.symbol})):
+    # A map can jump over an end. In a flow, a variable that heeds nothing else never returns from one.
+    heeds_others = any(map(depends_on_state, variable.growth.free_symbols - {variable.symbol}))
+    if not (variable.keeps_its_side if game.time.step else heeds_others):
         return None, None
     ends = {_number(substituted(end, game.constants)): end for end in variable.ends}
     if least == most and least in ends:
@@ -65,20 +66,21 @@ def _number(expression: sp.Expr) -> float:
 def with_coordinates(game: Game, between: Between) -> Game:
     """Each unit is a constant of the game, and 1 until `with_units` sets it."""
     variables = tuple(
-        variable._replace(coordinate=_coordinate(variable, *ends))
+        variable._replace(coordinate=_coordinate(game, variable, *ends))
         for variable, ends in zip(game.variables, between, strict=True)
     )
     return with_units(replace(game, variables=variables), np.ones(len(variables)))
 
 
-def _coordinate(variable: VariableBlock, low: sp.Expr | None, high: sp.Expr | None) -> Coordinate:
+def _coordinate(game: Game, variable: VariableBlock, low: sp.Expr | None, high: sp.Expr | None) -> Coordinate:
     if variable.is_clock:
         return Clock(sp.S.One)
     if low is not None and high is not None:
         return Segment(low, high)
-    if low is not None:
-        return HalfLine(low, sp.S.One, _unit(variable))
-    return Line(_unit(variable)) if high is None else HalfLine(high, -sp.S.One, _unit(variable))
+    if low is None and high is None:
+        return Line(_unit(variable))
+    kind = SteppedHalfLine if game.time.step else HalfLine
+    return kind(high, -sp.S.One, _unit(variable)) if low is None else kind(low, sp.S.One, _unit(variable))
 
 
 def with_units(game: Game, magnitudes: Floats) -> Game:

@@ -44,7 +44,7 @@ from mads.compile.kernels.tables import Integers, add_tables, span
 from mads.compile.native.exponential import exponential
 from mads.compile.native.straight import formulas_address
 from mads.compile.shape import SMALLEST_PROBABILITY, motions_of
-from mads.models.game.coordinates import Clock, HalfLine, Line, Segment
+from mads.models.game.coordinates import Clock, HalfLine, Line, Segment, SteppedHalfLine
 from mads.models.game.game import Floats, Game
 from mads.rules import language
 from mads.rules.dynamics import Dynamics
@@ -52,7 +52,7 @@ from mads.symbolic.derive.equations import block_sizes, memory_slices
 
 _VECTORS, _VARIED, _SIZE, _AGENTS, _VARIABLES, _REALS, _FIRST_ENTRY, _WORK, _HAS_LOGS = range(9)
 _FORMULAS, _VALUES, _SLOPES, _USES_AT, _RATES_AT, _CHAIN_AT, _GROUPS_AT, _LENGTH, _HEADER = range(9, 18)
-_KINDS = {Line: LINE, HalfLine: LOGARITHM, Segment: LOGARITHM, Clock: CLOCK}
+_KINDS = {Line: LINE, HalfLine: LOGARITHM, SteppedHalfLine: LOGARITHM, Segment: LOGARITHM, Clock: CLOCK}
 
 
 def general_kernel(game: Game, reals: Floats, moving: Sequence[int] | None = None) -> Kernel:

@@ -38,10 +38,9 @@ class Line(NamedTuple):
     def ends(self) -> tuple[Any, ...]:
         return ()
 
-    @property
-    def factor(self) -> Any:
-        """du/dt is this times the change, with (value - end) divided out for each of the `ends`."""
-        return 1 / self.unit
+    def velocity(self, change: sp.Expr) -> sp.Expr:
+        """The change of u, from that of the value with (value - end) divided out for each of the `ends`."""
+        return change / self.unit
 
     def definition(self, u: sp.Expr, number: int) -> Definition:
         return Definition(self.unit * u)
@@ -83,9 +82,8 @@ class HalfLine(NamedTuple):
     def ends(self) -> tuple[Any, ...]:
         return (self.end,)
 
-    @property
-    def factor(self) -> Any:
-        return sp.S.One
+    def velocity(self, change: sp.Expr) -> sp.Expr:
+        return change
 
     def definition(self, u: sp.Expr, number: int) -> Definition:
         is_positive = self.end == 0 and self.side == 1
@@ -109,6 +107,13 @@ class HalfLine(NamedTuple):
         return np.where(u < 0, -1.0, 0.0)
 
 
+class SteppedHalfLine(HalfLine):
+    """The same in a map, each of whose steps multiplies the distance from the end by a positive factor."""
+
+    def velocity(self, change: sp.Expr) -> sp.Expr:
+        return sp.log(1 + change)
+
+
 class Segment(NamedTuple):
     """u = log((value - low) / (high - value)), the logit between two invariant ends."""
 
@@ -119,9 +124,8 @@ class Segment(NamedTuple):
     def ends(self) -> tuple[Any, ...]:
         return self.low, self.high
 
-    @property
-    def factor(self) -> Any:
-        return self.low - self.high
+    def velocity(self, change: sp.Expr) -> sp.Expr:
+        return (self.low - self.high) * change
 
     def definition(self, u: sp.Expr, number: int) -> Definition:
         """The value is a weighted mean of the ends. Both exponentials are scaled by the larger, lest one overflow."""

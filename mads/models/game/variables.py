@@ -43,7 +43,12 @@ class VariableBlock(NamedTuple):
     @property
     def velocity(self) -> sp.Expr:
         """The change of its coordinate."""
-        return self.coordinate.factor * self._divided_by(self.coordinate.ends)
+        return self.coordinate.velocity(self._divided_by(self.coordinate.ends))
+
+    @property
+    def keeps_its_side(self) -> bool:
+        """For a map: whether it has one invariant end, and it is shown that no step gets there, as in Ricker's map."""
+        return len(self.ends) == 1 and bool((1 + self.growth).is_positive)
 
     @property
     def typical(self) -> sp.Expr:
