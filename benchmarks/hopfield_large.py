@@ -201,7 +201,11 @@ CASES = {
     "qubo": ("A QUBO of 500, a tenth full", partial(annealing, "qubo"), THREEFOLD),
     "sparse": ("MaxCut from a list, 100,000 agents", partial(from_a_list, 100_000), "memory by the links"),
     "sparse-twice": ("The same with 200,000", partial(from_a_list, 200_000), "memory by the links"),
-    "learning": ("Learning `at-end`: 1,000 agents, ±1, 500 relaxations", partial(learning, hopfield.random_games), "2x"),
+    "learning": (
+        "Learning `at-end`: 1,000 agents, ±1, 500 relaxations",
+        partial(learning, hopfield.random_games),
+        "2x",
+    ),
     "learning-modular": ("The same with modular weights", partial(learning, hopfield.modular), "2x"),
     "learning-gaussian": ("The same with Gaussian weights", partial(learning, hopfield.gaussian), "2x"),
     "continuous": ("Learning `continuous`, ±1", partial(continuous, hopfield.random_games), "about 1"),

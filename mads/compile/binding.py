@@ -38,7 +38,7 @@ class Binding:
         """The places whose entries vary."""
         return np.flatnonzero(np.isin(self.places, self._varying)).tolist()
 
-    def reals(self, values: Floats) -> Floats:
+    def parameters(self, values: Floats) -> Floats:
         """[..., place]. They are NaN where an entry is undefined."""
         if values.size != len(self.names):
             return self._filled(self._fixed, self._functions(None), values)
@@ -49,13 +49,13 @@ class Binding:
         return last[1].reshape(*values.shape[:-1], -1).copy()
 
     def exactly(self, values: Mapping[sp.Symbol, sp.Expr]) -> Floats:
-        """The reals at exact values, each rounded once."""
+        """The parameters at exact values, each rounded once."""
         entries = self._fixed.copy()
         entries[self._varying] = [to_float(substituted(entry, values)) for entry in self.varying]
         return entries[self.places]
 
     def slopes(self, values: Floats) -> Floats:
-        """[..., parameter, place]: the derivatives of the reals."""
+        """[..., parameter, place]: the derivatives of the parameters."""
         slopes = np.empty((*values.shape, len(self.places)))
         for number, name in enumerate(self.names):
             slopes[..., number, :] = self._filled(0 * self._fixed, self._functions(name), values)

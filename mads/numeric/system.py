@@ -195,24 +195,24 @@ class System(Chart):
         return Binding(kernel_numbers(self._general), self._names)
 
     @cached_property
-    def reals(self) -> Floats:
+    def parameters(self) -> Floats:
         return self.binding.exactly(self._free)
 
-    def reals_with_slopes(self, values: Floats) -> Floats:
+    def parameters_with_slopes(self, values: Floats) -> Floats:
         """What a varied kernel reads: [..., number]."""
         slopes = self.binding.slopes(values).reshape(*values.shape[:-1], -1)
-        return np.concatenate([self.binding.reals(values), slopes], axis=-1)
+        return np.concatenate([self.binding.parameters(values), slopes], axis=-1)
 
     @cached_property
     def kernel(self) -> Kernel:
-        return general_kernel(self.game, self.reals)
+        return general_kernel(self.game, self.parameters)
 
     @cached_property
     def stepping_kernel(self) -> Kernel:
         """The same field, and quicker for a small game, at the price of a compilation for each shape."""
         if self.size > _MAX_UNROLLED_SIZE or self.game.table_entries > _MAX_UNROLLED_ENTRIES:
             return self.kernel
-        return Kernel(field_address(Shape.of(self.game)), self.reals, self.offsets, block_table(self.game), 0)
+        return Kernel(field_address(Shape.of(self.game)), self.parameters, self.offsets, block_table(self.game), 0)
 
     def tangent_kernel(self, vectors: int, varied: bool = False) -> Kernel:
         """For a state followed by tangent vectors and, if `varied`, by one more for each free parameter."""
@@ -223,22 +223,24 @@ class System(Chart):
         return self._with_vectors[vectors, extra]
 
     def field(self, u: Floats, values: Floats | None = None) -> Floats:
-        return self.run(self.kernel, u, self._reals_at(values))
+        return self.run(self.kernel, u, self._parameters_at(values))
 
-    def run(self, kernel: Kernel, states: Floats, reals: Floats) -> Floats:
-        """A kernel's field at each state [..., entry], with one row of reals for each, or one for all."""
+    def run(self, kernel: Kernel, states: Floats, parameters: Floats) -> Floats:
+        """A kernel's field at each state [..., entry], with one row of parameters for each, or one for all."""
         rows = np.require(states, float, ["C", "W"]).reshape(-1, states.shape[-1])
         if rows.shape[1] % self.size:
             raise ValueError(f"A state has {self.size} entries, not {rows.shape[1]}.")
         fields = np.empty(rows.shape)
-        field_of_rows(kernel, rows, np.ascontiguousarray(np.atleast_2d(reals)), fields)
+        field_of_rows(kernel, rows, np.ascontiguousarray(np.atleast_2d(parameters)), fields)
         return fields.reshape(states.shape)
 
     def tangents(self, u: Floats, vectors: Floats, values: Floats | None = None) -> Floats:
         """The products of the Jacobian at u [..., N] with `vectors` [vector, N]: [..., vector, N]."""
         states = np.empty((*u.shape[:-1], 1 + len(vectors), self.size))
         states[..., 0, :], states[..., 1:, :] = u, vectors
-        fields = self.run(self.tangent_kernel(len(vectors)), states.reshape(*u.shape[:-1], -1), self._reals_at(values))
+        fields = self.run(
+            self.tangent_kernel(len(vectors)), states.reshape(*u.shape[:-1], -1), self._parameters_at(values)
+        )
         return fields.reshape(states.shape)[..., 1:, :]
 
     def jacobian(self, u: Floats, values: Floats | None = None) -> Floats:
@@ -306,7 +308,9 @@ class System(Chart):
         for term, first in zip(game.terms, self.binding.firsts[-len(game.terms) - 1 : -1].tolist(), strict=True):
             table = term.table
             if id(table) not in spreads:
-                spreads[id(table)] = np.ptp(self.reals[first : first + table.size].reshape(table.shape), axis=0).max()
+                spreads[id(table)] = np.ptp(
+                    self.parameters[first : first + table.size].reshape(table.shape), axis=0
+                ).max()
             totals[term.agent] += spreads[id(table)]
         return totals * self.gains
 
@@ -316,19 +320,19 @@ class System(Chart):
         return np.abs(floats(self._by_block(self.game, _gain, sp.S.One)))
 
     @property
-    def own_rates(self) -> Floats:
+    def block_rates(self) -> Floats:
         """The scale of each block's fastest change."""
         return self.drive + np.abs(self.memory_loss)
 
     @property
     def rate(self) -> float:
         """The scale of the fastest change, per unit of time."""
-        return float(self.own_rates.max()) or 1.0
+        return float(self.block_rates.max()) or 1.0
 
     def scales(self, values: Floats) -> tuple[Floats, Floats]:
-        """`memory_loss`, and roughly `own_rates`, at other values: [..., block]."""
+        """`memory_loss`, and roughly `block_rates`, at other values: [..., block]."""
         binding, drives = self._scaling
-        losses, gains = np.split(np.abs(binding.reals(values)), 2, axis=-1)
+        losses, gains = np.split(np.abs(binding.parameters(values)), 2, axis=-1)
         return losses, losses + gains * drives
 
     @cached_property
@@ -348,16 +352,16 @@ class System(Chart):
         widest = np.nan_to_num(np.maximum(np.abs(variables.low), np.abs(variables.high)), posinf=1.0)
         return magnitudes(sizes, np.where(sizes[0] > 0, sizes[0], widest))
 
-    def _reals_at(self, values: Floats | None) -> Floats:
-        return self.reals if values is None or not self._names else self.binding.reals(values)
+    def _parameters_at(self, values: Floats | None) -> Floats:
+        return self.parameters if values is None or not self._names else self.binding.parameters(values)
 
     @cached_property
     def _tangent_kernel(self) -> Kernel:
-        return general_kernel(self.game, self.reals, ())
+        return general_kernel(self.game, self.parameters, ())
 
     @cached_property
     def _varied_kernel(self) -> Kernel:
-        return general_kernel(self.game, self.reals, self.binding.moving)
+        return general_kernel(self.game, self.parameters, self.binding.moving)
 
     @cached_property
     def _scaling(self) -> tuple[Binding, Floats]:

@@ -106,15 +106,17 @@ class Window:
         system = self.family.system
         rates = Binding([self.family.rates], system.binding.names)
 
-        def reals(value: float, binding: Binding = system.binding) -> Floats:
-            return binding.reals(np.where(np.arange(len(self.centre)) == axis, value, self.centre))
+        def parameters(value: float, binding: Binding = system.binding) -> Floats:
+            return binding.parameters(np.where(np.arange(len(self.centre)) == axis, value, self.centre))
 
         def stops_a_rate(value: float) -> bool:
-            usual, here = (np.abs(reals(at, rates)) for at in (self.centre[axis], value))
+            usual, here = (np.abs(parameters(at, rates)) for at in (self.centre[axis], value))
             return bool(((usual > 0) & (here <= 1e-15 * usual)).any())
 
         beyond = {span.low: span.low - 1e-9 * span.width, span.high: span.high + 1e-9 * span.width}
-        poles = {end for end, outside in beyond.items() if stops_a_rate(end) or not np.isfinite(reals(outside)).all()}
-        if not span.low <= 0 <= span.high and (stops_a_rate(0) or not np.isfinite(reals(0)).all()):
+        poles = {
+            end for end, outside in beyond.items() if stops_a_rate(end) or not np.isfinite(parameters(outside)).all()
+        }
+        if not span.low <= 0 <= span.high and (stops_a_rate(0) or not np.isfinite(parameters(0)).all()):
             poles.add(0.0)
         return tuple(sorted(poles))

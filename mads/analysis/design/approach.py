@@ -34,13 +34,13 @@ def approach(model: Model, scorer: Scorer, values: Floats, found: Outcomes) -> A
     system, goal = scorer.faces.system, scorer.goal
     logs = even_states(model, _ORBITS, scorer.seed)
     scale = typical_time_scales(System(model.evaluated), logs).fast
-    starts, reals = system.coordinates(logs, values), system.binding.reals(values[None])
+    starts, parameters = system.coordinates(logs, values), system.binding.parameters(values[None])
     ends = appearances(system, system.coordinates(found.centre, values))
     comes_to_rest = bool(found.is_still.all())
     length = _SHORTEST if comes_to_rest else _WHILE_MOVING
     while True:
         times = np.unique(system.time.at_least(np.linspace(0, length * scale, _SAMPLES + 1)))
-        states = sampled_states(system, starts, times, TOLERANCE, scorer.threads, reals=reals)
+        states = sampled_states(system, starts, times, TOLERANCE, scorer.threads, parameters=parameters)
         series = goal.formulas(system.log_state(states), values)[..., goal.watched]
         nearest = distances(appearances(system, states[:, -1:]), ends).argmin(axis=1)
         with np.errstate(invalid="ignore"):

@@ -164,10 +164,12 @@ def _follow_all(
             face = OnFace(model.game, logs[first], variants.keeps_faces[first], partial(variants.system, row=first))
         else:
             face = OnFace(model.evaluated, logs[rows[0]])
-        for some, values, reals in variants.reals(face.system, rows) if variants else [(rows, None, None)]:
+        for some, values, numbers in variants.parameters(face.system, rows) if variants else [(rows, None, None)]:
             u = face.u(logs[some], values)
             for span in np.diff(stops(face.system, u[0], until), prepend=0):
-                u = end_states(face.system, u, span, tolerance, threads, partial(_share, advanced, span / until), reals)
+                u = end_states(
+                    face.system, u, span, tolerance, threads, partial(_share, advanced, span / until), numbers
+                )
             ends[some] = face.log_state(u)
     return ends
 

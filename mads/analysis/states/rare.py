@@ -1,7 +1,7 @@
 """Agents whose absent actions come back, but very slowly, as under rare mutation.
 
-Their coordinates are probabilities, which are known to an absolute accuracy only. Yet when a mutant takes over depends on
-the logarithm of how rare it was. So their orbits are followed in information space, where the inflow keeps them finite.
+Their coordinates are probabilities, which are known to an absolute accuracy only. Yet the time at which a mutant takes
+over depends on the logarithm of how rare it was. So their orbits are followed in information space.
 """
 
 from dataclasses import fields, replace
@@ -46,7 +46,7 @@ def with_rare_inflows_resolved(system: System) -> Game | None:
     logs[:, : game.actions] = np.where(is_absent, -np.inf, 0)
     u = np.nan_to_num(system.coordinates(logs), posinf=-np.log(float(_LEAST)))
     inflows = -system.field(u)[:, : game.actions]
-    is_rare = is_absent & is_suspect[: game.actions] & (inflows > 0) & (inflows < _RARE * system.own_rates[agents])
+    is_rare = is_absent & is_suspect[: game.actions] & (inflows > 0) & (inflows < _RARE * system.block_rates[agents])
     rare = {game.learners[agent] for agent in np.unique(agents[is_rare.any(axis=0)]).tolist()}
     if not rare:
         return None

@@ -50,22 +50,24 @@ class Lanes:
             return found
         face = OnFace(self.first.game, logs[inside[0]], system_on=lambda *_: system)
         vectors = {seed: random_vectors(system, 1, seed)[0] for seed in set(seeds)}
-        parts = self._variants.reals(system, inside) if self._variants else [(inside, None, system.reals[None])]
-        for cells, values, reals in parts:
+        parts = (
+            self._variants.parameters(system, inside) if self._variants else [(inside, None, system.parameters[None])]
+        )
+        for cells, values, parameters in parts:
             u, own = face.u(logs[cells], values), np.array([vectors[seeds[cell]] for cell in cells])
-            states, growth = leading_growth(system, u, own, times, tolerance, reals)
-            usable = np.isfinite(growth).all(axis=1) & ~self._is_at_rest(u, reals)
+            states, growth = leading_growth(system, u, own, times, tolerance, parameters)
+            usable = np.isfinite(growth).all(axis=1) & ~self._is_at_rest(u, parameters)
             face.log_state(states[usable, -1])  # refuses what a single orbit's end would
             for row in np.flatnonzero(usable):
                 history = History(system, times, states[row], growth[row, :, None], 0, tolerance)
                 found[cells[row]] = {"exponent": history.exponents.item(), "error": history.errors.item()}
         return found
 
-    def _is_at_rest(self, u: Floats, reals: Floats) -> np.ndarray:
+    def _is_at_rest(self, u: Floats, parameters: Floats) -> np.ndarray:
         """Rounding would carry an orbit off a fixed point."""
         system = self.system
         there, elsewhere = (
-            np.abs(system.centred(system.run(system.stepping_kernel, own, reals))).max(axis=1)
+            np.abs(system.centred(system.run(system.stepping_kernel, own, parameters))).max(axis=1)
             for own in (u, np.tile(system.sampled_states(1), (len(u), 1)))
         )
         return ~(there > _AT_REST * elsewhere)

@@ -1,7 +1,7 @@
 """How compiled code calls a model's equations.
 
 Functions are passed by address, as numba cannot cache a function that takes another jitted function. All take five
-pointers, of which the third is to integers. A field's are (state, reals, integers, work, out).
+pointers, of which the third is to integers. A field's are (state, parameters, integers, work, out).
 """
 
 from typing import Any, NamedTuple
@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from mads.common.runtime.jit import compiled
 from mads.models.game.game import Floats
 
-_REALS = types.CPointer(types.float64)
-SIGNATURE = types.void(_REALS, _REALS, types.CPointer(types.int64), _REALS, _REALS)
+_DOUBLES = types.CPointer(types.float64)
+SIGNATURE = types.void(_DOUBLES, _DOUBLES, types.CPointer(types.int64), _DOUBLES, _DOUBLES)
 
 # The work space begins with rows as long as the state. The changes of these four follow, from the row CHANGE on.
 U, X, LOG, REWARD, CHANGE = range(5)
@@ -30,7 +30,7 @@ CLOCK = 3
 
 class Kernel(NamedTuple):
     field: int
-    reals: Floats
+    parameters: Floats  # every number of the model that is read at run time: rates, constants and payoffs
     integers: NDArray[np.int64]
     blocks: NDArray[np.int64]  # [3, block]: its first entry, the one after its last, and its kind
     work: int  # the length of the work space, which starts out as zeros
@@ -58,17 +58,17 @@ def call(address: int, first: Floats, second: Floats, integers: NDArray[np.int64
 
 @compiled(inline="always")
 def field_at(kernel: Kernel, u: Floats, work: Floats, out: Floats) -> None:
-    call(kernel.field, u, kernel.reals, kernel.integers, work, out)
+    call(kernel.field, u, kernel.parameters, kernel.integers, work, out)
 
 
 @compiled(inline="always")
-def kernel_of_row(kernel: Kernel, reals: Floats, row: int) -> Kernel:
-    """`reals` has a row for each orbit, or one for all."""
-    return Kernel(kernel.field, reals[row % len(reals)], kernel.integers, kernel.blocks, kernel.work)
+def kernel_of_row(kernel: Kernel, parameters: Floats, row: int) -> Kernel:
+    """`parameters` has a row for each orbit, or one for all."""
+    return Kernel(kernel.field, parameters[row % len(parameters)], kernel.integers, kernel.blocks, kernel.work)
 
 
 @compiled
-def field_of_rows(kernel: Kernel, states: Floats, reals: Floats, out: Floats) -> None:
+def field_of_rows(kernel: Kernel, states: Floats, parameters: Floats, out: Floats) -> None:
     work = np.zeros(kernel.work)
     for row in range(len(states)):
-        field_at(kernel_of_row(kernel, reals, row), states[row], work, out[row])
+        field_at(kernel_of_row(kernel, parameters, row), states[row], work, out[row])

@@ -1,15 +1,15 @@
 """The field of a game of any size, and its tangents. It is compiled once, and holds no equation.
 
 It takes the state through each agent's chart, adds up the rewards, and calls each rule for the agents who follow it.
-A state may be followed by tangent vectors. The last few of those each have a change of the reals too, and these
-changes follow the reals. `integers` starts with a header, and goes on with these blocks:
+A state may be followed by tangent vectors. The last few of those each have a change of the parameters too, and these
+changes follow the parameters. `integers` starts with a header, and goes on with these blocks:
 
     offsets     one for each agent, and the total
     charts      for each agent, 1 if it is logarithmic
     tables      as `tables` describes
     uses        for each use of a distinct formula: the entry that it adds to, and the formula. An action's entry
                 gathers its reward, and a variable's gets its velocity
-    rates       for each rate that varies: its place among the reals, and the formula
+    rates       for each rate that varies: its place among the parameters, and the formula
     chain       for a Markov game: the address of the operation in `markov`, and its integers
     groups      for each rule: the addresses of its field and its tangent, and its members as `rules` describes
 """
@@ -50,13 +50,13 @@ from mads.rules import language
 from mads.rules.dynamics import Dynamics
 from mads.symbolic.derive.equations import block_sizes, memory_slices
 
-_VECTORS, _VARIED, _SIZE, _AGENTS, _VARIABLES, _REALS, _FIRST_ENTRY, _WORK, _HAS_LOGS = range(9)
+_VECTORS, _VARIED, _SIZE, _AGENTS, _VARIABLES, _PARAMETERS, _FIRST_ENTRY, _WORK, _HAS_LOGS = range(9)
 _FORMULAS, _VALUES, _SLOPES, _USES_AT, _RATES_AT, _CHAIN_AT, _GROUPS_AT, _LENGTH, _HEADER = range(9, 18)
 _KINDS = {Line: LINE, HalfLine: LOGARITHM, SteppedHalfLine: LOGARITHM, Segment: LOGARITHM, Clock: CLOCK}
 
 
-def general_kernel(game: Game, reals: Floats, moving: Sequence[int] | None = None) -> Kernel:
-    """With `moving`, which lists the reals that may change, it is ready for `with_vectors`."""
+def general_kernel(game: Game, parameters: Floats, moving: Sequence[int] | None = None) -> Kernel:
+    """With `moving`, which lists the parameters that may change, it is ready for `with_vectors`."""
     blocks = block_table(game)
     size, rates = int(blocks[1, -1]), sum(len(learner.rates) for learner in game.learners)
     groups = _groups(game, size, rates, moving)
@@ -85,19 +85,19 @@ def general_kernel(game: Game, reals: Floats, moving: Sequence[int] | None = Non
     ]
     has_logs = bool(distinct) or any(game.by_agent(lambda learner: learner.dynamics.fields[0].has(language.log_x)))
     # After the rows: the formulas' values, the rates and their changes as the rules read them, the chain's own space,
-    # and zeros for reals that do not change.
+    # and zeros for parameters that do not change.
     first_entry = rates + len(slots)
     work, chain = 2 * CHANGE * size + len(distinct) + 2 * first_entry, list[int]()
     if game.chain:
         from mads.compile.kernels import markov  # few games need it, and it takes time to load
 
-        chain, work = markov.integers(game, len(reals), size, work)
+        chain, work = markov.integers(game, len(parameters), size, work)
     work += first_entry
     ends = _HEADER + np.cumsum(list(map(len, (agents, uses, varying, chain, groups))))
-    header = [0, 0, size, game.agents, len(motions), len(reals), first_entry, work, has_logs]
+    header = [0, 0, size, game.agents, len(motions), len(parameters), first_entry, work, has_logs]
     header += [len(distinct), values, slopes, *ends]
     integers = np.array([*header, *agents, *uses, *varying, *chain, *groups], dtype=np.int64)
-    return Kernel(_callback().address, reals, integers, blocks, work)
+    return Kernel(_callback().address, parameters, integers, blocks, work)
 
 
 def block_table(game: Game) -> Integers:
@@ -122,7 +122,7 @@ def _groups(game: Game, size: int, rates: int, moving: Sequence[int] | None) -> 
 
 
 def with_vectors(kernel: Kernel, vectors: int, varied: int = 0) -> Kernel:
-    """For a state with this many tangent vectors, of which the last `varied` come with changes of the reals."""
+    """For a state with this many tangent vectors, of which the last `varied` come with changes of the parameters."""
     return kernel._replace(integers=np.concatenate([[vectors, varied], kernel.integers[2:]]))
 
 
@@ -132,20 +132,23 @@ def _callback() -> Any:
     return callback(_field, SIGNATURE)
 
 
-def _field(state_at: Any, reals_at: Any, integers_at: Any, work_at: Any, out_at: Any) -> None:
+def _field(state_at: Any, parameters_at: Any, integers_at: Any, work_at: Any, out_at: Any) -> None:
     integers = carray(integers_at, integers_at[_LENGTH])
     rows, plain = (1 + integers[_VECTORS], integers[_SIZE]), integers[_VECTORS] - integers[_VARIED]
     state, out, work = carray(state_at, rows), carray(out_at, rows), carray(work_at, integers[_WORK])
-    reals, unchanged = carray(reals_at, (1 + integers[_VARIED], integers[_REALS])), work[-integers[_FIRST_ENTRY] :]
-    fill_rewards(state[0], reals[0], integers, work)
-    rates = _with_varying(reals[0], integers, work, 0)
+    parameters, unchanged = (
+        carray(parameters_at, (1 + integers[_VARIED], integers[_PARAMETERS])),
+        work[-integers[_FIRST_ENTRY] :],
+    )
+    fill_rewards(state[0], parameters[0], integers, work)
+    rates = _with_varying(parameters[0], integers, work, 0)
     for row in range(len(state)):
-        changes = reals[row - plain] if row > plain else unchanged
+        changes = parameters[row - plain] if row > plain else unchanged
         if row:
-            _fill_changes(state[row], reals[0], changes, row > plain, integers, work)
+            _fill_changes(state[row], parameters[0], changes, row > plain, integers, work)
         if integers[_CHAIN_AT] < integers[_GROUPS_AT]:
             work[-1 - integers[_FIRST_ENTRY]] = (row > 0) + (row > plain)  # tells the operation what is asked
-            call(integers[integers[_CHAIN_AT]], reals[0], changes, integers[integers[_CHAIN_AT] + 1 :], work, work)
+            call(integers[integers[_CHAIN_AT]], parameters[0], changes, integers[integers[_CHAIN_AT] + 1 :], work, work)
         changes = _with_varying(changes, integers, work, 1)
         at = integers[_GROUPS_AT]
         while at < len(integers):
@@ -184,7 +187,7 @@ def row_of(work: Floats, row: int, size: int) -> Floats:
 
 
 @inner
-def fill_rewards(u: Floats, reals: Floats, integers: Integers, work: Floats) -> None:
+def fill_rewards(u: Floats, parameters: Floats, integers: Integers, work: Floats) -> None:
     """Leave the state, the probabilities, their logarithms and the rewards in the work space."""
     (offsets, charts, tables), size = _parts(integers), len(u)
     copy, x, logs, rewards = (
@@ -213,12 +216,14 @@ def fill_rewards(u: Floats, reals: Floats, integers: Integers, work: Floats) -> 
             shift = np.log(scale)
             for i in span(first, last):
                 logs[i] = logs[i] + shift if charts[agent] else np.log(max(x[i], SMALLEST_PROBABILITY))
-    add_tables(tables, offsets, reals[integers[_FIRST_ENTRY] :], x, x, np.bool_(False), rewards)
-    _add_formulas(integers[_VALUES], reals, reals, integers, work, rewards)
+    add_tables(tables, offsets, parameters[integers[_FIRST_ENTRY] :], x, x, np.bool_(False), rewards)
+    _add_formulas(integers[_VALUES], parameters, parameters, integers, work, rewards)
 
 
 @inner
-def _fill_changes(du: Floats, reals: Floats, changes: Floats, varied: bool, integers: Integers, work: Floats) -> None:
+def _fill_changes(
+    du: Floats, parameters: Floats, changes: Floats, varied: bool, integers: Integers, work: Floats
+) -> None:
     """The changes of the same four rows, along one tangent vector."""
     (offsets, charts, tables), size, entry = _parts(integers), len(du), integers[_FIRST_ENTRY]
     x, copy, dx = row_of(work, X, size), row_of(work, CHANGE + U, size), row_of(work, CHANGE + X, size)
@@ -235,16 +240,18 @@ def _fill_changes(du: Floats, reals: Floats, changes: Floats, varied: bool, inte
         for i in span(first, last):
             rise = mean - (du[i] - du[leader])
             dx[i], logs[i] = (x[i] * rise, rise) if charts[agent] else (rise, rise / max(x[i], SMALLEST_PROBABILITY))
-    add_tables(tables, offsets, reals[entry:], x, dx, np.bool_(True), rewards)
+    add_tables(tables, offsets, parameters[entry:], x, dx, np.bool_(True), rewards)
     if varied:
         add_tables(tables, offsets, changes[entry:], x, x, np.bool_(False), rewards)
-    _add_formulas(integers[_SLOPES], reals, changes, integers, work, rewards)
+    _add_formulas(integers[_SLOPES], parameters, changes, integers, work, rewards)
 
 
 @compiled(inline="always")
-def _add_formulas(address: int, reals: Floats, changes: Floats, integers: Integers, work: Floats, out: Floats) -> None:
+def _add_formulas(
+    address: int, parameters: Floats, changes: Floats, integers: Integers, work: Floats, out: Floats
+) -> None:
     if integers[_FORMULAS]:
         values = work[2 * CHANGE * len(out) :]
-        call(address, reals, changes, integers, work, values)
+        call(address, parameters, changes, integers, work, values)
         for use in range(integers[_USES_AT], integers[_RATES_AT], 2):
             out[integers[use]] += values[integers[use + 1]]

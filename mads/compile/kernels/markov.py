@@ -2,7 +2,7 @@
 
 It is `MarkovChain.values` and `MarkovChain.rewards` on arrays, and works in place on the driver's rows of rewards. The
 integers are a header and then the blocks' offsets. The last number of its work space says what is asked: 0 for the
-rewards, 1 for their changes along a vector, and 2 if the reals change too.
+rewards, 1 for their changes along a vector, and 2 if the parameters change too.
 """
 
 from functools import cache
@@ -16,14 +16,14 @@ from mads.compile.kernels.calling import CHANGE, REWARD, SIGNATURE, X
 from mads.compile.kernels.tables import Integers
 from mads.models.game.game import Floats, Game
 
-_PLAYERS, _STATES, _SIZE, _FIRST_REAL, _REALS, _FIRST_WORK, _HEADER = range(7)
+_PLAYERS, _STATES, _SIZE, _FIRST_PARAMETER, _PARAMETERS, _FIRST_WORK, _HEADER = range(7)
 
 
-def integers(game: Game, reals: int, size: int, work: int) -> tuple[list[int], int]:
+def integers(game: Game, parameters: int, size: int, work: int) -> tuple[list[int], int]:
     """The operation's address and integers, and the length of a work space that has its own after the first `work`."""
     assert game.chain
-    players, states, first = game.chain.players, game.chain.states, reals - sum(map(np.size, game.chain.tables))
-    header = [players, states, size, first - players, reals, work]
+    players, states, first = game.chain.players, game.chain.states, parameters - sum(map(np.size, game.chain.tables))
+    header = [players, states, size, first - players, parameters, work]
     space = size + players * states * (states + 2) + 1
     return [_callback().address, *header, *game.offsets[: game.chain.blocks + 1]], work + space
 
@@ -33,18 +33,20 @@ def _callback() -> Any:
     return callback(_long_run, SIGNATURE)
 
 
-def _long_run(reals_at: Any, changes_at: Any, integers_at: Any, work_at: Any, _out: Any) -> None:
+def _long_run(parameters_at: Any, changes_at: Any, integers_at: Any, work_at: Any, _out: Any) -> None:
     players, states, size = integers_at[_PLAYERS], integers_at[_STATES], integers_at[_SIZE]
     offsets, first = carray(integers_at, _HEADER + players * states + 1)[_HEADER:], integers_at[_FIRST_WORK]
     work = carray(work_at, first + size + players * states * (states + 2) + 1)
     rows, stage = work[: 2 * CHANGE * size].reshape(2 * CHANGE, size), work[first : first + size]
     # For each player: the factors of I - g P, and then V and its change.
     spaces, asked = work[first + size : -1].reshape(players, states + 2, states), work[-1]
-    reals = carray(reals_at, integers_at[_REALS])[integers_at[_FIRST_REAL] :]
-    changes = carray(changes_at, integers_at[_REALS])[integers_at[_FIRST_REAL] :] if asked == 2 else reals[:0]
+    parameters = carray(parameters_at, integers_at[_PARAMETERS])[integers_at[_FIRST_PARAMETER] :]
+    changes = (
+        carray(changes_at, integers_at[_PARAMETERS])[integers_at[_FIRST_PARAMETER] :] if asked == 2 else parameters[:0]
+    )
     x, dx, out = rows[X], rows[CHANGE + X], rows[CHANGE + REWARD if asked else REWARD]
     for player in range(players):
-        space, discount = spaces[player], reals[player]
+        space, discount = spaces[player], parameters[player]
         values, unknown = space[states], space[states + 1 if asked else states]
         firsts = offsets[player * states : (player + 1) * states + 1]
         for i in range(firsts[0], firsts[-1]):
@@ -52,20 +54,20 @@ def _long_run(reals_at: Any, changes_at: Any, integers_at: Any, work_at: Any, _o
                 stage[i] = out[i]
             out[i] *= 1 - discount
         if asked:  # first the change of the rewards at fixed V
-            _add_future(reals[players:], offsets, player, x, dx, True, values, discount, out)
+            _add_future(parameters[players:], offsets, player, x, dx, True, values, discount, out)
             if asked == 2:
                 _add_future(changes[players:], offsets, player, x, x, False, values, discount, out)
-                _add_future(reals[players:], offsets, player, x, x, False, values, changes[player], out)
+                _add_future(parameters[players:], offsets, player, x, x, False, values, changes[player], out)
                 for i in range(firsts[0], firsts[-1]):
                     out[i] -= changes[player] * stage[i]
         else:
-            _factorise(reals[players:], offsets, x, discount, space[:states])
+            _factorise(parameters[players:], offsets, x, discount, space[:states])
         for state in range(states):
             unknown[state] = 0.0
             for i in range(firsts[state], firsts[state + 1]):
                 unknown[state] += x[i] * out[i] + (dx[i] * rows[REWARD, i] if asked else 0.0)
         _solve(space[:states], unknown)
-        _add_future(reals[players:], offsets, player, x, x, False, unknown, discount, out)
+        _add_future(parameters[players:], offsets, player, x, x, False, unknown, discount, out)
 
 
 @compiled(inline="always")

@@ -1,8 +1,8 @@
 """From sympy to numba: a rule's derived field, or its tangent, as a loop over agents with any numbers of actions.
 
-The function's arguments are (reals, their changes, members, work, out). `members` has their count and the length of a
-row of the work space, and then for each agent: its first entry, its size, where its rates start among the reals, and
-how far after its entries its last rewards stand.
+The function's arguments are (parameters, their changes, members, work, out). `members` has their count and the length
+of a row of the work space, and then for each agent: its first entry, its size, where its rates start among the
+parameters, and how far after its entries its last rewards stand.
 """
 
 import hashlib
@@ -29,7 +29,7 @@ from numba import cfunc
 from mads.compile.kernels.calling import SIGNATURE
 
 @cfunc(SIGNATURE, cache=True, error_model="numpy")
-def rule(reals, changes, members, work, out):
+def rule(parameters, changes, members, work, out):
     size = members[1]
     for member in range(members[0]):
         first, n = members[2 + 4*member], members[3 + 4*member]
@@ -61,10 +61,10 @@ class _Loops:
         for symbol, (row, index) in _ROWS.items():
             names |= {symbol: f"work[{row}*size + {index}]", change_of(symbol): f"work[{CHANGE + row}*size + {index}]"}
         entry = f"rates + {len(dynamics.rates)} + (j - first)*n + i - first"
-        names |= {language.mutation: f"reals[{entry}]", change_of(language.mutation): f"changes[{entry}]"}
+        names |= {language.mutation: f"parameters[{entry}]", change_of(language.mutation): f"changes[{entry}]"}
         for k, rate in enumerate(dynamics.rates):
             names |= {rate: f"rate{k}", change_of(rate): f"changes[rates + {k}]"}
-            self._write(0, f"rate{k} = reals[rates + {k}]")
+            self._write(0, f"rate{k} = parameters[rates + {k}]")
         self._printer = CodePrinter(names)
 
     def source(self, fields: tuple[sp.Expr, ...]) -> str:

@@ -25,20 +25,20 @@ def formulas_address(
     size: int,
     moving: frozenset[int] | None,
 ) -> int:
-    """A function (reals, their changes, unused, work, out) that reads the rows of the driver's work space.
+    """A function (parameters, their changes, unused, work, out) that reads the rows of the driver's work space.
 
-    It gives the formulas' values or, with `moving`, their changes when the state and these reals change. The rows have
-    `size` entries, and those of the variables follow the first `actions`.
+    It gives the formulas' values or, with `moving`, their changes when the state and these parameters change. The rows
+    have `size` entries, and those of the variables follow the first `actions`.
     """
 
-    def record(reals: Memory, changes: Memory, _: Memory, work: Memory, out: Memory) -> None:
+    def record(parameters: Memory, changes: Memory, _: Memory, work: Memory, out: Memory) -> None:
         program, coordinates = Program(), [information(actions + number) for number in range(len(motions))]
         named = add_variables(program, motions, coordinates, {name: slot(index) for name, index in slots})
         outputs = program.add_formulas(formulas, named)
         in_work = {symbol: U * size + entry for entry, symbol in enumerate(coordinates, actions)}
         for entry in range(actions):
             in_work |= {probability(entry): X * size + entry, logarithm_of(probability(entry)): LOG * size + entry}
-        places = {slot(index): (reals, index) for _, index in slots} | {
+        places = {slot(index): (parameters, index) for _, index in slots} | {
             name: (work, at) for name, at in in_work.items()
         }
         if moving is not None:
@@ -61,7 +61,7 @@ def formulas_address(
 def field_address(shape: Shape) -> int:
     """A kernel's field, without a loop."""
 
-    def record(state: Memory, reals: Memory, _integers: Memory, _work: Memory, out: Memory) -> None:
+    def record(state: Memory, parameters: Memory, _integers: Memory, _work: Memory, out: Memory) -> None:
         of_agents = (size * len(dynamics.fields) for size, dynamics in zip(shape.sizes, shape.dynamics, strict=True))
         inputs = {information(entry): state[entry] for entry in range(sum(of_agents) + len(shape.motions))}
         program = Program()
@@ -73,7 +73,7 @@ def field_address(shape: Shape) -> int:
                 inputs |= {probability(entry): chance, logarithm_of(probability(entry)): log}
 
         def read(symbol: sp.Symbol) -> Value:
-            return inputs[symbol] if symbol in inputs else reals[slot_index(symbol)]
+            return inputs[symbol] if symbol in inputs else parameters[slot_index(symbol)]
 
         _store(out, program.run(outputs, read, doubles(out.builder)))
 

@@ -4,7 +4,7 @@ Arrays are made of rows with an entry for each SIMD lane. Lanes hold separate or
 
     state       the rows -w; then a single orbit's tangent vectors, as [coordinate, vector]. Orbits in lanes can have
                 one vector each, and then a row that counts how often it has been halved to stay near length 1
-    numbers     1/(absolute tolerance), 1/(relative tolerance), the pace of time, and the kernel's reals
+    numbers     1/(absolute tolerance), 1/(relative tolerance), the pace of time, and the kernel's parameters
     clock       each orbit's time, and the end, which a step never passes
     series      receives the coefficients of w for a single orbit without vectors, as [order, coordinate]
 """

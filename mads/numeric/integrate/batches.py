@@ -28,11 +28,11 @@ def end_states(
     tolerance: float,
     threads: int | None = None,
     advanced: Callable[[float], None] = lambda _: None,
-    reals: Floats | None = None,
+    parameters: Floats | None = None,
 ) -> Floats:
     """u after `durations`, one for all or one for each. The other arguments are those of `sampled_states`."""
     times = np.broadcast_to(durations, len(starts))[:, None]
-    return sampled_states(system, starts, times, tolerance, threads, advanced, reals)[:, 0]
+    return sampled_states(system, starts, times, tolerance, threads, advanced, parameters)[:, 0]
 
 
 def sampled_states(
@@ -42,35 +42,40 @@ def sampled_states(
     tolerance: float,
     threads: int | None = None,
     advanced: Callable[[float], None] = lambda _: None,
-    reals: Floats | None = None,
+    parameters: Floats | None = None,
 ) -> Floats:
     """u [start, sample, N] at the ascending `times` [sample] or [start, sample], from the interior `starts` [start, N].
 
     `advanced` hears, from any thread, how many more orbits are done, with fractions. The default number of threads is
-    numba's: all cores, or $NUMBA_NUM_THREADS. `reals` gives each orbit its own row of the kernel's numbers.
+    numba's: all cores, or $NUMBA_NUM_THREADS. `parameters` gives each orbit its own row of the kernel's numbers.
     """
     starts, threads = system.centred(starts), threads or numba.config.NUMBA_NUM_THREADS
-    rows = _rows(system, starts, times if system.dimension else 0 * times, reals)
+    rows = _rows(system, starts, times if system.dimension else 0 * times, parameters)
     if not taylor.applies(system):
         _Batch(system, general_stepper(system, tolerance), tolerance, advanced).run(rows, threads)
         return rows.out
     _Batch(system, taylor.TaylorLanes(system, tolerance), tolerance, advanced, may_fail=True).run(rows, threads)
     broken = np.flatnonzero(np.isnan(rows.clocks))
     if len(broken):
-        again = _rows(system, starts[broken], rows.times[broken], reals if reals is None else rows.part(broken).reals)
+        again = _rows(
+            system,
+            starts[broken],
+            rows.times[broken],
+            parameters if parameters is None else rows.part(broken).parameters,
+        )
         _Batch(system, general_stepper(system, tolerance), tolerance, lambda _: None).run(again, threads)
         rows.out[broken] = again.out
     return rows.out
 
 
 def leading_growth(
-    system: System, starts: Floats, vectors: Floats, times: Floats, tolerance: float, reals: Floats
+    system: System, starts: Floats, vectors: Floats, times: Floats, tolerance: float, parameters: Floats
 ) -> tuple[Floats, Floats]:
     """`sampled_states` on one thread, and the logarithm of the stretch of a unit vector on each orbit [start, sample].
 
     The Taylor method must apply. An orbit that it does not suit, such as a stiff one, gets NaN.
     """
-    rows = _rows(system, np.hstack([system.centred(starts), vectors, np.zeros((len(starts), 1))]), times, reals)
+    rows = _rows(system, np.hstack([system.centred(starts), vectors, np.zeros((len(starts), 1))]), times, parameters)
     stepper = taylor.TaylorLanes(system, tolerance, has_vector=True)
     _Batch(system, stepper, tolerance, lambda _: None, may_fail=True).run(rows, 1)
     with np.errstate(all="ignore"):
@@ -78,19 +83,19 @@ def leading_growth(
     return rows.out[..., : system.size], np.where(np.isnan(rows.clocks)[:, None], np.nan, growth)
 
 
-def _rows(system: System, states: Floats, times: Floats, reals: Floats | None) -> Rows:
+def _rows(system: System, states: Floats, times: Floats, parameters: Floats | None) -> Rows:
     times = np.array(np.broadcast_to(times, (len(states), np.shape(times)[-1])), float, order="C")
     out = np.where((times <= 0)[..., None], states[:, None], 0.0)
-    steps = np.full(len(states), 0.1) / (system.rate if reals is None else _rates(system, reals))
-    reals = np.ascontiguousarray(system.reals[None] if reals is None else reals)
-    return Rows(states.copy(), np.zeros(len(states)), steps, reals, times, (times <= 0).sum(axis=1), out)
+    steps = np.full(len(states), 0.1) / (system.rate if parameters is None else _rates(system, parameters))
+    parameters = np.ascontiguousarray(system.parameters[None] if parameters is None else parameters)
+    return Rows(states.copy(), np.zeros(len(states)), steps, parameters, times, (times <= 0).sum(axis=1), out)
 
 
-def _rates(system: System, reals: Floats) -> Floats:
+def _rates(system: System, parameters: Floats) -> Floats:
     """For each row, the size of the field at one state. A rough rate is enough, as the methods adapt."""
     probe = system.sampled_states(1)[0]
     with np.errstate(invalid="ignore"):
-        fields = system.centred(system.run(system.stepping_kernel, np.tile(probe, (len(reals), 1)), reals))
+        fields = system.centred(system.run(system.stepping_kernel, np.tile(probe, (len(parameters), 1)), parameters))
     return np.clip(np.nan_to_num(np.abs(fields).max(axis=1), nan=1), _STILL, 1e200)
 
 
@@ -150,13 +155,15 @@ class _Batch:
     def _relieve(self, rows: Rows, steps: Floats) -> None:
         system, budget, spans = self._system, self._stepper.budget, rows.times[:, -1] - rows.clocks
         u = rows.states[:, : system.size]
-        for row in np.flatnonzero(Stiffness(system, self._tolerance).suspects(u, rows.reals, steps, spans, budget)):
+        for row in np.flatnonzero(
+            Stiffness(system, self._tolerance).suspects(u, rows.parameters, steps, spans, budget)
+        ):
             if rows.states.shape[1] > system.size:
                 rows.clocks[row], rows.filled[row] = np.nan, rows.times.shape[1]
                 continue
-            rest, reals = slice(rows.filled[row], None), rows.reals[row % len(rows.reals)]
+            rest, parameters = slice(rows.filled[row], None), rows.parameters[row % len(rows.parameters)]
             run = Run(rows.states[row], rows.times[row, rest], rows.out[row, rest], self._heed_stop, rows.clocks[row])
-            Stiffness(system, self._tolerance, reals).relieve(run, steps[row], budget)
+            Stiffness(system, self._tolerance, parameters).relieve(run, steps[row], budget)
             rows.clocks[row], rows.filled[row] = run.time, rows.filled[row] + run.filled
 
     def _heed_stop(self, _: float) -> None:

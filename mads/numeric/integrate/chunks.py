@@ -17,7 +17,7 @@ _TRIAL_CHUNKS, _MOST_CHUNKS = 8, 1e7  # about a week
 
 
 def steps_per_chunk(system: System) -> int:
-    return 1 + _WORK_PER_CHUNK // (len(system.reals) + 10 * system.size)
+    return 1 + _WORK_PER_CHUNK // (len(system.parameters) + 10 * system.size)
 
 
 class Stepper(Protocol):
@@ -37,18 +37,18 @@ class Stepper(Protocol):
 
 
 class Rows(NamedTuple):
-    """Many orbits. Each array has a row for each, but one row of `reals` can serve all."""
+    """Many orbits. Each array has a row for each, but one row of `parameters` can serve all."""
 
     states: Floats
     clocks: Floats  # the time reached, or NaN after a breakdown
     steps: Floats  # the scale of time, which a method may use for its next step
-    reals: Floats
+    parameters: Floats
     times: Floats  # [orbit, sample]
     filled: NDArray[np.int64]
     out: Floats  # [orbit, sample, entry]
 
     def part(self, rows: slice | NDArray[np.intp]) -> "Rows":
-        return Rows(*(array if array is self.reals and len(array) == 1 else array[rows] for array in self))  # type: ignore[arg-type]
+        return Rows(*(array if array is self.parameters and len(array) == 1 else array[rows] for array in self))  # type: ignore[arg-type]
 
 
 class RowStepper(Protocol):

@@ -151,7 +151,11 @@ def _advance_rows(kernel: Kernel, rows: Rows, tolerance: float, budget: int) -> 
     no_bounds = np.empty((2, 0))
     for row, first in enumerate(rows.filled):
         if first < rows.times.shape[1]:
-            of_row, times, out = kernel_of_row(kernel, rows.reals, row), rows.times[row, first:], rows.out[row, first:]
+            of_row, times, out = (
+                kernel_of_row(kernel, rows.parameters, row),
+                rows.times[row, first:],
+                rows.out[row, first:],
+            )
             time, step, filled = advance(
                 of_row, rows.states[row], rows.clocks[row], rows.steps[row], times, out, tolerance, budget, no_bounds
             )

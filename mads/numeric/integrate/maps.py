@@ -20,7 +20,7 @@ class Iteration:
 
     def advance(self, state: Floats, time: float, times: Floats, out: Floats, steps: int) -> tuple[float, int]:
         clocks, filled = np.array([time]), np.zeros(1, np.int64)
-        rows = Rows(state[None], clocks, clocks, self._kernel.reals[None], times[None], filled, out[None])
+        rows = Rows(state[None], clocks, clocks, self._kernel.parameters[None], times[None], filled, out[None])
         self.advance_rows(rows, steps)
         return clocks.item(), filled.item()
 
@@ -34,7 +34,7 @@ def _iterate(kernel: Kernel, rows: Rows, budget: int, bounds: Floats) -> None:
     for row, filled in enumerate(rows.filled):
         u, of_row, times, time = (
             rows.states[row],
-            kernel_of_row(kernel, rows.reals, row),
+            kernel_of_row(kernel, rows.parameters, row),
             rows.times[row],
             rows.clocks[row],
         )

@@ -43,7 +43,7 @@ def stops(system: System, u: Floats, end: float) -> Floats:
 
 def _function(course: sp.Expr, time: sp.Symbol, now: float) -> Callable[[Floats], Floats]:
     binding = Binding([[course]], [time])
-    return lambda elapsed: binding.reals((now + elapsed)[:, None])[:, 0]
+    return lambda elapsed: binding.parameters((now + elapsed)[:, None])[:, 0]
 
 
 def _turns(course: Callable[[Floats], Floats], looks: Floats) -> Floats:

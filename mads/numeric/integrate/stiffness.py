@@ -40,15 +40,15 @@ class Trail(NamedTuple):
 
 
 class Stiffness:
-    """The test for stiffness, and the stepper for it. `reals` replace the system's own."""
+    """The test for stiffness, and the stepper for it. `parameters` replace the system's own."""
 
     name = RADAU
     _length = 1.0  # of tangent vectors
 
-    def __init__(self, system: System, tolerance: float, reals: Floats | None = None) -> None:
+    def __init__(self, system: System, tolerance: float, parameters: Floats | None = None) -> None:
         self.system, self.tolerance = system, max(tolerance, _FINEST)
         self.is_dense = system.dimension <= MAX_DENSE_DIMENSION
-        self._reals = system.reals if reals is None else reals
+        self._parameters = system.parameters if parameters is None else parameters
         self._step, self._covered = 0.0, 0.0
 
     @cached_property
@@ -57,7 +57,7 @@ class Stiffness:
         cubes = self.system.dimension**3 * self.is_dense
         return 1 + int(1 / (12 / steps_per_chunk(self.system) + cubes / 1e7))
 
-    def suspects(self, u: Floats, reals: Floats, steps: Floats, spans: Floats, budget: int) -> NDArray[np.bool_]:
+    def suspects(self, u: Floats, parameters: Floats, steps: Floats, spans: Floats, budget: int) -> NDArray[np.bool_]:
         """Which orbits have far to go, in `steps` that are much shorter than their paths call for.
 
         `spans` are the times that remain, and `budget` is the explicit method's.
@@ -67,15 +67,15 @@ class Stiffness:
         if system.discrete or not far.any():
             return np.zeros(len(u), bool)
         with np.errstate(all="ignore"):
-            move = steps[:, None] * system.run(system.stepping_kernel, u, reals)
-            bend = steps[:, None] * system.run(system.stepping_kernel, u + move, reals) - move
+            move = steps[:, None] * system.run(system.stepping_kernel, u, parameters)
+            bend = steps[:, None] * system.run(system.stepping_kernel, u + move, parameters) - move
             move, bend, size = (np.abs(system.centred(vector)).max(axis=1) for vector in (move, bend, u))
             return far & (bend < _STRAIGHT * move + 1e3 * (self.tolerance + 1e-16 * size))
 
     def relieve(self, run: Run, step: float, budget: int) -> bool:
         """Take over from explicit steps of this length, if that pays and while it does. Returns whether it did."""
         u, span = run.state[None, : self.system.size], np.array([run.end - run.time])
-        if not self.suspects(u, self._reals, np.array([step]), span, budget)[0]:
+        if not self.suspects(u, self._parameters, np.array([step]), span, budget)[0]:
             return False
         rates, price = step * self._eigenvalues(u)[0], budget / self.budget
         if not (np.abs(rates).max() > _FELT and rates[0].real * price < 1):
@@ -114,8 +114,8 @@ class Stiffness:
         free, held, _ = system.frame(u)
         firsts = system.size * np.arange(1 + len(growth))[:, None]
         kernel = system.tangent_kernel(len(growth)) if len(growth) else system.stepping_kernel
-        kernel = kernel._replace(reals=self._reals)
-        linear = system.tangent_kernel(len(free))._replace(reals=self._reals) if self.is_dense else kernel
+        kernel = kernel._replace(parameters=self._parameters)
+        linear = system.tangent_kernel(len(free))._replace(parameters=self._parameters) if self.is_dense else kernel
         probe = self._probes(u[None], free).ravel() if self.is_dense else np.empty(0)
         is_relative = (kernel.blocks[2, system.owner[free]] == LINE) & (firsts == 0)
         unknowns = (firsts + free).ravel(), np.where(held < 0, held, firsts + held).ravel(), is_relative.ravel()
@@ -135,7 +135,7 @@ class Stiffness:
         frame = system.tangent_frame(states[0])
         free = frame.entries
         probes = self._probes(states, free)
-        images = system.run(system.tangent_kernel(len(free)), probes.reshape(len(states), -1), self._reals)
+        images = system.run(system.tangent_kernel(len(free)), probes.reshape(len(states), -1), self._parameters)
         images, values = images.reshape(probes.shape)[:, 1:], np.full((len(states), len(free)), np.nan, complex)
         finite = np.isfinite(images).all(axis=(1, 2))
         values[finite] = np.linalg.eigvals(frame(images[finite]))
@@ -148,9 +148,9 @@ class Stiffness:
 
     @cached_property
     def _decay(self) -> Floats:
-        """The memory loss of each entry, for these reals. It is all that a shift of a whole simplex changes."""
+        """The memory loss of each entry, for these parameters. It is all that a shift of a whole simplex changes."""
         u = self.system.sampled_states(1)
         shift = np.ones(self.system.size)
         shift[self.system.variable_entries] = 0
-        low, high = self.system.run(self.system.stepping_kernel, np.vstack([u, u + shift]), self._reals)
+        low, high = self.system.run(self.system.stepping_kernel, np.vstack([u, u + shift]), self._parameters)
         return low - high

@@ -120,7 +120,7 @@ class StochasticLearners:
             axes += [(agent, agent in (term.agent, *term.against[:k])) for k, agent in enumerate(term.against)]
             heads.append((term.agent, first - firsts[0], len(axes)))
         described = (np.array(listed, dtype=np.int64).reshape(-1, width) for listed, width in ((heads, 3), (axes, 2)))
-        return _Tables(self.unweighted.reals[firsts[0] :], *described)
+        return _Tables(self.unweighted.parameters[firsts[0] :], *described)
 
 
 @compiled(inline="always")
@@ -154,7 +154,7 @@ def _play(
     actions, paid = np.empty(agents, np.int64), np.empty(agents)
     for played in range(count):
         if played == 0 or waiting == 0:
-            fill_rewards(u, kernel.reals, kernel.integers, work)
+            fill_rewards(u, kernel.parameters, kernel.integers, work)
         for agent in range(agents):
             actions[agent] = _draw(x, firsts[agent], ends[agent], generator.random())
             paid[agent] = formulas[firsts[agent] + actions[agent]]

@@ -81,24 +81,24 @@ class Variants:
         game, free = self.game.restrict(face), {symbol(name): self.at(row).values[name] for name in self._values}
         return System(game, free, ends_around(game, values))
 
-    def reals(self, system: System, rows: Rows) -> Iterator[tuple[Rows, Floats, Floats]]:
-        """Some of the rows at a time, with their values [row, parameter] and the system's reals [row, number]."""
+    def parameters(self, system: System, rows: Rows) -> Iterator[tuple[Rows, Floats, Floats]]:
+        """Some of the rows at a time, with their values [row, parameter] and the system's parameters [row, number]."""
         binding, sizes = system.binding, np.diff(system.binding.firsts)
         # An entry may vanish, so its error is judged beside the largest of its table. A rate stands alone.
         rates = binding.firsts[system.game.agents]
         firsts = np.union1d(np.arange(rates), binding.firsts[:-1][sizes > 0])
         for some, rounded in self._in_turns(rows, len(binding.places)):
             values = np.column_stack([column[some] for column in self._values.values()])
-            reals = binding.reals(values)
+            parameters = binding.parameters(values)
             errors = np.zeros((len(some), len(binding.entries)))
             for number, entry in enumerate(binding.entries):
                 errors[:, number] = rounded(entry).error if entry.free_symbols else 0
             worst = np.maximum.reduceat(errors[:, binding.places], firsts, axis=1)
-            scale = np.maximum.reduceat(abs(reals), firsts, axis=1)
+            scale = np.maximum.reduceat(abs(parameters), firsts, axis=1)
             rounded.doubt_unless((worst <= ACCURACY * scale).all(axis=1))
             for k in np.flatnonzero(rounded.doubtful):
-                reals[k] = binding.exactly(self.at(some[k]).substitutions)
-            yield some, values, reals
+                parameters[k] = binding.exactly(self.at(some[k]).substitutions)
+            yield some, values, parameters
 
     def _doubtful(self, rows: Rows) -> Rows:
         """Those of the rows that a model might refuse, or in which a map might forget everything."""

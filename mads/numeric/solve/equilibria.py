@@ -92,8 +92,8 @@ class Equilibria(Curve):
                 return self.residuals(ys) + shifts, operators
             states, system = self._directions.repeat(len(ys), axis=0), self.system
             states[:, 0] = self.coordinates(ys)
-            reals = system.reals_with_slopes(self.values(ys)) if self.varied else system.reals
-            rows = system.run(self._kernel, states.reshape(len(ys), -1), reals).reshape(states.shape)
+            parameters = system.parameters_with_slopes(self.values(ys)) if self.varied else system.parameters
+            rows = system.run(self._kernel, states.reshape(len(ys), -1), parameters).reshape(states.shape)
             rows = chart.centred(rows[..., self.used]) / sizes
             rows[:, 1 : count + 1] -= self._same_block * weights[:, :, None]
             return rows[:, 0] + shifts, rows[:, 1:].swapaxes(1, 2)
@@ -104,7 +104,7 @@ class Equilibria(Curve):
         return self.chart.centred(field) / self._row_sizes(ys)
 
     def term_sizes(self, values: Floats) -> Floats:
-        sizes = self.system.scales(values)[1] if self.varied else self.system.own_rates
+        sizes = self.system.scales(values)[1] if self.varied else self.system.block_rates
         return np.where(sizes > 0, sizes, 1.0)
 
     def approach(self, ys: Floats, changes: Floats) -> Floats:

@@ -24,17 +24,17 @@ _IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+)\.js";\n', re.MULTILINE)
 
 def model_code(game: Game, parameters: Sequence[sp.Symbol], limits: Sequence[Limit]) -> str:
     """What the scripts import from `model.js`, apart from the data. `parameters` are still symbols in the game."""
-    reals, u, program = list(chain.from_iterable(kernel_numbers(game))), information_symbols(game), Program()
+    numbers, u, program = list(chain.from_iterable(kernel_numbers(game))), information_symbols(game), Program()
     # A variable comes in as its value, and goes out as its growth. The page puts in the factors of its ends.
     growing = replace(game, variables=tuple(variable._replace(ends=()) for variable in game.variables))
     outputs = Shape.of(growing)._replace(parameters=tuple(formula_parameters(game))).add_field(program, u)
-    inputs = {entry: f"u[{index}]" for index, entry in enumerate(u)} | {slot(k): f"p[{k}]" for k in range(len(reals))}
+    inputs = {entry: f"u[{index}]" for index, entry in enumerate(u)} | {slot(k): f"p[{k}]" for k in range(len(numbers))}
     for index, probability in enumerate(game.state_symbols[: game.actions]):
         inputs |= {probability: f"x[{index}]", logarithm_of(probability): f"logx[{index}]"}
     # A memory loss that depends on the state is taken to be positive.
     losses = game.by_agent(lambda learner: sp.nan if depends_on_state(learner.memory_loss) else learner.memory_loss)
     printer = JavaScriptPrinter({name: f"parameters[{number}]" for number, name in enumerate(parameters)})
-    bound = {"reals": reals, "losses": losses, "limited": [limit.value for limit in limits]}
+    bound = {"numbers": numbers, "losses": losses, "limited": [limit.value for limit in limits]}
     entries = "".join(f"    {name}: {printer.listed(values)},\n" for name, values in bound.items())
     ends = ([substituted(end, game.constants) for end in variable.ends] for variable in game.variables)
     entries += f"    ends: [{', '.join(map(printer.listed, ends))}],\n"

@@ -76,7 +76,9 @@ def test_derivatives_match_differences_in_the_state_the_payoffs_the_risk_and_the
     u, values = np.random.default_rng(0).normal(size=8), np.array([float(model.values[name]) for name in names])
     in_u = [(system.field(u + step * e) - system.field(u - step * e)) / (2 * step) for e in np.eye(8)]
     assert system.jacobian(u) == pytest.approx(np.transpose(in_u), abs=1e-7)
-    slopes = system.run(system.tangent_kernel(0, True), np.append(u, np.zeros(24)), system.reals_with_slopes(values))
+    slopes = system.run(
+        system.tangent_kernel(0, True), np.append(u, np.zeros(24)), system.parameters_with_slopes(values)
+    )
     in_values = [
         (system.field(u, values + step * e) - system.field(u, values - step * e)) / (2 * step) for e in np.eye(3)
     ]

@@ -87,7 +87,7 @@ def test_derivatives_include_the_rates_that_vary():
     differences = [(system.field(u + step * e) - system.field(u - step * e)) / (2 * step) for e in np.eye(3)]
     assert system.jacobian(u) == pytest.approx(np.transpose(differences), abs=1e-7)
     slope = system.run(
-        system.tangent_kernel(0, varied=True), np.append(u, np.zeros(3)), system.reals_with_slopes(values)
+        system.tangent_kernel(0, varied=True), np.append(u, np.zeros(3)), system.parameters_with_slopes(values)
     )
     assert slope[3:] == pytest.approx((system.field(u, values + step) - system.field(u, values - step)) / (2 * step))
 

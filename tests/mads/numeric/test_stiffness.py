@@ -61,13 +61,13 @@ def test_a_large_model_takes_its_memory_loss_implicitly(monkeypatch):
 def test_each_orbit_of_an_ensemble_chooses_its_own_method():
     rates = np.array([1, 1e7, 1e3, 1e5, 0.1, 1e7])
     systems = list(map(quick_opponent, rates))
-    starts, reals = np.random.default_rng(0).normal(size=(6, 6)), np.array([own.reals for own in systems])
+    starts, parameters = np.random.default_rng(0).normal(size=(6, 6)), np.array([own.parameters for own in systems])
     with methods_used() as used:
-        found = sampled_states(systems[0], starts, TIMES, 1e-10, 2, reals=reals)
+        found = sampled_states(systems[0], starts, TIMES, 1e-10, 2, parameters=parameters)
     assert RADAU in used
     for row, own in enumerate(systems):
         assert own.centred(found[row]) == pytest.approx(orbit(own, starts[row], TIMES, 1e-11), abs=1e-8)
-        alone = sampled_states(systems[0], starts[[row]], TIMES, 1e-10, 1, reals=reals[[row]])
+        alone = sampled_states(systems[0], starts[[row]], TIMES, 1e-10, 1, parameters=parameters[[row]])
         assert np.array_equal(alone[0], found[row])
 
 

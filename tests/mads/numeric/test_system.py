@@ -40,7 +40,9 @@ def test_straight_line_code_matches_the_loops(name, spread):
     system = system_of(MODELS[name])
     states = spread * np.array([random_state(system, seed) for seed in range(20)])
     assert system.stepping_kernel.field != system.kernel.field
-    assert system.run(system.stepping_kernel, states, system.reals) == pytest.approx(system.field(states), 1e-13, 1e-13)
+    assert system.run(system.stepping_kernel, states, system.parameters) == pytest.approx(
+        system.field(states), 1e-13, 1e-13
+    )
 
 
 def test_games_of_one_shape_share_their_code_but_not_their_numbers():
@@ -48,7 +50,7 @@ def test_games_of_one_shape_share_their_code_but_not_their_numbers():
         first, second = (system_of(model) for model in pair)
         u = random_state(first)
         assert first.stepping_kernel.field == second.stepping_kernel.field
-        assert second.field(u) == pytest.approx(first.run(first.stepping_kernel, u, second.reals))
+        assert second.field(u) == pytest.approx(first.run(first.stepping_kernel, u, second.parameters))
         assert second.field(u) != pytest.approx(first.field(u))
 
 

@@ -86,7 +86,9 @@ def random_game(size, time, **parameters):
 def test_matrix_products_give_the_tangents_of_the_rule(time):
     system = system_of(random_game(20, time, alpha=0.1, beta=0.7))
     state, kernel = 3 * np.random.default_rng(0).normal(size=6 * system.size), dense.tangent_kernel(system, 5)
-    found, expected = (system.run(own, state, own.reals).reshape(6, -1) for own in (kernel, system.tangent_kernel(5)))
+    found, expected = (
+        system.run(own, state, own.parameters).reshape(6, -1) for own in (kernel, system.tangent_kernel(5))
+    )
     assert dense.applies(system, 5)
     assert system.centred(found) == pytest.approx(system.centred(expected), abs=1e-13)
 

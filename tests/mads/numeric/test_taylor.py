@@ -165,7 +165,7 @@ def test_every_kind_of_smooth_model_takes_the_taylor_method(name, settings, monk
 
 
 def test_tanh_is_right_to_rounding():
-    def record(given, _reals, _integers, _work, out):
+    def record(given, _parameters, _integers, _work, out):
         out[0] = given[0].tanh()
 
     points = np.concatenate([np.geomspace(1e-300, 1e3, 999), -np.linspace(0, 25, 999), [np.inf, np.nan]])[:, None]

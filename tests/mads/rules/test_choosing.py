@@ -69,7 +69,7 @@ def test_agents_of_one_game_follow_their_own_rules_and_rates():
         assert point.eigenvalues.sum().real == pytest.approx(-1.5)
 
 
-def test_the_command_line_reaches_rules_time_and_own_rates(command):
+def test_the_command_line_reaches_rules_time_and_block_rates(command):
     shown = command(
         "mads", "show", "stag-hunt", "--rule", "ewa", "--time", "discrete", "--set", "delta_Y=0", "--json"
     ).json

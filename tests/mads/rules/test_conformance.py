@@ -106,7 +106,7 @@ def test_derivatives_in_the_state_and_the_parameters_match_differences(model):
     system = System(model.with_parameters(**dict.fromkeys(names)).partly_evaluated, model.substitutions)
     u, values = system.sampled_states(1)[0], np.array([RATES.get(name, 0.5) for name in names])
     state = np.concatenate([u, np.eye(len(u)).ravel(), np.zeros(len(u) * len(names))])
-    derived = system.run(system.tangent_kernel(len(u), varied=True), state, system.reals_with_slopes(values))
+    derived = system.run(system.tangent_kernel(len(u), varied=True), state, system.parameters_with_slopes(values))
     nudges = 1e-6 * np.eye(len(u) + len(names))
     ahead, behind = (system.field(u + h[:, : len(u)], values + h[:, len(u) :]) for h in (nudges, -nudges))
     assert derived[len(u) :] == pytest.approx(((ahead - behind) / 2e-6).ravel(), abs=1e-8)

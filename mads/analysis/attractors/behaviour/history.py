@@ -122,6 +122,6 @@ def _rates_at_a_fixed_point(system: System, start: Floats) -> Floats | None:
         return np.empty(0)
     if len(start) > _MOST_EIGENVALUES or system.rule_has_kinks:
         return None
-    if (np.abs(system.centred(system.field(start))) > _ROUNDING * system.own_rates[system.owner]).any():
+    if (np.abs(system.centred(system.field(start))) > _ROUNDING * system.block_rates[system.owner]).any():
         return None
     return -np.sort(-system.growth(np.linalg.eigvals(system.tangent_jacobian(start))))

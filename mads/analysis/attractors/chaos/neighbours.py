@@ -38,7 +38,7 @@ def _growth_from(history: History, starts: Floats, seed: int) -> Floats:
     system, tolerance, times = history.system, history.tolerance, history.times[[history.first, -1]]
     if taylor.applies(system, 1):
         vectors = np.tile(random_vectors(system, 1, seed), (len(starts), 1))
-        return leading_growth(system, starts, vectors, times, tolerance, system.reals[None])[1]
+        return leading_growth(system, starts, vectors, times, tolerance, system.parameters[None])[1]
     affordable = _SECONDS_ONE_BY_ONE / (cost(system, history.scales.fast, 1) * times[-1])
     some = starts[: int(min(_NEIGHBOURS_ONE_BY_ONE, affordable))]
     return np.reshape([stretching(system, start, 1, times, tolerance, seed).growth for start in some], (-1, 2))

@@ -45,7 +45,7 @@ def run_stage(
     if system.time.step:
         spacing = _prime_strides(spacing)
     times = spacing[:, None] * np.arange(1.0, samples + 1)
-    states = sampled_states(system, u, times, TOLERANCE, threads, reals=system.binding.reals(values))
+    states = sampled_states(system, u, times, TOLERANCE, threads, parameters=system.binding.parameters(values))
     logs = system.log_state(states)
     looks = appearances(system, states, logs)
     extents = np.ptp(looks, axis=1).max(axis=1)

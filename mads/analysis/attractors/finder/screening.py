@@ -121,7 +121,7 @@ class _Run:
     def settle(self, effort: Effort) -> Labels:
         """Follow all starts for a while. For each that still moves, give the start that stands for it; else -1."""
         system, patience = self.system, self._patience(effort)
-        reals = system.binding.reals(self.values)
+        parameters = system.binding.parameters(self.values)
         looks, time = np.zeros((*self.labels.shape, system.game.size)), 0.0
         while True:
             going = (self.labels == NONE) & (time < patience)[:, None]
@@ -129,7 +129,7 @@ class _Run:
                 return representatives(looks, self.labels == NONE, effort.probes, _PROBE_SPACING)
             owner, stage = np.nonzero(going)[0], max(time, _FIRST_STAGE)
             spans = system.time.at_least(stage * self.time_scales[owner])
-            ends = end_states(system, self.u[going], spans, TOLERANCE, self.threads, reals=reals[owner])
+            ends = end_states(system, self.u[going], spans, TOLERANCE, self.threads, parameters=parameters[owner])
             self.u[going], looks[going] = ends, appearances(system, ends)
             is_guess = representatives(looks, going, _GUESSES, _GUESS_SPACING) == np.arange(going.shape[1])
             self.points.seek(np.nonzero(is_guess)[0], self.u[is_guess])

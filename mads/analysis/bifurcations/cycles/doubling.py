@@ -39,7 +39,9 @@ class PeriodicOrbits(Loops):
         u, values = self.starts(y), self.values(y)
         misses, in_knots = self.closure(y, self._stepped(u, values), self._derivatives(y))
         states = np.hstack([u, np.zeros_like(u)])  # with a tangent vector for the parameter alone
-        changes = self.system.run(self.system.tangent_kernel(0, True), states, self.system.reals_with_slopes(values))
+        changes = self.system.run(
+            self.system.tangent_kernel(0, True), states, self.system.parameters_with_slopes(values)
+        )
         in_value = self.reduced(changes[:, u.shape[1] :])
         return misses, np.column_stack([in_knots, in_value.ravel()])
 

@@ -55,9 +55,9 @@ class Cycles(Loops):
 
     def linearise(self, y: Floats) -> tuple[Floats, Floats]:
         values, duration = self.values(y), self.period(y) / SEGMENTS
-        system, scales, reals = self.system, self.values(self.scale(y)), self.system.reals_with_slopes(values)
-        reals[len(system.reals) :] *= _SHRINK * np.repeat(scales, len(system.reals))
-        kernel = system.tangent_kernel(self.dimension, varied=True)._replace(reals=reals)
+        system, scales, parameters = self.system, self.values(self.scale(y)), self.system.parameters_with_slopes(values)
+        parameters[len(system.parameters) :] *= _SHRINK * np.repeat(scales, len(system.parameters))
+        kernel = system.tangent_kernel(self.dimension, varied=True)._replace(parameters=parameters)
         vectors = np.vstack([_SHRINK * np.eye(system.size)[self.others], np.zeros((self.varied, system.size))])
         runs = [_stretch(kernel, np.append(u, vectors), np.array([duration])) for u in self.starts(y)]
         rows = np.reshape(runs, (SEGMENTS, -1, system.size))
@@ -100,7 +100,7 @@ class Cycles(Loops):
         return "period" if growth > LONGEST_PERIOD else super().ending(y)
 
     def _kernel(self, y: Floats) -> Kernel:
-        return self.system.kernel._replace(reals=self.system.binding.reals(self.values(y)))
+        return self.system.kernel._replace(parameters=self.system.binding.parameters(self.values(y)))
 
 
 def _stretch(kernel: Kernel, state: Floats, times: Floats) -> Floats:

@@ -46,7 +46,7 @@ class _Homotopy(Curve):
 
     def __init__(self, target: Equilibria) -> None:
         self.target, system = target, target.system
-        self._gains = (system.own_rates / system.memory_loss)[target.chart.owner]
+        self._gains = (system.block_rates / system.memory_loss)[target.chart.owner]
         super().__init__([Span("share", 0, 1, poles=(-1 / self._gains.max(),))])
 
     def linearise(self, y: Floats) -> tuple[Floats, Any]:

@@ -4,7 +4,7 @@ It serves rules whose derived form is a logit response, under which u changes by
 constant. That is linear, so the change along a vector needs only those of softmax and of the tables.
 
 `integers` has a header, the offsets, the agent and the opponent of each table, and the integers of the field's own
-kernel. `reals` has that kernel's, each agent's loss, and each table transposed and times -gain.
+kernel. `parameters` has that kernel's, each agent's loss, and each table transposed and times -gain.
 """
 
 from functools import cache
@@ -20,7 +20,7 @@ from mads.compile.kernels.tables import span
 from mads.models.game.game import Floats
 from mads.numeric.system import System
 
-_VECTORS, _SIZE, _AGENTS, _TABLES, _FIELD, _LOSSES_AT, _REALS, _PRODUCTS_AT, _LENGTH, _HEADER = range(10)
+_VECTORS, _SIZE, _AGENTS, _TABLES, _FIELD, _LOSSES_AT, _PARAMETERS, _PRODUCTS_AT, _LENGTH, _HEADER = range(10)
 _FEWEST_VECTORS, _FEWEST_ENTRIES = 2, 200  # of a table, on average
 
 
@@ -41,13 +41,21 @@ def tangent_kernel(system: System, vectors: int) -> Kernel:
     for term, first in zip(game.terms, system.binding.firsts[-len(game.terms) - 1 : -1], strict=True):
         if term.against:
             pairs += term.agent, *term.against
-            table = system.reals[first : first + term.table.size].reshape(term.table.shape)
+            table = system.parameters[first : first + term.table.size].reshape(term.table.shape)
             matrices.append(-gains[term.agent] * table.T.ravel())
-    reals = np.concatenate([system.reals, system.memory_loss, *matrices])
+    parameters = np.concatenate([system.parameters, system.memory_loss, *matrices])
     length = _HEADER + len(game.offsets) + len(pairs) + len(field.integers)
-    header = [vectors, system.size, len(game.sizes), len(matrices), field.field, len(system.reals), len(reals)]
+    header = [
+        vectors,
+        system.size,
+        len(game.sizes),
+        len(matrices),
+        field.field,
+        len(system.parameters),
+        len(parameters),
+    ]
     integers = np.concatenate([header, [field.work, length], game.offsets, pairs, field.integers]).astype(np.int64)
-    return Kernel(_callback().address, reals, integers, field.blocks, field.work + 2 * vectors * system.size)
+    return Kernel(_callback().address, parameters, integers, field.blocks, field.work + 2 * vectors * system.size)
 
 
 @cache
@@ -55,16 +63,16 @@ def _callback() -> Any:
     return callback(_field, SIGNATURE)
 
 
-def _field(state_at: Any, reals_at: Any, integers_at: Any, work_at: Any, out_at: Any) -> None:
+def _field(state_at: Any, parameters_at: Any, integers_at: Any, work_at: Any, out_at: Any) -> None:
     integers = carray(integers_at, integers_at[_LENGTH])
     vectors, size, agents, first = integers[_VECTORS], integers[_SIZE], integers[_AGENTS], integers[_PRODUCTS_AT]
     state, out = carray(state_at, (1 + vectors, size)), carray(out_at, (1 + vectors, size))
-    reals, work = carray(reals_at, integers[_REALS]), carray(work_at, first + 2 * vectors * size)
+    parameters, work = carray(parameters_at, integers[_PARAMETERS]), carray(work_at, first + 2 * vectors * size)
     offsets, pairs = integers[_HEADER:], integers[_HEADER + agents + 1 :]
-    call(integers[_FIELD], state[0], reals, pairs[2 * integers[_TABLES] :], work, out[0])
+    call(integers[_FIELD], state[0], parameters, pairs[2 * integers[_TABLES] :], work, out[0])
     entry = integers[_LOSSES_AT] + agents
     for agent in range(agents):
-        low, high, loss = offsets[agent], offsets[agent + 1], reals[entry - agents + agent]
+        low, high, loss = offsets[agent], offsets[agent + 1], parameters[entry - agents + agent]
         x, changes = work[X * size + low : X * size + high], work[first + vectors * low :]
         _begin(x, loss, state, low, changes, out)
     for table in range(integers[_TABLES]):
@@ -72,7 +80,7 @@ def _field(state_at: Any, reals_at: Any, integers_at: Any, work_at: Any, out_at:
         begin, end = offsets[pairs[2 * table + 1]], offsets[pairs[2 * table + 1] + 1]
         changes = work[first + vectors * begin : first + vectors * end].reshape(vectors, end - begin)
         product = work[first + vectors * size : first + vectors * (size + high - low)].reshape(vectors, high - low)
-        matrix = reals[entry : entry + (end - begin) * (high - low)].reshape(end - begin, high - low)
+        matrix = parameters[entry : entry + (end - begin) * (high - low)].reshape(end - begin, high - low)
         np.dot(changes, matrix, product)
         _add(product, low, out)
         entry += matrix.size

@@ -72,13 +72,13 @@ class _Series:
         self._precisions = 1 / np.repeat([tolerance, min(1e-3, 1e3 * tolerance)], agents)
 
     def _numbers(self) -> Floats:
-        system, reals = self._system, self._system.reals
+        system, parameters = self._system, self._system.parameters
         if self._agents > 1:
             owners = [*range(self._agents), *(term.agent for term in system.game.terms)]
-            reals = self._interleaved(
-                reals[np.argsort(np.repeat(owners, np.diff(system.binding.firsts)), kind="stable")]
+            parameters = self._interleaved(
+                parameters[np.argsort(np.repeat(owners, np.diff(system.binding.firsts)), kind="stable")]
             )
-        return np.concatenate([self._precisions, [1 / self._speed] * self._agents, reals])
+        return np.concatenate([self._precisions, [1 / self._speed] * self._agents, parameters])
 
     def _interleaved(self, by_agent: np.ndarray) -> np.ndarray:
         return by_agent.reshape(self._agents, -1).T.ravel()
@@ -125,8 +125,8 @@ class TaylorLanes(_Series):
     def advance_rows(self, rows: Rows, steps: int) -> None:
         rows.states[:, self._frame.entries] = self._frame(rows.states)
         rows.states[:, self._lasts] = 0
-        numbers = np.empty((len(rows.reals), 3 + rows.reals.shape[1]))
-        numbers[:, :2], numbers[:, 3:] = self._precisions, rows.reals
+        numbers = np.empty((len(rows.parameters), 3 + rows.parameters.shape[1]))
+        numbers[:, :2], numbers[:, 3:] = self._precisions, rows.parameters
         numbers[:, 2] = 2.0 ** np.round(np.log2(10 * rows.steps[: len(numbers)]))
         lanes = _aligned(len(self._places) + numbers.shape[1] + 3, self._width)
         advance_lanes(self._address, rows, numbers, self._places, lanes, np.full((2, self._width), -1), steps)

@@ -49,7 +49,7 @@ export function leaderOf(u, { first, size }) {
 export class System {
   /** With the values of a `start`, variables get logarithms for its orbit. Without, their ends are ordinary states. */
   constructor(parameters, start) {
-    const { reals, losses, limited, ends } = bind(parameters);
+    const { numbers, losses, limited, ends } = bind(parameters);
     this.parameters = [...parameters];
     // A map can jump over an end.
     const near = (block) => (model.discrete ? undefined : start?.[block.first]);
@@ -59,12 +59,12 @@ export class System {
       ends: ends[k],
       coordinate: new Coordinate(block.unit, ends[k], near(block)),
     }));
-    this.reals = Float64Array.from(reals);
+    this.numbers = Float64Array.from(numbers);
     this.losses = losses;
     this.allBlocks = [...model.blocks, ...model.memories];
     this.size = this.allBlocks.reduce((sum, block) => sum + block.size, 0);
     [this.finite, this.x, this.logx] = indices(3).map(() => new Float64Array(this.size));
-    this.fault = this.reals.every(Number.isFinite)
+    this.fault = this.numbers.every(Number.isFinite)
       ? model.limits.find(({ low, high }, k) => !(low <= limited[k] && limited[k] <= high))?.text
       : "A payoff or a rate is not a real number.";
     this.rate = 1 / model.timeScale;
@@ -73,7 +73,7 @@ export class System {
   /** du/dt, or the change of u in one step of a map. */
   field(u, out = new Float64Array(this.size)) {
     this.#observe(u);
-    printedField(this.finite, this.x, this.logx, this.reals, out);
+    printedField(this.finite, this.x, this.logx, this.numbers, out);
     for (const { entry, coordinate } of this.variables) out[entry] = coordinate.velocity(out[entry], this.x[entry]);
     return out;
   }

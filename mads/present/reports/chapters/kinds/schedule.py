@@ -26,7 +26,7 @@ def write(study: Study) -> Chapter | None:
     if not model.depends_on_time or model.densities:
         return None
     orbit, (frozen, name, course) = study.orbit, schedule_of(model)
-    values = Binding([[course.xreplace(model.substitutions)]], [symbol(CLOCK)]).reals(orbit.times[:, None])[:, 0]
+    values = Binding([[course.xreplace(model.substitutions)]], [symbol(CLOCK)]).parameters(orbit.times[:, None])[:, 0]
     low, high = (float(f"{end:.6g}") for end in (values.min(), values.max()))
     if not (np.isfinite(values).all() and low < high):
         return None
