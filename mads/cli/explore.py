@@ -48,6 +48,8 @@ def explore(
         words = [typed["source"]]
         for name in ("second", "second_rows", "rule", "time"):
             words += [f"--{name.replace('_', '-')}", typed[name]] if typed[name] else []
+        for name in ("learning", "assume"):
+            words += [word for value in typed[name] or () for word in (f"--{name}", value)]
         result = page.explore(
             options.load(source, settings),
             vary=varied,

@@ -10,6 +10,7 @@ from scipy.special import wrightomega
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.equilibria.search import fixed_points
 from mads.analysis.orbits.simulation import simulate
+from mads.analysis.states.starts import log_start
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
@@ -21,12 +22,13 @@ from mads.models.kinds.tasks import servers
 from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model
 from mads.numeric.system import System
+from mads.numeric.timescale import round_time, time_scale
 from mads.rules.rule import DEFAULT
 
 if TYPE_CHECKING:
     import pandas
 
-_SETTLING = 20_000  # in units of the fastest time scale
+_SETTLING = 10_000  # in units of the orbit's time scale
 _MAX_STEPS = 20_000
 
 
@@ -87,7 +89,11 @@ def service(model: ModelLike, *, points: FixedPoints | None = None, seed: int = 
     if points and len(points) == 1 and points[0].stability == "stable":
         state, method = points[0].state.flat, "At the fixed point"
     else:
-        until = _MAX_STEPS if model.game.discrete else _SETTLING / system.rate
+        until = (
+            _MAX_STEPS
+            if model.game.discrete
+            else round_time(_SETTLING * time_scale(system, system.coordinates(log_start(model, seed))))
+        )
         state = simulate(model, until, seed=seed).state.flat[500:].mean(axis=0)
         method = f"On average from t = {until / 2:.3g} to {until:.3g}"
     achieved = [

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Literal
 
 import numpy as np
@@ -21,6 +22,7 @@ from mads.common.tables.outline import outline
 from mads.common.tables.sheets import Row, Sheet
 
 Shape = Literal["any", "square", "records"]
+_THREE_DIGITS = re.compile(r"\d{3}([.,]\d*)?")
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ def labelled_table(sheet: Sheet, shape: Shape = "any") -> LabelledTable:
             f"{source}, line {top.line}: the header names {len(header)} columns, but the rows hold {width} numbers. "
             "Give each column one name."
         )
+    if shape != "records":
+        _refuse_cut_numbers(rows, source)
     refuse_summaries(row_labels, source)
     refuse_summaries(header, source)
     return LabelledTable(sheet.numbers(rows), tuple(row.line for row in rows), row_labels, header)
@@ -165,6 +169,17 @@ def is_hollow(cells: Sequence[Sequence[str]]) -> bool:
     return all(
         len(row) == len(cells) and re.fullmatch(r"[-+0.,]*(e[-+0]*)?", row[k].lower()) for k, row in enumerate(cells)
     )
+
+
+def _refuse_cut_numbers(rows: list[Row], source: str) -> None:
+    """Without quotes, 1,000 and 1 000 fall into two cells. A leading zero shows it."""
+    for row in rows:
+        for before, cell in pairwise(row.cells):
+            if cell[:1] == "0" and _THREE_DIGITS.fullmatch(cell) and re.fullmatch(r"[+-]?[1-9]\d{0,2}", before):
+                raise InputError(
+                    f"{source}, line {row.line}: {before} and {cell} look like one number with a thousands separator. "
+                    "Save the table without those, and without leading zeros."
+                )
 
 
 def _rectangle(source: str, rows: list[Row]) -> list[Row]:

@@ -1,5 +1,6 @@
 """Find the one table of numbers in a sheet, among titles, comments and footnotes."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -8,6 +9,8 @@ from typing import NamedTuple
 from mads.common.errors import InputError
 from mads.common.tables.cells import counts_up, is_number
 from mads.common.tables.sheets import Row, Sheet
+
+_WITH_UNIT = re.compile(r"[-+(]?[$€£¥]? ?\d[\d,. ]*[%$€£¥)]?")
 
 
 class Outline(NamedTuple):
@@ -20,6 +23,8 @@ class Outline(NamedTuple):
 def outline(sheet: Sheet) -> Outline:
     data = [row for row in sheet.rows if any(map(is_number, row.cells))]
     if not data:
+        for row in sheet.rows:
+            sheet.numbers([Row(row.line, tuple(filter(_WITH_UNIT.fullmatch, row.cells)))])  # which refuses them
         raise InputError(f"{sheet.source} holds no numbers: it is empty, or all text. Save the table as CSV.")
     width = Counter(len(row.cells) for row in reversed(data)).most_common(1)[0][0]
     first = next(row for row in data if not _is_caption(row, width))

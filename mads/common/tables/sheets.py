@@ -116,7 +116,13 @@ def _refuse_numbers_in_one_cell(rows: list[Row], source: str) -> None:
     """Such a cell would pass for a label."""
     for row in rows:
         for cell in row.cells:
-            if " " in cell and len(row.cells) > 1 and all(map(is_number, cell.split())):
+            if (
+                " " in cell
+                and ", " not in cell
+                and " ," not in cell
+                and len(row.cells) > 1
+                and all(map(is_number, cell.split()))
+            ):
                 raise InputError(
                     f"{source}, line {row.line}: {cell[:40]!r} could be one number or several. Put a tab between all "
                     "numbers or give each its own cell, and use no thousands separators."

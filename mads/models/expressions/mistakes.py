@@ -39,7 +39,10 @@ _MISTAKES = (
 _SLIPS = (
     (rf"{_NUMBER},\d{{3}}\b", "Write numbers without thousands separators, and decimals with a point."),
     (rf"{_NUMBER}[ '’]\d{{3}}\b", "Write numbers without thousands separators."),
-    (rf"({_NUMBER}) *([^\W\d]\w*|\()", r"Write a product with *, as \1*\2."),
+    (r"\b(and|or|not|if|else|in)\b ", r"The word \1 is not read. A comparison is 1 or 0, so multiply or add them."),
+    (rf"({_NUMBER}) *([^\W\d]\w*)", r"Write a product with *, as \1*\2."),
+    (rf"({_NUMBER}) *\(", r"Write a product with *, as \1*(a + b)."),
+    (r"([-+*/^])\s*\Z", r"It ends in \1. Complete it, or leave that out."),
     (rf"({_NAME}) +({_NAME}|{_NUMBER})", r"Write a product with *, as \1*\2. A name has no spaces."),
     (r"\) *[\w(]", "Write a product with *, as (a + b)*(c + d)."),
     (rf"{_NUMBER},\d", "Write decimals with a point."),

@@ -17,7 +17,7 @@ from mads.models.builders.labelled import Matrix, as_matrix
 from mads.models.expressions.exact_tables import TableLike, exact_table
 from mads.models.formats.outcome_tables import read_outcomes
 from mads.models.formats.pairs import Pairs, read_pairs
-from mads.models.formats.textbook import without_captions
+from mads.models.formats.textbook import cut_outside_brackets, without_captions
 from mads.models.spec.model import Model
 from mads.models.spec.settings import split_statements
 
@@ -142,7 +142,7 @@ def _typed(text: str, source: str) -> Matrix | Pairs:
             f"{source}: '{grouped[0]}' could be one payoff or two. Write numbers with decimal points and without "
             "thousands separators."
         )
-    cells = [[cell.strip() for cell in row.split("," if "," in row else None)] for row in rows]
+    cells = [cut_outside_brackets(row, ",") if "," in row else row.split() for row in rows]
     for cell in (cell for row in cells for cell in row if re.search(r"[\w)] +[-+−–][\w.(]", cell)):
         raise InputError(
             f"{source}: '{cell}' could be one payoff or two. Put commas between all payoffs, write a sum as 4 - 1, "

@@ -73,8 +73,9 @@ def read_outcomes(sheet: Sheet) -> OutcomeTable | None:
     columns = [set(column) for column in zip(*profiles, strict=False)]
     if not body or max(map(len, columns)) == len(body) or prod(map(len, columns)) > 2 * len(body):
         return None
-    names, order = _agents_in(header, count, sizes[0] > 1, sheet.source)
-    if order is None and any(is_number(action) for column in columns for action in column):
+    may_be_matrix = any(is_number(action) for column in columns for action in column)
+    names, order = _agents_in(header, count, sizes[0] > 1, may_be_matrix, sheet.source)
+    if order is None and may_be_matrix:
         return None  # only the header could tell this from a matrix
     for row in body:
         if len(items[row.line]) != width or "" in items[row.line][count - 1 :]:
@@ -110,7 +111,7 @@ def _filled_down(profiles: list[list[str]]) -> list[list[str]]:
 
 
 def _agents_in(
-    header: Row | None, count: int, actions_share_a_cell: bool, source: str
+    header: Row | None, count: int, actions_share_a_cell: bool, may_be_matrix: bool, source: str
 ) -> tuple[tuple[str, ...] | None, list[int] | None]:
     """The agents' names, and each one's column among the payoffs if both halves of the header name them."""
     if header is None:
@@ -122,10 +123,23 @@ def _agents_in(
     acting, paid = headings[:count], headings[count:]
     if len(headings) != 2 * count or not all(acting) or len(set(acting)) < count:
         return None, None
-    order = order_of(paid, acting)
-    if order is None and any(name in acting and acting.index(name) != k for k, name in enumerate(paid)):
+    order = order_of(paid, acting) or _columns_naming(acting, paid)
+    only_count = all(re.sub(r"\D", "", heading) == str(k) or not heading for k, heading in enumerate(paid, 1))
+    if order is None and not only_count and not may_be_matrix:
         raise InputError(
-            f"{source}, line {header.line}: the payoffs' headings do not match the agents {', '.join(acting)}. "
-            f"Call them 'payoff {acting[0]}' and so on."
+            f"{source}, line {header.line}: the payoffs' headings do not say which of the agents {', '.join(acting)} "
+            f"gets each. Call them 'payoff {acting[0]}' and so on."
         )
     return tuple(acting), order
+
+
+def _columns_naming(agents: list[str], headings: list[str]) -> list[int] | None:
+    """For each agent the one heading that has its name as a word, or else at its beginning or at its end."""
+    for pattern in (r"(?<![^\W_]){}(?![^\W_])", r"^{}", r"{}$"):
+        found = [
+            [k for k, heading in enumerate(headings) if re.search(pattern.format(re.escape(agent)), heading, re.I)]
+            for agent in agents
+        ]
+        if sorted(found) == [[k] for k in range(len(agents))]:
+            return [column for (column,) in found]
+    return None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from mads.common.errors import InputError, excerpt
 from mads.common.floats import read_number
 from mads.common.tables import labelled_table
-from mads.common.tables.cells import MINUS_SIGNS, PLAIN_NUMBER, is_number, names_index, respell
+from mads.common.tables.cells import MINUS_SIGNS, PLAIN_NUMBER, Labels, is_number, names_index, respell
 from mads.common.tables.layout import LabelledTable
 from mads.common.tables.sheets import Row, Sheet
 from mads.models.builders.labelled import Matrix
@@ -54,8 +54,8 @@ def read_pairs(sheet: Sheet) -> Pairs | None:
         Matrix(
             exact_table([[pair[agent] for pair in row] for row in pairs], 2, sheet.source),
             sheet.source,
-            table.row_labels,
-            table.column_labels,
+            _labels(table.row_labels, cells),
+            _labels(table.column_labels, cells),
         )
         for agent in (0, 1)
     )
@@ -108,6 +108,14 @@ def _pairs_in(table: LabelledTable, cells: list[str], source: str) -> list[list[
                 )
             pairs[-1].append([_payoff(item, place) for item in items])
     return pairs
+
+
+def _labels(labels: Labels, cells: list[str]) -> Labels:
+    """A label such as (1, 2) has a stand-in too."""
+    if labels is None:
+        return None
+    indices = map(textbook.index_of, labels)
+    return tuple(label if index is None else cells[index] for label, index in zip(labels, indices, strict=True))
 
 
 def _payoff(item: str, place: str) -> Any:

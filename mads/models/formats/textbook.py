@@ -54,13 +54,13 @@ def items_in(cell: str) -> list[str]:
     text = cell.replace("，", ",").replace("（", "(").replace("）", ")")
     for inner in (text[1:-1], text) if BRACKETED.fullmatch(text) else (text,):
         for separator in ";,":
-            items = _cut_outside_brackets(inner, separator)
+            items = cut_outside_brackets(inner, separator)
             if len(items) > 1:
                 return items
     return [cell]
 
 
-def _cut_outside_brackets(text: str, separator: str) -> list[str]:
+def cut_outside_brackets(text: str, separator: str) -> list[str]:
     if separator not in text:
         return [text]
     cuts, depth = [-1], 0
