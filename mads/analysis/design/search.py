@@ -17,8 +17,8 @@ from mads.analysis.design.refinement import refine
 from mads.analysis.design.result import Design, Slice
 from mads.analysis.design.scoring import Scorer
 from mads.analysis.design.verdict import Verdict, verdict_on
-from mads.analysis.orbits.simulation import checked_count
 from mads.analysis.states.starts import seeded
+from mads.common.arguments import check_count
 from mads.common.errors import ComputationError, InputError
 from mads.common.frozen import FrozenMapping
 from mads.common.runtime import progress
@@ -72,8 +72,8 @@ def design(
     """
     if not 1 <= count_of(vary) <= MAX_PARAMETERS:
         raise InputError(f'A design varies 1 to {MAX_PARAMETERS} parameters, as {{"toll": (0, 2)}}, not {len(vary)}.')
-    starts, budget, generator = checked_count("starts", starts, MAX_STARTS), Budget(time_limit), seeded(seed)
-    threads = threads if threads is None else checked_count("threads", threads, 4096)
+    starts, budget, generator = check_count("starts", starts, MAX_STARTS), Budget(time_limit), seeded(seed)
+    threads = threads if threads is None else check_count("threads", threads, 4096)
     window = window_over(load(model), vary, "attractors to design")
     model = window.model
     goal = Goal(model, window.names, maximise, minimise, require, over)

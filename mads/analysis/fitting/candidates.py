@@ -102,7 +102,7 @@ class Candidates:
         self.points += [point for point in found if np.isfinite(point.log_likelihood)]
         chosen, places = list[Point](), list[Floats]()
         for point in sorted(self.points, key=lambda point: -point.log_likelihood):
-            place = np.append(np.exp(point.logs), point.values / np.ptp(self.faces.ends, axis=0) / 3)
+            place = np.append(point.place, point.values / np.ptp(self.faces.ends, axis=0) / 3)
             if len(chosen) < _CLIMBS * len(spans) and all(np.abs(place - other).max() > _APART for other in places):
                 chosen.append(point)
                 places.append(place)

@@ -33,6 +33,12 @@ class Point(NamedTuple):
     def logs(self) -> Floats:
         return self.face.log_state(self.y)
 
+    @property
+    def place(self) -> Floats:
+        """The probabilities, and each variable by its own magnitude."""
+        chances = np.exp(self.logs[: self.face.system.game.actions])
+        return np.append(chances, self.face.system.variables.places(self.y[self.face.variables]))
+
 
 def point_at(counts: Counts, face: Equilibria, y: Floats) -> Point:
     return Point(face, y, float(counts.log_likelihood(face.log_state(y))))
@@ -43,6 +49,7 @@ def climb(counts: Counts, face: Equilibria, start: Floats, held: int | None = No
     chart, system, count = face.chart, face.system, len(face.used)
     plain, used = chart.plain[chart.owner], face.used[: chart.actions]
     ends = np.array([(-1, 0) if own else (-np.inf, np.inf) for own in plain] + [(s.first, s.last) for s in face.spans])
+    ends[face.variables] = system.variables.bounds(0).T
     scale = np.maximum(face.scale(start), np.append(np.zeros(count), 0.01 * np.ptp(ends[count:], axis=1)))
     free, total = np.arange(len(start)) != (-1 if held is None else count + held), counts.counts.sum()
 
@@ -56,8 +63,10 @@ def climb(counts: Counts, face: Equilibria, start: Floats, held: int | None = No
         y, depths = point(z), np.full(system.actions, np.inf)
         y[:count] = np.where(plain, np.minimum(y[:count], -_RAREST), y[:count])
         depths[used] = np.where(plain, -np.log(np.abs(y[:count]) + 1e-300), y[:count])[: chart.actions]
-        gradient = counts.gradient(logs := system.softmax(depths))
-        gradient -= np.exp(logs) * np.add.reduceat(gradient, system.offsets[: system.agents])[system.owner[: len(logs)]]
+        logs = system.softmax(depths)
+        gradient, actions = counts.gradient(logs), system.game.actions
+        totals = np.add.reduceat(gradient[:actions], system.offsets[: system.agents])
+        gradient[:actions] -= np.exp(logs[:actions]) * totals[system.owner[:actions]]
         slopes = (gradient @ log_slopes(face, y) * scale)[free]
         return (counts.saturated - float(counts.log_likelihood(logs))) / total, -slopes / total
 

@@ -89,7 +89,7 @@ def _preferred(found: Candidates) -> Point:
 def _rivals(found: Candidates, best: Point) -> list[Point]:
     kept = [best]
     for point in sorted(found.maxima, key=lambda point: -point.log_likelihood):
-        is_new = all(np.abs(np.exp(point.logs) - np.exp(other.logs)).max() > _DISTINCT for other in kept)
+        is_new = all(np.abs(point.place - other.place).max() > _DISTINCT for other in kept)
         if is_new and distance(best, point) <= REACH:
             kept.append(point)
     return kept[1 : 1 + _MOST_RIVALS]

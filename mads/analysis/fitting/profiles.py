@@ -70,7 +70,7 @@ def confounded(counts: Counts, best: Point) -> tuple[list[list[int]], int]:
         [max(s.scale(v), 0.01 * s.width) for s, v in zip(face.spans, best.values, strict=True)],
     )
     tangents = np.linalg.svd(face.linearise(y)[1] * scale)[2][-face.varied :].T
-    changes = counts.members @ (np.exp(best.logs)[:, None] * log_slopes(face, y) * scale) @ tangents
+    changes = counts.members @ (best.place[:, None] * log_slopes(face, y) * scale) @ tangents
     weighted = changes / np.sqrt(np.exp(counts.log_chances(best.logs)) + 1e-300)[:, None]
     largest = np.linalg.norm(weighted, 2)
     flat = null_space(weighted, _FLAT / largest) if largest > _FLAT else np.eye(face.varied)

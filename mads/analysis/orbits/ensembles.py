@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mads.analysis.orbits.simulation import MAX_STORED_VALUES, TOLERANCE, check_time, check_tolerance, checked_count
+from mads.analysis.orbits.simulation import MAX_STORED_VALUES, TOLERANCE, check_time, check_tolerance
 from mads.analysis.states.by_agent import ByAgent, observables, state_columns
 from mads.analysis.states.faces import OnFace
 from mads.analysis.states.readouts import Readouts
 from mads.analysis.states.starts import log_start, random_log_states, seeded
+from mads.common.arguments import check_count
 from mads.common.errors import InputError, excerpt
 from mads.common.frozen import FrozenMapping, read_only
 from mads.common.provenance import Provenance
@@ -112,7 +113,7 @@ def ensemble(
         raise InputError("The final time is missing. Give it, as in until=100.")
     check_time(model, "until", until)
     if threads is not None:
-        threads = checked_count("threads", threads, _MAX_THREADS)
+        threads = check_count("threads", threads, _MAX_THREADS)
     values = _checked_parameters({} if parameters is None else parameters)
     model = model.for_ranges({name: (column.min(), column.max()) for name, column in values.items()})
     given = _given_starts(model, {} if starts is None else starts, seed)
@@ -185,7 +186,7 @@ def random_starts(model: Model, count: Any, seed: int) -> Floats:
 
 
 def _checked_number(model: Model, starts: Any) -> int:
-    return checked_count("The number of starts", starts, MAX_STORED_VALUES // (4 * model.game.size))
+    return check_count("starts", starts, MAX_STORED_VALUES // (4 * model.game.size))
 
 
 def _given_starts(model: Model, starts: Any, seed: int) -> Mapping[str, Floats]:

@@ -2,12 +2,10 @@
 
 import csv
 import io
-import math
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -18,6 +16,7 @@ from mads.analysis.states.faces import OnFace
 from mads.analysis.states.readouts import Readouts
 from mads.analysis.states.refinement import Discretised, Shown, confirmed
 from mads.analysis.states.starts import log_start
+from mads.common.arguments import check_count, check_range
 from mads.common.errors import InputError, excerpt
 from mads.common.files.outputs import write_output
 from mads.common.files.reading import csv_text
@@ -136,34 +135,20 @@ def states_on_the_way(model: Model, logs: Floats, until: float) -> Shown:
 
 
 def check_tolerance(tolerance: float) -> None:
-    _check_range("tolerance", tolerance, 1e-15, 1e-2)
+    check_range("tolerance", tolerance, 1e-15, 1e-2)
 
 
 def check_time(model: Model, name: str, time: float) -> None:
-    _check_range(name, time, 0, _MAX_TIME)
+    check_range(name, time, 0, _MAX_TIME)
     if time != model.game.time.nearest(time):
         raise InputError(f"{name} = {time}, but a map's time counts steps. Use a whole number.")
-
-
-def checked_count(name: str, count: Any, most: int) -> int:
-    """A whole number from 1 to `most`, which may be written as 1e3."""
-    if not (isinstance(count, Real) and not count < 1 and count <= most and count == math.floor(count)):
-        raise InputError(f"{name} = {excerpt(count)} is out of range. Use a whole number from 1 to {most:,}.")
-    return round(float(count))
-
-
-def _check_range(name: str, value: Any, least: float, most: float) -> None:
-    if not isinstance(value, Real):
-        raise InputError(f"{name} = {excerpt(repr(value))} is not a number. Use {least:g} to {most:g}.")
-    if value < least or not value <= most:
-        raise InputError(f"{name} = {excerpt(value)} is out of range. Use {least:g} to {most:g}.")
 
 
 def _even_times(model: Model, until: float, samples: int | None) -> Floats:
     check_time(model, "until", until)
     if samples is None:
         samples = max(2, min(SAMPLES + 1, _DEFAULT_STORED_VALUES // model.game.size))
-    count = checked_count("samples", samples, MAX_STORED_VALUES // model.game.size)
+    count = check_count("samples", samples, MAX_STORED_VALUES // model.game.size)
     even = np.linspace(0 if count > 1 else float(until), float(until), count)
     return model.game.time.distinct(even)
 
@@ -173,7 +158,7 @@ def _given_times(model: Model, times: Sequence[float] | Floats) -> Floats:
         recorded = np.fromiter(times, float)
     except (TypeError, ValueError):
         raise InputError(f"times = {excerpt(times)} is not a list of numbers. Give one such as [0, 1, 10].") from None
-    checked_count("The number of times", len(recorded), MAX_STORED_VALUES // model.game.size)
+    check_count("times", len(recorded), MAX_STORED_VALUES // model.game.size)
     for time in (recorded.min(), recorded.max(), recorded[np.argmax(recorded != recorded.round())]):
         check_time(model, "A time", time)
     if (np.diff(recorded) < 0).any():

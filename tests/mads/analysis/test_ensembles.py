@@ -40,20 +40,20 @@ def test_the_table_and_the_document():
 @pytest.mark.parametrize(
     ("starts", "options", "message"),
     [
-        (0, {}, "number of starts = 0"),
+        (0, {}, "number of starts .* not 0"),
         (2.5, {}, "whole number"),
-        (10**10, {}, "out of range"),
+        (10**10, {}, "whole number from 1 to"),
         (np.ones((2, 6)), {}, "arrays by agent"),
-        ({"X": np.empty((0, 3))}, {}, "number of starts = 0"),
+        ({"X": np.empty((0, 3))}, {}, "number of starts .* not 0"),
         ({"Z": [1, 0, 0]}, {}, "no agent 'Z'"),
         ({"X": [[1, 0, 0], [1, 0]]}, {}, "not an array"),
         ({"X": [[1, 0]]}, {}, r"shape \(1, 2\)"),
         ({"X": [[1, 0, 0], [2, -1, 0]]}, {}, "row 1"),
         ({"X": [np.nan, 1, 0]}, {}, "row 0"),
         ({"X": MIXED, "Y": MIXED[:2]}, {}, "'X' has 5, 'Y' has 2"),
-        (2, {"threads": 0}, "threads = 0"),
+        (2, {"threads": 0}, "number of threads"),
         (2, {"seed": None}, "seed = None"),
-        (2, {"tolerance": 1}, "tolerance = 1"),
+        (2, {"tolerance": 1}, "tolerance must lie"),
     ],
 )
 def test_bad_input(starts, options, message):
