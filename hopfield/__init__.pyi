@@ -54,6 +54,9 @@ from .networks.regulatory.network import regulatory_network as regulatory_networ
 from .networks.storage import hebbian as hebbian
 from .networks.storage import store as store
 from .plots.camps import plot_camps as plot_camps
+from .plots.groups import plot_effects as plot_effects
+from .plots.groups import plot_groups as plot_groups
+from .plots.groups import plot_sessions as plot_sessions
 from .plots.learning import plot_course as plot_course
 from .plots.learning import plot_learning as plot_learning
 from .plots.learning import plot_trials as plot_trials
@@ -78,6 +81,15 @@ from .plots.trees import plot_path as plot_path
 from .recordings.analysis import data_landscape as data_landscape
 from .recordings.fitting import Fit as Fit
 from .recordings.fitting import fit as fit
+from .recordings.groups import Difference as Difference
+from .recordings.groups import GroupComparison as GroupComparison
+from .recordings.groups import compare_groups as compare_groups
+from .recordings.measures import Measure as Measure
+from .recordings.measures import SessionMeasures as SessionMeasures
+from .recordings.measures import sessions as sessions
+from .recordings.recording import Recording as Recording
+from .recordings.recording import Session as Session
+from .recordings.result import Basin as Basin
 from .recordings.result import DataLandscape as DataLandscape
 from .reporting.network_report import Report as Report
 from .reporting.network_report import report as report
@@ -102,6 +114,8 @@ from .studies.sweeping import sweep as sweep
 from .temperature.analysis import thermal as thermal
 from .temperature.analysis import thermal_curves as thermal_curves
 from .temperature.curves import ThermalCurves as ThermalCurves
+from .temperature.draws import Draws as Draws
+from .temperature.draws import sample as sample
 from .temperature.result import Passage as Passage
 from .temperature.result import Thermal as Thermal
 from .temperature.result import Weight as Weight

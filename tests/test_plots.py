@@ -53,6 +53,8 @@ SAMPLES = {
         "ThermalCurves": lambda: hopfield.thermal_curves(GLASS, [0.5, 1, 2]),
         "Fit": lambda: hopfield.fit(ACTIVITY),
         "DataLandscape": lambda: hopfield.data_landscape(ACTIVITY),
+        "SessionMeasures": lambda: hopfield.sessions(np.split(ACTIVITY, 6)),
+        "GroupComparison": lambda: hopfield.compare_groups(np.split(ACTIVITY, 6), groups=dict(enumerate("aaabbb", 1))),
         "Experiment": lambda: hopfield.experiment(agents=4, runs=2, relaxations=5, sweep=True),
         "Census": lambda: hopfield.census(4),
         "Bridge": lambda: hopfield.bridge(hopfield.gaussian(3, seed=1)),

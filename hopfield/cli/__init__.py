@@ -1,6 +1,6 @@
 """The `hopfield` command. Commands import what they need as they run, so that `--help` is instant."""
 
-from hopfield.cli import analyses, bridging, generate, learning, reports, solving, studies, sweeps
+from hopfield.cli import analyses, bridging, generate, learning, recordings, reports, solving, studies, sweeps
 from mads.common.commands.cli import new_app, run
 
 app = new_app("hopfield", "Every attractor and basin of a network, exactly, before and after Hebbian learning.")
@@ -15,7 +15,10 @@ for command in (
     solving.camps,
     analyses.thermal,
     analyses.recall,
-    reports.fit,
+    recordings.fit,
+    recordings.sessions,
+    recordings.groups,
+    recordings.sample,
     learning.learn,
     learning.trials,
     learning.compare,

@@ -58,14 +58,6 @@ Runs = Annotated[int | None, option("N", "Runs of learning.", default="40")]
 Storage = Annotated[str | None, option("RULE", "hebbian: hebb, storkey or pseudo-inverse.", default="hebb")]
 Order = Annotated[int | None, option("K", "hebbian: above 2, a dense memory of this order.", default="2")]
 
-Threshold = Annotated[
-    str | None, option("LEVEL", "Real data: a unit is active above its mean, its median or a number.")
-]
-Transpose = Annotated[bool, typer.Option("--transpose", help="The data have a row for each unit.")]
-Units = Annotated[str | None, option("A,B,C", "The units of the data to keep.", default="all")]
-Method = Annotated[str | None, option("NAME", "The fit: exact or pseudo-likelihood.", default="exact up to 24 units")]
-Ridge = Annotated[float | None, option("R", "Draw fitted weights and fields toward zero. 1 is mild.", default="0")]
-
 
 def read(path: Path, kind: str | None = None, hint: str = "") -> "Network":
     """`hint` is a further remedy, for a table that may hold something other than a network."""
@@ -80,19 +72,6 @@ def read(path: Path, kind: str | None = None, hint: str = "") -> "Network":
     for remark in network.notes:
         note(f"{path}: {remark}")
     return network
-
-
-def fitting(threshold: str | None, transpose: bool, units: str | None, method: str | None, ridge: float | None) -> dict:
-    """The keywords of `fit` that were given."""
-    level: float | str | None = threshold
-    if threshold not in (None, "mean", "median"):
-        try:
-            level = float(threshold or "")
-        except ValueError:
-            raise InputError(f"--threshold is mean, median or a number, not {threshold!r}.") from None
-    chosen = None if units is None else [name.strip() for name in units.split(",")]
-    keywords = {"threshold": level, "transpose": transpose or None, "units": chosen, "method": method, "ridge": ridge}
-    return {name: value for name, value in keywords.items() if value is not None}
 
 
 def check_outputs(outputs: Sequence[Path], sources: Sequence[Path], suffixes: tuple[str, ...]) -> None:

@@ -10,18 +10,23 @@ from hopfield.plots.marks import draw_states, error_bars, number_ticks, percent_
 from hopfield.plots.structure import PATTERNS, plot_weights
 from hopfield.recordings.fitting import EXACT_UNITS, Fit, probabilities
 from hopfield.recordings.result import SURE, DataLandscape
-from mads.common.arguments import check_result
+from mads.common.arguments import takes_result
 from mads.common.documents.figures import BLUE, FAINT, GREY, INK, TEXT_WIDTH, VERMILION, panels
 
-_BUSIEST = 10
+_MOST_BASINS = 10  # whose numbers fit under a third of the page
 _MOST_POINTS = 5000
 
 
+@takes_result
 def plot_fit(fit: Fit, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:
-    """The weights and, up to 24 units, a second panel: each pattern's frequency against its probability."""
-    check_result(fit, Fit, "fit")
+    """The weights and, up to 24 units, a second panel: each pattern's frequency against its probability.
+
+    Args:
+        fit: What `fit` returned.
+        axes: One for each panel.
+    """
     summed = fit.network.size <= EXACT_UNITS
-    axes = panels(axes, 1, 1 + summed, TEXT_WIDTH if summed else 5.2, 3.0 if summed else 3.8)
+    axes = panels(axes, 1, 2, TEXT_WIDTH, 3.0) if summed else panels(axes, 1, 1, 5.2, 3.8)
     plot_weights(fit.network, axes[0])
     axes[0].figure.colorbar(axes[0].images[0], ax=axes[0], shrink=0.8, label="weight")
     if summed:
@@ -41,11 +46,16 @@ def plot_fit(fit: Fit, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:
     return axes
 
 
+@takes_result
 def plot_patterns(result: DataLandscape, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:
-    """The minima as rows, dark where a unit is active. With a bootstrap, a second panel shows their support."""
-    check_result(result, DataLandscape, "data_landscape")
+    """The minima as rows, dark where a unit is active. With a bootstrap, a second panel shows their support.
+
+    Args:
+        result: What `data_landscape` returned.
+        axes: One for each panel.
+    """
     shown, network, new = result.busiest(PATTERNS), result.fit.network, axes is None
-    axes = panels(axes, 1, 1 + bool(result.bootstrap), TEXT_WIDTH, 1.2 + 0.19 * len(shown))
+    axes = panels(axes, 1, 2 if result.bootstrap else 1, TEXT_WIDTH, 1.2 + 0.19 * len(shown))
     states = as_patterns([basin.state for basin in shown], network.size)
     draw_states(axes[0], states, [basin.number for basin in shown], network.names, 290)
     if result.bootstrap:
@@ -58,27 +68,35 @@ def plot_patterns(result: DataLandscape, axes: Sequence[Axes] | None = None) -> 
     return axes
 
 
+@takes_result
 def plot_occupancy(result: DataLandscape, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:
-    """Three panels: the time in each basin, the mean length of a visit, and the direct transitions."""
-    check_result(result, DataLandscape, "data_landscape")
-    time, dwell, moves = axes = panels(axes, 1, 3, TEXT_WIDTH, 2.5)
-    shown = result.busiest(_BUSIEST)
+    """Three panels: the time in each basin, the mean length of a stay, and the direct transitions.
+
+    Args:
+        result: What `data_landscape` returned.
+        axes: Three axes to draw on. Samples in no order have only the first panel.
+    """
+    ordered = result.recording.ordered
+    axes = panels(axes, 1, 3, TEXT_WIDTH, 2.5) if ordered else panels(axes, 1, 1, 3.6, 2.5)
+    shown = result.busiest(_MOST_BASINS)
     places, numbers = np.arange(len(shown)), [basin.number for basin in shown]
-    time.bar(places, [basin.occupancy for basin in shown], color=BLUE, label="data")
-    error_bars(time, places, [basin.occupancy_interval for basin in shown])
+    shares = axes[0]
+    shares.bar(places, [basin.occupancy for basin in shown], color=BLUE, label="data")
+    error_bars(shares, places, [basin.occupancy_interval for basin in shown])
     if result.barriers:
-        time.plot(
-            places, np.array([basin.weight for basin in shown]), "D", color=VERMILION, markersize=3, label="model"
-        )
-        time.legend(handlelength=1, handletextpad=0.4)
-    percent_axis(time)
-    time.set(xlabel="minimum no.", ylabel="occupancy")
-    dwell.bar(places, [basin.dwell_time or 0 for basin in shown], color=BLUE)
-    dwell.set(xlabel="minimum no.", ylabel="dwell time (observations)")
-    counts = [[result.transitions[origin, end] for end in numbers] for origin in numbers]
-    moves.figure.colorbar(moves.imshow(counts, cmap="Blues", vmin=0, interpolation="nearest"), ax=moves, shrink=0.6)
-    moves.set_yticks(places, list(map(str, numbers)), fontsize=8)
-    moves.set(xlabel="to no.", ylabel="from no.", title="transitions")
+        weights = np.array([basin.weight for basin in shown])
+        shares.plot(places, weights, "D", color=VERMILION, markersize=3, label="model")
+        shares.legend(handlelength=1, handletextpad=0.4)
+    percent_axis(shares)
+    shares.set(xlabel="minimum no.", ylabel="occupancy")
+    if ordered:
+        dwell, moves = axes[1:]
+        dwell.bar(places, [basin.dwell_time or 0 for basin in shown], color=BLUE)
+        dwell.set(xlabel="minimum no.", ylabel="dwell time (observations)")
+        counts = [[result.transitions[origin, end] for end in numbers] for origin in numbers]
+        moves.figure.colorbar(moves.imshow(counts, cmap="Blues", vmin=0, interpolation="nearest"), ax=moves, shrink=0.6)
+        moves.set_yticks(places, list(map(str, numbers)), fontsize=8)
+        moves.set(xlabel="to no.", ylabel="from no.", title="transitions")
     for panel in axes:
         number_ticks(panel, numbers, 100)
     return axes

@@ -1,25 +1,27 @@
 """The pairwise maximum entropy model of a recording."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import entr, softmax
 
-from hopfield.common.formats import Column, first_rows
 from hopfield.common.machine import require_memory
-from hopfield.common.results import standing
+from hopfield.common.results import NetworkResult
 from hopfield.energy.scan import consecutive_levels
 from hopfield.networks.network import Network, from_weights
 from hopfield.recordings.likelihoods import BYTES_PER_STATE, Likelihood, PseudoLikelihood, unpacked
 from hopfield.recordings.maximum import TOLERANCE, maximise
-from hopfield.recordings.recording import Recording, Threshold, read_recording
+from hopfield.recordings.reading.activity import Threshold
+from hopfield.recordings.reading.options import Data, File, Groups, Reading
+from hopfield.recordings.reading.sessions import read_recording
+from hopfield.recordings.recording import Recording
 from mads.common.arguments import check_choice, check_range
-from mads.common.documents.document import Block, Paragraph
 from mads.common.errors import InputError
 from mads.common.provenance import Provenance, version
-from mads.common.results import Result
+from mads.common.runtime.blas import one_blas_thread
 from mads.common.status import Status
 from mads.common.wording import counted
 
@@ -31,27 +33,37 @@ LIKELIHOODS: dict[str, type[Likelihood | PseudoLikelihood]] = {
     "exact": Likelihood,
     "pseudo-likelihood": PseudoLikelihood,
 }
-_DECIMALS = 9
-_SHOWN_UNITS = 10
-_FEW_VISITS = 5
+_DECIMALS = 9  # one more than the fit's tolerance settles
+_MOST_UNITS_ON_ONE_THREAD = 20  # up to here each product is over before more threads could start on it
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit(Result):
+class Fit(NetworkResult):
     """The network whose distribution at temperature 1 has the data's means and pair correlations.
 
     `accuracy` is 1 - D(data, fit)/D(data, independent units), with D the Kullback-Leibler divergence. It is None where
     the states are too many to sum, or where independent units already fit.
     """
 
-    recording: Recording
+    recording: Recording = field(repr=False)
     network: Network
     accuracy: float | None
     method: str
-    ridge: float
+    ridge: float = field(repr=False)
     provenance: Provenance
 
     status = Status.numerical
+    described_in = "hopfield.text.recordings.fit"
+    json_keys = ("names", "weights", "fields", "observations", "exact")
+
+    @property
+    def observations(self) -> int:
+        return len(self.recording.spins)
+
+    @property
+    def exact(self) -> bool:
+        """Whether the likelihood was summed over all patterns."""
+        return self.method == "exact"
 
     @property
     def weights(self) -> np.ndarray:
@@ -64,48 +76,6 @@ class Fit(Result):
     def __repr__(self) -> str:
         return f"<Fit of {counted(self.network.size, 'unit')}: {self.method}>"
 
-    def summary(self) -> str:
-        observations, size = self.recording.spins.shape
-        if self.accuracy is None:
-            why = "the units are independent" if size <= EXACT_UNITS else f"it needs all 2^{size} patterns"
-            return f"The pairwise model is fitted to {counted(size, 'unit')}. It has no accuracy, as {why}."
-        text = (
-            f"The fit's accuracy is {max(self.accuracy, 0):.1%}: pairs of units explain that much of what sets the "
-            "data apart from independent units."
-        )
-        if observations < _FEW_VISITS * 2**size:
-            text += f" Even a true model would fall short, with {observations:,} observations of {2**size:,} patterns."
-        return text
-
-    def basis(self) -> str:
-        observations, size = self.recording.spins.shape
-        how = f"exactly, over all {2**size:,} patterns" if self.method == "exact" else "by pseudo-likelihood"
-        text = (
-            f"Fitted {how}, to {observations:,} observations of {counted(size, 'unit')}. Active is + and inactive is -."
-        )
-        return text + f" A ridge of {self.ridge:g} draws the weights and fields toward zero." * bool(self.ridge)
-
-    def table(self) -> list[Block]:
-        names, active = self.network.names[:40], (self.recording.spins[:, :40] > 0).mean(axis=0)
-        columns: list[Column] = [
-            ("Unit", "l", names),
-            ("Active", "r", [f"{part:.1%}" for part in active]),
-            ("Field", "r", [f"{field:z.3f}" for field in self.fields[:40]]),
-        ]
-        if small := self.network.size <= _SHOWN_UNITS:
-            columns += [(name, "r", [f"{w:z.3f}" for w in row]) for name, row in zip(names, self.weights, strict=True)]
-        return first_rows(columns, self.network.size, "The fields and weights." if small else "The fields.")
-
-    def blocks(self) -> list[Block]:
-        return [Paragraph(self.summary()), *self.table(), Paragraph(self.basis())]
-
-    def findings_json(self) -> dict[str, Any]:
-        found = {key: getattr(self, key) for key in ("weights", "fields", "accuracy")}
-        return {"names": self.network.names, **found, "observations": len(self.recording.spins)}
-
-    def as_record(self) -> dict[str, Any]:
-        return {**self.findings_json(), "exact": self.method == "exact", **standing(self)}
-
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each unit, with its field and its weights."""
         table = self.network.to_pandas().rename_axis("unit")
@@ -114,11 +84,17 @@ class Fit(Result):
 
 
 def fit(
-    data: Any,
+    data: Data,
     *,
     threshold: Threshold = None,
     transpose: bool = False,
+    header: bool | None = None,
+    names: File | Sequence[str] | None = None,
     units: Sequence[str] | None = None,
+    unordered: bool = False,
+    subjects: str | None = None,
+    groups: Groups | None = None,
+    by: str | None = None,
     method: str | None = None,
     ridge: float = 0,
 ) -> Fit:
@@ -128,7 +104,13 @@ def fit(
         data: [observation, unit], as a file, an array or a data frame, or a list of such sessions.
         threshold: For real values: a unit is active above this number, or above its "mean" or "median" in the session.
         transpose: The data are [unit, observation].
-        units: The names of the units to keep. By default, all.
+        header: Whether a file's first row of numbers names the units. By default it must be clear from the values.
+        names: The units' names, or a file of them, for data that only number their units.
+        units: The names of the units to keep. By default, all columns but the labels and the time.
+        unordered: The observations are samples in no order, so they have no visits or transitions.
+        subjects: The column that names the subjects, if it has another name than subject or participant.
+        groups: A second table with a row for each subject or file, or a dictionary from those to their groups.
+        by: The column, of the data or of `groups`, that holds the groups. By default, the one named group.
         method: "exact" or "pseudo-likelihood". By default, exact up to 24 units.
         ridge: Subtract ridge/2 times the sum of the squared weights and fields from the summed log likelihood.
 
@@ -136,7 +118,9 @@ def fit(
     [0.0, 0.6931]
     """
     check_range("The ridge", ridge, 0, 1e12)
-    recording = read_recording(data, threshold, transpose, units)
+    recording = read_recording(
+        data, Reading(threshold, transpose, header, names, units, unordered, subjects, groups, by)
+    )
     (patterns, places), size = recording.tally, len(recording.names)
     method = ("exact" if size <= EXACT_UNITS else "pseudo-likelihood") if method is None else method
     check_choice("method", method, LIKELIHOODS)
@@ -147,9 +131,10 @@ def fit(
         require_memory(BYTES_PER_STATE * 2**size, f"An exact fit of {size} units", remedy)
     require_memory(64 * patterns.size, f"A fit to {len(patterns):,} patterns", "Give fewer observations.")
     counts = np.bincount(places)
-    parameters = maximise(LIKELIHOODS[method], patterns, counts, recording.names, ridge)
     summed = method == "exact" or size <= EXACT_UNITS
-    accuracy = _accuracy(patterns, counts / counts.sum(), parameters) if summed else None
+    with one_blas_thread() if size <= _MOST_UNITS_ON_ONE_THREAD else nullcontext():
+        parameters = maximise(LIKELIHOODS[method], patterns, counts, recording.names, ridge)
+        accuracy = _accuracy(patterns, counts / counts.sum(), parameters) if summed else None
     given = {"data": recording.title or None, **recording.settings, "fit": method, "ridge": ridge}
     settings = {name: value for name, value in given.items() if value is not None}
     network = replace(

@@ -12,9 +12,9 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 Evaluation = tuple[float, Callable[[], tuple[np.ndarray, np.ndarray]]]
 BYTES_PER_STATE = 32
-_BITS_AT_ONCE = 4
+_BITS_AT_ONCE = 4  # in one pass of the transform, which then multiplies by a 16 x 16 matrix
 # Keeps the curvature invertible along a direction in which the likelihood has no maximum.
-_FLOOR = 1e-14
+_LEAST_CURVATURE = 1e-14
 
 
 def packed(fields: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -61,7 +61,8 @@ class Likelihood:
         weights = np.zeros(2**self._size)
         weights[self._groups] = parameters
         weights = walsh_hadamard(weights, to_moments=False)
-        weights -= (highest := weights.max())
+        highest = weights.max()
+        weights -= highest
         total = np.exp(weights, out=weights).sum()
 
         def newton() -> tuple[np.ndarray, np.ndarray]:
@@ -70,7 +71,9 @@ class Likelihood:
             # A spin's square is 1, so two groups multiply to the agents that only one of them has.
             covariance = moments[self._groups[:, None] ^ self._groups] / total - np.outer(expected, expected)
             gradient = self._observed - expected - self._ridge * parameters
-            return gradient, np.linalg.solve(covariance + (self._ridge + _FLOOR) * np.eye(len(gradient)), gradient)
+            return gradient, np.linalg.solve(
+                covariance + (self._ridge + _LEAST_CURVATURE) * np.eye(len(gradient)), gradient
+            )
 
         return float(parameters @ (self._observed - self._ridge / 2 * parameters) - highest - np.log(total)), newton
 
@@ -103,7 +106,7 @@ class PseudoLikelihood:
 
     def _solve(self, curvatures: np.ndarray, gradient: np.ndarray) -> np.ndarray:
         """Conjugate gradients. Measuring spins from their means parts the fields from the weights of rare units."""
-        size, means, ridge = self._size, self._means, self._ridge + _FLOOR
+        size, means, ridge = self._size, self._means, self._ridge + _LEAST_CURVATURE
         diagonal = self._pulled_back(curvatures, (self._spins - means) ** 2) + ridge
 
         def curvature(step: np.ndarray) -> np.ndarray:

@@ -10,11 +10,12 @@ from mads.common.errors import ComputationError, InputError
 from mads.common.runtime import progress
 
 TOLERANCE = 1e-8
-# Newton's last step leaves an error far below itself.
+# Newton's method converges quadratically, so a step this short leaves an error below the tolerance.
 _LAST_STEP = 3e-6
-# A long step that gains nothing runs along a ridge to infinity.
+# A step in some parameter of over _LONG_STEP that gains less than _NO_GAIN in log likelihood is on its way to infinity.
 _NO_GAIN, _LONG_STEP = 1e-12, 0.02
 _MOST_STEPS = 200
+_MOST_FAULTS = 6  # in one message
 
 
 class NoFit(InputError):
@@ -53,8 +54,9 @@ def maximise(
                 fields, weights = unpacked(np.abs(step) > longest / 20, size)
                 units = [name for name, field, row in zip(names, fields, weights, strict=True) if field or row.any()]
                 raise NoFit(f"some patterns of the units {listed(units, 12)} never occur")
-            # Far from the maximum a whole step overshoots.
-            length, least = 1 if gain < 0.25 else 1 / (1 + np.sqrt(gain)), value - 1e-13 * (1 + abs(value))
+            # Far from the maximum a whole step overshoots. So damp it, and then backtrack by Armijo's rule.
+            length = 1 if gain < 0.25 else 1 / (1 + np.sqrt(gain))
+            least = value - 1e-13 * (1 + abs(value))  # less what rounding can take
             while True:
                 value, newton = likelihood.at(parameters + length * step)
                 if value >= least + length * gain / 100 or length < 1e-9:
@@ -77,5 +79,7 @@ def _check_pairs(patterns: np.ndarray, names: Sequence[str]) -> None:
             (active.T @ inactive == 0, "{} is never active without {}"),
         ):
             faults += [sentence.format(names[i], names[j]) for i, j in np.argwhere(missing & others)]
+    if len(faults) > _MOST_FAULTS:
+        faults[_MOST_FAULTS:] = [f"and {len(faults) - _MOST_FAULTS:,} more such faults"]
     if faults:
-        raise NoFit("; ".join(faults[:6]) + f"; and {len(faults) - 6:,} more such faults" * (len(faults) > 6))
+        raise NoFit("; ".join(faults))

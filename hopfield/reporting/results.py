@@ -9,13 +9,14 @@ from mads.common.documents.document import Document, figures_in, reproduction
 from mads.common.errors import InputError, excerpt
 from mads.common.files.outputs import check_output, write_output
 from mads.common.files.reading import FIGURE_SUFFIXES, REPORT_SUFFIXES
+from mads.common.results import Result
 from mads.common.tables.writing import as_csv
 
 SUFFIXES = (*REPORT_SUFFIXES, *FIGURE_SUFFIXES, ".csv")
 
 
 def save_page(
-    result: Any,
+    result: Result,
     path: str | os.PathLike[str],
     figures: str | None = None,
     *,
@@ -35,8 +36,10 @@ def save_page(
         raise InputError(
             f"Give a result and the name of a file, not {excerpt(repr(result))} and {excerpt(repr(path))}."
         )
-    check_output(path := Path(path), SUFFIXES, force=force)
-    if (suffix := path.suffix.lower()) == ".csv":
+    path = Path(path)
+    check_output(path, SUFFIXES, force=force)
+    suffix = path.suffix.lower()
+    if suffix == ".csv":
         write_output(path, as_csv(result.to_pandas()), force=force)
         return
     # matplotlib is slow to load.
@@ -46,14 +49,15 @@ def save_page(
     document = _document_of(result, command)
     if suffix in REPORT_SUFFIXES:
         write_document(document, path, figures, force=force)
-    elif drawn := figures_in(document.blocks):
-        write_output(path, image(drawn[0].draw, suffix[1:]), force=force)
-    else:
+        return
+    drawn = figures_in(document.blocks)
+    if not drawn:
         raise InputError(f"This result has no figure. End {path} in .html, .md, .tex or .csv.")
+    write_output(path, image(drawn[0].draw, suffix[1:]), force=force)
 
 
 def _document_of(result: Any, command: str) -> Document:
-    from hopfield.reporting import study_reports  # noqa: F401 (it registers its layouts)
+    from hopfield.reporting import data_reports, study_reports  # noqa: F401 (they register their layouts)
     from hopfield.reporting.layouts import layout
 
     if "hopfield.bridging.crossing" in sys.modules:  # otherwise there is no Bridge, and sympy need not be loaded

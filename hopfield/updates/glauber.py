@@ -51,6 +51,25 @@ def equilibrate(
 
 
 @compiled
+def record_run(
+    columns: np.ndarray,
+    fields_int: np.ndarray,
+    course: np.ndarray,
+    sharpness: float,
+    steps: int,
+    stream: np.random.Generator,
+) -> None:
+    """Fill the later rows of `course` [observation, agent] with the states of a run from its first, `steps` apart."""
+    spins, local_fields = course[0].copy(), np.empty(len(fields_int), np.int64)
+    set_local_fields(columns, fields_int, spins, local_fields)
+    for observation in range(1, len(course)):
+        for _ in range(steps):
+            _step(columns, spins, local_fields, sharpness, stream)
+        for agent in range(len(spins)):
+            course[observation, agent] = spins[agent]
+
+
+@compiled
 def first_visits(
     columns: np.ndarray,
     fields_int: np.ndarray,

@@ -1,4 +1,4 @@
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 
 import numpy as np
@@ -131,10 +131,13 @@ def test_the_analysis_agrees_with_a_walk_through_the_data():
         basin = [start for start, end in ends.items() if end == minimum.state]
         stays = sum(walk.count(minimum.state) for walk in walks)
         visits = sum(a != b == minimum.state for walk in walks for a, b in zip([None, *walk], walk, strict=False))
-        expected = len(basin) / 64, sum(map(chances.get, basin)), stays / 1400, stays / visits
+        onward = [b for walk in walks for a, b in pairwise(walk) if a == minimum.state]
+        dwell = len(onward) / (len(onward) - onward.count(minimum.state))
+        expected = len(basin) / 64, sum(map(chances.get, basin)), stays / 1400, dwell
+        assert minimum.visits == visits
         assert (minimum.basin, minimum.weight, minimum.occupancy, minimum.dwell_time) == pytest.approx(expected)
     first, second = found.minima[:2]
-    moves = [move for walk in walks for move in zip(walk, walk[1:], strict=False)]  # noqa: RUF007
+    moves = [move for walk in walks for move in pairwise(walk)]
     assert found.transitions[1, 2] == moves.count((first.state, second.state)) > 0
 
 

@@ -1,0 +1,1 @@
+"""Fits, their landscapes, sessions and groups in words."""
