@@ -95,6 +95,8 @@ def split_sheet(text: str, source: str) -> Sheet:
         rows = _split(lines, delimiter)
     except csv.Error as error:
         raise InputError(f"{source} cannot be read as CSV ({error}). Check its quotation marks.") from error
+    if "\N{NO-BREAK SPACE}" in text:  # from a page, where it looks like any other space
+        rows = [Row(row.line, tuple(cell.replace("\N{NO-BREAK SPACE}", " ") for cell in row.cells)) for row in rows]
     content = [row for row in rows if not _is_comment(row)]
     if delimiter == "\t":
         _refuse_numbers_in_one_cell(content, source)

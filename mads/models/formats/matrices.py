@@ -11,7 +11,7 @@ from mads.common.tables import labelled_table, read_array, read_sheet, split_she
 from mads.common.tables.arrays import ARRAY_SUFFIXES
 from mads.common.tables.cells import PLAIN_NUMBER
 from mads.common.tables.layout import Shape
-from mads.common.tables.sheets import Sheet
+from mads.common.tables.sheets import NotANumber, Sheet
 from mads.models.builders.games import SecondRows, one_population, two_agents, with_symbols
 from mads.models.builders.labelled import Matrix, as_matrix
 from mads.models.expressions.exact_tables import TableLike, exact_table
@@ -73,7 +73,13 @@ def _whole_game(table: Any, second_rows: SecondRows | None, keywords: dict[str, 
         agents, others = outcomes.agents(), dict(keywords)
         payoffs, title = outcomes.payoffs(agents), others.pop("title")
         return Model(agents, payoffs, with_symbols(others, *(payoff.table for payoff in payoffs)), title)
-    given = _from_sheet(sheet, "any") if sheet else _read(table, "The first matrix", "any")
+    try:
+        given = _from_sheet(sheet, "any") if sheet else _read(table, "The first matrix", "any")
+    except NotANumber as error:
+        raise InputError(
+            f"{error} If this is a table of outcomes, give each row every agent's action, then every agent's payoff, "
+            "and nothing else."
+        ) from None
     if isinstance(given, Matrix):
         raise InputError(NO_SECOND)
     if second_rows == "own":

@@ -93,6 +93,8 @@ def read_outcomes(sheet: Sheet) -> OutcomeTable | None:
     for row, profile in zip(body, profiles, strict=True):
         payoffs = [items[row.line][count + k] for k in order or range(count)]
         place = f"{sheet.source}, line {row.line}"
+        for payoff in payoffs:
+            textbook.refuse_missing_value(payoff, place)
         outcomes.append(Outcome(profile, [numbers.get(payoff, payoff) for payoff in payoffs], place))
     return OutcomeTable(names, outcomes, sheet.source)
 

@@ -119,6 +119,7 @@ def _labels(labels: Labels, cells: list[str]) -> Labels:
 
 
 def _payoff(item: str, place: str) -> Any:
+    textbook.refuse_missing_value(item, place)
     if _GROUPED.fullmatch(item):
         raise InputError(f"{place}: {item!r} could have a decimal mark or a thousands separator. Use a decimal point.")
     return read_number(respell(item)) if PLAIN_NUMBER.fullmatch(respell(item)) else exact(item, place)

@@ -3,19 +3,26 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 
+from mads.common.errors import InputError
 from mads.common.tables import split_sheet
 from mads.common.tables.cells import MINUS_SIGNS, PLAIN_NUMBER, Quoted
 from mads.common.tables.sheets import Row, Sheet
 
-_DEEPEST = 6  # levels of brackets inside a cell's own
-_INSIDE = r'[^()\[\]\t\r\n"]'
-for _ in range(_DEEPEST):
-    _INSIDE = rf'(?:[^()\[\]\t\r\n"]|[(\[]{_INSIDE}*+[)\]])'
+_DEEPEST = 6  # levels of brackets within a cell's outer ones
+_PLAIN = r'[^()\[\]\t\r\n"]'
+_INSIDE = reduce(lambda inner, _: rf"(?:{_PLAIN}|[(\[]{inner}*+[)\]])", range(_DEEPEST), _PLAIN)
 BRACKETED = re.compile(rf'(?<![^\s",;])[(\[](?=[^\t\r\n]*[,;]){_INSIDE}*+[)\]](?![^\s",;])')
 # Without brackets, no comma may stand beside a pair, or every row of a CSV file would hold some.
 BARE_PAIR = re.compile(rf'(?<![^\s";]){PLAIN_NUMBER.pattern} ?, ?{PLAIN_NUMBER.pattern}(?![^\s";])(?! *,)', re.ASCII)
 _STAND_IN = re.compile(r"0\.(\d+)e-999")
+
+
+def refuse_missing_value(item: str, place: str) -> None:
+    """Where payoffs may be symbols, a program's word for a missing value would pass for one."""
+    if re.fullmatch(r"NA|[nN]/[aA]|(?i:nan|null|none|[-+]?inf|infinity)", item):
+        raise InputError(f"{place}: {item!r} marks a value that is missing or not finite. Give a number or a formula.")
 
 
 def stand_in(index: int) -> str:

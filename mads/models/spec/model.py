@@ -158,8 +158,8 @@ class Model(Specification, Result):
                 for agent in changes["agents"]
             ]
             learning[rate] = symbol(rate)
-        if agents_rates := settings.names_of_agents_rates(values.keys() - parameters.keys()):
-            changes["agents"] = settings.with_rates_named(changes["agents"], agents_rates)
+        agents_rates = settings.names_of_agents_rates(values.keys() - parameters.keys())
+        changes["agents"] = settings.with_rates_named(changes["agents"], agents_rates)
         self._check_settable(values, Specification(changes["agents"], rule=changes.get("rule", self.rule)))
         definitions = {**self.definitions}
         for name, value in statements.get("definitions", {}).items():
@@ -274,7 +274,8 @@ class Model(Specification, Result):
     def _give_agents_their_rates(self) -> None:
         """A parameter such as alpha_X, unless the game uses it, comes before `learning`."""
         agents = self.agents
-        if agents_rates := settings.names_of_agents_rates(self.parameters):
+        agents_rates = settings.names_of_agents_rates(self.parameters)
+        if agents_rates:
             agents = settings.with_rates_named(agents, agents_rates - self._names_taken())
         if self.learning:
             agents = tuple(agent.with_rates({**self.learning, **dict(agent.rates)}) for agent in agents)

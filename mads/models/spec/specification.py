@@ -181,7 +181,8 @@ class Specification:
         if entries is None:
             return None
         start = tuple(value_of(exact(entry, place), self.substitutions, place) for entry in entries)
-        if unknown := sorted(name.name for entry in start for name in entry.free_symbols):
+        unknown = sorted(name.name for entry in start for name in entry.free_symbols)
+        if unknown:
             raise InputError(f"{place}: '{unknown[0]}' has no value. Use numbers, or parameters that have values.")
         if -1 in map(sign, start):
             raise InputError(f"{place} has the negative entry {float(min(start)):g}. Give probabilities.")
