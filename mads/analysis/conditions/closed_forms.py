@@ -25,6 +25,7 @@ from mads.symbolic.derive.conditions import PointConditions, Threshold, conditio
 from mads.symbolic.derive.linearisation import State
 from mads.symbolic.derive.variables import has_closed_forms, solved_states
 from mads.symbolic.latex import typeset
+from mads.symbolic.latex.lettering import spellings
 
 if TYPE_CHECKING:
     import pandas
@@ -61,7 +62,8 @@ class StabilityConditions(Result):
 
     def latex(self) -> str:
         """An `align*` for each point, with its conditions and then its thresholds."""
-        parts = ([*_condition_rows(point), *_threshold_rows(point)] for point in self.points)
+        names = spellings(self.model)
+        parts = ([*_condition_rows(point, names), *_threshold_rows(point, names)] for point in self.points)
         return "\n".join("\\begin{align*}\n" + " \\\\\n".join(rows) + "\n\\end{align*}" for rows in parts if rows)
 
     def place(self, point: PointConditions) -> str:
@@ -88,7 +90,7 @@ class StabilityConditions(Result):
         points = []
         for point in self.points:
             probabilities, variables = self._texts(point)
-            points.append({"state": probabilities, "variables": variables, **_point_json(point)})
+            points.append({"state": probabilities, "variables": variables, **_point_json(point, spellings(self.model))})
         return {"latex": self.latex(), "points": points}
 
     def _texts(self, point: PointConditions) -> tuple[dict[str, list[str]], dict[str, str]]:
@@ -188,12 +190,12 @@ def _given_state(model: Model, at: Mapping[str, Any]) -> State:
     return tuple(state)
 
 
-def _point_json(point: PointConditions) -> dict[str, Any]:
+def _point_json(point: PointConditions, names: Mapping[sp.Symbol, str]) -> dict[str, Any]:
     def formula(expression: sp.Expr | None) -> dict[str, str | None]:
         is_known = expression is not None
         return {
             "expression": written(expression) if is_known else None,
-            "latex": latex(expression) if is_known else None,
+            "latex": latex(expression, names) if is_known else None,
         }
 
     conditions = [{**formula(expression), "holds": holds} for expression, holds in point.conditions or ()]
@@ -210,8 +212,8 @@ def _point_json(point: PointConditions) -> dict[str, Any]:
     }
 
 
-def _condition_rows(point: PointConditions) -> list[str]:
-    return [row for side, _ in point.conditions or () for row in typeset.equation("0", side, relation="<")]
+def _condition_rows(point: PointConditions, names: Mapping[sp.Symbol, str]) -> list[str]:
+    return [row for side, _ in point.conditions or () for row in typeset.equation("0", side, names, relation="<")]
 
 
 def threshold_sides(point: PointConditions, threshold: Threshold) -> tuple[sp.Expr, sp.Expr]:
@@ -220,10 +222,10 @@ def threshold_sides(point: PointConditions, threshold: Threshold) -> tuple[sp.Ex
     return symbol(str(point.parameter)), threshold.expression
 
 
-def _threshold_rows(point: PointConditions) -> list[str]:
+def _threshold_rows(point: PointConditions, names: Mapping[sp.Symbol, str]) -> list[str]:
     rows = []
     for threshold in point.thresholds:
         left, right = threshold_sides(point, threshold)
-        rows += typeset.equation(latex(left), right)
+        rows += typeset.equation(latex(left, names), right, names)
         rows[-1] += rf" \quad \text{{({NAMES[threshold.kind].removesuffix(' point')})}}"
     return rows

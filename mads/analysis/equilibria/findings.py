@@ -17,7 +17,8 @@ from mads.models.spec.model import Model
 
 MAX_POINTS = 100_000
 _MAX_NUMBERS = 5_000_000  # in all the listed states together
-_LARGEST_GAIN = 1e9
+_LARGEST_GAIN = 1e9  # payoffs times beta/alpha, beyond which floats cannot resolve a logit response
+_ONE_PLACE = 0.05  # the spread in probability of boxes that are said to lie near one state
 
 
 class TooMany(Exception):
@@ -53,17 +54,20 @@ class Findings:
             self._continua += 1
             for corner in corners:
                 self._holders[corner].add(self._continua)
-            if describer.judge.needs_nash.all() and (nash := describer.nash_corners(states)) is not None:
-                states = nash
-            else:
+            nash = describer.nash_corners(states) if describer.judge.needs_nash.all() else None
+            if nash is None:
                 self.meet_continuum()
+            else:
+                states = nash
         if len(states) > 1:
             self.add([describer.polytope(states)])
-        elif len(states) and (key := tuple(states[0])) not in self._singles:
-            self._singles.update([key] * bool(describer.judge.needs_nash.any()))
+        elif len(states) and tuple(states[0]) not in self._singles:
+            if describer.judge.needs_nash.any():
+                self._singles.add(tuple(states[0]))
             self.add([describer.exact(states[0])])
 
     def meet_continuum(self) -> None:
+        """Under a rule that rests only at Nash equilibria, a set of equal rewards need not rest as a whole."""
         if self.describer.judge.needs_nash.any():
             self.leave_open("A continuum of states was tested at one point only, and may rest in part.")
 
@@ -80,7 +84,7 @@ class Findings:
         logs[model.game.indices(face)] = centres[np.abs(x - x.mean(axis=0)).sum(axis=1).argmin()]
         near = self._place(logs)
         spread = np.ptp(x, axis=0).max()
-        where = f"near {near}" if spread < 0.05 else f"in several places, such as near {near}"
+        where = f"near {near}" if spread < _ONE_PLACE else f"in several places, such as near {near}"
         system = self.describer.system
         if (system.drive > _LARGEST_GAIN * system.memory_loss)[system.memory_loss > 0].any():
             cause = "when beta/alpha is too large for the precision of floats; alpha = 0 gives the limit exactly"

@@ -30,9 +30,10 @@ from mads.models.spec.model import Model
 from mads.numeric.intervals.rounding import PADDING
 from mads.numeric.intervals.tables.equations import ScaledTables
 
+# The interval searches are exponential in the dimension. Beyond these, they would not decide even a first box in time.
 MAX_INTERVAL_SIZE = 120  # actions
-MAX_INTERVAL_ENTRIES = 100_000
-MAX_GENERAL_DIMENSION = 12
+MAX_INTERVAL_ENTRIES = 100_000  # payoffs
+MAX_GENERAL_DIMENSION = 12  # where the methods for tables do not apply
 
 
 class Describer:
@@ -43,7 +44,8 @@ class Describer:
     """
 
     def __init__(self, model: Model, budget: Budget) -> None:
-        self.model, self.budget, whole = model, budget, tabulated(model.evaluated)
+        self.model, self.budget = model, budget
+        whole = tabulated(model.evaluated)
         form = logit_form(whole)
         self.form = form and tabulated(form)
         self.game: Game = self.form or without_kinks_at_rest(whole)
@@ -119,6 +121,7 @@ class Describer:
                 yield None
 
     def numerical(self, face: Face, root: Root) -> FixedPoint | None:
+        """A root of Newton's method. Within its error it is put on a face or an end, and made exact if it can be."""
         equilibria = self.faces.on(face)
         logs, errors = equilibria.log_state(root.y), np.zeros(self.game.size)
         errors[self.game.indices(face)] = root.error[: equilibria.chart.actions]

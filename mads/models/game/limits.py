@@ -5,8 +5,9 @@ squeeze theorem or by a blow-up: the absent probabilities become t times a direc
 and so along every curve, if no denominator's leading coefficient vanishes on the closed simplex of directions.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 import sympy as sp
 from flint import arb
@@ -21,21 +22,32 @@ _DISTANCE = sp.Dummy("t", positive=True)
 _SYMPY_GIVES_UP = (NotImplementedError, ValueError, TypeError, RecursionError, sp.PoleError)
 
 
+class End(NamedTuple):
+    variable: sp.Symbol
+    value: sp.Expr
+    inward: int  # 1 at the lower end of the range, and -1 at the upper
+
+
 class Approach:
     """All the ways in to a face, on which the `absent` probabilities are 0.
 
     With a `point`, which has a ball for every other symbol, the ways end there. Without one they end anywhere in the
-    face, but for places with special relations between the symbols.
+    face, but for places with special relations between the symbols. A variable in `ends` goes to an end of its range.
     """
 
     def __init__(
-        self, simplices: Simplices, absent: frozenset[sp.Symbol], point: Mapping[sp.Symbol, arb] | None = None
+        self,
+        simplices: Simplices,
+        absent: frozenset[sp.Symbol],
+        point: Mapping[sp.Symbol, arb] | None = None,
+        ends: Collection[End] = (),
     ) -> None:
         self._simplices, self._point = simplices, point
         self._small = {name: _positive(name) for name in absent}
-        self._zeros = dict.fromkeys(self._small.values(), sp.S.Zero)
+        self._zeros = dict.fromkeys([*self._small.values(), *(_positive(end.variable) for end in ends)], sp.S.Zero)
         # With each agent's last probability eliminated, the other symbols vary freely, and 1 - x shows what it is.
         self._chart: dict[sp.Symbol, sp.Expr] = dict(self._small)
+        self._chart |= {variable: value + inward * _positive(variable) for variable, value, inward in ends}
         for simplex in simplices:
             last = [name for name in simplex if name not in absent][-1]
             self._chart[last] = 1 - sp.Add(*(self._small.get(name, name) for name in simplex if name != last))

@@ -14,6 +14,7 @@ from mads.models.expressions.printing import as_text
 from mads.models.spec.model import Model
 from mads.symbolic.derive.conditions import PointConditions, Threshold
 from mads.symbolic.latex import typeset
+from mads.symbolic.latex.lettering import spellings
 
 _SIGNS = {True: "positive", False: "not positive", None: "unknown"}
 
@@ -49,25 +50,28 @@ def _long_state(found: StabilityConditions, point: PointConditions) -> list[Bloc
         return []
     model = found.model
     names = [*model.labels[: model.stated.size], *model.variable_names]
-    rows = [[name, typeset.summarised(entry)] for name, entry in zip(names, point.state, strict=True)]
+    rows = [[name, typeset.summarised(entry, spellings(model))] for name, entry in zip(names, point.state, strict=True)]
     return [Table(["Entry", "Formula"], rows)]
 
 
 def _at_point(model: Model, point: PointConditions) -> list[Block]:
     if point.conditions is None:
         return [Paragraph("The conditions are too long to derive. Give more of the parameters as plain numbers.")]
-    assumed: list[Text] = [[as_text(name), " = ", as_text(model.substitutions[name])] for name in point.fixed]
-    assumed += [as_text(rate > 0) for rate in point.positive]
+    names = spellings(model)
+    assumed: list[Text] = [[as_text(name, names), " = ", as_text(model.substitutions[name])] for name in point.fixed]
+    assumed += [as_text(rate > 0, names) for rate in point.positive]
     opening: list[Text] = ["For ", joined(assumed), ", this"] if assumed else ["This"]
     if is_unconditional(point):
         return [Paragraph([*opening, f" point is {'never' if point.conditions else 'always'} linearly stable."])]
-    rows = [[typeset.summarised(condition.expression), _SIGNS[condition.holds]] for condition in point.conditions]
+    rows = [
+        [typeset.summarised(condition.expression, names), _SIGNS[condition.holds]] for condition in point.conditions
+    ]
     parts: list[Block] = [
         Paragraph([*opening, " point is linearly stable exactly when each of these is positive."]),
         Table(["Condition", "At the model's values"], rows),
     ]
     if point.thresholds:
-        parts.append(_thresholds(point, model.is_numeric))
+        parts.append(_thresholds(model, point))
     formulas = [condition.expression for condition in point.conditions]
     formulas += [threshold_sides(point, threshold)[1] for threshold in point.thresholds]
     if not all(map(typeset.is_short, formulas)):
@@ -75,17 +79,19 @@ def _at_point(model: Model, point: PointConditions) -> list[Block]:
     return parts
 
 
-def _thresholds(point: PointConditions, is_numeric: bool) -> Table:
+def _thresholds(model: Model, point: PointConditions) -> Table:
+    names = spellings(model)
+
     def formula(threshold: Threshold) -> Text:
         if threshold.expression is None:
-            return ["a root of ", typeset.summarised(threshold.equation)]
-        return typeset.summarised(threshold.expression)
+            return ["a root of ", typeset.summarised(threshold.equation, names)]
+        return typeset.summarised(threshold.expression, names)
 
     def value(threshold: Threshold) -> str:
         if threshold.value is not None:
             return f"{threshold.value:.10g}"
-        return "no crossing" if point.solved and is_numeric else "unknown"
+        return "no crossing" if point.solved and model.is_numeric else "unknown"
 
     rows = [[NAMES[threshold.kind], formula(threshold), value(threshold)] for threshold in point.thresholds]
-    parameter = as_text(symbol(str(point.parameter)))
+    parameter = as_text(symbol(str(point.parameter)), names)
     return Table(["Bifurcation", ["Threshold in ", parameter], "At the model's values"], rows)

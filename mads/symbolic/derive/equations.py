@@ -21,8 +21,9 @@ from mads.rules.dynamics import Dynamics
 from mads.rules.language import change_of
 
 Vector = Sequence[Any]
+# For each word about action i, the one that says the same about the other action, j.
 _OTHERS = {language.x: language.other_x, language.reward: language.other_reward}
-_OTHERS |= {change_of(own): change_of(other) for own, other in _OTHERS.items()}
+_OTHERS |= {change_of(word): change_of(other) for word, other in _OTHERS.items()}
 
 
 @cache
@@ -55,7 +56,7 @@ def agents_of(game: Game, vectors: Mapping[sp.Symbol, Any], **options: Any) -> I
     memories = memory_slices(game)
     for agent, (learner, size, part) in enumerate(zip(game.learners, game.sizes, game.slices, strict=False)):
         values = {word: vector[part] for word, vector in vectors.items()}
-        values |= {other: values[own] for own, other in _OTHERS.items() if own in values}
+        values |= {other: values[word] for word, other in _OTHERS.items() if word in values}
         for whole, last in ((language.u, language.last_reward), map(change_of, (language.u, language.last_reward))):
             if agent in memories and whole in vectors:
                 values[last] = vectors[whole][memories[agent]]
@@ -130,8 +131,13 @@ def jacobian_at(game: Game, state: Vector, **options: Any) -> Exacts:
     used = set().union(*(_symbols_of(dynamics) for dynamics in {learner.dynamics for learner in game.learners}))
     vectors = {word: make() for word, make in makers.items() if word in used or _OTHERS.get(word) in used}
     agents = agents_of(game, vectors | {change_of(language.u): identity}, **options)
-    rows = [[np.broadcast_to(own := at(each), (len(own), len(identity))) for each in d.tangents()] for d, at in agents]
-    return np.vstack([own[0] for own in rows] + [memory for own in rows for memory in own[1:]])
+    of_actions, of_memories = [], []
+    for dynamics, at in agents:
+        blocks = (at(tangent) for tangent in dynamics.tangents())
+        first, *memory = (np.broadcast_to(block, (len(block), len(identity))) for block in blocks)
+        of_actions.append(first)
+        of_memories += memory
+    return np.vstack(of_actions + of_memories)
 
 
 def rational_jacobian(game: Game, state: Exacts) -> Exacts | None:
@@ -166,7 +172,7 @@ def _column(entries: Sequence[sp.Expr]) -> sp.Matrix:
 
 @cache
 def _symbols_of(dynamics: Dynamics) -> set[sp.Symbol]:
-    return set().union(*(each.free_symbols for each in dynamics.tangents()))
+    return set().union(*(tangent.free_symbols for tangent in dynamics.tangents()))
 
 
 def _through_charts(game: Game, slopes: Exacts, x: Exacts, logarithmic: Sequence[bool]) -> Exacts:

@@ -93,6 +93,8 @@ def _circle_to_half_plane(coefficients: list[sp.Expr]) -> list[sp.Expr]:
 
 
 def _minor(a: list[sp.Expr], order: int) -> sp.Expr:
-    hurwitz = sp.Matrix(order, order, lambda i, j: a[k] if 0 <= (k := 2 * j - i + 1) < len(a) else 0)
+    """A leading principal minor of the Hurwitz matrix."""
+    coefficients = dict(enumerate(a))
+    hurwitz = sp.Matrix(order, order, lambda i, j: coefficients.get(2 * j - i + 1, 0))
     matrix = DomainMatrix.from_Matrix(hurwitz.expand())
     return matrix.domain.to_sympy(matrix.det())

@@ -127,6 +127,8 @@ def is_fixed_point(game: Game, state: Sequence[sp.Expr]) -> bool:
         return dynamics.fields[0].xreplace({language.u: -language.Centred(language.log_x)})
 
     on_face, x = _on_face(game, state)
+    if game.formulas and any(reward.has(*_NOT_FINITE, sp.I) for reward in on_face.stage_rewards(x)):
+        return False
     values = {**game.constants, **dict(zip(on_face.state_symbols, x, strict=True))}
     changes = [substituted(variable.change, values) for variable in on_face.variables]
     rates = [*changes, *equations.components(on_face, field, x)]

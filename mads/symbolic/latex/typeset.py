@@ -42,12 +42,12 @@ def is_short(expression: sp.Expr) -> bool:
     return len(written(expression)) <= _LONGEST_INLINE
 
 
-def summarised(expression: sp.Expr) -> Text:
+def summarised(expression: sp.Expr, spellings: Mapping[sp.Symbol, str] | None = None) -> Text:
     """The expression if it is short, and otherwise what kind it is."""
     if is_short(expression):
-        return as_text(expression)
+        return as_text(expression, spellings)
     names = sorted(expression.free_symbols, key=str)
-    listed = joined(list(map(as_text, names))) if 0 < len(names) <= 6 else f"{len(names)} parameters"
+    listed = joined([as_text(name, spellings) for name in names]) if 0 < len(names) <= 6 else f"{len(names)} parameters"
     if names and expression.is_polynomial(*names):
         return [f"a polynomial of degree {sp.Poly(expression, *names).total_degree()} in ", listed]
     return ["a long expression in ", listed]

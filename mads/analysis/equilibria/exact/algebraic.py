@@ -18,7 +18,7 @@ from mads.analysis.equilibria.point import FixedPoint
 from mads.analysis.equilibria.stability.verdicts import box_around
 from mads.models.game.game import Face
 
-_MAX_DIMENSION = 8
+_MAX_DIMENSION = 8  # of a face; beyond it, a Gröbner basis seldom ends within its bounds
 
 
 def search_face(findings: Findings, face: Face) -> None:
@@ -49,6 +49,7 @@ def search_face(findings: Findings, face: Face) -> None:
 
 
 def _add(findings: Findings, face: Face, piece: Piece, sums: list[Polynomial]) -> None:
+    """A flat piece is listed by its corners, and a curved one by its equations, less those that follow from `sums`."""
     indices = findings.describer.game.indices(face)
     if piece.corners:
         findings.add_rest_set(
@@ -63,7 +64,7 @@ def _add(findings: Findings, face: Face, piece: Piece, sums: list[Polynomial]) -
         findings.meet_continuum()
     if piece.dimension and point:
         in_use = [findings.model.labels[index] for index in reversed(indices)]
-        equations = (_text(each, in_use) for each in piece.basis if ideals.reduced(each, sums))
+        equations = (_text(equation, in_use) for equation in piece.basis if ideals.reduced(equation, sums))
         point = replace(point, dimension=piece.dimension, equations=tuple(equations))
     findings.add([point])
 
@@ -84,7 +85,11 @@ def _text(polynomial: Polynomial, names: list[str]) -> str:
     """With whole coefficients, as in `2 X[H] Y[H] - 1`."""
     scale, terms = lcm(*(int(coefficient.q) for coefficient in polynomial.coeffs())), []
     for powers, coefficient in polynomial.terms():
-        factors = [name + f"^{power}" * (power > 1) for name, power in zip(names, powers, strict=True) if power][::-1]
-        size = [str(abs(coefficient) * scale)] * (abs(coefficient) * scale != 1 or not factors)
-        terms += ["+" if coefficient > 0 else "-", *size, *factors]
+        factors = [
+            name if power == 1 else f"{name}^{power}" for name, power in zip(names, powers, strict=True) if power
+        ]
+        size = abs(coefficient) * scale
+        if size != 1 or not factors:
+            factors.append(str(size))
+        terms += ["+" if coefficient > 0 else "-", *reversed(factors)]
     return " ".join(terms).removeprefix("+ ")

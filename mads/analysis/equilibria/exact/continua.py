@@ -12,7 +12,7 @@ from mads.analysis.equilibria.exact.polytopes import Vertex, cut
 from mads.common.runtime.budget import Budget
 from mads.models.game.game import Exacts, Game
 
-_MAX_NASH_CORNERS = 500
+_MAX_NASH_CORNERS = 500  # each cut looks at every pair of corners, and for each at all the others
 
 
 def as_states(corners: Sequence[Corner], size: int) -> Exacts:
@@ -47,14 +47,17 @@ def nash_corners(game: Game, corners: Exacts, budget: Budget) -> Exacts | None:
         return None
     # Each vertex carries its shortfalls along, since they are affine on the set.
     anchors = np.repeat([game.offsets[agent] + support[0] for agent, support in enumerate(face)], game.sizes)
-    vertices = [_vertex(corner, (rewards := game.rewards(corner))[anchors] - rewards) for corner in corners]
+    vertices = []
+    for corner in corners:
+        rewards = game.rewards(corner)
+        vertices.append(_vertex(corner, rewards[anchors] - rewards))
     used = set(game.indices(face))
     for index in range(game.size):
         values = [vertex.vector[game.size + index] for vertex in vertices]
         if index in used and any(values):  # only an agent with beta = 0 rests on unequal rewards
             return None
         vertices = cut(vertices, values, budget, inequality_bit=1 << (game.size + index))
-    states = [[fmpq(entry, sum(v.vector[game.slices[0]])) for entry in v.vector[: game.size]] for v in vertices]
+    states = [[fmpq(entry, sum(vector[game.slices[0]])) for entry in vector[: game.size]] for vector, _ in vertices]
     return np.array(states, dtype=object).reshape(len(states), game.size)
 
 

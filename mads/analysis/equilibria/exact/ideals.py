@@ -12,9 +12,10 @@ from mads.common.runtime.budget import Budget
 
 Polynomial: TypeAlias = Any  # flint's fmpq_mpoly
 Monomial: TypeAlias = tuple[int, ...]
-_MAX_BASIS = 250
-_MAX_TERMS = 2000
-_MAX_BITS = 20_000
+# One operation of flint cannot be interrupted. These bounds keep each to a small part of a second.
+_MAX_BASIS = 250  # polynomials
+_MAX_TERMS = 2000  # of one polynomial
+_MAX_BITS = 20_000  # of one coefficient
 
 
 class TooHard(Exception):
@@ -47,7 +48,8 @@ def groebner(generators: Iterable[Polynomial], budget: Budget) -> list[Polynomia
 
     def include(polynomial: Polynomial) -> None:
         budget.check()
-        if not (polynomial := reduced(polynomial, [found[k] for k in active])):
+        polynomial = reduced(polynomial, [found[k] for k in active])
+        if not polynomial:
             return
         polynomial /= polynomial.leading_coefficient()
         bits = max(coefficient.height_bits() for coefficient in polynomial.coeffs())
@@ -65,6 +67,7 @@ def groebner(generators: Iterable[Polynomial], budget: Budget) -> list[Polynomia
         include(generator)
     while pairs and any(leads[-1]):
         degree, common, i, j = heapq.heappop(pairs)
+        # The pair reduces to 0 if its leading monomials are coprime, or if a third one links them in a chain.
         is_redundant = degree == sum(leads[i]) + sum(leads[j]) or any(
             (i, k) in done and (j, k) in done and _divides(lead, common) for k, lead in enumerate(leads)
         )
@@ -73,7 +76,7 @@ def groebner(generators: Iterable[Polynomial], budget: Budget) -> list[Polynomia
             first, second = (found[k] * found[k].context().term(1, tuple(map(sub, common, leads[k]))) for k in (i, j))
             include(first - second)
     minimal = [found[k] for k in sorted(active, key=leads.__getitem__)]
-    return [reduced(each, [other for other in minimal if other is not each]) for each in minimal]
+    return [reduced(member, [other for other in minimal if other is not member]) for member in minimal]
 
 
 def saturated(basis: list[Polynomial], linear: Polynomial, budget: Budget) -> list[Polynomial]:
@@ -90,8 +93,8 @@ def saturated(basis: list[Polynomial], linear: Polynomial, budget: Budget) -> li
 
     last = large.gens()[-1]
     lifted = groebner([*map(homogeneous, basis), homogeneous(linear) - last], budget)
-    divided = (each / last ** each.term_content().degrees()[-1] for each in lifted)
-    return groebner([each.compose(*small.gens(), small.constant(1), linear, ctx=small) for each in divided], budget)
+    divided = (member / last ** member.term_content().degrees()[-1] for member in lifted)
+    return groebner([member.compose(*small.gens(), small.constant(1), linear, ctx=small) for member in divided], budget)
 
 
 def free_variables(basis: list[Polynomial], size: int) -> tuple[int, ...]:

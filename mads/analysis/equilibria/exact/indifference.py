@@ -24,7 +24,7 @@ from mads.models.game.game import Exacts, Face, Game
 # A state by its non-zero entries (index, numerator, denominator), which is quick to hash and to combine.
 Corner: TypeAlias = frozenset[tuple[int, int, int]]
 _Support: TypeAlias = tuple[int, ...]
-_MAX_TABLED = 14  # actions
+_MAX_TABLED = 14  # actions; the table has an entry for each pair of supports
 
 
 def is_affine(game: Game, receivers: list[int]) -> bool:
@@ -63,7 +63,8 @@ def rest_sets(game: LogitForm, indices: list[int], budget: Budget) -> Iterator[l
         budget.check()
         factors = []
         for block in blocks:
-            if not (corners := block.corners(face)):
+            corners = block.corners(face)
+            if not corners:
                 break
             factors.append(corners)
         else:
@@ -107,18 +108,21 @@ class _Block:
 
     def corners(self, face: Face) -> list[Corner]:
         """The corners of this factor of a face's rest set; none unless it reaches the face's interior."""
-        own = tuple([face[agent] for agent in self.members])
-        allowed = None if self.is_shared else tuple(s if c else None for s, c in zip(own, self.confined, strict=True))
-        mask, reached, inside = _bits(self.sizes, own), 0, []
+        supports, allowed = tuple([face[agent] for agent in self.members]), None
+        if not self.is_shared:
+            pairs = zip(supports, self.confined, strict=True)
+            allowed = tuple(support if is_confined else None for support, is_confined in pairs)
+        # A vertex's slack has a bit for each action that it uses.
+        mask, reached, inside = _bits(self.sizes, supports), 0, []
         for vertex in self._polytope(allowed, tuple([face[agent] for agent in self.rows])):
             if vertex.slack | mask == mask:
                 reached |= vertex.slack
                 inside.append(vertex)
         return [self._corner(vertex.vector) for vertex in inside] if reached == mask else []
 
-    def reaches(self, own: list[_Support], others: list[_Support]) -> NDArray[np.bool_]:
-        """[own, other]: whether `corners` has any, for one member and one agent under a condition."""
-        masks, columns = np.array([_bits(self.sizes, (support,)) for support in own])[:, None], []
+    def reaches(self, supports: list[_Support], others: list[_Support]) -> NDArray[np.bool_]:
+        """[support, other]: whether `corners` has any, for one member and one agent under a condition."""
+        masks, columns = np.array([_bits(self.sizes, (support,)) for support in supports])[:, None], []
         for support in others:
             self.budget.check()
             slacks = np.array([vertex.slack for vertex in self._polytope(None, (support,))], dtype=int)
@@ -142,6 +146,7 @@ class _Block:
 
 @lru_cache(2**14)
 def _bits(sizes: tuple[int, ...], supports: Face) -> int:
+    """A mask with a bit for each action in use."""
     starts = accumulate(sizes, initial=0)
     return sum(1 << (start + action) for start, support in zip(starts, supports, strict=False) for action in support)
 
@@ -159,6 +164,7 @@ def _integer_rows(rewards: Exacts) -> list[list[int]]:
 
 
 def _blocks(game: LogitForm, indices: list[int], budget: Budget) -> list[_Block]:
+    """Agents belong to one block if some agent's indifference depends on them both."""
     groups = [{agent} for agent in range(len(game.sizes))]
     conditions: dict[int, tuple[int, Exacts]] = {}
     for agent in range(len(game.sizes)):
@@ -171,7 +177,7 @@ def _blocks(game: LogitForm, indices: list[int], budget: Budget) -> list[_Block]
         _Block(
             game,
             sorted(group),
-            {a: rewards for a, (source, rewards) in conditions.items() if source in group},
+            {agent: rewards for agent, (source, rewards) in conditions.items() if source in group},
             indices,
             budget,
         )

@@ -24,7 +24,8 @@ def cut(vertices: Sequence[Vertex], values: Sequence[int], budget: Budget, inequ
     for high, rise in above:
         for low, fall in below:
             budget.check()
-            if _is_edge(spanned := high.slack | low.slack, slacks):
+            spanned = high.slack | low.slack
+            if _is_edge(spanned, slacks):
                 vector = [rise * b - fall * a for a, b in zip(high.vector, low.vector, strict=True)]
                 divisor = gcd(*vector)
                 kept.append(Vertex(tuple(entry // divisor for entry in vector), spanned))

@@ -14,8 +14,8 @@ from mads.models.expressions.constants import in_sympy
 from mads.models.game.game import Exacts, Face, Floats, Game
 from mads.symbolic.derive.linearisation import is_fixed_point
 
-_LARGEST_DENOMINATOR = 10_000
-_MAX_GENERAL_SIZE = 40
+_LARGEST_DENOMINATOR = 10_000  # of the fractions that are tried
+_MAX_GENERAL_SIZE = 40  # entries of a state that sympy puts into the whole field
 _MARGIN = 4e-15  # more than the rounding of a logarithm, and than the box's own outward rounding
 
 

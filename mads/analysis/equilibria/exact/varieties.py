@@ -19,9 +19,10 @@ from mads.analysis.equilibria.exact.ideals import Polynomial, TooHard
 from mads.analysis.equilibria.exact.polytopes import Vertex, cut
 from mads.common.runtime.budget import Budget
 
+# Where a curved set is cut to find one of its points: fractions with no special relations.
 _SLICES = (fmpq(2, 5), fmpq(3, 11), fmpq(5, 7), fmpq(1, 13), fmpq(15, 17))
-_MAX_MINORS = 400
-_MAX_DEPTH = 40
+_MAX_MINORS = 400  # of a Jacobian, each of which is a determinant of polynomials
+_MAX_DEPTH = 40  # splittings within one another
 
 
 class Piece(NamedTuple):
@@ -34,6 +35,8 @@ class Piece(NamedTuple):
 
 
 class Simplices:
+    """A product of open simplices of these sizes. `x` has the probabilities as polynomials."""
+
     def __init__(self, sizes: Sequence[int], budget: Budget) -> None:
         self.budget, self.size = budget, sum(sizes)
         self.ring = ideals.ring(self.size)
@@ -49,7 +52,7 @@ class Simplices:
         found = self._pieces([*equations, *self.sums], set(), 0)
         for piece in sorted(found, key=lambda piece: -piece.dimension):
             larger = (other for other in kept if other.basis is not piece.basis)
-            if not any(not any(ideals.reduced(each, piece.basis) for each in other.basis) for other in larger):
+            if not any(not any(ideals.reduced(member, piece.basis) for member in other.basis) for other in larger):
                 kept.append(piece)
         return kept
 
@@ -59,13 +62,14 @@ class Simplices:
         if any(map(self._keeps_its_sign, equations)):
             return
         basis = ideals.groebner(equations, self.budget)
-        if (key := str(basis)) in seen:
+        key = str(basis)
+        if key in seen:
             return
         seen.add(key)
         if any(map(self._keeps_its_sign, basis)):
             return
         branches = self._factors([*equations, *basis], basis)
-        if branches is None and all(each.total_degree() == 1 for each in basis):
+        if branches is None and all(member.total_degree() == 1 for member in basis):
             yield from self._flat(basis)
         elif branches is None and ideals.free_variables(basis, self.size):
             yield from self._curved(basis, seen, depth)
@@ -95,6 +99,7 @@ class Simplices:
         return len({coefficient > 0 for coefficient in polynomial.coeffs()}) == 1
 
     def _flat(self, basis: list[Polynomial]) -> Iterator[Piece]:
+        """The polytope that linear equations cut out, if it reaches the interior."""
         vertices = [
             Vertex(tuple(int(i in profile) for i in range(self.size)), sum(1 << i for i in profile))
             for profile in product(*self._parts)
@@ -107,11 +112,15 @@ class Simplices:
             integers = [int(entry) for entry in fmpq_mat([row]).numer_denom()[0].entries()]
             vertices = cut(vertices, [sum(map(mul, integers, v.vector)) for v in vertices], self.budget)
         corners = [[fmpq(entry, sum(v.vector[i] for i in self._parts[0])) for entry in v.vector] for v in vertices]
-        if corners and all(centre := [sum(column) / len(corners) for column in zip(*corners, strict=True)]):
+        centre = [sum(column) / len(corners) for column in zip(*corners, strict=True)]
+        if corners and all(centre):
             yield Piece(basis, self.size - len(basis), centre, corners)
 
     def _finite(self, basis: list[Polynomial]) -> tuple[list[Polynomial], list[list[arb]]]:
-        """Equations that split the finitely many solutions or else, as they are conjugate, those inside."""
+        """Equations that split the finitely many solutions or else, as they are conjugate, those inside.
+
+        By the shape lemma: if a linear form separates the solutions, each coordinate is a polynomial in it.
+        """
         monomials = ideals.standard_monomials(basis, self.size)
         count = len(monomials)
         forms = (sum(base**i * x for i, x in enumerate(self.x)) for base in range(2, 12))
@@ -139,15 +148,17 @@ class Simplices:
             self.budget.check()
             with flint.ctx.workprec(precision):
                 roots = [root.real for root, _ in irreducible.complex_roots() if root.imag.is_zero()]
-                points = [[flint.arb_poly(each.coeffs())(root) for each in coordinates] for root in roots]
+                points = [[flint.arb_poly(entry.coeffs())(root) for entry in coordinates] for root in roots]
             if all(entry.rel_accuracy_bits() > 64 for point in points for entry in point):
                 return [point for point in points if all(entry > 0 for entry in point)]
             precision *= 2
         return []
 
     def _curved(self, basis: list[Polynomial], seen: set[str], depth: int) -> Iterator[Piece]:
+        """A set of positive dimension, with one of its points, if the Jacobian criterion shows it to be smooth."""
         for x in self.x:
-            if (inner := ideals.saturated(basis, x, self.budget)) != basis:
+            inner = ideals.saturated(basis, x, self.budget)
+            if inner != basis:
                 yield from self._pieces(inner, seen, depth + 1)
                 return
 
@@ -156,20 +167,24 @@ class Simplices:
 
         free = ideals.free_variables(basis, self.size)
         variables = [
-            k for k in range(self.size) if not any(each.monomial(0)[k] and each.total_degree() == 1 for each in basis)
+            k
+            for k in range(self.size)
+            if not any(member.monomial(0)[k] and member.total_degree() == 1 for member in basis)
         ]
-        gradients = [[each.derivative(k) for k in variables] for each in basis if each.total_degree() > 1]
+        gradients = [[member.derivative(k) for k in variables] for member in basis if member.total_degree() > 1]
         rank = len(variables) - len(free)
         # With the same rank everywhere, the set is a manifold, and hides no isolated point or smaller piece.
         if self._minors(gradients, rank + 1, basis):
             raise TooHard
-        if not (minors := self._minors(gradients, rank, basis)) or cut_by(minors):
+        minors = self._minors(gradients, rank, basis)
+        if not minors or cut_by(minors):
             raise TooHard
         gens = self.ring.gens()
         slices = (cut_by([gens[k] - value / len(free) ** n for n, k in enumerate(free)]) for value in _SLICES)
-        if (witness := next(filter(None, slices), None)) is None:
+        witness = next(filter(None, slices), None)
+        if witness is None:
             # The product of all probabilities is zero on the boundary, so it has a maximum on every piece inside.
-            height = ideals.reduced(prod(self.x), [each for each in basis if each.total_degree() == 1])
+            height = ideals.reduced(prod(self.x), [member for member in basis if member.total_degree() == 1])
             critical = self._minors([*gradients, [height.derivative(k) for k in variables]], rank + 1, basis)
             if not critical:
                 raise TooHard

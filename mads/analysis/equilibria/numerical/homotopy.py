@@ -1,4 +1,4 @@
-"""One fixed point of a game of any size in which every agent forgets.
+"""One fixed point of a game of any size in which every agent forgets, by homotopy continuation.
 
 As all rewards grow from nothing to their full size, a path of fixed points leaves uniform play. It is bounded and
 cannot return to its start, so it reaches the full rewards.
@@ -16,7 +16,8 @@ from mads.numeric.solve.equilibria import Equilibria
 from mads.numeric.solve.paths import clipped, follow
 from mads.numeric.solve.span import Span
 
-_MAX_STEPS = 50_000
+_MAX_STEPS = 50_000  # along the path, which may fold many times in a large game
+_ROOT_ERROR = 1e-10  # relative; a generous bound on what Newton's method leaves
 
 
 def locate(target: Equilibria) -> Root | None:
@@ -25,9 +26,13 @@ def locate(target: Equilibria) -> Root | None:
     found: list[tuple[Floats, Any]] = []
     with target.budget.share(0.2):
         found = correct(target, uniform[None], far=True, budget=target.budget)
-    if not found and (near := _end_of_path(target, uniform)) is not None:
+    near = None if found else _end_of_path(target, uniform)
+    if near is not None:
         found = correct(target, near[None], far=True, budget=target.budget)
-    return Root(y := target.chart.normalised(found[0][0]), 1e-10 * (1 + np.abs(y))) if found else None
+    if not found:
+        return None
+    y = target.chart.normalised(found[0][0])
+    return Root(y, _ROOT_ERROR * (1 + np.abs(y)))
 
 
 def _end_of_path(target: Equilibria, uniform: Floats) -> Floats | None:
@@ -54,7 +59,7 @@ class _Homotopy(Curve):
         residual, jacobian = self.target.linearise(u)
         shifts, weights = chart.gauge(u)
         # Each row's weight changes with the share, and keeps the terms of size 1. That does not move the solutions.
-        full, empty = (own / (1 + share * (self._gains - 1)) for own in (self._gains, 1))
+        full, empty = (weight / (1 + share * (self._gains - 1)) for weight in (self._gains, 1))
         forgetting = shifts - chart.centred(u)
         slope = full * residual - empty * forgetting
 

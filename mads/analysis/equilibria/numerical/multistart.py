@@ -13,17 +13,17 @@ from mads.numeric.solve.corrector import RESIDUAL, correct
 from mads.numeric.solve.curve import SINGULAR
 from mads.numeric.solve.equilibria import Equilibria
 
-_ROUNDING = 8 * np.finfo(float).eps
+_ROUNDING = 8 * np.finfo(float).eps  # of a residual, whose terms are scaled to 1
 _BATCH_ENTRIES = 250_000  # of all the Jacobians in a batch
-_MAX_LISTED_STARTS = 15_000
-_MAX_ROUNDS = 12
-_RELAXED_STARTS, _RELAXATIONS = 24, 400
+_MAX_LISTED_STARTS = 15_000  # one for each choice of equally large supports
+_MAX_ROUNDS = 12  # of random starts, each larger than the last
+_RELAXED_STARTS, _RELAXATIONS = 24, 400  # states that first move along the field, and their steps
 _QUICK_SIZE = 120  # actions; beyond this a round takes seconds
 _RAREST = -np.log(1e-9)  # beyond this, an action that can die is on its way to a smaller face
 _SLIGHT = 1e-3  # a move, relative to the state. At a root of multiplicity 3 Newton stops a tenth of this away
 _FAR_OUT = 8.0  # in units of a variable's magnitude
-_MAX_PIECES = 12
-_FLAT = 1e-5  # a singular value
+_MAX_PIECES = 12  # of a continuum; more are taken for points of one curved set
+_FLAT = 1e-5  # a singular value of the scaled Jacobian, below which a root may move along its vector
 _BLUR = 1e-4  # within which rounding hides where a degenerate root is
 
 
@@ -135,6 +135,7 @@ def _random_values(face: Equilibria, generator: np.random.Generator, count: int)
     return np.where(is_kept, scaled, variables.from_unit_cube(generator.random(shape)))
 
 
+@np.errstate(over="ignore")
 def _is_flat(face: Equilibria, ys: Floats) -> np.ndarray:
     """Which rows are no roots, but lie where a variable's change has only become small, as 1/v does far out.
 
@@ -179,6 +180,7 @@ def _dimension(face: Equilibria, y: Floats, flat: Floats) -> int:
 
 
 def _indices_agree(face: Equilibria, roots: list[Root]) -> bool:
+    """Whether the Poincare-Hopf theorem gives no sign of a missing root."""
     signs = (np.linalg.slogdet(-np.nan_to_num(face.linearise(root.y)[1]))[0] for root in roots)
     if face.system.game.variables:  # their changes need not point inward, so the indices may have any sum
         return True

@@ -22,9 +22,9 @@ class Faces:
         if game.formulas != self.game.formulas:
             kept = {
                 reward
-                for own in game.formulas
-                for action, reward in enumerate(own.rewards)
-                if action in face[own.agent]
+                for formula in game.formulas
+                for action, reward in enumerate(formula.rewards)
+                if action in face[formula.agent]
             }
             kept |= {variable.growth for variable in game.variables}
             game = game.with_formulas(lambda reward: reward if reward in kept else sp.S.Zero)

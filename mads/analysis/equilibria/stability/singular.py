@@ -1,7 +1,8 @@
-"""Points on a face at which a reward or a rule has no value, such as 0/0 or log 0. Limits stand in for the values.
+"""Points on a face, or at the end of a range, at which a reward or a rule has no value, such as 0/0 or log 0.
 
-Such a point is a fixed point if the field goes to 0 on every way in. An absent action's eigenvalue is then the limit of
-its growth rate, in which the rewards and the memory loss count together: either may outweigh the other.
+Limits stand in for the values. Such a point is a fixed point if the field goes to 0 on every way in. An absent action's
+eigenvalue is then the limit of its growth rate, in which the rewards and the memory loss count together: either may
+outweigh the other.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -19,7 +20,7 @@ from mads.models.expressions.constants import ball, in_sympy, sign, substituted,
 from mads.models.game.faces import limit_on_face, may_be_singular
 from mads.models.game.game import Exacts, Floats, Game
 from mads.models.game.learners import Learner
-from mads.models.game.limits import INFINITIES, Approach
+from mads.models.game.limits import INFINITIES, Approach, End
 from mads.rules import language
 from mads.rules.dynamics import Dynamics
 from mads.symbolic.derive.equations import components
@@ -41,30 +42,30 @@ class Place(NamedTuple):
     """A located point: a ball for each state symbol, and its `exact` values where they are known."""
 
     absent: frozenset[sp.Symbol]
+    ends: tuple[End, ...]
     balls: Mapping[sp.Symbol, arb]
     exact: Mapping[sp.Symbol, sp.Expr]
 
     @classmethod
     def around(cls, game: Game, logs: Floats, errors: Floats) -> "Place":
-        radii = errors + _ROUNDING * (1 + np.abs(np.nan_to_num(logs, neginf=0)))
-        balls = {
-            name: arb(0) if log == -np.inf else arb(log, radius).exp()
-            for name, log, radius in zip(
-                game.state_symbols[: game.actions], logs.tolist(), radii.tolist(), strict=False
-            )
-        }
-        absent = frozenset(name for name, value in balls.items() if value.is_zero())
-        for variable, value, error in zip(game.variables, logs[game.actions :], errors[game.actions :], strict=True):
-            balls[variable.symbol] = arb(value, (error + _ROUNDING) * abs(value))
-        return cls(absent, balls, {})
+        """From a flat state. The `errors` of its variables are relative."""
+        balls = {}
+        for entry, (name, value, error) in enumerate(zip(game.state_symbols, logs, errors, strict=True)):
+            if entry >= game.actions:
+                balls[name] = arb(value, (error + _ROUNDING) * abs(value))
+            else:
+                balls[name] = arb(0) if value == -np.inf else arb(value, error + _ROUNDING * (1 - value)).exp()
+        absent = frozenset(name for simplex in game.simplices for name in simplex if balls[name].is_zero())
+        ends = tuple(end for end in _ends(game) if float(balls[end.variable].mid()) == to_float(end.value))
+        return cls(absent, ends, balls, {})
 
     @classmethod
     def exactly(cls, game: Game, state: Exacts) -> "Place":
         """`state` is in flint rationals."""
-        values = dict(zip(game.state_symbols, state, strict=True))
+        values = dict(zip(game.state_symbols, map(in_sympy, state), strict=True))
         absent = frozenset(name for simplex in game.simplices for name in simplex if values[name] == 0)
-        balls = {name: arb(value) for name, value in values.items()}
-        return cls(absent, balls, {name: in_sympy(value) for name, value in values.items()})
+        ends = tuple(end for end in _ends(game) if values[end.variable] == end.value)
+        return cls(absent, ends, dict(zip(values, map(arb, state), strict=True)), values)
 
     def has_value(self, formula: sp.Expr) -> bool:
         return bool(ball(formula, self.balls).is_finite())
@@ -99,7 +100,7 @@ class SingularPoints:
         return bool(self._delicate_formulas or self._has_delicate_rule or self._retentions)
 
     def includes(self, place: Place) -> bool:
-        if not place.absent:
+        if not (place.absent or place.ends):
             return False
         if not all(map(place.has_value, self._delicate_formulas)):
             return True
@@ -145,15 +146,15 @@ class SingularPoints:
         return place.signed(advantages + padding), place.signed(growth + padding)
 
     def has_jacobian_at(self, place: Place, moving: np.ndarray) -> bool:
-        """Whether the rewards on the face of the `moving` actions have values at the point."""
+        """Whether the formulas on the face of the `moving` actions have values at the point."""
         game = self.game
         face = game.face_of(moving)
-        return all(
-            place.has_value(substituted(formula.rewards[action], game.constants))
-            for formula in game.with_limits_on(face).stage_formulas
-            if len(face[formula.agent]) > 1
-            for action in face[formula.agent]
-        )
+        on_face = game.with_limits_on(face)
+        formulas = [variable.change for variable in on_face.variables]
+        for formula in on_face.stage_formulas:
+            actions = face[formula.agent]
+            formulas += [formula.rewards[action] for action in actions if len(actions) > 1]
+        return all(place.has_value(substituted(formula, game.constants)) for formula in formulas)
 
     def may_rest_on_faces(self, agent: int) -> bool:
         """Whether rewards without bound may outweigh the agent's exploration, which else keeps it off its faces.
@@ -186,6 +187,8 @@ class SingularPoints:
     def _residuals(self, place: Place) -> Iterator[tuple[sp.Expr, bool]]:
         """What goes to 0 exactly if the field does. The flag marks those that the search has not solved for."""
         symbols = self.game.state_symbols
+        for variable in self.game.variables:
+            yield substituted(variable.change, self.game.constants), False
         for learner, entries, leader in self._agents(place):
             for entry in entries:
                 if not learner.dynamics.is_logarithmic:
@@ -209,7 +212,7 @@ class SingularPoints:
         on_edge = limit_on_face(difference, simplices, kept_out, {})
         on_edge = substituted(on_edge, dict.fromkeys(kept_out, sp.S.Zero))
         remaining = tuple(tuple(name for name in simplex if name not in kept_out) for simplex in simplices)
-        alone = Approach(remaining, place.absent - kept_out, place.balls).limit(on_edge)
+        alone = Approach(remaining, place.absent - kept_out, place.balls, place.ends).limit(on_edge)
         return alone if place.sign(alone) == 1 else sp.nan
 
     def _difference(self, values: list[sp.Expr], entry: int, leader: int) -> sp.Expr:
@@ -223,7 +226,7 @@ class SingularPoints:
             yield learner, entries, next(entry for entry in entries if symbols[entry] not in place.absent)
 
     def _approach(self, place: Place) -> Approach:
-        return Approach(self.game.simplices, place.absent, place.balls)
+        return Approach(self.game.simplices, place.absent, place.balls, place.ends)
 
     @cached_property
     def _rewards(self) -> list[sp.Expr]:
@@ -241,6 +244,13 @@ class SingularPoints:
     def _in_symbols(self, form: Callable[[Dynamics], sp.Expr]) -> list[sp.Expr]:
         game = self.game
         return bounded(components, game, form, game.state_symbols, seconds=_DERIVING_SECONDS) or [sp.nan] * game.size
+
+
+def _ends(game: Game) -> Iterator[End]:
+    for variable in game.variables:
+        yield from (
+            End(variable.symbol, end, inward) for end, inward in zip(variable.range or (), (1, -1), strict=False)
+        )
 
 
 def _drive(dynamics: Dynamics) -> sp.Expr:

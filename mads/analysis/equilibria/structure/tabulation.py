@@ -13,7 +13,8 @@ from mads.models.game.faces import regularised
 from mads.models.game.game import AnyGame, Exacts, Game
 from mads.models.game.terms import Term
 
-_MAX_SIZE = 60
+# A monomial of degree d makes a table with d + 1 axes, so these keep the tables quick to build and to search.
+_MAX_SIZE = 60  # actions
 _MAX_DEGREE = 6
 _MAX_ENTRIES = 20_000
 
@@ -29,7 +30,8 @@ def tabulated(game: AnyGame) -> AnyGame:
     entries: defaultdict[tuple[int, ...], list[tuple[tuple[int, ...], sp.Expr]]] = defaultdict(list)
     for formula in game.formulas:
         for action, reward in enumerate(map(evaluated, formula.rewards)):
-            if (degree := _degree(reward)) > _MAX_DEGREE or len(reward.free_symbols) ** degree > _MAX_ENTRIES:
+            degree = _degree(reward)
+            if degree > _MAX_DEGREE or len(reward.free_symbols) ** degree > _MAX_ENTRIES:
                 return game
             for powers, coefficient in expanded(reward):
                 # A monomial is one entry of a table that has an axis for each factor.
