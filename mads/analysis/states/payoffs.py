@@ -90,7 +90,7 @@ def time_in_states(game: Game, logs: Floats) -> Floats:
     for state, table in enumerate(_chances(game)):
         joint = np.ones((1, len(x)))
         for part in game.slices[state : game.chain.blocks : states]:
-            joint = (joint[:, None] * x[:, part].T).reshape(-1, len(x))
+            joint = (joint[:, None] * x[:, part].T).reshape(len(joint) * (part.stop - part.start), len(x))
         moves[state] = table.reshape(-1, states).T @ joint
     # The elimination of Grassmann, Taksar and Heyman never subtracts, so even a tiny chance of a restart counts.
     moves = moves.clip(0) + 1e-150
