@@ -1,5 +1,6 @@
 """The cores and memory at hand."""
 
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -70,4 +71,4 @@ def in_bytes(amount: float) -> str:
     for power, unit in enumerate(("MB", "GB", "TB", "PB", "EB"), start=2):
         if amount < 1000 ** (power + 1):
             return f"{amount / 1000**power:.3g} {unit}"
-    return f"about 10^{len(str(int(amount))) - 1} bytes"
+    return f"about 10^{math.floor(math.log10(amount))} bytes"

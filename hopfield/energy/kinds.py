@@ -7,7 +7,7 @@ import numpy as np
 from hopfield.energy.pairs import PairEnergy
 from hopfield.energy.tabulated import TabulatedEnergy
 from hopfield.networks.dense import DenseMemory
-from hopfield.networks.network import Network
+from hopfield.networks.network import Network, check_full
 
 
 class Energy(Protocol):
@@ -47,4 +47,5 @@ class Energy(Protocol):
 
 
 def energy_of(network: Network) -> Energy:
+    check_full(network)
     return TabulatedEnergy(network) if isinstance(network, DenseMemory) else PairEnergy(network)

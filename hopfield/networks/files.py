@@ -1,6 +1,7 @@
 """Load networks from files and from the objects of other libraries."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
@@ -20,6 +21,7 @@ from hopfield.networks.formats.links import (
     from_dimod_model,
     from_graph,
     from_links,
+    has_linear_terms,
     is_dimod_model,
 )
 from hopfield.networks.formats.problems import from_problem_matrix
@@ -43,6 +45,7 @@ from mads.common.tables.sheets import Sheet, sheet_text
 
 _PROBLEM_SUFFIXES = (".coo", ".qubo")
 _SHEET_SUFFIXES = (".csv", ".xlsx", ".tsv", ".txt", ".dat", ".edges", ".edgelist", *_PROBLEM_SUFFIXES)
+_COUNT_OF_PROBLEMS = re.compile(r"\s*\d+ *\n *\d+ +\d+ *\n *\d+ +\d+ +\S")  # and then `N E`, and a term
 _REGULATORY = "regulatory"
 
 
@@ -151,6 +154,11 @@ def _from_file(path: Path, kind: str | None) -> Network:
         return _from_arrays(read_arrays(path, sparse=True, most_entries=MAX_AGENTS**2), kind, path)
     if suffix in _SHEET_SUFFIXES or kind:  # collections of problems use any suffix, or none
         text = sheet_text(path)
+        if kind and _COUNT_OF_PROBLEMS.match(text):
+            raise InputError(
+                f"{path} seems to begin with a count of problems. Save one problem by itself, from its line 'N E' on. "
+                "If its collection maximises, negate the terms."
+            )
         sheet = split_sheet(as_rows(text) if is_dimacs(text) else text, str(path))
         if suffix in _PROBLEM_SUFFIXES and not (kind or declarations(sheet).problem or link_rows(sheet).has_named_ends):
             raise InputError(
@@ -197,7 +205,10 @@ def _from_arrays(arrays: dict[str, np.ndarray], kind: str | None, path: Path) ->
 
 def _from_sheet(sheet: Sheet, kind: str | None) -> Network:
     if lists_links(sheet, bool(kind)):
-        network = from_links(read_links(sheet, bool(kind)), kind)
+        links = read_links(sheet, bool(kind))
+        if has_linear_terms(links) and not link_rows(sheet).header and declarations(sheet).directed is None:
+            links = replace(links, hint=links.hint or "a row 'i i value' for most agents")
+        network = from_links(links, kind)
         if network.problem:
             read_as = f"{network.problem.kind} terms"
         else:

@@ -60,12 +60,12 @@ def _in_decimals(matrix: np.ndarray, fields: np.ndarray, largest: float, total: 
     scale = float(1 / unit)
     fields_int = np.rint(fields * scale).astype(np.int64)
     change = np.abs(fields_int / scale - fields).max()
-    weights = np.empty(matrix.shape, np.int64)
+    weights = np.empty(matrix.shape, narrowest(largest * scale + 1))
     for rows, given in _hollow_blocks(matrix):
         block, opposite = given.astype(float), matrix[:, rows].T
-        block = np.where(np.abs(block - opposite) <= _NOISE * largest, (block + opposite) / 2, block)
+        is_noise = (np.abs(block - opposite) <= _NOISE * largest) & (block != 0) & (opposite != 0)
+        block = np.where(is_noise, (block + opposite) / 2, block)
         weights[rows] = np.rint(block * scale)
         change = max(change, np.abs(weights[rows] / scale - given).max())
-    np.fill_diagonal(weights, 0)
     rounding = Rounding(float(change), float(unit) / float(largest)) if change else Rounding()
     return Grid(weights, unit, rounding), fields_int

@@ -43,6 +43,15 @@ def agreed_kind(asked: str | None, declared: str | None, source: str) -> str | N
     return asked or declared
 
 
+def has_linear_terms(links: Links) -> bool:
+    """Whether links are one triangle over numbered agents, most of whom have a row to themselves, as in a problem."""
+    loops = sum(link.source == link.target and bool(link.weight) for link in links.links)
+    if 2 * loops <= len(links.nodes) or not all(map(str.isdecimal, links.nodes)):
+        return False
+    pairs = {link[:2] for link in links.links if link.source != link.target}
+    return not any((target, source) in pairs for source, target in pairs)
+
+
 def _summed(listed: Sequence[Link], links: Links, fields: np.ndarray) -> tuple[Grid, np.ndarray]:
     """The matrix [source, target] and the fields, in one unit. Parallel links add up as integers."""
     for link in listed:
@@ -80,9 +89,13 @@ def from_graph(graph: Any, kind: str | None, source: str = "The graph") -> Netwo
 
 def _node_numbers(graph: Any, attribute: str, source: str) -> dict[str, Any]:
     """The values other than 0 of a node attribute, by the node's name."""
-    default = graph.graph.get("node_default", {}).get(attribute)  # of GraphML
-    values = graph.nodes(data=attribute, default=default)
-    return {str(node): as_weight(value, f"{source}, node {node}") for node, value in values if value}
+    defaults = graph.graph.get("node_default", {})  # of GraphML
+    return {
+        str(node): as_weight(value, f"{source}, node {node}")
+        for node, attributes in graph.nodes(data=True)
+        for name, value in (defaults | attributes).items()
+        if str(name).lower() == attribute and value
+    }
 
 
 def is_dimod_model(source: Any) -> bool:

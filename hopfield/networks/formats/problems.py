@@ -22,8 +22,8 @@ from mads.common.errors import InputError
 
 # Collections write QUBO problems in two ways that look alike, and whose optima differ.
 _READINGS = {
-    "qubo": "Each pair's term counts once. If they are one triangle of a symmetric Q, as in OR-Library and Biq Mac, "
-    "use --as symmetric-qubo, under which a pair counts twice.",
+    "qubo": "Each pair's term counts once. If they are one triangle of a symmetric Q, use "
+    "--as symmetric-qubo, under which a pair counts twice.",
     "symmetric-qubo": "The terms are one triangle of a symmetric Q, so each pair counts twice.",
 }
 

@@ -82,7 +82,7 @@ def _matrix_market(path: Path, most_entries: int) -> Any:
     """scipy reads as much of a number as it understands, and of a line, and drops the rest. So both are checked."""
     import scipy.io
 
-    rows, columns, entries, layout, field, _ = scipy.io.mminfo(path)
+    rows, columns, entries, layout, field, symmetry = scipy.io.mminfo(path)
     _check_size((rows, columns) if layout == "array" else (max(rows, columns, entries),), str(path), most_entries)
     banner, _, rest = path.read_bytes().partition(b"\n")
     body = re.sub(rb"(?m)^[ \t]*%.*\n?", b"", rest).translate(bytes.maketrans(b"dD", b"ee"))  # Fortran writes 1.5D+02
@@ -91,7 +91,10 @@ def _matrix_market(path: Path, most_entries: int) -> Any:
     width = {"pattern": 0, "complex": 2}.get(field, 1) + (2 if layout == "coordinate" else 0)
     if any(len(line.split()) not in (0, width) for line in body.strip().splitlines()[1:]):
         raise ValueError(f"each line of a {field} matrix has {width} numbers")
-    return scipy.io.mmread(io.BytesIO(banner + b"\n" + body))
+    matrix = scipy.io.mmread(io.BytesIO(banner + b"\n" + body))
+    if layout == "coordinate" and symmetry != "general" and matrix.tocsr().nnz < matrix.nnz:  # they would add up
+        raise ValueError(f"it is called {symmetry}, but lists some pair twice")
+    return matrix
 
 
 def _check_size(shape: tuple[int, ...], source: str, most_entries: int = MAX_ENTRIES) -> None:

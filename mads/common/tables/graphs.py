@@ -12,7 +12,17 @@ from mads.common.errors import InputError, excerpt
 from mads.common.files.reading import read_text
 from mads.common.floats import read_number
 from mads.common.tables.cells import PLAIN_NUMBER
-from mads.common.tables.links import COSTS, Link, Links, check_sign, in_order, keyword, weight_heading
+from mads.common.tables.links import (
+    COSTS,
+    WEIGHTS,
+    Link,
+    Links,
+    check_sign,
+    holds_signs,
+    in_order,
+    keyword,
+    weight_heading,
+)
 from mads.common.tables.pajek import parse_pajek
 
 _FORMATS = {".graphml": "GraphML", ".gml": "GML", ".net": "Pajek"}
@@ -34,11 +44,15 @@ def graph_links(graph: Any, source: str = "The graph") -> Links:
     edges = [(names[first], names[second], defaults | given) for first, second, given in graph.edges(data=True)]
     attributes = dict.fromkeys(str(name) for _, _, values in edges for name in values if values[name] != "")
     chosen = weight_heading(attributes, source, "edge attribute")
-    signs = [attribute for attribute in attributes if keyword(attribute) == "sign" and attribute != chosen]
+    signs = [
+        attribute
+        for attribute in attributes
+        if attribute != chosen and holds_signs(attribute, (values.get(attribute, "") for _, _, values in edges))
+    ]
     links = []
     for first, second, values in edges:
         place = f"edge {first}-{second}"
-        if chosen not in (None, "weight", *values):
+        if chosen and chosen not in values and (chosen != "weight" or any(keyword(name) in WEIGHTS for name in values)):
             raise InputError(f"{source}, {place} has no {chosen!r}, as the others have. Give it one.")
         weight = as_weight(values.get(chosen, 1), f"{source}, {place}")
         links.append(Link(first, second, weight, graph.is_directed(), place))
@@ -70,7 +84,7 @@ def read_graph(path: Path) -> Any:
 
 
 def _parse_graphml(text: str) -> Any:
-    """networkx skips all graphs but the first, and the default of any key that is not for nodes or edges alone."""
+    """networkx reads much of what it does not understand as something else, without a word. So that is checked."""
     import networkx as nx
 
     graph, root = nx.parse_graphml(text), ElementTree.fromstring(text)
@@ -78,7 +92,13 @@ def _parse_graphml(text: str) -> Any:
         raise ValueError("it holds several graphs, or one within another")
     if len(root.findall(".//{*}edge")) != graph.number_of_edges():
         raise ValueError("two edges between the same nodes have the same id")
-    for key in root.findall("{*}key"):
+    if len(root.findall(".//{*}node")) != len(graph):
+        raise ValueError("an edge names a node that is not listed, or two nodes have the same id")
+    for edge in root.findall(".//{*}edge"):
+        _check_direction(edge.get("directed"), graph)
+        if any(keyword(name) in WEIGHTS for name in edge.attrib):
+            raise ValueError("an edge has its weight in its tag, and not in a data element")
+    for key in root.findall("{*}key"):  # networkx skips the default of a key that is for nodes and edges alike
         default = key.findtext("{*}default")
         if default and key.get("for", "all") == "all":
             for defaults in ("node_default", "edge_default"):
@@ -90,9 +110,18 @@ def _parse_gml(text: str) -> Any:
     import networkx as nx
 
     graph = nx.parse_gml(_GML_TOKEN.sub(_with_decimal_point, text), label=None)  # not every program writes labels
+    if re.search(r'\bdirected\s+"', text):
+        raise ValueError("directed must be 0 or 1, without quotes")
+    for _, _, direction in graph.edges(data="directed"):
+        _check_direction(direction, graph)
     labels = dict(graph.nodes(data="label"))
     all_distinct = len(set(labels.values()) - {None, ""}) == len(graph)
     return nx.relabel_nodes(graph, labels) if all_distinct else graph
+
+
+def _check_direction(of_an_edge: object, graph: Any) -> None:
+    if of_an_edge is not None and (str(of_an_edge).lower() in ("1", "true")) != graph.is_directed():
+        raise ValueError("an edge and the whole graph disagree on whether it is directed")
 
 
 def _with_decimal_point(token: re.Match[str]) -> str:

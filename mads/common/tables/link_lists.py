@@ -13,7 +13,7 @@ from mads.common.tables.cells import is_number, node_name, spelling
 from mads.common.tables.declarations import DIRECTIONS, Declared, declarations
 from mads.common.tables.graphs import networkx_list
 from mads.common.tables.link_rows import LinkRows, check_first_link, link_rows
-from mads.common.tables.links import COSTS, Link, Links, check_sign, in_order, keyword, weight_heading
+from mads.common.tables.links import COSTS, Link, Links, check_sign, holds_signs, in_order, keyword, weight_heading
 from mads.common.tables.sheets import Row, Sheet
 
 _YEARS = range(1800, 2101)
@@ -98,7 +98,7 @@ def _named(found: LinkRows, source: str) -> _Columns:
             del headings[k]
     chosen = weight_heading(headings.values(), source, "column")
     weight = next((k for k, heading in headings.items() if heading == chosen), None)
-    sign = next((k for k, heading in headings.items() if keyword(heading) == "sign" and k != weight), None)
+    sign = next((k for k, heading in headings.items() if k != weight and holds_signs(heading, values[k])), None)
     return _Columns(weight, sign, direction)
 
 

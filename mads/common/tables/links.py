@@ -12,6 +12,7 @@ WEIGHTS = ("weight", "weights", "w", "value", "strength", "coupling", "sign")
 # These name the terms of a function to minimise, so a positive one keeps its agents apart.
 COSTS = ("bias", "j", "q", "jij", "qij")
 _NO_WEIGHTS = ("key", "edgeid", "note", "comment", "remark", "graphic")
+_SIGN_WORDS = {"+", "-", "−", "–", "pos", "neg", "positive", "negative"}
 PROBLEMS = {"spin": "ising", "binary": "qubo"}  # by dimod's vartype
 
 
@@ -101,6 +102,12 @@ def weight_heading(headings: Iterable[str], source: str, kind: str) -> str | Non
             "weight. If every link has the weight 1, delete it."
         )
     return next(iter(chosen), None)
+
+
+def holds_signs(heading: str, values: Iterable[object]) -> bool:
+    """Whether a column or an attribute gives the links' signs, by its name or by what it holds."""
+    words = {str(value).lower() for value in values} - {""}
+    return keyword(heading) == "sign" or (bool(words) and words <= _SIGN_WORDS)
 
 
 def check_sign(sign: object, weight: Any, place: str) -> None:

@@ -106,13 +106,19 @@ def _links(section: _Section, ends: dict[str, str], names: list[str]) -> Iterato
     if section.kind == "*matrix":
         yield from _matrix_links(section, names)
         return
+    neighbours = set()
     for place, words in section.lines:
         named = words if section.kind.endswith("list") else words[:2]
         for word in named:
             if word not in ends:
                 raise InputError(f"{place}: {excerpt(word)!r} is none of the vertices. Check the line '*Vertices N'.")
         if section.kind.endswith("list"):
-            yield from (_Link(ends[words[0]], ends[target], {}) for target in words[1:])
+            source = ends[words[0]]
+            for target in map(ends.__getitem__, words[1:]):
+                # Lists of neighbours may name an edge at both its ends.
+                if section.kind == "*arcslist" or (target, source) not in neighbours:
+                    neighbours.add((source, target))
+                    yield _Link(source, target, {})
         elif len(words) < 2:
             raise InputError(f"{place}: a link needs two vertices.")
         else:
