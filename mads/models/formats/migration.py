@@ -24,5 +24,5 @@ def with_meaning_of_format_1(fields: dict[str, Any]) -> Model:
             raise
         return model
     except MistypedTime:
-        parameters = {"T_unused" if name == "T" else name: value for name, value in fields["parameters"].items()}
-        return with_meaning_of_format_1(fields | {"parameters": parameters})
+        # A definition shows that T is there on purpose, also in the next export.
+        return with_meaning_of_format_1(fields | {"definitions": {"T_is_not_the_time": "T"}})

@@ -126,7 +126,7 @@ def test_an_export_of_format_1_keeps_its_meaning_until_it_is_edited(tmp_path):
     for path in (stored, tmp_path / "again.toml", unsealed):
         model = mads.load(path, mu=0.25, beta=3)
         assert rates(model) == {"beta": 3, "mu": sp.Rational(1, 4)}
-        assert model.depends_on_time
+        assert model.depends_on_time and model.values["T"] == 5
     with pytest.raises(InputError, match="ambiguous"):
         mads.load(written(tmp_path, stored.read_text().replace("2*beta", "3*beta")))
     with pytest.raises(InputError, match="ambiguous"):
