@@ -84,7 +84,7 @@ def with_model_arguments(command: Callable[..., None]) -> Callable[..., None]:
     def extended(source: str, second: str | None, second_rows: Any, **others: Any) -> None:
         _keep_inputs(source, second, others.values())
         chosen = {name: others.pop(name) for name in ("rule", "time", "learning", "assume") if name in added}
-        others["settings"] = [*as_settings(chosen), *(others["settings"] or ())]
+        others["settings"] = [*_as_settings(chosen), *(others["settings"] or ())]
         from mads.models.formats.matrices import is_matrix
 
         if second is None and second_rows is None and not is_matrix(source):
@@ -105,7 +105,7 @@ def with_model_arguments(command: Callable[..., None]) -> Callable[..., None]:
     return extended
 
 
-def as_settings(options: Mapping[str, Any]) -> list[str]:
+def _as_settings(options: Mapping[Any, Any]) -> list[str]:
     """The values of --rule, --time, --learning and --assume as --set takes them."""
     settings = [f"{name}={options[name]}" for name in ("rule", "time") if options.get(name)]
     rates = assignments(options.get("learning"), "--learning", "alpha=0")

@@ -32,8 +32,9 @@ def read_model(path: Path, settings: dict[str, Any]) -> Model:
     statements, _ = split_statements(settings)
     try:
         keys = checked_keys(content)
+        fields = _fields(keys, path)
         # The caller's rates may be what makes the file unambiguous.
-        fields = _fields(keys, path) | {"learning": keys.learning | dict(statements.get("learning", {}))}
+        fields["learning"] = keys.learning | dict(statements.get("learning", {}))
         # Some symbols need their values at once, as a group's size does.
         fields["parameters"] |= {name: settings[name] for name in keys.symbols if name in settings}
         model = with_meaning_of_format_1(fields) if is_export_of_format_1(content, text) else Model(**fields)

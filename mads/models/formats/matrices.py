@@ -58,7 +58,7 @@ def load_matrices(
     """
     # The rates of learning may be what makes the game unambiguous, so they are given as it is built.
     statements, _ = split_statements(parameters)
-    keywords = {name: statements[name] for name in ("learning", "definitions") if name in statements}
+    keywords: dict[str, Any] = {name: statements[name] for name in ("learning", "definitions") if name in statements}
     if isinstance(first, str | os.PathLike) and Path(first).suffix.lower() in SUFFIXES:
         keywords["title"] = Path(first).stem
     model = _whole_game(first, second_rows, keywords) if second is None else _game(first, second, second_rows, keywords)

@@ -25,4 +25,4 @@ def with_meaning_of_format_1(fields: dict[str, Any]) -> Model:
         return model
     except MistypedTime:
         # A definition shows that T is there on purpose, also in the next export.
-        return with_meaning_of_format_1(fields | {"definitions": {"T_is_not_the_time": "T"}})
+        return with_meaning_of_format_1(fields | {"definitions": fields["definitions"] | {"T_is_not_the_time": "T"}})
