@@ -16,7 +16,7 @@ from hopfield.recordings.analysis import data_landscape
 from hopfield.recordings.measures import Measure, measure
 from hopfield.recordings.permutations import hedges_g, moments, permute
 from hopfield.recordings.reading.options import Data
-from hopfield.recordings.recording import Session
+from hopfield.recordings.recording import Recording, Session
 from hopfield.recordings.result import Basin, DataLandscape
 from mads.common.arguments import check_count
 from mads.common.errors import InputError
@@ -67,7 +67,8 @@ class GroupComparison(Findings):
     """The `differences` between each pair of `groups`, which list their subjects.
 
     `values` maps a group to its subjects' values [measure, subject] of the tested `measures`. No adjusted p-value can
-    lie below `least_p`, with so few subjects or `permutations`.
+    lie below `least_p`, with so few subjects or `permutations`. The share `left_out` of the observations was cut from
+    the ends of sessions, so that the groups were recorded for equally long.
     """
 
     groups: Mapping[str, tuple[str, ...]]
@@ -76,6 +77,7 @@ class GroupComparison(Findings):
     permutations: int
     exhaustive: bool
     least_p: float
+    left_out: float
     measures: tuple[Measure, ...] = field(repr=False)
     values: Mapping[str, np.ndarray] = field(repr=False)
     landscape: DataLandscape = field(repr=False)
@@ -124,7 +126,8 @@ def compare_groups(
 ) -> GroupComparison:
     """Test groups for differences in occupancy, dwell times and transitions, by permuting their subjects.
 
-    One landscape is fitted to all data, without regard to the groups. A subject's sessions are counted together.
+    One landscape is fitted to all data, without regard to the groups. A subject's sessions are counted together. If
+    one group was recorded for longer, its sessions are cut to match.
 
     Args:
         data: As in `fit`. The groups are in a column named group, or in the one named `by`, or in the table `groups`.
@@ -138,7 +141,9 @@ def compare_groups(
     permutations = check_count("permutations", permutations, 10**6, least=19)
     landscape = data_landscape(data, merge=merge, resamples=resamples, seed=seed, **fitting)
     groups = _members(landscape.recording.sessions, paired)
-    measures, values = _tested(landscape, groups)
+    owners = _owners(landscape.recording, groups)
+    kept = _equally_long(landscape.recording, owners, groups, paired)
+    measures, values = _tested(landscape, owners, kept, groups)
     pairs, differences, tests = list(combinations(groups, 2)), [], []
     with progress.task("Permuting subjects", len(pairs)) as advance:
         for number, pair in enumerate(pairs):
@@ -157,6 +162,7 @@ def compare_groups(
         permutations=min(test.permutations for test in tests),
         exhaustive=all(test.exhaustive for test in tests),
         least_p=min(1, len(pairs) * min(test.least_p for test in tests)),
+        left_out=float(1 - kept.mean()),
         measures=measures,
         values=FrozenMapping(values),
         landscape=landscape,
@@ -207,15 +213,46 @@ def _check_design(first: str, second: str, members: Mapping[str, set[str]], pair
         )
 
 
-def _tested(
-    landscape: DataLandscape, groups: Mapping[str, tuple[str, ...]]
-) -> tuple[tuple[Measure, ...], dict[str, np.ndarray]]:
-    """The measures to test, and each group's values [measure, subject]. The choice is blind to the groups."""
-    recording = landscape.recording
+def _owners(recording: Recording, groups: Mapping[str, tuple[str, ...]]) -> np.ndarray:
+    """For each session, the position of its subject among those of all groups in turn."""
     members = [(group, subject) for group, subjects in groups.items() for subject in subjects]
     position = {member: k for k, member in enumerate(members)}
-    owners = np.array([position[str(session.group), session.subject] for session in recording.sessions])
-    measures, values = measure(landscape, owners[recording.session_of])
+    return np.array([position[str(session.group), session.subject] for session in recording.sessions])
+
+
+def _by_group(values: np.ndarray, groups: Mapping[str, tuple[str, ...]]) -> list[np.ndarray]:
+    """From [..., subject], in the order of `_owners`."""
+    return np.split(values, np.cumsum([len(subjects) for subjects in groups.values()])[:-1], axis=-1)
+
+
+def _equally_long(
+    recording: Recording, owners: np.ndarray, groups: Mapping[str, tuple[str, ...]], paired: bool
+) -> np.ndarray:
+    """Which observations to keep, so that the subjects' lengths are distributed alike in all groups.
+
+    A short recording gives noisier and more skewed measures, and more zeros. If those are commoner in one group, the
+    subjects are not exchangeable, and permuting them finds differences that are only in length. So each subject is cut
+    to the shortest length that any group has at the same quantile or, if `paired`, that the subject has in any group.
+    """
+    if not recording.ordered:  # samples have no end to cut from
+        return np.ones(len(recording.spins), bool)
+    session_lengths = np.array([session.observations for session in recording.sessions])
+    lengths = np.bincount(owners, session_lengths)
+    by_group, allowed = _by_group(lengths, groups), []
+    for group_lengths in by_group:
+        quantiles = (group_lengths.argsort(kind="stable").argsort() + 0.5) / len(group_lengths)
+        matches = by_group if paired else [np.quantile(other, quantiles, method="inverted_cdf") for other in by_group]
+        allowed.append(np.min(matches, axis=0))
+    keeping = np.ceil(session_lengths * np.concatenate(allowed)[owners] / lengths[owners])
+    time_in_session = np.arange(len(recording.spins)) - recording.starts[recording.session_of]
+    return time_in_session < keeping[recording.session_of]
+
+
+def _tested(
+    landscape: DataLandscape, owners: np.ndarray, kept: np.ndarray, groups: Mapping[str, tuple[str, ...]]
+) -> tuple[tuple[Measure, ...], dict[str, np.ndarray]]:
+    """The measures to test, and each group's values [measure, subject]. The choice is blind to the groups."""
+    measures, values = measure(landscape, owners[landscape.recording.session_of], kept)
     busiest = {None, *(basin.number for basin in landscape.busiest(MOST_BASINS))}
     is_common = (values > 0).mean(axis=0) >= _LEAST_SHARE_OF_SUBJECTS
     chosen = [
@@ -229,8 +266,7 @@ def _tested(
             "All the data lie in one basin, so the groups cannot differ in it. Try other units, another --threshold "
             "or a smaller --merge."
         )
-    ends = np.cumsum([len(subjects) for subjects in groups.values()])[:-1]
-    by_group = map(read_only, np.split(values[:, chosen].T, ends, axis=1))
+    by_group = map(read_only, _by_group(values[:, chosen].T, groups))
     return tuple(measures[k] for k in chosen), dict(zip(groups, by_group, strict=True))
 
 

@@ -106,28 +106,31 @@ def sessions(data: Data, *, merge: float = 0, resamples: int = 0, seed: int = 0,
     return SessionMeasures(landscape.recording.sessions, measures, read_only(values), landscape)
 
 
-def measure(landscape: DataLandscape, owners: np.ndarray) -> tuple[tuple[Measure, ...], np.ndarray]:
+def measure(
+    landscape: DataLandscape, owners: np.ndarray, kept: np.ndarray | slice = slice(None)
+) -> tuple[tuple[Measure, ...], np.ndarray]:
     """The measures and their values [owner, measure], given the number of each observation's owner.
 
-    Only basins and transitions that occur somewhere in the data are listed.
+    Only the observations that are `kept` count, and only basins and transitions that occur among those are listed.
     """
     recording = landscape.recording
-    met, basins = np.unique(landscape.basins, return_inverse=True)
+    owners, follows = owners[kept], recording.follows[kept]
+    met, basins = np.unique(landscape.basins[kept], return_inverse=True)
     numbers = landscape.numbers[met]
-    size = (owners.max() + 1) * (3 * len(met) + 2 * len(transition_pairs(basins, recording.follows)[0]))
+    size = (owners.max() + 1) * (3 * len(met) + 2 * len(transition_pairs(basins, follows)[0]))
     if size > MOST_VALUES:
         raise InputError(
             f"With {len(met):,} basins the table would have {size:,} values, above the limit of {MOST_VALUES:,}. "
             "Join the shallow basins with --merge, or choose fewer units."
         )
-    moved = count_movements(basins, recording.follows, owners, len(met))
+    moved = count_movements(basins, follows, owners, len(met))
     by_basin = {"occupancy": moved.occupancy}
     if recording.ordered:
         by_basin |= {"visits": moved.visits, "dwell_time": moved.dwell_time}
     measures = [Measure(quantity, number) for quantity in by_basin for number in numbers.tolist()]
     columns = list(by_basin.values())
     if recording.ordered:
-        pairs, counts = count_transitions(basins, recording.follows, owners)
+        pairs, counts = count_transitions(basins, follows, owners)
         counts = np.column_stack([counts.sum(axis=1), counts])
         for quantity, values in ("transitions", counts), ("transition_rate", moved.per_step(counts)):
             measures += [Measure(quantity), *(Measure(quantity, *pair) for pair in numbers[pairs].tolist())]

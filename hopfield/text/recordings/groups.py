@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from hopfield.common.formats import ROWS, Column, capitalised, first_rows, listed
+from hopfield.common.formats import ROWS, Column, capitalised, first_rows, listed, share
 from hopfield.recordings.groups import LEVEL, Difference, GroupComparison
 from hopfield.text.recordings import landscape
 from hopfield.text.recordings.sessions import measure_name, value_text
@@ -37,9 +37,14 @@ def findings(result: GroupComparison) -> list[str]:
             f"None of {tests} tells the groups {groups} apart at a corrected level of {LEVEL:.0%}. That does not show "
             "them to be alike: the intervals say how large a difference may remain."
         )
-    if not found:
-        return [verdict, f"Nearest to a difference: {_difference(ranked[0])}"]
-    return [verdict, *(capitalised(_difference(each)) for each in found[:_MOST_SENTENCES])]
+    details = [capitalised(_difference(each)) for each in found[:_MOST_SENTENCES]]
+    details = details or [f"Nearest to a difference: {_difference(ranked[0])}"]
+    if result.left_out:
+        details.append(
+            f"The groups were not recorded for equally long, which could pass for a difference. So "
+            f"{share(result.left_out)} of the observations are left out, from the ends of the longer sessions."
+        )
+    return [verdict, *details]
 
 
 def strongest_first(differences: Iterable[Difference]) -> list[Difference]:

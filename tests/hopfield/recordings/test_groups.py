@@ -139,6 +139,16 @@ def test_groups_drawn_from_one_fit_differ_no_more_often_than_the_level_allows():
     assert by_session > stats.binom.ppf(0.99, 30, 0.05)
 
 
+def test_a_group_that_was_recorded_for_longer_is_cut_to_match():
+    controls, patients = cohort(6, 200, group="control"), cohort(4, 50, seed=1, first=101, group="patient")
+    found = hopfield.compare_groups(pd.concat([controls, patients], ignore_index=True))
+    assert found.left_out == pytest.approx(6 * 150 / 1400)
+    beginnings = found.landscape.sequence[:1200].reshape(6, 200)[:, :50]
+    assert found.values["control"][0] == pytest.approx((beginnings == 1).mean(axis=1))
+    uneven = [cohort(1, length, seed=k, first=k, group="ab"[k % 2]) for k, length in enumerate([30, 30, 90, 90])]
+    assert hopfield.compare_groups(pd.concat(uneven, ignore_index=True)).left_out == 0
+
+
 def test_a_planted_difference_is_found_whatever_the_order_of_the_rows():
     table = study(8, observations=150)
     found = hopfield.compare_groups(table, permutations=999)
