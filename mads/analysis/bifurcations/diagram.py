@@ -88,7 +88,9 @@ def _bifurcation(model: Model, crossing: Crossing, form: NormalForm, interval: S
     frequency = curve.time.frequency(critical)
     period = float(2 * np.pi / frequency) if form.criticality else None
     log_state = ByAgent(model, curve.log_state(crossing.y))
-    value = sum(interval) / 2 if interval else float(crossing.y[-1])
+    value = float(crossing.y[-1])
+    if interval:
+        value = 0.0 if interval[0] <= 0 <= interval[1] else sum(interval) / 2
     return Bifurcation(model, crossing.kind, value, log_state, critical, *form[:3], period, interval)
 
 

@@ -220,7 +220,7 @@ def _checked(expression: sp.Expr) -> sp.Expr:
 
 
 def _apply(function: Callable[..., sp.Expr], *arguments: sp.Expr) -> sp.Expr:
-    if function in (sp.Pow, sp.exp):
+    if function is sp.Pow or (function is sp.exp and arguments[0].has(sp.log)):
         # sympy works out powers at once, also inside exp(n log 2) and (2 a)^n.
         *base, exponent = arguments
         largest = max((abs(number.p) // number.q for number in exponent.atoms(sp.Rational)), default=1)

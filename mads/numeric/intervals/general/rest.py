@@ -279,13 +279,14 @@ def _bounds(end: sp.Expr) -> tuple[float, float]:
 
 
 def _for_large_values(change: sp.Expr, value: sp.Symbol) -> list[sp.Expr]:
-    """The change's numerator in Horner's form, if it is a polynomial. Far out, v - v^3 is otherwise inf - inf."""
+    """The change's numerator in Horner's form, with any functions as coefficients. Far out, v - v^3 is inf - inf."""
 
     def nested() -> list[sp.Expr]:
-        numerator = sp.numer(sp.together(change))
-        if not numerator.is_polynomial(value):
-            return []
-        return [reduce(lambda higher, coefficient: higher * value + coefficient, numerator.as_poly(value).all_coeffs())]
+        roots = (power for power in change.atoms(sp.Pow) if not power.exp.is_Integer)
+        stand_ins = {call: sp.Dummy() for call in (*change.atoms(sp.Function, sp.Max, sp.Min), *roots)}
+        coefficients = sp.numer(sp.together(change.xreplace(stand_ins))).as_poly(value).all_coeffs()
+        horner = reduce(lambda higher, coefficient: higher * value + coefficient, coefficients)
+        return [horner.xreplace({stand_in: call for call, stand_in in stand_ins.items()})]
 
     return (bounded(nested, seconds=0.5) or []) if change.count(value) > 1 else []
 
