@@ -104,7 +104,7 @@ def sample(study: Study) -> Basins:
         raise InputError(f"Basins are limited to {MAX_SIZE:,} actions in all.")
     scales = typical_time_scales(system, random_starts(model, _FEWEST_STARTS, study.seed))
     each, probing = cost(system, scales.fast), 2 * PROBES * cost(system, scales.fast, cheap_vectors(system))
-    until = round_time(min(first_horizon(scales), 2 * _SAMPLE_SECONDS / (_FEWEST_STARTS * each + probing)))
+    until = round_time(min(first_horizon(system, scales), 2 * _SAMPLE_SECONDS / (_FEWEST_STARTS * each + probing)))
     if until < _SHORTEST_SAMPLE * scales.fast:
         raise InputError("A sample of starts would take too long for a report. `mads basins` takes the time.")
     sampled = partial(basins, model, until=until, points=study.points, seed=study.seed)

@@ -16,6 +16,7 @@ from mads.numeric.timescale import TimeScales, round_time, typical_time_scales
 
 PROBES = 4  # orbits that may be examined in vain
 _SHORTEST, _LONGEST = 2500, 50_000  # horizons, in fast time scales
+_FEWEST_STEPS = 5000  # of a map, whose time scale is never less than a step
 _LONGEST_TO_REST = 150_000  # where every orbit is proved to converge, though perhaps only like a power of t
 _SLOW_SCALES = 50  # in which the slowest mode decays to 2e-22
 _LONGER = 3  # the factor by which a horizon grows
@@ -44,7 +45,7 @@ def find_attractors(
     scales = typical_time_scales(system, starts)
     orbits = Orbits(system, states, scales, known or (), Settings(tolerance, threads, converges, resolution))
     probes = 0 if converges or known is not None else PROBES
-    end = first_horizon(scales) if until is None else until
+    end = first_horizon(system, scales) if until is None else until
     while True:
         with progress.task("Following random starts", 1) as advanced:
             orbits.follow(end, advanced)
@@ -58,9 +59,10 @@ def find_attractors(
         end = further
 
 
-def first_horizon(scales: TimeScales) -> float:
+def first_horizon(system: System, scales: TimeScales) -> float:
     """Time for the slowest mode to die away, within bounds on the work."""
-    return round_time(np.clip(_SLOW_SCALES * scales.slow, _SHORTEST * scales.fast, _LONGEST * scales.fast))
+    shortest = max(_SHORTEST * scales.fast, _FEWEST_STEPS * system.time.step)
+    return round_time(np.clip(_SLOW_SCALES * scales.slow, shortest, _LONGEST * scales.fast))
 
 
 def _longest_horizon(scales: TimeScales, converges: bool) -> float:
