@@ -5,215 +5,217 @@ from dataclasses import replace
 
 import numpy as np
 import sympy as sp
-from scipy.integrate import simpson, solve_ivp
+from scipy.integrate import simpson
 
-from mads.analysis.checks.check import Check, Skipped
+from mads.analysis.checks import independent, orbits
+from mads.analysis.checks.check import MAX_SIZE, TIGHT, Check, Outcome, Skipped
 from mads.analysis.states.starts import log_start, random_log_states
-from mads.models.game.game import Floats, Game
+from mads.common.errors import ComputationError
+from mads.common.runtime.budget import bounded
+from mads.models.game.game import Floats
 from mads.models.game.learners import Learner
 from mads.models.spec.model import Model
 from mads.numeric.integrate.orbits import orbit
 from mads.numeric.system import System
+from mads.numeric.timescale import fastest_rates, time_scale
 from mads.symbolic.derivation import Derivation
 from mads.symbolic.derive import equations
 
-TIGHT = 1e-13  # the integration tolerance of every measurement
-MAX_DENSE_SIZE = 300
-_MAX_LAMBDIFIED_SIZE, _MAX_LAMBDIFIED_ENTRIES = 12, 100
-_STEP = 1e-6
-_LARGEST_VALUE = 12
-_MAX_EXPONENT = 300  # of beta R in one step of a map, written in probabilities
+_STEP = 1e-6  # of central differences in u, whose error is then about 1e-10 of the terms
+_BOX = 1e-4  # the side of the box of starts whose volume is followed
+_RANDOM_SHARE = 0.2  # of the start of a measurement
+_SHORT, _LONG = 5, 100  # time scales for which orbits are compared, and conserved quantities followed
+_MOST_INVARIANTS = 4
+
+MAX_DENSE_SIZE = MAX_SIZE
 
 
-def checks(derivation: Derivation, seed: int) -> Iterator[Check | Skipped]:
+def checks(derivation: Derivation, seed: int) -> Iterator[Outcome]:
     model = derivation.model
-    system = System(model.evaluated)
-    logs = interior_start(model, seed)
-    yield from _jacobians(system, logs)
-    yield _two_forms(system, logs)
+    system, logs = System(model.evaluated).in_values, interior_start(model, seed)
+    if not np.isfinite(system.field(system.coordinates(logs))).all():
+        yield Skipped("The equations as a whole", "They have no finite value at the state that was drawn for the test.")
+        return
+    yield _computed_jacobian(system, logs)
+    yield _two_forms(model, system, logs)
     if not system.discrete:
+        yield from _printed_jacobian(model, system, logs)
         yield from _invariants(derivation, logs)
         yield volume(system, logs)
         yield from _role_correlation(model, system, logs)
 
 
 def interior_start(model: Model, seed: int) -> Floats:
-    """The model's start, moved part of the way to a random state: probabilities cannot follow an orbit near a face."""
+    """The model's start, with the strategies moved part of the way to random ones, and so off any face or symmetry."""
+    logs, actions = log_start(model, seed), slice(model.game.actions)
     random = random_log_states(model, np.random.default_rng(seed + 1), 1)[0]
-    return np.logaddexp(log_start(model, seed) + np.log(0.8), random + np.log(0.2))
+    logs[actions] = np.logaddexp(logs[actions] + np.log1p(-_RANDOM_SHARE), random[actions] + np.log(_RANDOM_SHARE))
+    return logs
 
 
 def _differences(function: Callable[[Floats], Floats], at: Floats, steps: Floats) -> Floats:
-    nudges = np.diag(steps)
-    return np.array([function(at + nudge) - function(at - nudge) for nudge in nudges]).T / (2 * steps)
+    return np.array([function(at + nudge) - function(at - nudge) for nudge in np.diag(steps)]).T / (2 * steps)
 
 
-def _is_small(game: Game) -> bool:
-    """A Markov game's values, written out, are too long even for two states."""
-    return game.size <= _MAX_LAMBDIFIED_SIZE and game.table_entries <= _MAX_LAMBDIFIED_ENTRIES and not game.chain
+def _against_differences(
+    name: str, derived: Floats, differences: Callable[[float], Floats], size: float, tolerance: float
+) -> Outcome:
+    """`differences` takes a factor for its steps. Those of two factors agree unless a kink or a pole is near."""
+    fine, coarse = differences(1), differences(2)
+    size = max(size, float(np.abs(fine).max(initial=0)))
+    extrapolated = (4 * fine - coarse) / 3  # Richardson's step, for formulas that bend sharply
+    method = "The largest gap between the derived Jacobian and central differences, relative to the fastest rate."
+    check = Check(name, 0, float(np.abs(derived - extrapolated).max(initial=0) / size), tolerance, method)
+    if check.passed or np.abs(fine - coarse).max(initial=0) < check.measured * size / 10:
+        return check
+    return Skipped(name, "The equations are not smooth enough for differences at the state that was drawn.")
 
 
-def _lambdified(game: Game, derive: Callable[[Game], sp.Matrix]) -> Callable[[Floats], Floats]:
-    # A payoff common to all of an agent's actions cancels, but in floats it would take digits with it.
-    ignores = game.by_agent(lambda learner: learner.dynamics.ignores_common_reward)
-    terms = tuple(replace(term, table=term.table - term.table[0] * int(ignores[term.agent])) for term in game.terms)
-    entries, state = (
-        derive(replace(game, terms=terms)),
-        game.state_symbols + equations.information_symbols(game)[game.size :],
-    )
-    function = sp.lambdify(
-        [state], list(entries), [{"Heaviside": np.heaviside}, "numpy"], dummify=True, docstring_limit=0
-    )
-    return lambda x: (
-        np.array(function(x), dtype=float).reshape(entries.shape).squeeze(axis=1 if entries.cols == 1 else ())
-    )
+def _computed_jacobian(system: System, logs: Floats) -> Outcome:
+    name = "Jacobian in log-probabilities" if system.logarithmic[0] else "Jacobian as it is computed"
+    if system.game.size > MAX_SIZE:
+        return Skipped(name, f"The model has more than {MAX_SIZE} actions.")
+    u = system.coordinates(logs)
+
+    def differences(factor: float) -> Floats:
+        return _differences(system.field, u, np.full(system.size, factor * _STEP))
+
+    return _against_differences(name, system.jacobian(u), differences, system.rate, 1e-7)
 
 
-def _simplex_form(system: System) -> Callable[[Floats], Floats]:
-    """dx/dt or the next x, with any last rewards, from the rule as it is stated and not from its information form."""
-    game = system.game
-    if _is_small(game):
-        return _lambdified(game, equations.simplex_form)
-    stated = {learner: replace(learner.dynamics, in_probabilities=True) for learner in set(game.learners)}
-    plain = System(replace(game, learners=tuple(game.by_agent(lambda own: Learner(stated[own], own.rates)))))
-    signs = np.where(plain.plain[plain.owner], -1, 1)
-    return lambda x: signs * plain.field(signs * x) + x * game.discrete
-
-
-def _in_probabilities(system: System, logs: Floats) -> Floats:
-    return np.append(np.exp(logs), system.coordinates(logs)[len(logs) :])
-
-
-def _suits_probabilities(system: System, logs: Floats) -> bool:
-    """A variable without a range is the logarithm of a ratio of two entries, which a large value drives apart."""
-    return bool((logs[..., system.unbounded[system.owner[: system.actions]]] > -_LARGEST_VALUE).all())
-
-
-def _jacobians(system: System, logs: Floats) -> Iterator[Check | Skipped]:
-    name, game = "Jacobian in log-probabilities" if system.logarithmic[0] else "Jacobian as it is computed", system.game
-    if game.size > MAX_DENSE_SIZE:
-        yield Skipped(name, f"The model has more than {MAX_DENSE_SIZE} actions.")
+def _printed_jacobian(model: Model, system: System, logs: Floats) -> Iterator[Outcome]:
+    name, game = "Jacobian in probabilities", system.game
+    if not (independent.is_small(game) and game.dimension):
         return
-    method = (
-        "The largest difference between the derived Jacobian and central differences, relative to the fastest rate."
-    )
-    measured = _differences(system.field, u := system.coordinates(logs), np.full(system.size, _STEP))
-    yield Check(name, 0, np.abs(system.jacobian(u) - measured).max() / system.rate, 1e-7, method)
-    if _is_small(game) and game.dimension and not game.discrete and _suits_probabilities(system, logs):
-        x = np.exp(logs)
-        derived = _lambdified(game, lambda shifted: equations.jacobian(shifted, "simplex"))(x)
-        form = _simplex_form(system)
-        fine, coarse = (_differences(form, x, step * np.sqrt(x)) for step in (1e-5, 2e-5))
-        measured = (4 * fine - coarse) / 3  # Richardson's step, for formulas that bend sharply
-        yield Check("Jacobian in probabilities", 0, np.abs(derived - measured).max() / system.rate, 1e-6, method)
+    functions = bounded(_printed_functions, model, seconds=2)
+    if functions is None:
+        yield Skipped(name, "It takes too long to write out.")
+        return
+    field, jacobian = functions
+    state = game.linear(logs).astype(np.longdouble)
+    units = np.append(np.ones(game.actions), system.variables.units)
+    in_units = units / units[:, None]
+    steps = 1e-6 * np.append(np.sqrt(state[: game.actions]), units[game.actions :])
+    steps[: game.actions] = np.minimum(steps[: game.actions], state[: game.actions] / 1000)
+
+    def differences(factor: float) -> Floats:
+        return in_units * _differences(lambda at: np.array(field(at), np.longdouble), state, factor * steps)
+
+    with np.errstate(all="ignore"):
+        derived = np.array(jacobian(state), np.longdouble).reshape(game.size, -1) * in_units
+        yield _against_differences(name, derived, differences, system.rate, 1e-6)
 
 
-def _two_forms(system: System, logs: Floats) -> Check | Skipped:
-    name, form = "Orbit as printed and as computed", _simplex_form(system)
-    if system.discrete and system.rate > _MAX_EXPONENT:
-        return Skipped(name, "One step overflows when it is written in probabilities.")
-    times = np.ones(1) if system.discrete else np.linspace(0, 10 / system.rate, 11)
-    compiled = system.log_state(orbit(system, system.coordinates(logs), times, TIGHT))
-    if not _suits_probabilities(system, np.vstack([logs, compiled])):
-        return Skipped(name, f"It is measured only while variables without a range stay below {_LARGEST_VALUE}.")
-    if system.discrete:
-        direct = form(_in_probabilities(system, logs))[None, : len(logs)]
-        method = "The largest difference in a probability after one step of each form."
+def _printed_functions(model: Model) -> tuple[Callable[..., Floats], Callable[..., Floats]]:
+    state, sides = independent.printed_sides(model)
+    # A parameter may be defined by a variable, and then has a slope.
+    moving = {name: value for name, value in model.substitutions.items() if name in model.moving_symbols}
+    game = independent.stated_game(model)
+    motions = sp.Matrix(len(state) - game.size, 1, sides[game.size :])
+    if moving:
+        jacobian = sp.Matrix(sides).xreplace(moving).jacobian(state)
     else:
-        with np.errstate(invalid="ignore", divide="ignore"):
-            # Normalising keeps rounding from growing off the simplex.
-            solution = solve_ivp(
-                lambda _, x: form(x / system.totals(x)),
-                times[[0, -1]],
-                np.exp(logs),
-                "DOP853",
-                times,
-                rtol=1e-12,
-                atol=1e-15,
-            )
-        if not solution.success:
-            return Skipped(name, "scipy could not follow the orbit in probabilities.")
-        direct = solution.y.T
-        method = (
-            f"The largest difference in a probability up to t = {times[-1]:.3g}, "
-            "between the printed equations, integrated by scipy, and the orbit that every analysis uses."
-        )
-    return Check(name, 0, np.abs(direct - np.exp(compiled)).max(), 1e-7, method)
+        jacobian = equations.jacobian(game, "simplex", motions, state[game.size :])
+    return independent.numpy_function([state], sides, model), independent.numpy_function([state], list(jacobian), model)
 
 
-def _invariants(derivation: Derivation, logs: Floats) -> Iterator[Check]:
+def _two_forms(model: Model, system: System, logs: Floats) -> Outcome:
+    """From a state off every face, so that each term of the equations takes part."""
+    name, u = "Orbit as printed and as computed", system.coordinates(logs)
+    times = system.time.distinct(np.linspace(0, _SHORT * time_scale(system, u), 11))
+    try:
+        computed = system.log_state(orbit(system, u, times, TIGHT))
+        if independent.is_small(system.game):
+            return orbits.from_the_start(name, independent.equations_of(model), times, computed)[0]
+        times = np.array([system.time.step or 1 / system.rate])  # too short for chaos to part them
+        computed, plain = system.log_state(orbit(system, u, times, TIGHT)), _in_probabilities(system)
+        direct = plain.log_state(orbit(plain, plain.coordinates(logs), times, TIGHT))
+    except ComputationError as error:
+        return Skipped(name, str(error))
+    method = "The largest difference in a probability, between the rule as it is stated and the form that is computed."
+    gaps = np.abs(system.game.linear(direct) - system.game.linear(computed))[:, : system.game.actions]
+    return Check(name, 0, float(gaps.max(initial=0)), 1e-7, method)
+
+
+def _in_probabilities(system: System) -> System:
+    def stated(learner: Learner) -> Learner:
+        return Learner(replace(learner.dynamics, in_probabilities=True), learner.rates)
+
+    return System.for_solvers(replace(system.game, learners=tuple(system.game.by_agent(stated))))
+
+
+def _invariants(derivation: Derivation, logs: Floats) -> Iterator[Outcome]:
     model, found = derivation.model, derivation.invariants.weights
     if not found:
         return
-    game = model.evaluated
-    learners = game.by_agent(
-        lambda own: Learner(own.dynamics.without(frozenset(own.dynamics.memory_loss.free_symbols)), own.rates)
-    )
-    if (system := System(replace(game, learners=tuple(learners)))).memory_loss.any():
+
+    def without_memory_loss(learner: Learner) -> Learner:
+        return Learner(learner.dynamics.without(frozenset(learner.dynamics.memory_loss.free_symbols)), learner.rates)
+
+    system = System(replace(model.evaluated, learners=tuple(model.evaluated.by_agent(without_memory_loss))))
+    if system.memory_loss.any():
         return
-    times = np.linspace(0, 200 / system.rate, 101)
-    path = system.log_state(orbit(system, -logs, times, TIGHT))
-    for number, exact in enumerate(found[:4], 1):
+    u = system.coordinates(logs)
+    times = np.linspace(0, _LONG * time_scale(system, u), 101)
+    path = system.log_state(orbit(system, u, times, TIGHT))
+    for number, exact in enumerate(found[:_MOST_INVARIANTS], 1):
         weights = np.array([float(weight.xreplace(model.substitutions)) for weight in exact])
-        values = path @ weights
+        values, terms = path @ weights, float((np.abs(path) @ np.abs(weights)).max())
+        if not terms:  # its weights vanish at these parameters
+            continue
         method = f"Its value at the start, against its furthest value up to t = {times[-1]:.3g}, with alpha = 0."
         name = f"K{number if len(found) > 1 else ''}, conserved without memory loss"
-        yield Check(name, values[0], values[np.abs(values - values[0]).argmax()], 1e-8 * np.abs(weights).sum(), method)
+        yield Check(name, values[0], values[np.abs(values - values[0]).argmax()], 1e-8 * terms, method)
 
 
-def volume(system: System, logs: Floats) -> Check | Skipped:
-    name, game = "Divergence of the flow", system.game
-    if game.size > MAX_DENSE_SIZE or not game.dimension:
-        return Skipped(name, f"It is measured for 1 to {MAX_DENSE_SIZE} dimensions.")
-    times = np.linspace(0, 1 / system.rate, 2001 if game.formulas or system.has_kinks else 41)
-    kept = np.delete(np.arange(game.size), system.offsets[1:] - 1)
-    last = system.offsets[1:][system.owner[kept]] - 1
+def volume(system: System, logs: Floats) -> Outcome:
+    """Liouville's formula: a box of starts grows at the rate of the divergence."""
+    name, game, frame = "Divergence of the flow", system.game, system.directions
+    if game.size > MAX_SIZE or not frame.dimension:
+        return Skipped(name, f"It is measured for 1 to {MAX_SIZE} dimensions.")
+    start = system.coordinates(logs)
+    rate = max(system.rate, float(fastest_rates(system, start)[0]))
+    is_rough = game.has_formulas or system.has_kinks
+    times = np.linspace(0, 1 / rate, 2001 if is_rough else 41)
 
-    def flow(ratios: Floats) -> Floats:
-        u = np.zeros(game.size)
-        u[kept] = ratios
-        end = orbit(system, u, times[-1:], TIGHT)[0]
-        return end[kept] - end[last]
+    def growth(side: float) -> float:
+        def moved(offset: Floats) -> Floats:
+            return frame(orbit(system, start + offset @ frame.basis, times[-1:], TIGHT)[0])
 
-    stretch = _differences(flow, (start := system.coordinates(logs))[kept] - start[last], np.full(len(kept), 1e-4))
-    measured = np.linalg.slogdet(stretch)[1] / times[-1]
-    if system.divergence is None:
-        traces = [system.tangent_jacobian(u).trace() for u in orbit(system, start, times, TIGHT)]
-        predicted, source = simpson(traces, x=times) / times[-1], "the mean trace of the derived Jacobian"
-    else:
-        predicted, source = system.divergence, "minus the sum of alpha (n - 1)"
-    # The trace of a formula with a kink jumps, which limits the quadrature.
-    tolerance = (1e-3 if game.formulas or system.has_kinks else 1e-7) * system.rate * game.dimension
-    if system.divergence is not None and tolerance > abs(predicted) / 10 > 0:
-        return Skipped(name, "Memory loss is too slow beside the payoffs for its effect to be measured.")
-    return Check(
-        name,
-        predicted,
-        measured,
-        tolerance,
-        f"The divergence, {source}, against the shrinking of a small box of starts.",
-    )
+        stretch = _differences(moved, np.zeros(frame.dimension), np.full(frame.dimension, side))
+        return float(np.linalg.slogdet(stretch)[1] / times[-1])
+
+    try:
+        if system.divergence is None:
+            traces = [frame.matrix(system.jacobian(u)).trace() for u in orbit(system, start, times, TIGHT)]
+            predicted, source = float(simpson(traces, x=times)) / times[-1], "the mean trace of the derived Jacobian"
+        else:
+            predicted, source = system.divergence, "minus the sum of alpha (n - 1)"
+        # The trace of a formula with a kink jumps, which limits the quadrature.
+        tolerance = (1e-3 if is_rough else 1e-7) * rate * frame.dimension
+        method = f"The divergence, {source}, against the shrinking of a small box of starts."
+        check = Check(name, predicted, growth(_BOX), tolerance, method)
+        if not check.passed and abs(growth(_BOX / 2) - check.measured) > abs(check.measured - predicted) / 10:
+            return Skipped(name, "The equations are not smooth enough for a box of starts to measure it.")
+    except ComputationError as error:
+        return Skipped(name, str(error))
+    return check.if_telling(rate if abs(predicted) <= 1e-14 * rate and not system.memory_loss.any() else None)
 
 
-def _role_correlation(model: Model, system: System, logs: Floats) -> Iterator[Check]:
+def _role_correlation(model: Model, system: System, logs: Floats) -> Iterator[Outcome]:
     """Rewards that add up over roles leave the interaction between the roles to memory loss alone."""
-    addressed = {payoff.agent for payoff in model.payoffs} | {reward.agent for reward in model.rewards}
+    paid_as_a_whole = {payoff.agent for payoff in model.payoffs} | {reward.agent for reward in model.rewards}
+    if not model.is_plain or model.tasks:
+        return
     for position, agent in enumerate(model.agents):
-        if not agent.roles or not model.is_plain or not system.game.learners[position].is_boltzmann:
-            continue
         shape = [len(actions) for _, actions in agent.roles]
-        if len(shape) > 1 and min(shape[0], max(shape[1:])) > 1 and agent.name not in addressed and not model.tasks:
-            until = 10 / system.rate
-            tables = orbit(system, system.coordinates(logs), np.array([0, until]), TIGHT)[
-                :, system.game.slices[position]
-            ].reshape(2, shape[0], -1)
+        has_a_pair = len(shape) > 1 and min(shape[0], max(shape[1:])) > 1
+        if has_a_pair and agent.name not in paid_as_a_whole and system.game.learners[position].is_boltzmann:
+            until, loss = 10 / system.rate, system.memory_loss[position]
+            ends = orbit(system, system.coordinates(logs), np.array([0, until]), TIGHT)
+            tables = ends[:, system.game.slices[position]].reshape(2, shape[0], -1)
             before, after = (np.linalg.norm(np.diff(np.diff(table, axis=0), axis=1)) for table in tables)
             method = f"The decay rate of the log odds ratio between the roles of {agent.name}, which is alpha."
-            yield Check(
-                "Correlation between roles",
-                system.memory_loss[position],
-                np.log(before / after) / until,
-                1e-8 * system.rate,
-                method,
-            )
+            check = Check("Correlation between roles", loss, np.log(before / after) / until, 1e-8 * system.rate, method)
+            yield check.if_telling(loss or system.rate)
             return

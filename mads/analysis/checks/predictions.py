@@ -7,7 +7,7 @@ import numpy as np
 import sympy as sp
 
 from mads.analysis.checks import flow, perturbations
-from mads.analysis.checks.check import Check
+from mads.analysis.checks.check import TIGHT, Check
 from mads.analysis.equilibria.point import FixedPoint
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.orbits.simulation import follow
@@ -97,7 +97,7 @@ def _function(model: Model, expression: sp.Expr) -> Callable[[Floats], float]:
 def _along_orbit(model: Model, expression: sp.Expr, seed: int) -> tuple[float, float, str]:
     times = np.arange(51.0) * (1 if model.game.discrete else 2 / System(model.evaluated).rate)
     values = np.array(
-        list(map(_function(model, expression), follow(model.evaluated, log_start(model, seed), times, flow.TIGHT)))
+        list(map(_function(model, expression), follow(model.evaluated, log_start(model, seed), times, TIGHT)))
     )
     method = f"Its value at the start, against its furthest value up to t = {times[-1]:.3g}."
     return values[0], values[np.abs(values - values[0]).argmax()], method
@@ -108,7 +108,7 @@ def _measure(model: Model, quantity: str, points: FixedPoints | None, at: int, s
     if quantity == "divergence":
         if model.game.discrete:
             raise InputError("A map has no divergence. Predict its growth_rate instead.")
-        found = flow.volume(System(model.evaluated), flow.interior_start(model, seed))
+        found = flow.volume(System(model.evaluated).in_values, flow.interior_start(model, seed))
         if not isinstance(found, Check):
             raise ComputationError(f"The divergence cannot be measured. {found.reason}")
         return found.measured, found.tolerance, "The shrinking of a small box of starts in information space."
@@ -120,7 +120,7 @@ def _measure(model: Model, quantity: str, points: FixedPoints | None, at: int, s
         return count, 0, "Counted; none is missing." if points.complete else "Counted; some may be missing."
     point = _point(model, points, at)
     try:
-        value, floor = perturbations.measure(model, point.log_state.flat, next(iter(point.eigenvalues), np.nan))
+        value, floor, _ = perturbations.measure(model, point.log_state.flat, next(iter(point.eigenvalues), np.nan))
     except perturbations.Unmeasurable as reason:
         raise ComputationError(f"The {quantity} at fixed point {at} cannot be measured. {reason}") from None
     growth, turning = perturbations.growth_and_turning(model, value)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from mads.analysis.checks import flow, perturbations
-from mads.analysis.checks.check import Check, Skipped
+from mads.analysis.checks.check import TIGHT, Check, Outcome, Skipped
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.studies.service import theory_of
 from mads.models.spec.model import Model
@@ -15,7 +15,7 @@ from mads.numeric.system import System
 _SHARP = 1000.0  # beta/alpha times the smallest service, where the asymptotic deficit is tested
 
 
-def checks(model: Model, points: FixedPoints | None) -> Iterator[Check | Skipped]:
+def checks(model: Model, points: FixedPoints | None) -> Iterator[Outcome]:
     theory = theory_of(model)
     if theory is None or not points or model.game.discrete:
         return
@@ -43,17 +43,15 @@ def checks(model: Model, points: FixedPoints | None) -> Iterator[Check | Skipped
         )
     if theory.agents > 1 and system.sizes[0] > 1:
         until = 10 / system.rate
-        u = orbit(system, -flow.interior_start(model, 0), np.array([0, until]), flow.TIGHT).reshape(
-            2, theory.agents, -1
-        )
+        u = orbit(system, -flow.interior_start(model, 0), np.array([0, until]), TIGHT).reshape(2, theory.agents, -1)
         before, after = np.linalg.norm(u[:, 0] - u[:, 1], axis=1)
         method = "Differences between agents decay at the rate alpha, however large they are."
-        yield Check("Rate of agreement", alpha, np.log(before / after) / until, 1e-8 * system.rate, method)
+        yield Check("Rate of agreement", alpha, np.log(before / after) / until, 1e-8 * system.rate, method).if_telling()
     for rate in theory.approach_rates(alpha, beta)[:1]:
         try:
-            value, tolerance = perturbations.measure(model, logs, -rate)
+            value, tolerance, _ = perturbations.measure(model, logs, -rate)
         except perturbations.Unmeasurable as reason:
             yield Skipped("Rate of approach", str(reason))
         else:
             method = "The slowest rate at which service settles, against a small perturbation."
-            yield Check("Rate of approach", rate, -value.real, tolerance, method)
+            yield Check("Rate of approach", rate, -value.real, tolerance, method).if_telling()
