@@ -11,10 +11,10 @@ from mads.analysis.bifurcations.cycles.branches import Cycle, cycle_at
 from mads.analysis.bifurcations.cycles.periodic import MAX_DIMENSION
 from mads.analysis.bifurcations.cycles.shooting import INTEGRATION
 from mads.analysis.orbits.simulation import check_time
+from mads.analysis.states.refinement import Discretised, Shown, confirmed
 from mads.analysis.states.starts import log_start, random_log_states
 from mads.common.errors import ComputationError, InputError
 from mads.common.provenance import Provenance
-from mads.common.results import Result
 from mads.common.status import Status
 from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model
@@ -28,7 +28,7 @@ MAX_STARTS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
-class LimitCycles(Result):
+class LimitCycles(Discretised):
     """A sequence of stable cycles, shortest first. `reached` counts the starts that led to each, out of `starts`.
 
     `unsettled` counts those that had reached no attractor of any kind by the time `until`.
@@ -55,6 +55,9 @@ class LimitCycles(Result):
         cycles = [{**cycle.as_record(), "reached": n} for cycle, n in zip(self.cycles, self.reached, strict=True)]
         return {**super().as_record(), "cycles": cycles}
 
+    def states_shown(self) -> list[Shown]:
+        return [Shown(cycle.log_state.flat) for cycle in self.cycles]
+
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each cycle."""
         import pandas
@@ -66,6 +69,7 @@ class LimitCycles(Result):
         return pandas.DataFrame(rows, columns=["period", "floquet_exponents", "reached"])
 
 
+@confirmed
 def limit_cycles(model: ModelLike, *, starts: int = STARTS, until: float | None = None, seed: int = 0) -> LimitCycles:
     """The stable cycles among the attractors that orbits reach, from the model's start and from random ones.
 

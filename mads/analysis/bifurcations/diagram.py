@@ -19,6 +19,7 @@ from mads.analysis.bifurcations.result import Bifurcation, BifurcationDiagram
 from mads.analysis.bifurcations.survey import SEARCHES, TIME_LIMIT, BranchSurvey
 from mads.analysis.bifurcations.window import Ranges, Window, count_of
 from mads.analysis.states.by_agent import ByAgent
+from mads.analysis.states.refinement import confirmed
 from mads.common.errors import InputError
 from mads.common.frozen import FrozenMapping
 from mads.common.runtime.budget import Budget
@@ -29,6 +30,7 @@ LOCATION = 1e-8
 _PROOF_SHARE = 0.8  # of the time that is left, if cycles are still to be followed
 
 
+@confirmed
 def bifurcations(
     model: ModelLike,
     vary: Ranges,

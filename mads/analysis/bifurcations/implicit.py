@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 from mads.analysis.bifurcations.window import Ranges, Window, checked_span
 from mads.analysis.states.motion import finite, limit_of
 from mads.models.game.game import Floats
-from mads.models.spec.densities import with_grid_for
 from mads.models.spec.model import Model
 from mads.numeric.solve.corrector import correct
 from mads.numeric.solve.curve import Curve
@@ -43,8 +42,8 @@ class Faces:
 def window_over(model: Model, ranges: Ranges, wanted: str) -> Window:
     """Its model has one grid for continuous actions over all the ranges. `wanted` is what time would rule out."""
     model.refuse_time(wanted)
-    spans = [checked_span(model, name, ends) for name, ends in ranges.items()] if model.grids else []
-    return Window(with_grid_for(model, {span.name: (span.low, span.high) for span in spans}), ranges)
+    spans = [checked_span(model, name, ends) for name, ends in ranges.items()] if model.densities else []
+    return Window(model.for_ranges({span.name: (span.low, span.high) for span in spans}), ranges)
 
 
 def face_of(system: System, logs: Floats) -> NDArray[np.bool_]:

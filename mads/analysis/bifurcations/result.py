@@ -14,8 +14,9 @@ from mads.analysis.bifurcations.cycles.branches import CycleBranch
 from mads.analysis.bifurcations.normal_form import Criticality
 from mads.analysis.bifurcations.proof.stretches import Stretch
 from mads.analysis.states.by_agent import ByAgent, observables
+from mads.analysis.states.refinement import Discretised, Shown
 from mads.common.provenance import Provenance
-from mads.common.results import Record, Result
+from mads.common.results import Record
 from mads.common.status import Hypothesis, Status
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
@@ -96,7 +97,7 @@ class Branch(Record):
 
 
 @dataclass(frozen=True, eq=False)
-class BifurcationDiagram(Result):
+class BifurcationDiagram(Discretised):
     """`searches` maps each value at which branches were seeded to whether that search is proved complete.
 
     It is proved that no fixed point and no change of stability is missing, except in the small `neighbourhoods` of the
@@ -161,6 +162,9 @@ class BifurcationDiagram(Result):
     def as_record(self) -> dict[str, Any]:
         searches = [{"value": value, "complete": complete} for value, complete in sorted(self.searches.items())]
         return {**super().as_record(), "complete": self.complete, "vary": [self.span.as_record()], "searches": searches}
+
+    def states_shown(self) -> list[Shown]:
+        return [Shown(branch.log_state.flat, {self.span.name: branch.values}) for branch in self.branches]
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each point of each branch. `bifurcation` has the kind at a special point."""

@@ -6,8 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from mads.analysis.checks.check import Check, Skipped
-from mads.analysis.checks.flow import MAX_DENSE_SIZE, TIGHT
+from mads.analysis.checks.check import MAX_SIZE, TIGHT, Check, Outcome, Skipped
 from mads.analysis.convergence.functions import Along
 from mads.analysis.convergence.result import Convergence
 from mads.analysis.convergence.theorems import prove_convergence
@@ -27,7 +26,7 @@ _MOST_PARTS, _PART_SECONDS = 3, 5.0
 _MOST_PAIRS = 200_000  # of one agent's actions, over all agents
 
 
-def checks(model: Model, points: FixedPoints | None, seed: int) -> Iterator[Check | Skipped]:
+def checks(model: Model, points: FixedPoints | None, seed: int) -> Iterator[Outcome]:
     if (proof := prove_convergence(model if points is None else points.model)) is None:  # on the same grid
         return
     if proof.function:
@@ -37,7 +36,7 @@ def checks(model: Model, points: FixedPoints | None, seed: int) -> Iterator[Chec
         yield replace(found, name=f"{NAME}, independent game {number}")
 
 
-def rise(proof: Convergence, points: FixedPoints | None, seed: int) -> Check | Skipped:
+def rise(proof: Convergence, points: FixedPoints | None, seed: int) -> Outcome:
     model, function = proof.model, proof.function
     if function is None or sum(size**2 for size in model.game.sizes) > _MOST_PAIRS:
         return Skipped(NAME, "The model is too large for a quick check.")
@@ -48,9 +47,8 @@ def rise(proof: Convergence, points: FixedPoints | None, seed: int) -> Check | S
     game = replace(function.game, terms=tuple(Term(own.agent, own.against, own.table) for own in function.game.terms))
     system = System(model.evaluated)
     unit = time_scale(system, system.sampled_states(4))
-    times = np.linspace(0, _SPAN * unit, _SAMPLES + 1)
-    times = np.unique(times.round()) if game.discrete else times
-    starts, rises = random_log_states(model, seeded(seed), _ORBITS if game.size <= MAX_DENSE_SIZE else 1), []
+    times = game.time.distinct(np.linspace(0, _SPAN * unit, _SAMPLES + 1))
+    starts, rises = random_log_states(model, seeded(seed), _ORBITS if game.size <= MAX_SIZE else 1), []
     for start in starts:
         with np.errstate(all="ignore"):
             values = function.values(Along(follow(model.evaluated, start, times, TIGHT), partial(rewards, game), rest))

@@ -27,8 +27,6 @@ _RANDOM_SHARE = 0.2  # of the start of a measurement
 _SHORT, _LONG = 5, 100  # time scales for which orbits are compared, and conserved quantities followed
 _MOST_INVARIANTS = 4
 
-MAX_DENSE_SIZE = MAX_SIZE
-
 
 def checks(derivation: Derivation, seed: int) -> Iterator[Outcome]:
     model = derivation.model
@@ -174,7 +172,7 @@ def volume(system: System, logs: Floats) -> Outcome:
     if game.size > MAX_SIZE or not frame.dimension:
         return Skipped(name, f"It is measured for 1 to {MAX_SIZE} dimensions.")
     start = system.coordinates(logs)
-    rate = max(system.rate, float(fastest_rates(system, start)[0]))
+    rate = max(system.rate, float(fastest_rates(system, start)))
     is_rough = game.has_formulas or system.has_kinks
     times = np.linspace(0, 1 / rate, 2001 if is_rough else 41)
 

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from mads.analysis.orbits.simulation import MAX_STORED_VALUES, TOLERANCE, check_time, check_tolerance
+from mads.analysis.orbits.simulation import MAX_STORED_VALUES, TOLERANCE, check_time, check_tolerance, states_on_the_way
 from mads.analysis.states.by_agent import ByAgent, observables, state_columns
 from mads.analysis.states.faces import OnFace
 from mads.analysis.states.readouts import Readouts
+from mads.analysis.states.refinement import Discretised, Shown, confirmed
 from mads.analysis.states.starts import log_start, random_log_states, seeded
 from mads.common.arguments import check_count
 from mads.common.errors import InputError, excerpt
 from mads.common.frozen import FrozenMapping, read_only
 from mads.common.provenance import Provenance
-from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
 from mads.models.expressions.constants import to_float
@@ -40,7 +40,7 @@ _MAX_THREADS = 4096
 
 
 @dataclass(frozen=True, eq=False)
-class Ensemble(Readouts, Result):
+class Ensemble(Readouts, Discretised):
     """`start[name]`, and `state[name]` and `log_state[name]` at the time `until`, are arrays [orbit, action].
 
     `varied[name]` is an array [orbit] for each parameter that was given values.
@@ -64,6 +64,11 @@ class Ensemble(Readouts, Result):
     def __len__(self) -> int:
         return len(self.start.flat)
 
+    def states_shown(self) -> list[Shown]:
+        starts = self.model.game.from_linear(self.start.flat)
+        shown = [Shown(starts, self.varied), Shown(self.log_state.flat, self.varied)]
+        return shown if self.varied else [*shown, states_on_the_way(self.model, starts[0], self.until)]
+
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each orbit: its parameters, its start as `start X[R]`, and its end as `X[R]` and `log X[R]`."""
         import pandas
@@ -77,6 +82,7 @@ class Ensemble(Readouts, Result):
         return pandas.DataFrame({**self.varied, **starts, **ends})
 
 
+@confirmed
 def ensemble(
     model: ModelLike,
     starts: Mapping[str, ArrayLike] | int | None = None,

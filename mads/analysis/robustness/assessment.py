@@ -17,6 +17,7 @@ from mads.analysis.robustness.margins import UNDECIDED, Limit, Loss, first_loss_
 from mads.analysis.robustness.result import Robustness, StablePoint
 from mads.analysis.robustness.tables import PayoffChange, TableSearch
 from mads.analysis.states.by_agent import ByAgent, observables
+from mads.analysis.states.refinement import confirmed
 from mads.common.errors import InputError
 from mads.common.frozen import FrozenMapping
 from mads.common.runtime import progress
@@ -40,6 +41,7 @@ class _Response(NamedTuple):
     is_complete: bool
 
 
+@confirmed
 def robustness(
     model: ModelLike, vary: Ranges | None = None, *, starts: int = STARTS, time_limit: float = TIME_LIMIT, seed: int = 0
 ) -> Robustness:

@@ -9,8 +9,9 @@ from mads.analysis.equilibria.point import FixedPoint
 from mads.analysis.robustness.margins import Limit
 from mads.analysis.robustness.tables import PayoffChange
 from mads.analysis.states.by_agent import ByAgent
+from mads.analysis.states.refinement import Discretised, Shown
 from mads.common.provenance import Provenance
-from mads.common.results import Record, Result
+from mads.common.results import Record
 from mads.common.status import Status
 from mads.models.spec.model import Model
 from mads.numeric.solve.span import Span
@@ -50,7 +51,7 @@ class StablePoint(Record):
 
 
 @dataclass(frozen=True, eq=False)
-class Robustness(Result):
+class Robustness(Discretised):
     """A sequence of the stable fixed points. `complete` is true only when it is proved that no other one can attract.
 
     `other_attractors` are the rest of what `basins` finds, such as cycles and degenerate points. They are not assessed.
@@ -81,6 +82,10 @@ class Robustness(Result):
 
     def __getitem__(self, position: int) -> StablePoint:
         return self.fixed_points[position]
+
+    def states_shown(self) -> list[Shown]:
+        rests = [Shown(stable.point.log_state.flat) for stable in self]
+        return rests + [Shown(attractor.log_points.flat) for attractor in self.other_attractors]
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each stable point, with the margins of each parameter."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from mads.analysis.states.by_agent import observables
 from mads.common.documents.document import Block, Paragraph
+from mads.common.errors import ComputationError, InputError
 from mads.common.results import Record, Result
 from mads.models.game.game import Floats
 from mads.models.grids import placement
@@ -94,7 +95,12 @@ def confirm(model: Model, analysis: Callable[[Model], AnyResult]) -> AnyResult:
     seen: list[placement.Comparison] = []
     best: AnyResult | None = None
     for _ in range(_MOST_RUNS):
-        result = analysis(model)
+        try:
+            result = analysis(model)
+        except (InputError, ComputationError):  # the first result stands, as when a start was given at its nodes
+            if best is None:
+                raise
+            break
         used, cases = result.model.placement, _cases(result)
         assert used
         if not cases:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -104,10 +103,6 @@ def placement_over(model: Specification, learners: Sequence[Learner], ranges: Ra
 
     found = placement.placed_over(cases, len(ranges))
     return replace(found or model.placement, is_held=True, ranges=stated)
-
-
-def with_grid_for(model: Any, ranges: Ranges) -> Any:
-    return model.for_ranges(ranges)
 
 
 def payoffs_at(model: Specification, learners: Sequence[Learner], given: Mapping[str, float] | None = None) -> Payoffs:

@@ -17,11 +17,11 @@ from mads.analysis.convergence.theorems import prove_convergence
 from mads.analysis.orbits.simulation import TOLERANCE, check_time, check_tolerance
 from mads.analysis.states.by_agent import ByAgent
 from mads.analysis.states.faces import OnFace
+from mads.analysis.states.refinement import Discretised, Shown, confirmed
 from mads.analysis.states.starts import log_start
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
-from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
 from mads.common.wording import counted
@@ -46,7 +46,7 @@ _LONGER = 10  # the factor by which a default run grows
 
 
 @dataclass(frozen=True, eq=False)
-class LyapunovSpectrum(Result):
+class LyapunovSpectrum(Discretised):
     """Exponents in descending order, per unit of time or per step, with their standard `errors`.
 
     `log_state` is where the orbit ended. The verdicts are worked out when they are first asked for.
@@ -143,6 +143,10 @@ class LyapunovSpectrum(Result):
         elapsed = times[1:] - times[0]
         return elapsed, (growth[1:] - growth[0]) / elapsed[:, None]
 
+    def states_shown(self) -> list[Shown]:
+        start = self.model.game.from_linear(self.start.flat)
+        return [Shown(OnFace(self.model.evaluated, start).log_state(self.history.states))]
+
     def to_pandas(self) -> "pandas.DataFrame":
         import pandas
 
@@ -172,6 +176,7 @@ class LyapunovSpectrum(Result):
         return proof if proof and proof.covers(self.model.game.from_linear(self.start.flat)) else None
 
 
+@confirmed
 def lyapunov(
     model: ModelLike,
     until: float | None = None,

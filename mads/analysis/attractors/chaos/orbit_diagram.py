@@ -11,11 +11,11 @@ from mads.analysis.bifurcations.window import Ranges, checked_span, count_of
 from mads.analysis.orbits.simulation import TOLERANCE, check_time
 from mads.analysis.states.by_agent import ByAgent, observables
 from mads.analysis.states.faces import OnFace
+from mads.analysis.states.refinement import Discretised, Shown, confirmed
 from mads.analysis.states.starts import log_start
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
-from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.status import Status
 from mads.models.game.game import Floats
@@ -34,7 +34,7 @@ _ABSENT = -1e300  # as log x, so that differences stay defined
 
 
 @dataclass(frozen=True, eq=False)
-class OrbitDiagram(Result):
+class OrbitDiagram(Discretised):
     """`state[name]` is [value, step, action]. `periods` has 0 where the recorded steps do not repeat."""
 
     model: Model
@@ -57,6 +57,10 @@ class OrbitDiagram(Result):
         periods = [period or None for period in self.periods.tolist()]
         return {**super().as_record(), "vary": [self.span.as_record()], "state": self.state, "periods": periods}
 
+    def states_shown(self) -> list[Shown]:
+        logs = self.log_state.flat
+        return [Shown(logs, {self.span.name: np.repeat(self.values, logs.shape[1])})]
+
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each recorded step at each value."""
         import pandas
@@ -66,6 +70,7 @@ class OrbitDiagram(Result):
         return pandas.DataFrame(observables(self.model, self.log_state.flat.reshape(len(index), -1)), index)
 
 
+@confirmed
 def orbit_diagram(
     model: ModelLike,
     vary: Ranges,

@@ -11,6 +11,7 @@ from mads.analysis.attractors.chaos.exponents import default_length
 from mads.analysis.orbits.simulation import TOLERANCE, Trajectory, check_time, check_tolerance
 from mads.analysis.states.by_agent import ByAgent, observables
 from mads.analysis.states.faces import OnFace
+from mads.analysis.states.refinement import confirmed
 from mads.analysis.states.starts import log_start
 from mads.common.errors import InputError, excerpt
 from mads.common.frozen import read_only
@@ -52,6 +53,7 @@ class PoincareSection(Trajectory):
         return len(self.times)
 
 
+@confirmed
 def poincare(
     model: ModelLike,
     until: float | None = None,

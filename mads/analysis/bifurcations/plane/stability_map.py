@@ -14,10 +14,10 @@ from mads.analysis.bifurcations.result import NAMES
 from mads.analysis.bifurcations.survey import TIME_LIMIT, BranchSurvey
 from mads.analysis.bifurcations.window import Ranges, Window, count_of
 from mads.analysis.states.by_agent import ByAgent
+from mads.analysis.states.refinement import Discretised, Shown, confirmed
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
-from mads.common.results import Result
 from mads.common.runtime import progress
 from mads.common.runtime.budget import Budget
 from mads.common.status import Status
@@ -46,7 +46,7 @@ class BifurcationCurve(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class StabilityMap(Result):
+class StabilityMap(Discretised):
     """`labels` is a picture of the window [second parameter, first], in which each pixel is an index into `regions`."""
 
     model: Model
@@ -65,6 +65,13 @@ class StabilityMap(Result):
     def vary(self) -> tuple[Span, ...]:
         return self.spans
 
+    def states_shown(self) -> list[Shown]:
+        names = [span.name for span in self.spans]
+        return [
+            Shown(self.model.game.from_linear(curve.state.flat), dict(zip(names, curve.values.T, strict=True)))
+            for curve in self.curves
+        ]
+
     def to_pandas(self) -> "pandas.DataFrame":
         """A row for each point of each curve."""
         import pandas
@@ -73,6 +80,7 @@ class StabilityMap(Result):
         return pandas.DataFrame(rows, columns=["curve", "kind", *(span.name for span in self.spans)])
 
 
+@confirmed
 def stability_map(model: ModelLike, vary: Ranges, *, time_limit: float = TIME_LIMIT, seed: int = 0) -> StabilityMap:
     """The curves on which fixed points bifurcate as two parameters vary, and the regions that they bound.
 
