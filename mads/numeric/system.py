@@ -77,11 +77,6 @@ class System(Chart):
         """A system that is `in_values` from the start."""
         return cls(game, free, ((None, None),) * len(game.variables))
 
-    @cached_property
-    def unbounded(self) -> NDArray[np.bool_]:
-        """For each block, whether it is a variable's."""
-        return np.isin(np.arange(len(self.sizes)), self.owner[self.variable_entries])
-
     # States
 
     def coordinates(self, logs: Floats, values: Floats | None = None) -> Floats:

@@ -28,7 +28,7 @@ _NEGLIGIBLE = 1e-11  # relative to the largest value, this is rounding
 _MOST_DENSE, _POWER_STEPS = 64, 12  # above this many entries, the power method takes the place of all eigenvalues
 _STEADY = 1.5  # the factor within which an eigenvalue must stay over half a leg, to be more than a passing one
 _FORCING_SAMPLES = 32
-_LONGEST = 1e15  # the scale of a system that all but stands still
+_LONGEST = 1e150  # the scale of a system that all but stands still
 
 
 class TimeScales(NamedTuple):

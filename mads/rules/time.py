@@ -19,6 +19,7 @@ class Time(ABC):
 
     name: ClassVar[str]  # as a model file gives it
     step: ClassVar[int]  # the shortest span of time
+    longest: ClassVar[float]  # the longest. Steps must be counted exactly, while a flow's unit of time is arbitrary
     neutral: ClassVar[int]  # the value of a direction in which nothing moves
     directions_along_orbit: ClassVar[int]  # each has a Lyapunov exponent of 0
     rotation: ClassVar[Literal["hopf", "neimark-sacker"]]  # at which a complex pair crosses the boundary
@@ -144,6 +145,7 @@ class Flow(Time):
     """Continuous time: a differential equation."""
 
     name, step, neutral, directions_along_orbit, rotation = "continuous", 0, 0, 1, "hopf"
+    longest = 1e200
     highest_frequency, dominant_in_arpack = np.inf, "LR"
     noun, value_noun, growth_noun, frequency_noun = "flow", "eigenvalue", "growth rate", "frequency"
     unit, units, axis_label, right_side_noun = "unit of time", "units of time", "Time", "Rate of change"
@@ -198,6 +200,7 @@ class Map(Time):
     """Discrete time: a step that is iterated."""
 
     name, step, neutral, directions_along_orbit, rotation = "discrete", 1, 1, 0, "neimark-sacker"
+    longest = 1e15
     highest_frequency, dominant_in_arpack = np.pi, "LM"
     noun, value_noun, growth_noun, frequency_noun = "map", "multiplier", "growth factor", "angle per step"
     unit, units, axis_label, right_side_noun = "step", "steps", "Step", "One step later"

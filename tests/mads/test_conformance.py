@@ -24,10 +24,10 @@ def model(request):
 def imbalance(model, log_state):
     """beta R - alpha log x, less its mean over each agent's actions, from the exact rewards."""
     game = model.evaluated
-    rewards = np.array(list(game.rewards(list(map(sp.Float, np.exp(log_state))))), dtype=float)
+    rewards = np.array(list(game.rewards(list(map(sp.Float, game.linear(log_state))))), dtype=float)
     drives = [
-        float(own.rest.gain) * rewards[part] - float(own.rest.loss) * log_state[part]
-        for own, part in zip(game.learners, game.slices, strict=True)
+        float(learner.rest.gain) * rewards[part] - float(learner.rest.loss) * log_state[part]
+        for learner, part in zip(game.learners, game.slices[: game.agents], strict=True)
     ]
     return np.concatenate([drive - drive.mean() for drive in drives])
 
@@ -44,7 +44,7 @@ def test_fixed_points_are_all_found_and_balance_exactly(model):
             mads.fixed_points(model)
         return
     points = mads.fixed_points(model)
-    assert points.complete or model.grids
+    assert points.complete or model.densities
     interior = [point for point in points if point.interior]
     assert interior
     for point in interior:
@@ -73,4 +73,4 @@ def test_results_show_in_notebooks_and_convert(model):
         for math in re.findall(r"<math.*?</math>", page, re.DOTALL):
             assert "\\" not in "".join(ET.fromstring(math).itertext())
         assert "version" in json.loads(json.dumps(strict(result.to_json()), allow_nan=False))
-        assert (model.grids and result not in results) or len(result.to_pandas().columns) > 0
+        assert (model.densities and result not in results) or len(result.to_pandas().columns) > 0

@@ -15,18 +15,22 @@ _SHOWN = 2  # agents
 
 
 def checks(model: Model, points: FixedPoints | None) -> Iterator[Check]:
-    if not (model.densities and points and (solution := gaussian_solution(model))):
+    solution = gaussian_solution(model) if model.densities and points else None
+    if not (solution and points):
         return
-    means, variances = ({k: to_float(substituted(v, model.substitutions)) for k, v in own.items()} for own in solution)
-    point = min(points, key=lambda own: sum(abs(own.moments[name]["mean"] - means[name]) for name in means))
+    means, variances = (
+        {name: to_float(substituted(formula, model.substitutions)) for name, formula in formulas.items()}
+        for formulas in solution
+    )
+    point = min(points, key=lambda point: sum(abs(point.moments[name]["mean"] - means[name]) for name in means))
     for name in model.names[:_SHOWN]:
         actions = np.linspace(*model.densities[name].ends, 9)
         logs = point.model.densities[name].log_density(point.log_state[name], actions)
         curvature = np.polynomial.Polynomial.fit(actions, logs, 2).deriv(2)(0)
         method = "With quadratic payoffs a density is a Gaussian curve. Its variance, against a fit to its logarithm."
         yield Check(f"Width of the density of {name}", variances[name], -1 / curvature, 1e-6 * variances[name], method)
-    room = (min(means[name] - own.ends[0], own.ends[1] - means[name]) for name, own in model.densities.items())
-    if all(own > _WIDE * variance**0.5 for own, variance in zip(room, variances.values(), strict=True)):
+    ends = {name: np.array(density.ends) for name, density in model.densities.items()}
+    if all(((ends[name] - means[name]) * [-1, 1]).min() > _WIDE * variances[name] ** 0.5 for name in ends):
         method = "The Gaussian solution on the whole line, against the moments of the fixed point on the grid."
         for name in model.names[:_SHOWN]:
             moments, variance = point.moments[name], variances[name]

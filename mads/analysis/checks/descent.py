@@ -27,7 +27,8 @@ _MOST_PAIRS = 200_000  # of one agent's actions, over all agents
 
 
 def checks(model: Model, points: FixedPoints | None, seed: int) -> Iterator[Outcome]:
-    if (proof := prove_convergence(model if points is None else points.model)) is None:  # on the same grid
+    proof = prove_convergence(model if points is None else points.model)  # on the same grid
+    if proof is None:
         return
     if proof.function:
         yield rise(proof, points, seed)
@@ -44,12 +45,13 @@ def rise(proof: Convergence, points: FixedPoints | None, seed: int) -> Outcome:
         return Skipped(NAME, "It is measured from the fixed point, which was not found.")
     rest = points[0].log_state.flat if points and function.needs_rest else None
     # The prior of a density counts as a reward here.
-    game = replace(function.game, terms=tuple(Term(own.agent, own.against, own.table) for own in function.game.terms))
+    terms = tuple(Term(term.agent, term.against, term.table) for term in function.game.terms)
+    game = replace(function.game, terms=terms)
     system = System(model.evaluated)
     unit = time_scale(system, system.sampled_states(4))
     times = game.time.distinct(np.linspace(0, _SPAN * unit, _SAMPLES + 1))
-    starts, rises = random_log_states(model, seeded(seed), _ORBITS if game.size <= MAX_SIZE else 1), []
-    for start in starts:
+    rises = []
+    for start in random_log_states(model, seeded(seed), _ORBITS if game.size <= MAX_SIZE else 1):
         with np.errstate(all="ignore"):
             values = function.values(Along(follow(model.evaluated, start, times, TIGHT), partial(rewards, game), rest))
         if not np.isfinite(values).all():

@@ -90,17 +90,17 @@ def _printed_jacobian(model: Model, system: System, logs: Floats) -> Iterator[Ou
         yield Skipped(name, "It takes too long to write out.")
         return
     field, jacobian = functions
-    state = game.linear(logs).astype(np.longdouble)
+    state: np.ndarray = game.linear(logs).astype(np.longdouble)
     units = np.append(np.ones(game.actions), system.variables.units)
-    in_units = units / units[:, None]
-    steps = 1e-6 * np.append(np.sqrt(state[: game.actions]), units[game.actions :])
+    in_units: np.ndarray = units / units[:, None]
+    steps: np.ndarray = 1e-6 * np.append(np.sqrt(state[: game.actions]), units[game.actions :])
     steps[: game.actions] = np.minimum(steps[: game.actions], state[: game.actions] / 1000)
 
     def differences(factor: float) -> Floats:
         return in_units * _differences(lambda at: np.array(field(at), np.longdouble), state, factor * steps)
 
     with np.errstate(all="ignore"):
-        derived = np.array(jacobian(state), np.longdouble).reshape(game.size, -1) * in_units
+        derived: np.ndarray = np.array(jacobian(state), np.longdouble).reshape(game.size, -1) * in_units
         yield _against_differences(name, derived, differences, system.rate, 1e-6)
 
 

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import sympy as sp
+from numpy.typing import NDArray
 from scipy.integrate import DOP853
 
 from mads.common.runtime.budget import bounded
@@ -129,8 +130,9 @@ class _Printed(Equations):
     def _coordinates(self, logs: Floats) -> tuple[Floats, Floats]:
         game, signs, values = self.game, self._signs(logs), logs[:, self._variables]
         strategies = np.where(self._keeps_faces, logs[:, : game.actions].clip(_GONE), np.exp(logs[:, : game.actions]))
-        memories = System(game, measure=False).coordinates(logs)[:, game.size :] if equations.remembering(game) else []
-        y = np.column_stack([strategies, np.where(signs, np.log(np.abs(values)), values), *np.transpose(memories)])
+        y = np.hstack([strategies, np.where(signs, np.log(np.abs(values)), values)])
+        if equations.remembering(game):
+            y = np.hstack([y, System(game, measure=False).coordinates(logs)[:, game.size :]])
         sizes = np.ones(y.shape)
         sizes[:, : game.actions] = np.where(self._keeps_faces, 1, _FLOOR)
         magnitudes = np.abs(values).max(axis=0, initial=0)
@@ -196,7 +198,7 @@ class _Compiled(Equations):
     def _right_side(self, y: Floats, starts: Floats) -> Floats:
         return self.game.time.right_side(y, np.where(self._absent(starts), 0, self._system.field(y)))
 
-    def _absent(self, starts: Floats) -> Floats:
+    def _absent(self, starts: Floats) -> NDArray[np.bool_]:
         absent = np.zeros((len(starts), self._system.size), bool)
         absent[:, : self.game.size] = np.isneginf(starts)
         return absent & self._keeps_faces

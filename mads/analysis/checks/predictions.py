@@ -11,6 +11,7 @@ from mads.analysis.checks.check import TIGHT, Check
 from mads.analysis.equilibria.point import FixedPoint
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.orbits.simulation import follow
+from mads.analysis.states.faces import OnFace
 from mads.analysis.states.starts import log_start
 from mads.common.errors import ComputationError, InputError, excerpt, suggest
 from mads.models.expressions.parameters import value_of
@@ -18,9 +19,11 @@ from mads.models.expressions.parsing import exact
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
 from mads.numeric.system import System
+from mads.numeric.timescale import time_scale
 
 TOLERANCE = 1e-6  # relative to the prediction, or absolute if that is 0
 _DRIFT = 1e-9  # of a conserved quantity along an orbit
+_SPAN = 50  # time scales for which it is followed
 QUANTITIES = ("growth_rate", "frequency", "divergence", "fixed_points", "stable_points", "constant")
 
 
@@ -84,21 +87,27 @@ def _point(model: Model, points: FixedPoints | None, at: int) -> FixedPoint:
 
 
 def _function(model: Model, expression: sp.Expr) -> Callable[[Floats], float]:
-    """Of log x, in arbitrary precision, so that probabilities below the range of floats count."""
-    indices = [(own, index) for index, own in enumerate(model.game.state_symbols) if own in expression.free_symbols]
+    """Of a flat state, in arbitrary precision, so that probabilities below the range of floats count."""
+    game = model.game
+    entries = {symbol: entry for entry, symbol in enumerate(game.state_symbols) if symbol in expression.free_symbols}
 
     def at(logs: Floats) -> float:
-        value = expression.xreplace({own: sp.exp(sp.Float(logs[index])) for own, index in indices}).evalf()
+        state = {
+            symbol: sp.exp(sp.Float(logs[entry])) if entry < game.actions else sp.Float(logs[entry])
+            for symbol, entry in entries.items()
+        }
+        value = expression.xreplace(state).evalf()
         return float(value) if value.is_real else np.nan
 
     return at
 
 
 def _along_orbit(model: Model, expression: sp.Expr, seed: int) -> tuple[float, float, str]:
-    times = np.arange(51.0) * (1 if model.game.discrete else 2 / System(model.evaluated).rate)
-    values = np.array(
-        list(map(_function(model, expression), follow(model.evaluated, log_start(model, seed), times, TIGHT)))
-    )
+    start = log_start(model, seed)
+    face = OnFace(model.evaluated, start)
+    times = model.game.time.distinct(np.linspace(0, _SPAN * time_scale(face.system, face.u(start)), 51))
+    value_at = _function(model, expression)
+    values = np.array([value_at(logs) for logs in follow(model.evaluated, start, times, TIGHT)])
     method = f"Its value at the start, against its furthest value up to t = {times[-1]:.3g}."
     return values[0], values[np.abs(values - values[0]).argmax()], method
 
@@ -124,8 +133,5 @@ def _measure(model: Model, quantity: str, points: FixedPoints | None, at: int, s
     except perturbations.Unmeasurable as reason:
         raise ComputationError(f"The {quantity} at fixed point {at} cannot be measured. {reason}") from None
     growth, turning = perturbations.growth_and_turning(model, value)
-    return (
-        growth if quantity == "growth_rate" else turning,
-        floor,
-        f"A small perturbation of fixed point {at} along its leading mode.",
-    )
+    method = f"A small perturbation of fixed point {at} along its leading mode."
+    return growth if quantity == "growth_rate" else turning, floor, method

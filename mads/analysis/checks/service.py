@@ -33,8 +33,12 @@ def checks(model: Model, points: FixedPoints | None) -> Iterator[Outcome]:
         1e-8 * theory.agents,
         method,
     )
-    if (limit := theory.deficit_coefficients()) is not None:
-        gain = _SHARP / min(*theory.rates, *[theory.agents - theory.rates.sum()] * theory.idle)
+    limit = theory.deficit_coefficients()
+    if limit is not None:
+        smallest = theory.rates.min()
+        if theory.idle:
+            smallest = min(smallest, theory.agents - theory.rates.sum())
+        gain = _SHARP / smallest
         method = f"beta/alpha times the largest deficit tends to this limit; measured at beta/alpha = {gain:.4g}."
         worst = np.abs(limit).argmax()
         deficit = (theory.rates - theory.service(gain))[worst]

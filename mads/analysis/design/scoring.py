@@ -62,4 +62,4 @@ class Scorer:
 
     def are_defined(self, values: Floats) -> NDArray[np.bool_]:
         """Within the ranges, a combination of values may still leave a reward undefined."""
-        return np.isfinite(self.faces.system.binding.parameters(values)).all(axis=1)
+        return np.asarray(np.isfinite(self.faces.system.binding.parameters(values)).all(axis=1))

@@ -67,7 +67,7 @@ class Domain:
         if not self._conditions:
             return []
         fixed = dict.fromkeys(self.game.absent_from(face), sp.S.Zero)
-        sums = {}
+        sums: dict[sp.Symbol, sp.Expr] = {}
         for block, actions in zip(self.game.simplices, face, strict=False):
             last, *others = (block[action] for action in actions)
             (sums if others else fixed)[last] = 1 - sp.Add(*others)

@@ -107,7 +107,7 @@ class Describer:
         logs = self.system.softmax(u)
         errors[:, present] = np.abs(boxes - logs[:, None, present]).max(axis=1) * PADDING
         defined = list(map(self._is_defined_around, logs, errors))
-        kept = np.equal(defined, True)
+        kept = np.array([bool(is_defined) for is_defined in defined], dtype=bool)
         relative = errors[kept] / self._error_scales(logs[kept])
         verdicts = self.judge.proved(face, boxes[kept], logs[kept], relative)
         for box, centre, error, is_defined in zip(boxes, logs, errors, defined, strict=True):

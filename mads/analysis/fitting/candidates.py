@@ -75,24 +75,21 @@ class Candidates:
             # Rounding must not make peaks of a flat stretch.
             heights = np.array([-np.inf, *(point.log_likelihood for point in inside), -np.inf])
             heights = (heights / self.counts.counts.sum()).round(12)
-            yield from (
-                inside[k] for k in np.flatnonzero((heights[1:-1] > heights[:-2]) & (heights[1:-1] >= heights[2:]))
-            )
+            is_peak = (heights[1:-1] > heights[:-2]) & (heights[1:-1] >= heights[2:])
+            yield from (inside[k] for k in np.flatnonzero(is_peak))
 
     def _scattered(self) -> list[Point]:
         """Complete searches at some values, and Newton's method with free parameters, from the data and at random."""
         spans, counts, system = self.faces.spans, self.counts, self.faces.system
         fractions = even_points(_STARTS * len(spans), len(spans), self.seed)
-        values = np.transpose([span.at(own) for span, own in zip(spans, fractions.T, strict=True)])
+        values = np.transpose([span.at(shares) for span, shares in zip(spans, fractions.T, strict=True)])
         with progress.task("Searching for fixed points", _SEARCHES * len(spans)) as advanced:
-            for own in values[: _SEARCHES * len(spans)]:
+            for trial in values[: _SEARCHES * len(spans)]:
                 if not self.budget.is_spent:
-                    self._search(own)
+                    self._search(trial)
                 advanced(1)
-        logs, observed = (
-            even_states(self.window.model_at(self.window.centre), len(values), self.seed + 1),
-            counts.members.any(axis=0),
-        )
+        logs = even_states(self.window.model_at(self.window.centre), len(values), self.seed + 1)
+        observed = counts.members.any(axis=0)
         logs[::2, observed] = (np.log(counts.counts + 0.5) @ counts.members)[observed]
         interior = self.faces.on(np.ones(system.actions, bool))
         starts = np.hstack([interior.point(system.softmax(-logs), values), values])

@@ -48,7 +48,8 @@ def climb(counts: Counts, face: Equilibria, start: Floats, held: int | None = No
     """A local maximum near the `start`, which need not be a fixed point. The parameter number `held` does not move."""
     chart, system, count = face.chart, face.system, len(face.used)
     plain, used = chart.plain[chart.owner], face.used[: chart.actions]
-    ends = np.array([(-1, 0) if own else (-np.inf, np.inf) for own in plain] + [(s.first, s.last) for s in face.spans])
+    of_state = [(-1, 0) if is_plain else (-np.inf, np.inf) for is_plain in plain]
+    ends = np.array(of_state + [(span.first, span.last) for span in face.spans])
     ends[face.variables] = system.variables.bounds(0).T
     scale = np.maximum(face.scale(start), np.append(np.zeros(count), 0.01 * np.ptp(ends[count:], axis=1)))
     free, total = np.arange(len(start)) != (-1 if held is None else count + held), counts.counts.sum()

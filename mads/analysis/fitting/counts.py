@@ -1,7 +1,8 @@
 """Counts of observed actions, from a table or from Python, and their likelihood."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
@@ -20,6 +21,12 @@ CountsLike: TypeAlias = Any  # a path, a data frame, {agent: [count]} or {agent:
 Entry: TypeAlias = tuple[str, Any, Any, Any]  # a place, an agent, an action and a count
 _COLUMNS = ("agent", "action", "count")
 _LARGEST = 10**15
+# Columns that tell repetitions of one experiment apart. Any other may name treatments, which one fit must not pool.
+_REPETITIONS = re.compile(
+    r"(session|subject|participant|player|pair|group|cohort|round|period|trial|block|run|rep|replicate|repetition|"
+    r"day|date|row|index|note|comment|"
+    r"share|frequency|percent|proportion|total|unnamed:?)?s?[ _.#]*(id|no|nr|number|\d+)?"
+)
 
 
 class Counts(NamedTuple):
@@ -64,7 +71,8 @@ def read_counts(model: Model, source: CountsLike) -> Counts:
             raise InputError(f"{place}: '{name}' has continuous actions, which have no counts. Model bins as actions.")
         tally = tallies.setdefault(name, dict.fromkeys(model.actions_of(name), 0))
         tally[_matched(action, tally, f"{place}: '{name}' has no action")] += _whole(count, place)
-    if not (tallies := {name: own for name, own in tallies.items() if any(own.values())}):
+    tallies = {name: tally for name, tally in tallies.items() if any(tally.values())}
+    if not tallies:
         raise InputError(
             f"{source if is_file else 'The counts'}: no count is above 0. Give how often each action was played."
         )
@@ -82,25 +90,32 @@ def read_counts(model: Model, source: CountsLike) -> Counts:
 def _file_entries(path: Path) -> Iterator[Entry]:
     sheet = read_sheet(path)
     headings = [[spelling(cell).removesuffix("s") for cell in row.cells] for row in sheet.rows]
-    first = next((number for number, own in enumerate(headings) if set(_COLUMNS) <= set(own)), None)
+    first = next((number for number, words in enumerate(headings) if set(_COLUMNS) <= set(words)), None)
     if first is None or any(headings[first].count(name) > 1 for name in _COLUMNS):
         raise InputError(
             f"{path} needs one column each headed agent, action and count. Put the line agent,action,count above "
             "rows such as X,Stag,12."
         )
     columns = [headings[first].index(name) for name in _COLUMNS]
-    rows = [
-        row
-        for row, own in zip(sheet.rows, headings, strict=True)
-        if own != headings[first] and row.line > sheet.rows[first].line
-    ]
+    below = zip(sheet.rows[first + 1 :], headings[first + 1 :], strict=True)
+    rows = [row for row, words in below if words != headings[first]]  # files that were joined repeat the header
     for row in rows:
-        if missing := [name for name, at in zip(_COLUMNS, columns, strict=True) if not "".join(row.cells[at : at + 1])]:
-            raise InputError(f"{path}, line {row.line}: the {missing[0]} is missing. Fill it in, or delete the line.")
+        for name, column in zip(_COLUMNS, columns, strict=True):
+            if not "".join(row.cells[column : column + 1]):
+                raise InputError(f"{path}, line {row.line}: the {name} is missing. Fill it in, or delete the line.")
         if len(row.cells) > len(headings[first]):
             raise InputError(
                 f"{path}, line {row.line} has more cells than the header. Write counts without thousands separators."
             )
+    header = sheet.rows[first].cells
+    others = {
+        heading: ["".join(row.cells[at : at + 1]) for row in rows]
+        for at, heading in enumerate(header)
+        if at not in columns
+    }
+    _refuse_treatments(
+        str(path), [(spelling(row.cells[columns[0]]), spelling(row.cells[columns[1]])) for row in rows], others
+    )
     numbers = sheet.numbers([Row(row.line, (row.cells[columns[2]],)) for row in rows])
     for row, (number,) in zip(rows, numbers, strict=True):
         if len(number.partition(".")[2]) == 3 and not number.startswith("0"):  # 12.000 is twelve thousand to many
@@ -112,6 +127,8 @@ def _file_entries(path: Path) -> Iterator[Entry]:
 
 def _python_entries(model: Model, source: Any) -> Iterator[Entry]:
     if hasattr(source, "columns") and set(_COLUMNS) <= set(source.columns):
+        others = {str(name): list(map(str, source[name])) for name in source.columns if name not in _COLUMNS}
+        _refuse_treatments("The counts", list(zip(source["agent"], source["action"], strict=True)), others)
         rows = source[list(_COLUMNS)].itertuples()
         yield from ((f"The counts, row {row.Index}", row.agent, row.action, row[3]) for row in rows)
         return
@@ -120,18 +137,36 @@ def _python_entries(model: Model, source: Any) -> Iterator[Entry]:
             f"counts = {excerpt(repr(source))} is not understood. Give a file or a data frame with the columns agent, "
             "action and count, or counts by agent, as {'X': [12, 30]}."
         )
-    for agent, own in source.items():
-        actions = model.actions_of(node_name(agent), place := f"The counts of '{agent}'")
-        if not hasattr(own, "items") and np.shape(own) != (len(actions),):
-            raise InputError(f"{place} are {excerpt(own)}. Give {len(actions)}, one for each action.")
-        for action, count in own.items() if hasattr(own, "items") else zip(actions, own, strict=True):
+    for agent, given in source.items():
+        place = f"The counts of '{agent}'"
+        actions = model.actions_of(node_name(agent), place)
+        if not hasattr(given, "items") and np.shape(given) != (len(actions),):
+            raise InputError(f"{place} are {excerpt(given)}. Give {len(actions)}, one for each action.")
+        for action, count in given.items() if hasattr(given, "items") else zip(actions, given, strict=True):
             yield place, agent, action, count
+
+
+def _refuse_treatments(place: str, choices: Sequence[tuple[Any, Any]], others: Mapping[str, Sequence[str]]) -> None:
+    """`choices` has each row's agent and action, and `others` the cells of each further column by its heading."""
+    for heading, cells in others.items():
+        if _REPETITIONS.fullmatch(heading.strip().casefold()):
+            continue
+        labels: dict[tuple[Any, Any], str] = {}
+        for choice, cell in zip(choices, cells, strict=True):
+            other = labels.setdefault(choice, cell)
+            if other != cell:
+                raise InputError(
+                    f"{place}: the column '{excerpt(heading)}' parts the counts of one action, into "
+                    f"'{excerpt(other)}' and '{excerpt(cell)}'. If these are treatments, fit the rows of each by "
+                    "themselves. If they repeat one experiment and may be added up, head the column 'session'."
+                )
 
 
 def _matched(given: Any, known: Iterable[str], fault: str) -> str:
     """The name that is meant, also where a spreadsheet has changed its case or made 2.0 of 2."""
     for key in (str, spelling):
-        if len(found := [name for name in known if key(name) == key(str(given))]) == 1:
+        found = [name for name in known if key(name) == key(str(given))]
+        if len(found) == 1:
             return found[0]
     raise InputError(f"{fault} '{excerpt(given)}'. {suggest(str(given), known)}")
 

@@ -27,10 +27,12 @@ _MOST_RIVALS = 5
 def fit(model: ModelLike, counts: CountsLike, vary: Ranges, *, time_limit: float = TIME_LIMIT, seed: int = 0) -> Fit:
     """Maximise the sum of count x log probability, over the parameters and over all fixed points at each.
 
+    model        a `Model`, or what `load` takes
     counts       a table's path or a data frame, with the columns agent, action and count; or {agent: [action]}; or
                  {agent: {action: count}}. Agents who were not observed are left out
     vary         {name: (low, high)}
     time_limit   the seconds after which no further branch is sought, which the result says in `undecided`
+    seed         of the search's random starts
 
     >>> found = fit("stag-hunt", {"X": [95, 5], "Y": [93, 7]}, {"alpha": (0.05, 2)})
     >>> round(found.best["alpha"], 4), found.stability, found.principal
@@ -39,8 +41,10 @@ def fit(model: ModelLike, counts: CountsLike, vary: Ranges, *, time_limit: float
     if not 1 <= count_of(vary) <= MAX_PARAMETERS:
         raise InputError(f'A fit varies 1 to {MAX_PARAMETERS} parameters, as {{"beta": (0, 20)}}, not {len(vary)}.')
     seeded(seed)
-    model = (window := window_over(load(model), vary, "fixed points to fit")).model
-    found = Candidates(window, observed := read_counts(model, counts), budget := Budget(time_limit), seed)
+    window = window_over(load(model), vary, "fixed points to fit")
+    model, budget = window.model, Budget(time_limit)
+    observed = read_counts(model, counts)
+    found = Candidates(window, observed, budget, seed)
     found.gather()
     if not found.maxima:
         raise ComputationError(
@@ -52,13 +56,16 @@ def fit(model: ModelLike, counts: CountsLike, vary: Ranges, *, time_limit: float
             best, tie = _preferred(found), _TIE * observed.counts.sum()
             known = [*found.points, *found.maxima]
             ends = [[farthest(observed, best, known, axis, way) for way in (-1, 1)] for axis in range(len(vary))]
-            if not (higher := [p for pair in ends for p in pair if p.log_likelihood > found.best.log_likelihood + tie]):
+            higher = [end for pair in ends for end in pair if end.log_likelihood > found.best.log_likelihood + tie]
+            if not higher:
                 break
             found.climb_from(higher[0])
         intervals = [(float(low.values[axis]), float(high.values[axis])) for axis, (low, high) in enumerate(ends)]
         profiles = [profile(observed, best, axis, interval) for axis, interval in enumerate(intervals)]
     groups, rank = confounded(observed, best)
-    late = [f"The time limit of {time_limit:g} s was reached. Raise it with --time-limit."] * budget.is_spent
+    undecided = list(found.undecided)
+    if budget.is_spent and not undecided:
+        undecided.append(f"The time limit of {time_limit:g} s was reached. Raise it with --time-limit.")
     return Fit(
         model,
         tuple(window.spans),
@@ -70,7 +77,7 @@ def fit(model: ModelLike, counts: CountsLike, vary: Ranges, *, time_limit: float
         len(observed.labels) - len({name for name, _ in observed.labels}) - rank,
         tuple(_estimate(window, point, time_limit) for point in _rivals(found, best)),
         _method(found),
-        tuple(found.undecided or late),
+        tuple(undecided),
         window.provenance(seed),
     )
 

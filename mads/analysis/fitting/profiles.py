@@ -54,7 +54,8 @@ def profile(counts: Counts, best: Point, axis: int, interval: tuple[float, float
         for value in np.linspace(
             centre, np.clip(centre + _DRAWN_BEYOND * (end - centre), span.first, span.last), _DRAWN
         )[1:]:
-            points.append(here := _moved(counts, here, axis, value) or here)
+            here = _moved(counts, here, axis, value) or here
+            points.append(here)
     values, firsts = np.unique([point.values[axis] for point in points], return_index=True)
     return Profile(read_only(values), read_only(np.array([points[k].log_likelihood for k in firsts])))
 
@@ -76,19 +77,20 @@ def confounded(counts: Counts, best: Point) -> tuple[list[list[int]], int]:
     flat = null_space(weighted, _FLAT / largest) if largest > _FLAT else np.eye(face.varied)
     moves = tangents[-face.varied :] @ flat
     basis, sizes, _ = np.linalg.svd(moves, full_matrices=False)
-    linked = np.abs((kept := basis[:, sizes > 1e-6]) @ kept.T) > 1e-8
+    kept = basis[:, sizes > 1e-6]
+    linked = np.abs(kept @ kept.T) > 1e-8
     labels = connected_components(linked)[1]
     groups = [np.flatnonzero(labels == label).tolist() for label in dict.fromkeys(labels[linked.diagonal()])]
-    return [
-        group for group in groups if _is_level(counts, best, group, scale[-face.varied :])
-    ], face.varied - flat.shape[1]
+    level = [group for group in groups if _is_level(counts, best, group, scale[-face.varied :])]
+    return level, face.varied - flat.shape[1]
 
 
 def _is_level(counts: Counts, best: Point, group: list[int], scale: Floats) -> bool:
     """Whether a finite move costs nothing. The information also vanishes where a probability merely peaks."""
     for axis, way in product(group, (-1, 1)):
         span = best.face.spans[axis]
-        if span.first <= (value := best.values[axis] + way * _TRIAL * min(scale[axis], span.width)) <= span.last:
+        value = best.values[axis] + way * _TRIAL * min(scale[axis], span.width)
+        if span.first <= value <= span.last:
             point = _moved(counts, best, axis, value)
             if point and best.log_likelihood - point.log_likelihood <= _LEVEL * counts.counts.sum():
                 return True
@@ -106,16 +108,16 @@ def _moved(counts: Counts, point: Point, axis: int, value: float) -> Point | Non
 def _walk(counts: Counts, best: Point, here: Point, axis: int, direction: int) -> Point:
     """Secant steps in the `distance`, which is nearly linear. They shrink to nothing where a branch ends in a fold."""
     span = here.face.spans[axis]
-    step, edge = (
-        0.02 * max(span.scale(here.values[axis]), 0.01 * span.width),
-        span.last if direction > 0 else span.first,
-    )
+    step = 0.02 * max(span.scale(here.values[axis]), 0.01 * span.width)
+    edge = span.last if direction > 0 else span.first
     for _ in range(_MOST_STEPS):
         value, near = here.values[axis], distance(best, here)
-        if (step := min(step, abs(edge - value))) <= _SHORTEST_STEP * span.scale(value) or near >= REACH - _ACCURACY:
+        step = min(step, abs(edge - value))
+        if step <= _SHORTEST_STEP * span.scale(value) or near >= REACH - _ACCURACY:
             break
         there = _moved(counts, here, axis, np.clip(value + direction * step, span.first, span.last))
-        if (far := distance(best, there)) <= REACH + _ACCURACY and there:
+        far = distance(best, there)
+        if far <= REACH + _ACCURACY and there:
             here, step = there, step * (min(2, (REACH - far) / (far - near)) if far > near else 2)
         else:
             step *= max(0.25, (REACH - near) / (far - near)) if far > 2 * REACH else (REACH - near) / (far - near)

@@ -3,11 +3,11 @@
 import csv
 import io
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from mads.analysis.states.by_agent import ByAgent, state_columns
 from mads.analysis.states.faces import OnFace
 from mads.analysis.states.readouts import Readouts
 from mads.analysis.states.refinement import Discretised, Shown, confirmed
-from mads.analysis.states.starts import log_start
+from mads.analysis.states.starts import Start, log_start
 from mads.common.arguments import check_count, check_range
 from mads.common.errors import InputError, excerpt
 from mads.common.files.outputs import write_output
@@ -37,7 +37,6 @@ TOLERANCE = 1e-10
 SAMPLES = 1000
 MAX_STORED_VALUES = 200_000_000
 _DEFAULT_STORED_VALUES = 3_000_000  # large models get fewer samples by default
-_MAX_TIME = 1e15
 _ROUGH = 1e-9  # the tolerance for a second look at where an orbit passes
 
 
@@ -91,7 +90,7 @@ def simulate(
     tolerance: float = TOLERANCE,
     samples: int | None = None,
     times: Sequence[float] | Floats | None = None,
-    start: Mapping[str, Any] | None = None,
+    start: Start | None = None,
     seed: int = 0,
 ) -> Trajectory:
     """Follow one orbit from time 0. For a map, time counts steps.
@@ -139,7 +138,7 @@ def check_tolerance(tolerance: float) -> None:
 
 
 def check_time(model: Model, name: str, time: float) -> None:
-    check_range(name, time, 0, _MAX_TIME)
+    check_range(name, time, 0, model.game.time.longest)
     if time != model.game.time.nearest(time):
         raise InputError(f"{name} = {time}, but a map's time counts steps. Use a whole number.")
 

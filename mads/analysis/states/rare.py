@@ -28,7 +28,7 @@ class _InLogarithms(Dynamics):
 
     @cached_property
     def information(self) -> sp.Expr:
-        return Dynamics.information.func(self).xreplace({1 / x: 1 / (x + _LEAST)})
+        return super().information.xreplace({1 / x: 1 / (x + _LEAST)})
 
 
 def with_rare_inflows_resolved(system: System) -> Game | None:

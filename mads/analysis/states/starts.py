@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import sympy as sp
@@ -18,6 +18,9 @@ from mads.models.grids.density import RANDOM_NUMBERS
 from mads.models.kinds.domains import OWN
 from mads.models.spec.checks import check_in_range
 from mads.models.spec.model import Model
+
+# By name: an agent's probabilities, a density's formula, or a variable's value. Any number may be a formula's text.
+Start: TypeAlias = Mapping[str, Any]
 
 
 def seeded(seed: int) -> np.random.Generator:
@@ -36,7 +39,7 @@ def logarithm(probability: sp.Expr) -> float:
     return math.log(value) if value > 1e-300 else float(sp.log(probability.evalf(30)))
 
 
-def log_start(model: Model, seed: int = 0, given: Mapping[str, Any] | None = None) -> Floats:
+def log_start(model: Model, seed: int = 0, given: Start | None = None) -> Floats:
     """log x at the start: `given` for the agents and variables it names, else the model's, else at random."""
     if given is not None and not isinstance(given, Mapping):
         raise InputError(f"start = {excerpt(given)} names no agent. Write it as {{'X': [0.5, 0.5]}}.")

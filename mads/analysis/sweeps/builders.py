@@ -31,7 +31,8 @@ class Built:
 
     @classmethod
     def by(cls, build: Callable[..., Any], axes: Mapping[str, Sequence[Any]], fixed: Mapping[str, Any]) -> "Built":
-        if (count := prod(map(len, axes.values()))) > MAX_BUILT:
+        count = prod(map(len, axes.values()))
+        if count > MAX_BUILT:
             raise InputError(
                 f"The sweep would build {count:,} models, and the limit is {MAX_BUILT:,}. Make some arguments "
                 "parameters of the model, which can vary without that limit."
@@ -61,21 +62,22 @@ class Built:
         return digest.hexdigest()
 
     def __call__(self, **values: Any) -> Model:
-        if isinstance(model := self.models[tuple(map(values.pop, self.arguments))], str):
+        model = self.models[tuple(values.pop(name) for name in self.arguments)]
+        if isinstance(model, str):
             raise InputError(model)
         return model.with_parameters(**values)
 
 
 def arguments_of(build: Callable[..., Any]) -> list[str]:
     kinds = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
-    return [name for name, own in inspect.signature(build).parameters.items() if own.kind in kinds]
+    return [name for name, argument in inspect.signature(build).parameters.items() if argument.kind in kinds]
 
 
 def kind_of(name: str, values: Any) -> type:
     """The narrowest type that holds an axis's values, as the function may count with them."""
     with suppress(InputError):
         numbers = Grid({name: values}, {name: float}).axes[name]
-        return int if all(float(own).is_integer() and float(own) >= 0 for own in numbers) else float
+        return int if all(float(number).is_integer() and float(number) >= 0 for number in numbers) else float
     if isinstance(values, str) and ":" in values:  # a range of whole numbers, or a faulty one
         return int if values.count(":") == 1 else float
     return str
@@ -88,6 +90,7 @@ def built(build: Callable[..., Any], values: Mapping[str, Any]) -> Model:
         inspect.signature(build).bind(**arguments)
     except TypeError as error:
         raise InputError(f"The function that builds the model is {error}. Put it in vary or parameters.") from None
-    if not isinstance(model := build(**arguments), Model):
+    model = build(**arguments)
+    if not isinstance(model, Model):
         raise InputError(f"The function returned {excerpt(repr(model), 60)}. It must return a model.")
     return model.with_parameters(**{name: value for name, value in values.items() if name not in arguments})

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from mads.analysis.states.by_agent import ByAgent, variable_values
-from mads.analysis.states.starts import log_start, random_log_states
+from mads.analysis.states.starts import Start, log_start, random_log_states
 from mads.analysis.sweeps.lanes import Lanes
-from mads.analysis.sweeps.quantities import ANALYSES, Start
+from mads.analysis.sweeps.quantities import ANALYSES
 from mads.common.errors import ComputationError, InputError
 from mads.common.sweeps.job import Quantities
 from mads.models.spec.model import Model
@@ -53,8 +53,10 @@ class Cells:
             seeds = [starts[rest][1] for rest in rests]
             return lanes.exponents(np.array([logs[rest] for rest in rests]), seeds, **self.options)
         except (InputError, ComputationError):  # a faulty cell is found by halving, and then says why by itself
-            halves = [cells[: len(cells) // 2], cells[len(cells) // 2 :]] * (len(cells) > 1)
-            return [own for half in halves for own in self.together(half) or [None] * len(half)] or [None]
+            if len(cells) == 1:
+                return [None]
+            halves = cells[: len(cells) // 2], cells[len(cells) // 2 :]
+            return [found for half in halves for found in self.together(half) or [None] * len(half)]
 
     def _start(self, model: Model, cell: dict[str, Any]) -> tuple[Start, int]:
         """And the seed, from a cell without its parameters and options."""
@@ -76,14 +78,18 @@ def _random_start(model: Model, number: int) -> dict[str, Any]:
 def _with_probabilities(model: Model, x: np.ndarray, chosen: Mapping[str, float]) -> dict[str, list[float]]:
     """The starts of the agents that `chosen` names. Their other actions share the rest in their former proportions."""
     labels, starts = model.labels, {}
-    if absent := chosen.keys() - labels:
+    absent = chosen.keys() - labels
+    if absent:
         raise InputError(f"At this size the model has no action {min(absent)}.")
     for name, part in zip(model.names, model.game.slices, strict=False):
-        if own := {k: chosen[label] for k, label in enumerate(labels[part]) if label in chosen}:
-            if (rest := 1 - sum(Fraction(str(value)) for value in own.values())) < 0:
-                raise InputError(f"The starting probabilities of '{name}' exceed 1 in sum.")
-            free = np.array([k not in own for k in range(part.stop - part.start)])
-            shares = x[part] * free if x[part][free].any() else free * 1.0
-            shares *= float(rest) / (shares.sum() or 1)
-            starts[name] = [own.get(k, share) for k, share in enumerate(shares.tolist())]
+        given = {action: chosen[label] for action, label in enumerate(labels[part]) if label in chosen}
+        if not given:
+            continue
+        rest = 1 - sum(Fraction(str(value)) for value in given.values())
+        if rest < 0:
+            raise InputError(f"The starting probabilities of '{name}' exceed 1 in sum.")
+        free = np.array([action not in given for action in range(part.stop - part.start)])
+        shares = x[part] * free if x[part][free].any() else free.astype(float)
+        shares *= float(rest) / (shares.sum() or 1)
+        starts[name] = [given.get(action, share) for action, share in enumerate(shares.tolist())]
     return starts

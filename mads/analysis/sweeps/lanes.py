@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from mads.analysis.attractors.behaviour.history import History
+from mads.analysis.attractors.chaos.extinction import depths_of_dying_variables
 from mads.analysis.orbits.simulation import check_time, check_tolerance
 from mads.analysis.states.faces import OnFace
 from mads.common.sweeps.job import Quantities
@@ -46,7 +47,8 @@ class Lanes:
         check_time(self.first, "transient", transient)
         times, system = np.linspace(transient, transient + until, _BLOCKS + 1), self.system
         found: list[Quantities | None] = [None] * len(logs)
-        if not (len(inside := np.flatnonzero(np.isfinite(logs).all(axis=1))) and (np.diff(times) > 0).all()):
+        inside = np.flatnonzero(np.isfinite(logs).all(axis=1))
+        if not (len(inside) and (np.diff(times) > 0).all()):
             return found
         face = OnFace(self.first.game, logs[inside[0]], system_on=lambda *_: system)
         vectors = {seed: random_vectors(system, 1, seed)[0] for seed in set(seeds)}
@@ -54,20 +56,22 @@ class Lanes:
             self._variants.parameters(system, inside) if self._variants else [(inside, None, system.parameters[None])]
         )
         for cells, values, parameters in parts:
-            u, own = face.u(logs[cells], values), np.array([vectors[seeds[cell]] for cell in cells])
-            states, growth = leading_growth(system, u, own, times, tolerance, parameters)
+            u = face.u(logs[cells], values)
+            tangents = np.array([vectors[seeds[cell]] for cell in cells])
+            states, growth = leading_growth(system, u, tangents, times, tolerance, parameters)
             usable = np.isfinite(growth).all(axis=1) & ~self._is_at_rest(u, parameters)
             face.log_state(states[usable, -1])  # refuses what a single orbit's end would
             for row in np.flatnonzero(usable):
                 history = History(system, times, states[row], growth[row, :, None], 0, tolerance)
-                found[cells[row]] = {"exponent": history.exponents.item(), "error": history.errors.item()}
+                if not depths_of_dying_variables(history).size:  # else the exponent is that of a logarithm
+                    found[cells[row]] = {"exponent": history.exponents.item(), "error": history.errors.item()}
         return found
 
     def _is_at_rest(self, u: Floats, parameters: Floats) -> np.ndarray:
         """Rounding would carry an orbit off a fixed point."""
         system = self.system
         there, elsewhere = (
-            np.abs(system.centred(system.run(system.stepping_kernel, own, parameters))).max(axis=1)
-            for own in (u, np.tile(system.sampled_states(1), (len(u), 1)))
+            np.abs(system.centred(system.run(system.stepping_kernel, states, parameters))).max(axis=1)
+            for states in (u, np.tile(system.sampled_states(1), (len(u), 1)))
         )
         return ~(there > _AT_REST * elsewhere)

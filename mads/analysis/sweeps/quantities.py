@@ -2,16 +2,16 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from mads.analysis.attractors.chaos.exponents import lyapunov
 from mads.analysis.orbits.simulation import TOLERANCE, Trajectory, simulate
 from mads.analysis.states.by_agent import observables
+from mads.analysis.states.starts import Start
 from mads.common.sweeps.job import Quantities
 from mads.models.spec.model import Model
 
-Start = Mapping[str, Any]
 DIMENSIONS = {"state": "action", "log_state": "action", "exponents": "rank"}
 _VERDICTS = {True: "yes", False: "no", None: "undecided"}
 
@@ -97,7 +97,7 @@ def _measures(
 
     times = measuring_times(model, until, transient)
     found = measures(simulate(model, times=times, tolerance=tolerance, start=start, seed=seed))
-    sequences = [own for name, own in found.sequences.items() if model.locate(name)[0] == 0]
+    sequences = [sequence for name, sequence in found.sequences.items() if model.locate(name)[0] == 0]
     firsts = ((found.pairs, OF_PAIRS), (found.groups, ("dispersion",)), (sequences, OF_SEQUENCES))
     return {name: getattr(parts[0], name) if parts else None for parts, names in firsts for name in names}
 

@@ -1,15 +1,15 @@
 """`mads.sweep`."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from mads.analysis.states.starts import log_start
+from mads.analysis.states.starts import Start, log_start
 from mads.analysis.sweeps.builders import Built, arguments_of, kind_of
 from mads.analysis.sweeps.cells import Cells
-from mads.analysis.sweeps.quantities import ANALYSES, DIMENSIONS, Start
+from mads.analysis.sweeps.quantities import ANALYSES, DIMENSIONS
 from mads.common.errors import InputError, suggest
 from mads.common.provenance import Provenance
 from mads.common.sweeps import engine
@@ -42,88 +42,138 @@ def sweep(
 ) -> Sweep:
     """Run "simulate", "lyapunov", "behaviour", "fixed-points", "learn" or "measures" in every cell of a grid.
 
-    `vary` maps names to values, given as sequences or as text such as "0:1:11". A name is a parameter, "rule", an
-    option of the analysis, "seed", "start" (the number of a random start), a variable's start, or a starting
-    probability such as "X[R]". If `model` is a built-in's name, its sizes can vary too. It may also be a function that
-    builds the model, whose arguments then come from `vary` and `parameters`.
-    `output` names files to write. The work goes to `workers` processes, by
-    default one a core, or to the dask.distributed cluster at `scheduler`. An interrupted sweep resumes when repeated.
-    Only with `force` is a file replaced that holds edits, other content or another sweep.
+    model        a `Model`, or what `load` takes. Of a built-in's name, the sizes can vary too. It may also be a
+                 function that builds the model, whose arguments then come from `vary` and `parameters`
+    analysis     what to run in each cell
+    vary         {name: values}, as sequences or as text such as "0:1:11". A name is a parameter, "rule", an option of
+                 the analysis, "seed", "start" (the number of a random start), a variable's start, or a starting
+                 probability such as "X[R]"
+    parameters   values that hold in every cell
+    start, seed  as in `simulate`
+    output       files to write. An interrupted sweep resumes when it is repeated
+    plot         the quantity that a figure among them shows
+    workers      the number of processes, by default one a core
+    scheduler    the address of a dask.distributed cluster, which then does the work
+    force        replace a file that holds edits, other content or another sweep
+    options      of the analysis, such as `until`
 
     >>> sweep("single-agent", "lyapunov", {"alpha": [0.1, 0.3]}, until=50, workers=1)["exponent"].values.round(6)
     array([-0.1, -0.3])
     """
     if analysis not in ANALYSES:
         raise InputError(f"There is no analysis '{analysis}'. {suggest(str(analysis), ANALYSES)}")
-    parameters, start, (record, nature) = dict(parameters or {}), dict(start or {}), ANALYSES[analysis]
-    if analysis != "learn" and "rule" in options:
-        parameters["rule"] = options.pop("rule")
     if not isinstance(vary, Mapping):
         raise InputError('vary maps names to values. Write it as {"alpha": [0.1, 0.2]}.')
-    shapes: Built | None = None
-    if callable(model):
-        sizes = {name: kind_of(name, vary[name]) for name in arguments_of(model) if name in vary}
-        axes = Grid({name: vary[name] for name in sizes}, sizes).axes if sizes else {}
-        base = (shapes := Built.by(model, axes, parameters)).first
-    else:
-        base, defaults = (
-            load(model, **parameters),
-            sizes_of(model) if isinstance(model, str) and model in BUILT_IN else {},
-        )
-        sizes = {name: float if isinstance(default, float) else int for name, default in defaults.items()}
-    own: dict[str, type] = dict.fromkeys(base.parameters, float) | sizes
-    settings = [
-        name for name in vary if may_be_setting(name) and name not in own and (name, analysis) != ("rule", "learn")
-    ]
-    words = {name for name in settings if name.partition("_")[0] in ("rule", "time")}
-    own |= {name: str if name in words else float for name in settings}
-    chosen = checked_options(analysis, record.__kwdefaults__ or {}, options)
-    kinds = {name: type(default) for name, default in (record.__kwdefaults__ or {}).items()} | {"seed": int}
-    if analysis != "fixed-points":
-        kinds |= {"start": int} | dict.fromkeys((*base.labels[: base.offsets[-1]], *base.variable_names), float)
-    elif start:
+    if analysis == "fixed-points" and start:
         raise InputError("Fixed points do not depend on a start. Leave it out.")
-    grid = Grid(vary, own | kinds | own)
-    grid.refuse_fixed([*parameters, *(options.keys() - own), *["seed"] * (seed != 0 and "seed" not in own)])
+    parameters, start = dict(parameters or {}), dict(start or {})
+    defaults = ANALYSES[analysis].record.__kwdefaults__ or {}
+    if "rule" in options and "rule" not in defaults:
+        parameters["rule"] = options.pop("rule")
+    family = _Family.of(model, vary, parameters)
+    base = family.base
+
+    settings = _settings_among(vary, base.parameters.keys() | family.sizes.keys() | (defaults.keys() & {"rule"}))
+    of_model = dict.fromkeys(base.parameters, float) | family.sizes | settings
+    chosen = checked_options(analysis, defaults, options)
+    grid = Grid(vary, _other_axes(base, analysis, defaults) | of_model)
+    given = [*parameters, *(options.keys() - of_model)]
+    if seed != 0 and "seed" not in of_model:
+        given.append("seed")
+    grid.refuse_fixed(given)
+
+    # A faulty start, or the rate of an agent that does not exist, is refused here and not in every cell.
     if base.is_numeric:
-        log_start(base, seed, start)  # a faulty start is refused here, and not in every cell
-    varied = tuple(name for name in grid.axes if name in own)
-    fixed = {name: value for name, value in chosen.items() if name not in grid.axes or name in own}
+        log_start(base, seed, start)
+    base.with_parameters(**{name: None for name, kind in settings.items() if kind is float})
+
+    varied = tuple(name for name in grid.axes if name in of_model)
+    fixed = {name: value for name, value in chosen.items() if name not in grid.axes or name in of_model}
     tolerances = {"integration": fixed.pop("tolerance")} if "tolerance" in fixed else {}
-    tolerances |= base.rounding.tolerances()
-    base.with_parameters(**dict.fromkeys(set(settings) - words))  # refuses a rate of an agent that does not exist
-    values = _fixed_values(base, set(varied) - sizes.keys() - words)
-    cells: Model | Callable[..., Model] = shapes or base
-    if resized := not sizes.keys().isdisjoint(varied):  # the defaults, and the title, then change with the size
-        values = {}
-    if shapes:
-        source = shapes.digest
-    elif resized:
-        # A formula's value may change with the size too, so the record holds the formula.
-        given = {
-            name: base.parameters[name] if name not in sizes else exact(parameters[name], name)
-            for name in parameters
-            if name in {*base.parameters, *sizes}
-        }
-        values = {name: None if value.free_symbols else float(value) for name, value in given.items()}
-        source = "\n".join([str(model), *(f"{name} = {written(given[name])}" for name in sorted(given))])
-        source += "".join(f"\n{name} = {parameters[name]}" for name in sorted(parameters.keys() - given.keys()))
-        cells = partial(load, str(model), **parameters)
-    else:
-        source = model_text(base)
+    subject = family.subject(varied, words={name for name, kind in settings.items() if kind is str})
+    seed_varies = "seed" in grid.axes and "seed" not in of_model
+    starts = {f"start of {name}": ", ".join(map(str, np.atleast_1d(entries))) for name, entries in start.items()}
     job = Job(
-        compute=Cells(cells, varied, analysis, chosen, start, seed),
+        compute=Cells(subject.model, varied, analysis, chosen, start, seed),
         grid=grid,
-        title=getattr(model, "__name__", str(model)) if resized else base.title or "Model",
+        title=subject.title,
         analysis=analysis,
-        nature=nature,
-        provenance=Provenance(values, tolerances, None if "seed" in grid.axes and "seed" not in own else seed),
-        settings=fixed
-        | {f"start of {name}": ", ".join(map(str, np.atleast_1d(entries))) for name, entries in start.items()},
-        source=source,
+        nature=ANALYSES[analysis].nature,
+        provenance=Provenance(subject.values, tolerances | base.rounding.tolerances(), None if seed_varies else seed),
+        settings=fixed | starts,
+        source=subject.source,
         dimensions=DIMENSIONS,
     )
     return engine.run(job, output, plot, workers, scheduler, force)
+
+
+def _settings_among(names: Iterable[str], taken: Collection[str]) -> dict[str, type]:
+    """The names that set a rule, the kind of time or an agent's rate, with the type of their values."""
+    settings = (name for name in names if may_be_setting(name) and name not in taken)
+    return {name: str if name.partition("_")[0] in ("rule", "time") else float for name in settings}
+
+
+def _other_axes(model: Model, analysis: str, defaults: Mapping[str, Any]) -> dict[str, type]:
+    """What can vary beside the model, with the type of its values."""
+    kinds = {name: type(default) for name, default in defaults.items()} | {"seed": int}
+    if analysis != "fixed-points":
+        kinds["start"] = int
+        kinds |= dict.fromkeys((*model.labels[: model.offsets[-1]], *model.variable_names), float)
+    return kinds
+
+
+class _Subject(NamedTuple):
+    """What the cells are computed from. `source` identifies it, so that only the same sweep resumes."""
+
+    model: Model | Callable[..., Model]
+    title: str
+    source: str
+    values: dict[str, float | None]  # of the parameters, for the record
+
+
+class _Family(NamedTuple):
+    """The models of a sweep. `base` is one of them, and `sizes` has the type of each value that changes their shape."""
+
+    given: ModelLike | Callable[..., Model]
+    parameters: Mapping[str, Any]
+    base: Model
+    sizes: dict[str, type]
+    built: Built | None = None
+
+    @classmethod
+    def of(
+        cls, given: ModelLike | Callable[..., Model], vary: Mapping[str, Any], parameters: dict[str, Any]
+    ) -> "_Family":
+        if callable(given):
+            sizes = {name: kind_of(name, vary[name]) for name in arguments_of(given) if name in vary}
+            axes = Grid({name: vary[name] for name in sizes}, sizes).axes if sizes else {}
+            built = Built.by(given, axes, parameters)
+            return cls(given, parameters, built.first, sizes, built)
+        defaults = sizes_of(given) if isinstance(given, str) and given in BUILT_IN else {}
+        sizes = {name: float if isinstance(default, float) else int for name, default in defaults.items()}
+        return cls(given, parameters, load(given, **parameters), sizes)
+
+    def subject(self, varied: Collection[str], words: Collection[str]) -> _Subject:
+        """`words` are those of the `varied` names whose values are no numbers."""
+        base = self.base
+        if self.sizes.keys().isdisjoint(varied):
+            values = _fixed_values(base, set(varied).difference(words))
+            source = self.built.digest if self.built else model_text(base)
+            return _Subject(self.built or base, base.title or "Model", source, values)
+        # The defaults and the title change with the size.
+        title = getattr(self.given, "__name__", str(self.given))
+        if self.built:
+            return _Subject(self.built, title, self.built.digest, {})
+        # So may a formula's value, and the record therefore holds the formula.
+        numbers = {
+            name: exact(value, name) if name in self.sizes else base.parameters[name]
+            for name, value in self.parameters.items()
+            if name in self.sizes or name in base.parameters
+        }
+        lines = [str(self.given), *(f"{name} = {written(numbers[name])}" for name in sorted(numbers))]
+        lines += [f"{name} = {self.parameters[name]}" for name in sorted(self.parameters.keys() - numbers.keys())]
+        values = {name: None if value.free_symbols else float(value) for name, value in numbers.items()}
+        return _Subject(partial(load, str(self.given), **self.parameters), title, "\n".join(lines), values)
 
 
 def _fixed_values(model: Model, varied: set[str]) -> dict[str, float | None]:

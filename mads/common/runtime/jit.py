@@ -97,10 +97,10 @@ class _Unfinished(codegen.JITCodeLibrary):
 
     def _optimize_final_module(self) -> None:
         self._shared_module = self._final_module.clone()  # which callers take in
-        for own, shared in zip(self._final_module.functions, self._shared_module.functions, strict=True):
-            if not own.is_declaration:
-                shared.linkage = "linkonce_odr" if own.linkage.name == "external" else own.linkage
-                own.linkage = "available_externally"
+        for local, shared in zip(self._final_module.functions, self._shared_module.functions, strict=True):
+            if not local.is_declaration:
+                shared.linkage = "linkonce_odr" if local.linkage.name == "external" else local.linkage
+                local.linkage = "available_externally"
 
 
 class _ForCallers(compiler.Compiler):

@@ -52,7 +52,8 @@ def outcomes(pool: Pool, cells: Sequence[int]) -> Iterator[list[Outcome]]:
             running[pool.submit(batch)] = batch
         for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
             batch = running.pop(future)
-            if (done := _result(pool, future)) is not None:
+            done = _result(pool, future)
+            if done is not None:
                 waiting.extendleft(reversed(batch[len(done) :]))
                 yield done
                 continue

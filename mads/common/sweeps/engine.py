@@ -77,7 +77,8 @@ def _finished_before(work: str, paths: Sequence[Path]) -> Sweep | None:
     """Only an untouched file is trusted to hold the job's numbers."""
     for path in paths:
         holds_job = path.suffix.lower() == ".nc" and path.exists() and seals.work_in(path) == work
-        if holds_job and _is_final(sweep := open_sweep(path)):
+        sweep = open_sweep(path) if holds_job else None
+        if sweep is not None and _is_final(sweep):
             with progress.stage(f"Using the finished sweep in {path}"):
                 return sweep
     return None
@@ -87,7 +88,8 @@ def _compute(job: Job, journal: Journal, workers: int | None, scheduler: str | N
     collection = Collection(job)
     for outcome in journal.read():
         collection.add(outcome)
-    if cells := np.flatnonzero(np.isin(collection.status, ("", *RETRIED))).tolist():
+    cells = np.flatnonzero(np.isin(collection.status, ("", *RETRIED))).tolist()
+    if cells:
         kept = f", beside {job.grid.size - len(cells):,} from an earlier run" if len(cells) < job.grid.size else ""
         with (
             closing(dispatch.open_pool(job, len(cells), workers, scheduler)) as pool,

@@ -36,7 +36,8 @@ class Grid:
             if name not in kinds:
                 raise InputError(f"'{excerpt(name)}' cannot be varied here. {suggest(str(name), kinds)}")
         spans = {name: _span(name, given, kinds[name]) for name, given in vary.items()}
-        if (size := math.prod(count for count, _ in spans.values())) > MAX_CELLS:  # before any value is made
+        size = math.prod(count for count, _ in spans.values())
+        if size > MAX_CELLS:  # before any value is made
             raise InputError(f"The grid has {size:,} cells, and the limit is {MAX_CELLS:,}. Use fewer values.")
         self.axes = {name: _axis(name, items, kinds[name]) for name, (_, items) in spans.items()}
         self.shape = tuple(map(len, self.axes.values()))
@@ -115,7 +116,8 @@ def _number(item: Any) -> Fraction:
                 if isinstance(item, Rational)
                 else Fraction(str(item))
             )
-        if _NUMBER.fullmatch(text := item.replace("−", "-")) and len(text) < 100:
+        text = item.replace("−", "-")
+        if _NUMBER.fullmatch(text) and len(text) < 100:
             return Fraction(text)
     except ValueError:
         pass

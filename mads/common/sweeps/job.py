@@ -59,8 +59,8 @@ class Job:
 
     def record(self) -> dict[str, Any]:
         """What made the results, as plain data."""
-        own = {"title": self.title, "analysis": self.analysis, "status": self.nature, "settings": self.settings}
-        return strict({**self.provenance.as_record(), **own, "source_sha256": _digest(self.source)})
+        described = {"title": self.title, "analysis": self.analysis, "status": self.nature, "settings": self.settings}
+        return strict({**self.provenance.as_record(), **described, "source_sha256": _digest(self.source)})
 
     def fingerprint(self) -> str:
         """The same for two jobs only if their results are."""

@@ -129,7 +129,7 @@ def _regime_map(axes: Axes, cube: np.ndarray, coordinates: list[xr.DataArray], t
 
 
 def _mesh(axes: Axes, values: np.ndarray, coordinates: list[xr.DataArray], **colouring: Any) -> Any:
-    edges = [_edges(axes, side, own) for side, own in zip("xy", coordinates, strict=False)]
+    edges = [_edges(axes, side, values) for side, values in zip("xy", coordinates, strict=False)]
     if len(edges) == 1:
         edges.append(np.array([0, 1]))
         axes.set_yticks([])

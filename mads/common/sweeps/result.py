@@ -47,8 +47,10 @@ class Sweep(Result):
 
     def __getitem__(self, name: str) -> xr.DataArray:
         """A quantity, or one entry of it, as "state X[R]"."""
-        known = {str(own): variable for own, variable in self.dataset.data_vars.items()}
-        if name not in known and name not in (known := known | self.columns()):
+        known = {str(key): variable for key, variable in self.dataset.data_vars.items()}
+        if name not in known:
+            known |= self.columns()
+        if name not in known:
             raise InputError(f"The sweep has no quantity '{name}'. {suggest(name, known)}")
         return known[name]
 
@@ -73,7 +75,8 @@ class Sweep(Result):
         for name, value in values.items():
             if name not in self.axes:
                 raise InputError(f"The sweep has no axis '{name}'. {suggest(name, self.axes)}")
-            if value not in (known := self.dataset[name].values.tolist()):
+            known = self.dataset[name].values.tolist()
+            if value not in known:
                 raise InputError(f"{name} = {value} is not on the grid. {suggest(str(value), map(str, known))}")
         part = self.dataset.sel({name: [value] for name, value in values.items()})
         return Sweep(part.assign_attrs(fingerprint=""))  # a slice must not pass for the whole
@@ -109,7 +112,8 @@ class Sweep(Result):
 
         Only with `force` does this replace a file that holds edits, other content or another sweep.
         """
-        check_output(path := Path(path), DATA_SUFFIXES + FIGURE_SUFFIXES, force=force, work=self._work)
+        path = Path(path)
+        check_output(path, DATA_SUFFIXES + FIGURE_SUFFIXES, force=force, work=self._work)
         data, suffix = self.dataset, path.suffix.lower()
         if suffix in DATA_SUFFIXES:
             content = storage.as_netcdf(data) if suffix == ".nc" else storage.as_csv(data, self.to_pandas())
@@ -156,7 +160,8 @@ class Sweep(Result):
         blocks: list[Block] = [Paragraph(opening), shown]
         if left > 0:
             blocks.append(Paragraph(f"A saved file, or the JSON, holds {counted(left, 'more column')}."))
-        if len(faults := table[table["status"] != "done"].drop_duplicates("message")):
+        faults = table[table["status"] != "done"].drop_duplicates("message")
+        if len(faults):
             places = (", ".join(f"{name} = {_text(row[name])}" for name in self.axes) for _, row in faults.iterrows())
             blocks.append(Bullets([f"At {at}: {why}" for at, why in zip(places, faults["message"][:3], strict=False)]))
         return blocks
@@ -174,12 +179,15 @@ def _text(value: Any) -> str:
 def _tally(words: pd.Series) -> str:
     counts = Counter(filter(None, words))
     named = [f"{word} ({count:,})" for word, count in counts.most_common(_MOST_WORDS)]
-    return "; ".join([*named, *["..."] * (len(counts) > _MOST_WORDS)])
+    if len(counts) > _MOST_WORDS:
+        named.append("...")
+    return "; ".join(named)
 
 
 def _extent(column: pd.Series) -> str:
     if not pd.api.types.is_numeric_dtype(column):
         return _tally(column)
-    if not len(known := column.dropna()):
+    known = column.dropna()
+    if not len(known):
         return "none"
     return f"{known.min():.6g} to {known.max():.6g}, median {known.quantile(interpolation='lower'):.6g}"

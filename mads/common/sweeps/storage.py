@@ -37,7 +37,8 @@ def labelled(
         if None in entries:
             variables[free(name)] = (grid, entries[None])
         else:
-            coordinates[dimension := free(dimensions[name])] = np.array(list(entries))
+            dimension = free(dimensions[name])
+            coordinates[dimension] = np.array(list(entries))
             variables[free(name)] = ([*grid, dimension], np.stack(list(entries.values()), axis=-1))
     return xr.Dataset(variables, coordinates, {"format": FORMAT, "format_version": FORMAT_VERSION, **attributes})
 
@@ -97,7 +98,8 @@ def _read_csv(path: Path) -> xr.Dataset:
     columns: dict[Key, np.ndarray] = {}
     for column in table:
         name, space, label = column.partition(" ")
-        columns[name, label if space else None] = _parsed(table[column], *[float] * (name not in OUTCOME))
+        kinds = () if name in OUTCOME else (float,)
+        columns[name, label if space else None] = _parsed(table[column], *kinds)
     return labelled(axes, columns, layout["dimensions"], provenance=provenance)
 
 

@@ -56,7 +56,8 @@ def advice_on(text: str, functions: Collection[str]) -> str | None:
 
 def _first(mistakes: Collection[tuple[str, str]], text: str) -> str | None:
     for pattern, advice in mistakes:
-        if match := re.search(pattern, text):
+        match = re.search(pattern, text)
+        if match:
             return match.expand(advice)
     return None
 
@@ -67,10 +68,12 @@ def _on_calls(text: str, functions: Collection[str]) -> str | None:
             continue
         if name.lower() in _OTHER_FUNCTIONS:
             return _OTHER_FUNCTIONS[name.lower()]
-        if nearest := get_close_matches(name.lower(), functions, n=1, cutoff=0.8):
+        nearest = get_close_matches(name.lower(), functions, n=1, cutoff=0.8)
+        if nearest:
             return f"There is no function '{name}'. Did you mean '{nearest[0]}'?"
         return f"'{name}' is no function. For a product, write {name}*(...). The functions are {', '.join(functions)}."
-    if match := re.search(rf"\b(ln|{'|'.join(functions)}) +\w", text):
+    match = re.search(rf"\b(ln|{'|'.join(functions)}) +\w", text)
+    if match:
         return _OTHER_FUNCTIONS.get(match[1], f"A function takes brackets, as {match[1]}(a).")
     if re.search(r"\blog *\([^()]*,", text):
         return "log takes one argument. For another base, write log(a)/log(2)."

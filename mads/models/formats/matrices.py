@@ -130,7 +130,8 @@ def _read(given: Any, name: str, shape: Shape) -> Matrix | Pairs:
         if array.ndim != 2:
             raise InputError(f"{path} holds an array of the shape {array.shape}. Save one agent's matrix.")
         return as_matrix(array, source)
-    if sheet := _sheet_of(path):
+    sheet = _sheet_of(path)
+    if sheet:
         return _from_sheet(sheet, shape)
     if not is_matrix(source):
         raise InputError(f"'{source}' is no matrix. Give a .csv, .xlsx or .npy file, or rows such as \"3, 0; 5, 1\".")
@@ -141,9 +142,11 @@ def _typed(text: str, source: str) -> Matrix | Pairs:
     if re.match(r"(\s*\[){3}", text):
         text = re.sub(r"\[([^\[\]]*)\]", r"(\1)", text)
     rows = [row.strip("[] ") for row in re.split(r";(?![^()]*\))|\]\s*,?\s*\[", text) if row.strip("[] ")]
-    if pairs := read_pairs(split_sheet("\n".join(rows), source)):
+    pairs = read_pairs(split_sheet("\n".join(rows), source))
+    if pairs:
         return pairs
-    if grouped := re.search(r"\d+,0\d+", text):
+    grouped = re.search(r"\d+,0\d+", text)
+    if grouped:
         raise InputError(
             f"{source}: '{grouped[0]}' could be one payoff or two. Write numbers with decimal points and without "
             "thousands separators."
@@ -159,7 +162,8 @@ def _typed(text: str, source: str) -> Matrix | Pairs:
 
 
 def _from_sheet(sheet: Sheet, shape: Shape) -> Matrix | Pairs:
-    if pairs := read_pairs(sheet):
+    pairs = read_pairs(sheet)
+    if pairs:
         return pairs
     found, source = labelled_table(without_captions(sheet)[0], shape), sheet.source
     for line, row in zip(found.lines, found.cells, strict=True):

@@ -70,7 +70,8 @@ class Learner(NamedTuple):
             return self
         zeros = [rate for rate, value in self.values.items() if value == 0]
         for chosen in [*([rate] for rate in zeros), zeros]:
-            if (plainer := self.dynamics.without(frozenset(chosen))).is_logarithmic:
+            plainer = self.dynamics.without(frozenset(chosen))
+            if plainer.is_logarithmic:
                 return Learner(plainer, self.rates)
         return self
 
@@ -114,12 +115,12 @@ def _typed(text: str) -> Rule:
         return language.Total(term) if term.has(x, reward) else language.n * term
 
     change = parse(text, {"sum": total, "mean": lambda term: language.Total(x * term)}, keeps_domain=True)
-    for name in sorted(own.name for own in change.free_symbols - {language.n} if "[" in own.name):
+    for name in sorted(used.name for used in change.free_symbols - {language.n} if "[" in used.name):
         raise InputError(f"'{name}' has no place in a rule, which knows x and reward. Put it in a reward formula.")
     change = change.xreplace({x: language.x, reward: language.reward})
     domain = tuple(sorted((term.args[0] for term in change.atoms(Defined)), key=sp.default_sort_key))
     rule = Rule(text, without_domain(change), times=(FLOW, MAP), domain=domain)
     forms = (dynamics_of(rule, time, False, frozenset()) for time in rule.times)
-    if bounded(lambda: [(own.fields, own.ignores_common_reward, own.rest) for own in forms], seconds=10) is None:
+    if bounded(lambda: [(form.fields, form.ignores_common_reward, form.rest) for form in forms], seconds=10) is None:
         raise InputError("the formula is too involved to derive from. Write it with fewer products of sums.")
     return rule

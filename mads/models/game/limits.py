@@ -254,7 +254,7 @@ class Approach:
         """At the point, or else everywhere in the face."""
         if self._point is not None or not value.free_symbols:
             return sp.Integer(self._sign(value))
-        shares = {}
+        shares: dict[sp.Symbol, sp.Expr] = {}
         for simplex in self._simplices:
             weights = {name: _positive(name) for name in simplex if name not in self._small}
             shares |= {name: weight / sp.Add(*weights.values()) for name, weight in weights.items()}

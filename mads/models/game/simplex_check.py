@@ -77,6 +77,6 @@ def _states(game: Game, agent: int) -> Iterator[list[sp.Expr]]:
         totals = [sum(weights[entry] for entry in block) for block in blocks]
         state = [weights[entry] / total for block, total in zip(blocks, totals, strict=True) for entry in block]
         for variable, percent in zip(game.variables, drawn[game.actions :], strict=True):
-            low, high = variable.range or (variable.start, variable.start)
+            low, high = variable.range or (variable.typical, variable.typical)
             state.append(low + (high - low) * percent / 100)
         yield state

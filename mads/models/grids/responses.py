@@ -70,7 +70,7 @@ class Payoffs:
             if function.against:
                 theirs, x = play[function.against[0]]
                 played = x.max(axis=0) > _ABSENT
-                table = at_actions(function.formula, function.place, actions, theirs[played], self._values)
+                table = at_actions(function.formula, function.place, actions, theirs[played], values=self._values)
                 total += x[:, played] @ table.T
             else:
                 total += at_actions(function.formula, function.place, actions, values=self._values)

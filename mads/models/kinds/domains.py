@@ -74,14 +74,10 @@ class PayoffFunction:
 
 
 def at_actions(
-    formula: sp.Expr,
-    place: str,
-    own: Floats,
-    other: Floats | None = None,
-    values: Mapping[sp.Symbol, float] | None = None,
+    formula: sp.Expr, place: str, *actions: Floats, values: Mapping[sp.Symbol, float] | None = None
 ) -> Floats:
     """A formula at [own action], or at [own action, other's action]. `values` are those of its other symbols."""
-    axes = np.ix_(own) if other is None else np.ix_(own, other)
+    axes = np.ix_(*actions)
     function, names = _compiled(formula)
     with np.errstate(all="ignore"):
         table = function(axes[0], axes[-1], *(np.float64((values or {})[name]) for name in names))

@@ -50,7 +50,8 @@ def grid_terms(model: Specification, learners: Sequence[Learner]) -> Iterator[Te
 
 def temperature_of(learner: Learner, name: str) -> sp.Expr:
     """1/L, for a rule whose fixed points are the densities in proportion to exp(L R)."""
-    if (rest := learner.rest) is None or rest.reward != language.reward:
+    rest = learner.rest
+    if rest is None or rest.reward != language.reward:
         raise InputError(
             f"Agent '{name}' has continuous actions, but its rule has no form for densities. Use a rule that rests at "
             "logit responses, such as replicator, logit or optimistic."
@@ -147,7 +148,7 @@ def _typical_variables(model: Specification, parameters: Mapping[sp.Symbol, sp.E
     """Each at its start, or else in the middle of its range."""
     values = {symbol(CLOCK): sp.S.Zero} if model.depends_on_time else {}
     for variable in model.variables:
-        value = sum(variable.range) / 2 if variable.start is None else variable.start
+        value = sp.Add(*variable.range or ()) / 2 if variable.start is None else sp.S(variable.start)
         values[symbol(variable.name)] = value.xreplace(parameters)
     return values
 

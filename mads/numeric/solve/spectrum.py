@@ -127,7 +127,9 @@ def numerical_spectrum(
     reaches_boundary: dict[complex, bool] = {}
     for i in np.flatnonzero(doubtful & (signs != 0)):
         grid = 2.0 ** np.round(np.log2(abs(margins[i])) - 6)  # eigenvalues this close share one test
-        if (key := complex(np.round((rate := rates[i]) / grid) * grid)) not in reaches_boundary:
+        rate = rates[i]
+        key = complex(np.round(rate / grid) * grid)
+        if key not in reaches_boundary:
             if budget:
                 budget.check()
             inward = margins[i] * time.outward(time.values(rate))

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from graphlib import TopologicalSorter
-from importlib.resources import files
 from itertools import chain
+from pathlib import Path
 
 import sympy as sp
 
@@ -19,7 +19,7 @@ from mads.present.explorer.sliders import Limit
 from mads.symbolic.derive.equations import information_symbols
 from mads.symbolic.source.javascript import JavaScriptPrinter, function_text
 
-_IMPORT = re.compile(r'^import \{[^}]*\} from "\./(\w+)\.js";\n', re.MULTILINE)
+_IMPORT = re.compile(r'^import \{[^}]*\} from "[\w./]*/(\w+)\.js";\n', re.MULTILINE)
 
 
 def model_code(game: Game, parameters: Sequence[sp.Symbol], limits: Sequence[Limit]) -> str:
@@ -44,8 +44,8 @@ def model_code(game: Game, parameters: Sequence[sp.Symbol], limits: Sequence[Lim
 
 def scripts() -> str:
     """The modules as one, each after those that it imports. A page on disk cannot import, so they share one scope."""
-    paths = sorted((files(__package__) / "scripts").iterdir(), key=lambda path: path.name)
-    sources = {path.name.removesuffix(".js"): path.read_text("utf-8") for path in paths if path.name.endswith(".js")}
+    paths = sorted((Path(__file__).parent / "scripts").rglob("*.js"))
+    sources = {path.stem: path.read_text("utf-8") for path in paths}
     order = TopologicalSorter({name: _IMPORT.findall(source) for name, source in sources.items()}).static_order()
     whole = "\n".join(_IMPORT.sub("", sources[name]) for name in order if name != "model")
     return re.sub(r"^export ", "", whole, flags=re.MULTILINE)

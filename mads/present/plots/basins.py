@@ -36,7 +36,12 @@ def resolution_for(found: Basins, seconds: float) -> int:
 
 @takes_result
 def plot_basins(found: Basins, axes: Axes | None = None, resolution: int | None = None) -> Axes:
-    """Each start of a two-dimensional game in the colour of its attractor, on a grid of `resolution` pixels a side."""
+    """Each start of a two-dimensional game in the colour of its attractor.
+
+    found        what `basins` returned
+    axes         to draw on, in place of a new figure
+    resolution   the pixels a side, each of which is an orbit; by default what about three seconds allow
+    """
     model = found.model
     if not has_picture(model):
         raise InputError("A basin picture needs a 2 × 2 game, or one agent with three actions. Use plot_shares.")
@@ -68,9 +73,17 @@ def plot_basins(found: Basins, axes: Axes | None = None, resolution: int | None 
 
 @takes_result
 def plot_shares(found: Basins, axes: Axes | None = None) -> Axes:
-    """The largest basins' shares, with their 95% intervals."""
-    bars = [(f"{a.number}: {a.kind}", a, _colour(n)) for n, a in enumerate(found.attractors[:_BARS], 1)]
-    rows = [*bars, *[("unsettled", found.unsettled, FAINT)] * bool(found.unsettled.count)]
+    """The largest basins' shares, with their 95% intervals.
+
+    found   what `basins` returned
+    axes    to draw on, in place of a new figure
+    """
+    rows: list[tuple[str, Any, str]] = [
+        (f"{attractor.number}: {attractor.kind}", attractor, _colour(rank))
+        for rank, attractor in enumerate(found.attractors[:_BARS], 1)
+    ]
+    if found.unsettled.count:
+        rows.append(("unsettled", found.unsettled, FAINT))
     [panel] = panels(axes, 1, 1, 5.0, 0.8 + 0.25 * len(rows))
     for name, part, colour in rows:
         errors = 100 * np.abs(np.array(part.interval) - part.share)[:, None]
@@ -88,7 +101,7 @@ def _grid(found: Basins, frame: Square | Triangle, pixels: int) -> np.ndarray:
     shown = (states[..., :actions] > -2 / pixels).all(axis=-1)
     inside = states[shown]
     inside[:, :actions] = np.maximum(inside[:, :actions], 0.1 / pixels)
-    labels = np.ones((pixels, pixels), np.intp) * bool(found.attractors)
+    labels = np.full((pixels, pixels), 1 if found.attractors else 0, np.intp)
     labels[shown] = reached_from(found, inside)
     return labels
 

@@ -99,7 +99,7 @@ class Square(Box):
         for side, axis in zip(self.sides, (axes.xaxis, axes.yaxis), strict=True):
             if side.block >= len(self.model.agents):
                 ticks = MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]).tick_values(side.low, side.high)
-                shares = (ticks - side.low) / (side.high - side.low)
+                shares = (np.array(ticks) - side.low) / (side.high - side.low)
                 shares = shares[np.abs(shares - 0.5) < 0.501]
                 axis.set_ticks(shares, side.texts(shares))
         axes.spines[:].set_visible(True)

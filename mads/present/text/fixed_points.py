@@ -168,7 +168,7 @@ def _some(count: int, total: int, noun: str, plural: str) -> str:
 def _tally(points: Sequence[FixedPoint], noun: str = "fixed point") -> str:
     if len(points) == 1:
         return f"1 {noun}, {_character(points[0])}"
-    counts = Counter(point.stability for point in points)
+    counts = Counter[str](point.stability for point in points)
     if len(counts) == 1:
         (stability,) = counts
         return f"{counted(len(points), noun)}, {'both' if len(points) == 2 else 'all'} {_STABILITIES[stability]}"

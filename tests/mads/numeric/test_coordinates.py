@@ -96,7 +96,7 @@ def test_a_brief_step_out_of_a_range_is_seen_in_a_long_run(method, time):
 
 
 def test_a_change_that_only_fades_far_out_has_no_fixed_point_there():
-    for change in ("(1 - v)/(1 + v^2)", "(1 - v)*exp(-v^2)"):
+    for change in ("(1 - v)/(1 + v^2)", "(1 - v)*exp(-v^2)", "exp(-v^2) - v*exp(-v^2)"):
         assert [point.variables["v"] for point in mads.fixed_points(alone(("v", change, 0)))] == [1]
 
 
@@ -137,6 +137,8 @@ def test_lorenz_has_its_fixed_points_and_its_rate_of_contraction():
 def test_a_variable_that_dies_out_has_the_exponent_of_its_decay():
     model = alone(("n", "n*(1 - n - p)", 0.5), ("p", "p*(n - 1.25)", 0.5))
     assert mads.lyapunov(model, until=500, transient=200).exponents == pytest.approx([-0.25, -1])
+    quick = alone(("n", "n*(1 - n - p)", 0.5), ("p", "p*(n - 4)", 0.5))
+    assert mads.lyapunov(quick, until=500, transient=200, count=1).exponents == pytest.approx([-1])
 
 
 def test_a_continuum_runs_along_a_variable():

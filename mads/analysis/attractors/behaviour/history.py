@@ -65,7 +65,7 @@ class History:
     def first_half(self) -> "History":
         """What a measurement of half the length would have recorded."""
         kept = self.measured(0, 0.5).stop
-        return _fastest_first(
+        return fastest_first(
             replace(self, times=self.times[:kept], states=self.states[:kept], growth=self.growth[:kept])
         )
 
@@ -108,10 +108,10 @@ def record(
         states, growth = stretching(system, start, count, times, tolerance, seed, advanced)
     else:
         states, growth = np.tile(start, (len(times), 1)), np.outer(times, rates[:count])
-    return _fastest_first(History(system, times, states, growth, first, tolerance))
+    return fastest_first(History(system, times, states, growth, first, tolerance))
 
 
-def _fastest_first(history: History) -> History:
+def fastest_first(history: History) -> History:
     order = np.argsort(history.growth[history.first] - history.growth[-1], kind="stable")
     return replace(history, growth=history.growth[:, order])
 

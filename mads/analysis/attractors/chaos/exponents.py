@@ -1,7 +1,6 @@
 """Lyapunov exponents, in information space, by Benettin's method."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from mads.analysis.attractors.behaviour.history import History, record
 from mads.analysis.attractors.behaviour.naming import Behaviour, name_behaviour
+from mads.analysis.attractors.chaos.extinction import depths_of_dying_variables, in_values
 from mads.analysis.attractors.chaos.neighbours import scatter_of_largest
 from mads.analysis.attractors.effort import SECONDS_FOR_MORE_TIME, cost, present_time_scale
 from mads.analysis.checks.check import Check
@@ -18,7 +18,7 @@ from mads.analysis.orbits.simulation import TOLERANCE, check_time, check_toleran
 from mads.analysis.states.by_agent import ByAgent
 from mads.analysis.states.faces import OnFace
 from mads.analysis.states.refinement import Discretised, Shown, confirmed
-from mads.analysis.states.starts import log_start
+from mads.analysis.states.starts import Start, log_start
 from mads.common.errors import InputError
 from mads.common.frozen import read_only
 from mads.common.provenance import Provenance
@@ -61,6 +61,7 @@ class LyapunovSpectrum(Discretised):
     history: History = field(repr=False)
     method: str
     must_repeat: bool = field(default=False, repr=False)  # the first half of the run must give the same verdict
+    count: int | None = field(default=None, repr=False)  # of the exponents that are shown, if more were measured
     status = Status.numerical
     json_keys = (
         "exponents",
@@ -79,7 +80,7 @@ class LyapunovSpectrum(Discretised):
 
     @property
     def exponents(self) -> Floats:
-        return read_only(self.history.exponents)
+        return read_only(self._shown.exponents)
 
     @cached_property
     def errors(self) -> Floats:
@@ -87,7 +88,7 @@ class LyapunovSpectrum(Discretised):
         scatter = scatter_of_largest(self.history, self.provenance.seed or 0)
         # An orbit that sticks near a torus has all its exponents too near 0, in the same proportion.
         in_proportion = scatter * np.minimum(1, np.abs(self.exponents / self.exponents[:1])) if scatter else 0
-        return read_only(np.maximum(self.history.errors, in_proportion))
+        return read_only(np.maximum(self._shown.errors, in_proportion))
 
     @property
     def dimension(self) -> int:
@@ -135,11 +136,13 @@ class LyapunovSpectrum(Discretised):
             return None
         allowed = max(1e-6, 100 * history.tolerance) * history.system.rate + _ROUNDING / self.until
         method = "The Lyapunov exponents add up to the divergence in information space, -sum of alpha (n - 1)."
-        return Check("Sum of the Lyapunov exponents", history.known_sum, float(self.exponents.sum()), allowed, method)
+        return Check(
+            "Sum of the Lyapunov exponents", history.known_sum, float(history.exponents.sum()), allowed, method
+        )
 
     def running(self) -> tuple[Floats, Floats]:
         """Times since the transient, and the estimates at those times: [time] and [time, exponent]."""
-        times, growth = self.history.times[self.history.first :], self.history.growth[self.history.first :]
+        times, growth = self._shown.times[self._shown.first :], self._shown.growth[self._shown.first :]
         elapsed = times[1:] - times[0]
         return elapsed, (growth[1:] - growth[0]) / elapsed[:, None]
 
@@ -171,6 +174,11 @@ class LyapunovSpectrum(Discretised):
         """Whether the Kaplan-Yorke dimension of a chaotic orbit lies beyond those that were measured."""
         return not self.history.is_full and self.exponents.sum() >= 0 and bool(self.chaotic)
 
+    @cached_property
+    def _shown(self) -> History:
+        converted = in_values(self.history)
+        return replace(converted, growth=converted.growth[:, : self.count])
+
     def _proof(self) -> Convergence | None:
         proof = prove_convergence(self.model)
         return proof if proof and proof.covers(self.model.game.from_linear(self.start.flat)) else None
@@ -184,7 +192,7 @@ def lyapunov(
     *,
     tolerance: float = TOLERANCE,
     count: int | None = None,
-    start: Mapping[str, Sequence[float] | float] | None = None,
+    start: Start | None = None,
     seed: int = 0,
 ) -> LyapunovSpectrum:
     """Measure the Lyapunov exponents of one orbit, from the time `transient` to `transient + until`.
@@ -198,6 +206,7 @@ def lyapunov(
     start, seed   as in `simulate`
 
     Under a rule that keeps faces, distances are those of information space, so an action that dies has the exponent 0.
+    A variable that dies out has the rate of its decay.
 
     >>> import mads
     >>> lyapunov(mads.load("single-agent", alpha=0.3), until=100).exponents.round(6)
@@ -241,6 +250,9 @@ def measure(
         if vectors <= len(found.exponents) or seconds > _SECONDS_FOR_MORE_EXPONENTS:
             break
         found = spectrum(vectors, found.until)
+    dying, wanted = depths_of_dying_variables(found.history).shape[1], len(found.exponents)
+    if dying and not found.history.is_full:  # their exponents of 0 have taken the places of others
+        return replace(spectrum(min(wanted + dying, directions(system)), found.until), count=wanted)
     return found
 
 

@@ -1,6 +1,6 @@
 """Poincare sections."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from mads.analysis.orbits.simulation import TOLERANCE, Trajectory, check_time, c
 from mads.analysis.states.by_agent import ByAgent, observables
 from mads.analysis.states.faces import OnFace
 from mads.analysis.states.refinement import confirmed
-from mads.analysis.states.starts import log_start
+from mads.analysis.states.starts import Start, log_start
 from mads.common.errors import InputError, excerpt
 from mads.common.frozen import read_only
 from mads.common.runtime import progress
@@ -61,7 +61,7 @@ def poincare(
     *,
     plane: str | None = None,
     tolerance: float = TOLERANCE,
-    start: Mapping[str, Sequence[float] | float] | None = None,
+    start: Start | None = None,
     seed: int = 0,
 ) -> PoincareSection:
     """Where a flow's orbit crosses a plane, from the time `transient` to `transient + until`.

@@ -43,7 +43,7 @@ def run_stage(
 ) -> Stage:
     """Sample each orbit from u at times that are its `spacing` apart, with its own row of `values`."""
     if system.time.step:
-        spacing = _prime_strides(spacing)
+        spacing = _prime_strides(spacing).astype(float)
     times = spacing[:, None] * np.arange(1.0, samples + 1)
     states = sampled_states(system, u, times, TOLERANCE, threads, parameters=system.binding.parameters(values))
     logs = system.log_state(states)

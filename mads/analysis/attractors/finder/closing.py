@@ -51,13 +51,13 @@ def closed(system: System, logs: Floats, period: float) -> ClosedOrbit | None:
     if rough is None or curve.amplitude(rough.y) < _SHRUNK * curve.amplitude(guess):
         return None
     node = corrected_node(curve, rough.y)  # the phase condition is now that of the cycle itself
-    return node and ClosedOrbit(curve, node)
+    return ClosedOrbit(curve, node) if node else None
 
 
 def stable_cycle_near(system: System, u: Floats, time_scale: float) -> ClosedOrbit | None:
     """A stable cycle that the orbit from u is winding onto, however slowly."""
     interval = time_scale / _SAMPLES_PER_TIME_SCALE
-    states = orbit(system, u, interval * np.arange(_SAMPLES), _TOLERANCE)
+    states = orbit(system, u, interval * np.arange(_SAMPLES, dtype=float), _TOLERANCE)
     for lag in _returns(system, states, _RETURN)[:_TRIED_RETURNS]:
         cycle = closed(system, system.log_state(states[:lag]), lag * interval)
         if cycle and np.abs(cycle.node.values).max() < 1 - _LEAST_DECAY:

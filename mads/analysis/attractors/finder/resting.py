@@ -64,7 +64,7 @@ def _may_return(system: System, u: Floats, time: float, converges: bool) -> NDAr
     depths = system.depths(u)
     descents = time * system.sinking(u, system.field(u))  # in e-folds, over as long again
     is_rare = depths > _RARE
-    is_rising = (is_rare & (descents < -1)).any(axis=-1)
+    is_rising = np.asarray((is_rare & (descents < -1)).any(axis=-1))
     if converges:
         return is_rising
     sinks_slowly = is_rare & system.mortal & (np.minimum(descents, depths) < EXTINCT)

@@ -139,8 +139,10 @@ class _Slices:
             curve = Boundary(self.window.face(crossing.curve.present), crossing, values)
             onward = np.eye(len(curve.start))[held - 2]
             start = corrected_node(curve, curve.start, onward, onward)
-            path = trace(curve, start, self.budget) if start else None
-            if path and len(path.nodes) > 2:
+            if start is None:
+                continue
+            path = trace(curve, start, self.budget)
+            if len(path.nodes) > 2:
                 self.paths.append((curve, path))
                 return
         self.notes.append(f"The {NAMES[crossings[0].kind]} at {self.window.place(values)} could not be followed.")

@@ -217,7 +217,7 @@ class Proof:
 
     def _passages(self, cover: Cover) -> list[Stretch]:
         """The short stretch about each exit of one face."""
-        reaches = [_AT_AN_EXIT * self._scale(np.array(low)) for low, _ in cover.exits]
+        reaches = [_AT_AN_EXIT * float(self._scale(np.array(low))) for low, _ in cover.exits]
         return [(low - reach, high + reach) for (low, high), reach in zip(cover.exits, reaches, strict=True)]
 
     def _is_passed(self, passage: Stretch, sides: list[int | None]) -> bool:

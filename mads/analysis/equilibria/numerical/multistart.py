@@ -21,6 +21,7 @@ _RELAXED_STARTS, _RELAXATIONS = 24, 400  # states that first move along the fiel
 _QUICK_SIZE = 120  # actions; beyond this a round takes seconds
 _RAREST = -np.log(1e-9)  # beyond this, an action that can die is on its way to a smaller face
 _SLIGHT = 1e-3  # a move, relative to the state. At a root of multiplicity 3 Newton stops a tenth of this away
+_CONVERGED = 1e-9  # a Newton step, relative to the state, that leaves no doubt of a root
 _FAR_OUT = 8.0  # in units of a variable's magnitude
 _MAX_PIECES = 12  # of a continuum; more are taken for points of one curved set
 _FLAT = 1e-5  # a singular value of the scaled Jacobian, below which a root may move along its vector
@@ -144,10 +145,18 @@ def _is_flat(face: Equilibria, ys: Floats) -> np.ndarray:
     if not face.system.game.variables:
         return np.zeros(len(ys), bool)
     residuals, jacobians = map(np.nan_to_num, face.linearise_rows(ys))
-    left = np.abs(residuals[:, face.variables])
-    slopes = (np.abs(jacobians[:, face.variables]) * face.scale(ys)[:, None]).sum(axis=2)
+    changes, gradients, scales = residuals[:, face.variables], jacobians[:, face.variables], face.scale(ys)
+    slopes = (np.abs(gradients) * scales[:, None]).sum(axis=2)
     has_underflowed = (slopes < np.finfo(float).tiny) & (np.abs(ys[:, face.variables]) > _FAR_OUT)
-    return np.asarray(((left > _SLIGHT * slopes) & (left > 0) | has_underflowed).any(axis=1))
+    is_flat = (has_underflowed | (np.abs(changes) > _SLIGHT * slopes)).any(axis=1)
+    # A steep tail, such as that of exp(-v^2), has the slope of a root. But past it the change only fades further.
+    rows, variables = np.nonzero((np.abs(changes) > _CONVERGED * slopes) & ~is_flat[:, None])
+    if len(rows):
+        before = changes[rows, variables]
+        moves = -_SLIGHT * scales[rows] * np.sign(gradients[rows, variables]) * np.sign(before)[:, None]
+        after = face.residuals(ys[rows] + moves)[:, face.variables][np.arange(len(rows)), variables]
+        is_flat[rows[(after / before >= 0) & (after / before < 1)]] = True
+    return np.asarray(is_flat)
 
 
 def _points(face: Equilibria, log_weights: Floats) -> Floats:

@@ -107,8 +107,9 @@ class Couplings:
             first, second = offsets[agents[self.responds[agents[:, 1]]]].T[:, :, None, None]
             rows, columns = np.indices(table.shape)
             parts.append(tuple(map(np.ravel, np.broadcast_arrays(centred, error, first + rows, second + columns))))
-        middle, radius, rows, columns = map(np.concatenate, zip(*parts, strict=True))
-        return Enclosed(*(csr_array((v, (rows, columns)), shape=(self.game.size,) * 2) for v in (middle, radius)))
+        middle, radius, *places = map(np.concatenate, zip(*parts, strict=True))
+        shape = (self.game.size, self.game.size)
+        return Enclosed(csr_array((middle, tuple(places)), shape), csr_array((radius, tuple(places)), shape))
 
     def _weights(self) -> Iterator[Floats]:
         """For a potential or zero-sum game; for weak coupling; and for a zero-sum game in different units."""

@@ -236,9 +236,11 @@ class RestEquations:
 
     def _add_variable(self, variable: VariableBlock) -> None:
         change = self.changes[len(self._conditions)] = self.at_state(variable.change)
-        self._conditions.append(change)
+        # An exponential never vanishes, but far out its enclosure underflows to 0.
+        condition = sp.Mul(*(factor for factor in sp.Mul.make_args(change) if not isinstance(factor, sp.exp)))
+        self._conditions.append(condition)
         if variable.range is None:
-            self._redundant += _for_large_values(change, variable.symbol)
+            self._redundant += _for_large_values(condition, variable.symbol)
             return
         low, high = variable.range
         if low.free_symbols or high.free_symbols:  # the range moves with the parameter

@@ -72,4 +72,4 @@ def _least_deviations(rows: Floats) -> Floats:
     for _ in range(_REWEIGHTINGS):
         solution = np.linalg.lstsq(weights * rows[:, :-1], -(weights * rows)[:, -1], rcond=None)[0]
         weights = (1 + np.abs(rows @ np.append(solution, 1)))[:, None] ** -0.5
-    return solution
+    return solution.astype(float)

@@ -1,7 +1,7 @@
 // The command, or the call in Python, that makes a page which opens on the present view.
 
 import { model } from "./model.js";
-import { shownBlocks } from "./quantities.js";
+import { shownBlocks } from "./views/quantities.js";
 
 const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`);
 

@@ -1,9 +1,9 @@
 // The sliders, and the choice of axes.
 
 import { model } from "./model.js";
-import { quantities, triples } from "./quantities.js";
-import { byId, html, roundUp, shortened } from "./svg.js";
-import { clamp } from "./system.js";
+import { quantities, triples } from "./views/quantities.js";
+import { byId, html, roundUp, shortened } from "./views/svg.js";
+import { clamp } from "./numerics/system.js";
 
 const LONGEST = 1e6;
 

@@ -2,16 +2,16 @@
 
 import { commandFor } from "./command.js";
 import { axisMenus, sliders } from "./controls.js";
-import { Diagram } from "./diagram.js";
-import { NULLCLINE_COLOURS } from "./flow.js";
+import { Diagram } from "./views/diagram.js";
+import { NULLCLINE_COLOURS } from "./views/flow.js";
 import { model } from "./model.js";
-import { Portrait } from "./portrait.js";
-import { blockText, blocksInView } from "./quantities.js";
+import { Portrait } from "./views/portrait.js";
+import { blockText, blocksInView } from "./views/quantities.js";
 import { saveFigure } from "./save.js";
-import { Series } from "./series.js";
+import { Series } from "./views/series.js";
 import { Session } from "./session.js";
-import { byId, html, marker, numeral, shortened } from "./svg.js";
-import { drawTable } from "./table.js";
+import { byId, html, marker, numeral, shortened } from "./views/svg.js";
+import { drawTable } from "./views/table.js";
 
 const PLAY_SECONDS = 10;
 

@@ -1,8 +1,8 @@
 // The page's pictures as one SVG file.
 
-import { symbolOf } from "./diagram.js";
+import { symbolOf } from "./views/diagram.js";
 import { model } from "./model.js";
-import { FONT, byId, html, numeral, svg, text } from "./svg.js";
+import { FONT, byId, html, numeral, svg, text } from "./views/svg.js";
 
 const GAP = 16;
 

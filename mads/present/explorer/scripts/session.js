@@ -1,9 +1,9 @@
 // What the reader has chosen, and what follows from it. Work is done in slices, so that the page always responds.
 
 import { model } from "./model.js";
-import { Orbit, naturalDuration } from "./orbits.js";
-import { search } from "./search.js";
-import { System, indices } from "./system.js";
+import { Orbit, naturalDuration } from "./numerics/orbits.js";
+import { search } from "./numerics/search.js";
+import { System, indices } from "./numerics/system.js";
 
 const SLICE = 15; // milliseconds of work between two drawings
 const LONGEST_SLICE = 70; // an orbit that is drawn half done flickers

@@ -60,7 +60,7 @@ def plot_portrait(
     marked = list(points or ())[:_MAX_MARKED]
     shown = np.zeros((0, model.game.size))
     if not model.densities:
-        shown = np.vstack([shown, *(result.state.flat for result in (*marked, *orbits))])
+        shown = np.vstack([shown, *(point.state.flat for point in marked), *(orbit.state.flat for orbit in orbits)])
     pictures = [Plane(model, show)] if show else frames(model, shown)
     count = len(pictures) or 1
     side = min(3.6, TEXT_WIDTH / count)

@@ -14,7 +14,7 @@ _BRANCHES = {True: " on the principal branch", False: " off the principal branch
 
 def summary(fit: Fit) -> str:
     return (
-        f"For {counted(fit.observations, 'observed action')}, the likelihood is greatest at "
+        f"For {counted(fit.observations, 'observed action')}, the greatest likelihood found is at "
         f"{_values(fit, fit.estimate)}, with the log-likelihood {fit.log_likelihood:z.6f}. "
         f"The fitted play is {_kind(fit.estimate)}."
     )
@@ -74,7 +74,11 @@ def _remarks(fit: Fit) -> list[str]:
         if fit.p_value < _POOR_FIT:
             text += " The model fits poorly, and the intervals assume that it is right."
         remarks.append(text)
-    return [*remarks, f"The result is numerical: the likelihood was {fit.method}."]
+    remarks.append(
+        f"The result is numerical: the likelihood was {fit.method}. That search is a heuristic, and can miss a narrow "
+        "maximum."
+    )
+    return remarks
 
 
 def _unidentifiable(group: tuple[str, ...]) -> str:

@@ -275,9 +275,9 @@ def test_pairwise_games_are_found_inside_tables_of_three_agents():
     assert proof.method == "zero-sum structure" and sample.largest_rise(proof.function, rng) < 0
 
 
-def test_a_proof_about_densities_is_about_their_grid():
+def test_a_proof_about_densities_rests_on_their_formulas():
     proof = prove_convergence("circle")
-    assert proof.kind == "fixed-points" and "on the grid of" in proof.reason
+    assert proof.kind == "fixed-points" and not proof.hypotheses
     assert prove_convergence("cournot").method == "a potential"
 
 

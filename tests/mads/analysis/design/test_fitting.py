@@ -86,6 +86,15 @@ def test_counts_as_people_save_them(tmp_path, text):
     assert read_counts(PENNIES, path).counts.tolist() == [128, 72, 0, 134]
 
 
+@pytest.mark.parametrize("heading", ["treatment", "Stakes", "eps_X"])
+def test_treatments_are_never_pooled(tmp_path, heading):
+    path = tmp_path / "play.csv"
+    path.write_text(f"{heading},agent,action,count\n1,X,1,95\n1,X,2,5\n4,X,1,5\n4,X,2,95\n", encoding="utf-8")
+    for source in (path, pandas.read_csv(path)):
+        with pytest.raises(InputError, match=f"'{heading}' parts the counts"):
+            read_counts(PENNIES, source)
+
+
 def test_counts_of_a_role_from_a_data_frame():
     frame = pandas.DataFrame({"agent": "X.coin", "action": ["H", "T"], "count": [3, 1]})
     x = np.array([0.1, 0.2, 0.3, 0.1, 0.1, 0.2, *[1 / 3] * 3, 0.5, 0.5])

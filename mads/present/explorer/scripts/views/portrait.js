@@ -2,7 +2,7 @@
 
 import { arrows, graph, nullclines } from "./flow.js";
 import { framesFor } from "./frames.js";
-import { model } from "./model.js";
+import { model } from "../model.js";
 import { tidied } from "./quantities.js";
 import {
   BLUE,
@@ -22,7 +22,7 @@ import {
   through,
   widthOf,
 } from "./svg.js";
-import { clamp } from "./system.js";
+import { clamp } from "../numerics/system.js";
 
 const MOVES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 const MOST_NUMBERED = 12;

@@ -5,7 +5,7 @@
 // and an action that stays absent has u = Infinity. A variable has one coordinate.
 
 import { Coordinate } from "./coordinates.js";
-import { bind, model, printedField } from "./model.js";
+import { bind, model, printedField } from "../model.js";
 
 const UNDERFLOW = 800; // exp(-u) is exactly 0
 const OFF_SIMPLEX = 1e-6; // beyond the error of an integration

@@ -1,6 +1,6 @@
 // Orbits: Dormand and Prince's Runge-Kutta pair of orders 5 and 4 for a flow, and iteration for a map.
 
-import { model } from "./model.js";
+import { model } from "../model.js";
 import { System, agentBlocks, clamp, indices, leaderOf } from "./system.js";
 
 const STAGES = [

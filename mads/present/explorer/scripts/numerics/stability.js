@@ -1,7 +1,7 @@
 // What the linearisation says of a fixed point. A verdict that its error could overturn is not given.
 
 import { eigenvalues } from "./linear.js";
-import { model } from "./model.js";
+import { model } from "../model.js";
 import { followers, jacobian, relativeField, solveLinearised } from "./newton.js";
 
 const RESOLUTION = 1e-6; // of an eigenvalue, relative to the field's scale

@@ -1,6 +1,6 @@
 // The selected orbit against time, with a panel for each agent and variable in view.
 
-import { model } from "./model.js";
+import { model } from "../model.js";
 import { blocksInView, quantities, rangeOf } from "./quantities.js";
 import {
   BLUE,
@@ -19,7 +19,7 @@ import {
   through,
   widthOf,
 } from "./svg.js";
-import { clamp } from "./system.js";
+import { clamp } from "../numerics/system.js";
 
 const [HEADING, FOOT] = [28, 46];
 const LETTER = 7.5; // a generous width

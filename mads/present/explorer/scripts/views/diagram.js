@@ -1,6 +1,6 @@
 // The bifurcation diagram that came with the page, and the mark that moves with its parameter.
 
-import { model } from "./model.js";
+import { model } from "../model.js";
 import { quantities, rangeOf } from "./quantities.js";
 import {
   BLUE,
@@ -24,7 +24,7 @@ import {
   through,
   widthOf,
 } from "./svg.js";
-import { clamp } from "./system.js";
+import { clamp } from "../numerics/system.js";
 
 const DASHES = { stable: "none", unstable: "5 4", neutral: "1 4" };
 const MOST_NAMED = 6;

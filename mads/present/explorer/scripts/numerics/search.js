@@ -1,6 +1,6 @@
 // Fixed points, by Newton's method from many starts. Nothing shows that none is missed.
 
-import { model } from "./model.js";
+import { model } from "../model.js";
 import { newton } from "./newton.js";
 import { judge } from "./stability.js";
 import { agentBlocks, generator, indices, randomValues, variableBlocks } from "./system.js";

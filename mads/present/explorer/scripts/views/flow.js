@@ -1,9 +1,9 @@
 // The field, drawn in a frame that shows the whole state.
 
-import { model } from "./model.js";
+import { model } from "../model.js";
 import { isInside } from "./quantities.js";
 import { GREEN, GREY, INK, PURPLE, arrowhead, stroke, through } from "./svg.js";
-import { clamp, indices } from "./system.js";
+import { clamp, indices } from "../numerics/system.js";
 
 export const NULLCLINE_COLOURS = [GREEN, PURPLE];
 const ARROW = "#7c8ea1";

@@ -7,10 +7,10 @@
 //   depth              how many dimensions of the state it shows
 //   isWhole            whether a point of it is the whole state, so that the flow can be drawn
 
-import { model } from "./model.js";
+import { model } from "../model.js";
 import { quantities, rangeOf, triples, withValues } from "./quantities.js";
 import { FAINT, GREY, INK, PAPER, Plot, numeral, shortened, stroke, svg, text, through } from "./svg.js";
-import { clamp, indices } from "./system.js";
+import { clamp, indices } from "../numerics/system.js";
 
 /** `axes` names agents with three actions, or one to three quantities. `states()` gives those that must fit. */
 export function framesFor(axes, width, states) {

@@ -1,6 +1,6 @@
 // The fixed points as a table.
 
-import { model } from "./model.js";
+import { model } from "../model.js";
 import { sorted } from "./portrait.js";
 import { blockText, blocksInView } from "./quantities.js";
 import { byId, html, marker, numeral, shortened, svg } from "./svg.js";

@@ -1,7 +1,7 @@
 // Newton's method for a fixed point, on the face where it starts.
 
 import { solve } from "./linear.js";
-import { model } from "./model.js";
+import { model } from "../model.js";
 import { agentBlocks, clamp, leaderOf } from "./system.js";
 
 const VISIBLE = 8; // an action further behind in u hardly acts on the others

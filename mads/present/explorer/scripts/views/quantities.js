@@ -1,8 +1,8 @@
 // What can stand on an axis: a probability or a variable, which is an entry of a state's values.
 
-import { model } from "./model.js";
+import { model } from "../model.js";
 import { numeral, roundRange, shortened } from "./svg.js";
-import { clamp, indices } from "./system.js";
+import { clamp, indices } from "../numerics/system.js";
 
 const GRAIN = 1000; // a chosen start has three decimals, so that the command repeats it exactly
 
