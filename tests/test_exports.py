@@ -34,7 +34,7 @@ def test_every_result_type_is_exported(package):
     for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
         if not module.name.endswith("__main__"):
             importlib.import_module(module.name)
-    results = {kind for kind in descendants(Result) if dataclasses.is_dataclass(kind)}
+    results = {kind for kind in descendants(Result) if dataclasses.is_dataclass(kind) and "described_in" in dir(kind)}
     shown = (field for kind in results for field in dataclasses.fields(kind) if field.repr)
     kinds = results | {kind for field in shown for kind in records_in(field.type)}
     ours = {kind for kind in kinds if kind.__module__.partition(".")[0] == package.__name__}

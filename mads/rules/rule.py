@@ -72,7 +72,7 @@ def named_rule(name: str) -> Rule:
 
 
 @cache
-def knblock_rates() -> dict[str, Rate]:
+def known_rates() -> dict[str, Rate]:
     return COMMON_RATES | {name: rate for rule in rule_names() for name, rate in named_rule(rule).rates.items()}
 
 
@@ -82,7 +82,7 @@ def describe_rules() -> list[dict[str, Any]]:
             "name": name,
             "description": _module(name).__doc__,
             "times": [time.name for time in named_rule(name).times],
-            "rates": {rate.name: knblock_rates()[rate.name].default for rate in named_rule(name).parameters},
+            "rates": {rate.name: known_rates()[rate.name].default for rate in named_rule(name).parameters},
         }
         for name in rule_names()
     ]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -17,7 +17,11 @@ from mads.common.tables.sheets import Row
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
 
-CountsLike: TypeAlias = Any  # a path, a data frame, {agent: [count]} or {agent: {action: count}}
+if TYPE_CHECKING:
+    import pandas
+
+# A path, a data frame, {agent: [count]} or {agent: {action: count}}.
+CountsLike: TypeAlias = "str | os.PathLike[str] | pandas.DataFrame | Mapping[str, Any]"
 Entry: TypeAlias = tuple[str, Any, Any, Any]  # a place, an agent, an action and a count
 _COLUMNS = ("agent", "action", "count")
 _LARGEST = 10**15
@@ -62,10 +66,13 @@ class Counts(NamedTuple):
 
 def read_counts(model: Model, source: CountsLike) -> Counts:
     """Rows that name the same action add up, and an action without a row has the count 0."""
-    is_file = isinstance(source, str | os.PathLike)
     names = [*model.names, *(f"{agent.name}.{role}" for agent in model.agents for role, _ in agent.roles)]
     tallies: dict[str, dict[str, int]] = {}
-    for place, agent, action, count in _file_entries(Path(source)) if is_file else _python_entries(model, source):
+    if isinstance(source, str | os.PathLike):
+        subject, entries = str(source), _file_entries(Path(source))
+    else:
+        subject, entries = "The counts", _python_entries(model, source)
+    for place, agent, action, count in entries:
         name = _matched(agent, names, f"{place}: the model has no agent")
         if name in model.densities:
             raise InputError(f"{place}: '{name}' has continuous actions, which have no counts. Model bins as actions.")
@@ -73,9 +80,7 @@ def read_counts(model: Model, source: CountsLike) -> Counts:
         tally[_matched(action, tally, f"{place}: '{name}' has no action")] += _whole(count, place)
     tallies = {name: tally for name, tally in tallies.items() if any(tally.values())}
     if not tallies:
-        raise InputError(
-            f"{source if is_file else 'The counts'}: no count is above 0. Give how often each action was played."
-        )
+        raise InputError(f"{subject}: no count is above 0. Give how often each action was played.")
     labels = tuple((name, action) for name in names if name in tallies for action in tallies[name])
     members = np.zeros((len(labels), model.game.size), bool)
     for row, (name, action) in zip(members, labels, strict=True):

@@ -168,7 +168,7 @@ class Sweep(Result):
 
 
 def open_sweep(path: str | os.PathLike[str]) -> Sweep:
-    """Read the .nc or .csv file that a sweep of this or any earlier release wrote."""
+    """Read the .nc or .csv file at `path`, which a sweep of this or any earlier release wrote."""
     return Sweep(storage.read(checked_path(path)))
 
 

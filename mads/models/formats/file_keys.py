@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, create_model
 
 from mads.common.errors import InputError, excerpt, suggest
 from mads.rules import language
-from mads.rules.rule import DEFAULT, Rule, knblock_rates
+from mads.rules.rule import DEFAULT, Rule, known_rates
 
 FORMAT_VERSION = 2
 
@@ -27,7 +27,7 @@ class _AgentKeys(_Keys):
     discount: Any = None
 
 
-_RatedAgentKeys = create_model("_RatedAgentKeys", __base__=_AgentKeys, **dict.fromkeys(knblock_rates(), (Any, None)))  # type: ignore[call-overload]
+_RatedAgentKeys = create_model("_RatedAgentKeys", __base__=_AgentKeys, **dict.fromkeys(known_rates(), (Any, None)))  # type: ignore[call-overload]
 
 
 class PayoffKeys(_Keys):
@@ -153,7 +153,7 @@ def _explain(fault: Any) -> str:
         return f"'{key}' in {place} is {excerpt(fault['input'], 40)}, but must be {wanted}."
     if key in ("states", "memory", "nodes", *_LISTS) and parents:
         return f"'{key}' does not belong in {place}. Move it to the top of the file, before any section."
-    if key in knblock_rates() or key == "discount":
+    if key in known_rates() or key == "discount":
         return f"'{key}' does not belong in {place}. Move it under [parameters], [learning] or an agent."
     known = get_args(FileKeys.model_fields[parents[0]].annotation)[-1] if parents else FileKeys
     names = [field.alias or name for name, field in known.model_fields.items()]

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
 import numpy as np
 import tomli_w
 
+from mads.common.errors import InputError
 from mads.models.builders.outcomes import split_actions
 from mads.models.expressions.parsing import written
 from mads.models.formats.file_keys import FORMAT_VERSION, keys_of
+from mads.models.game.learners import as_rule
 from mads.models.kinds.parts import Agent, Payoff, Task
 from mads.models.kinds.states import States
 from mads.models.spec.model import Model
@@ -53,7 +56,7 @@ def model_text(model: Model) -> str:
 def _top_keys(model: Model) -> dict[str, Any]:
     keys: dict[str, Any] = {"format": FORMAT_VERSION, "title": model.title, "time": model.time}
     if model.rule.name != DEFAULT:
-        keys["rule"] = model.rule.name
+        keys["rule"] = _rule_text(model.rule)
     if model.nodes:
         keys["nodes"] = model.nodes
     if model.states:
@@ -104,11 +107,19 @@ def _task_keys(task: Task) -> dict[str, Any]:
     return keys | ({} if task.agents is None else {"agents": task.agents})
 
 
+def _rule_text(rule: Rule) -> str:
+    """A file holds a rule's name or its typed formula. Of a `Rule` that was built in Python, that would be another."""
+    with suppress(InputError):
+        if as_rule(rule.name, "The model").statement == rule.statement:
+            return rule.name
+    raise InputError(f"The rule '{rule.name}' was built in Python, and has no text to store. Type it as a formula.")
+
+
 def _agent_keys(agent: Agent, rule: Rule) -> dict[str, Any]:
     keys: dict[str, Any] = {"roles": dict(agent.roles)} if agent.roles else {"actions": agent.actions}
     if agent.domain:
         keys = (_given(interval=agent.domain.ends) or {"circle": True}) | _given(start=agent.domain.start)
-    keys |= {"rule": agent.rule.name} if agent.rule else {}
+    keys |= {"rule": _rule_text(agent.rule)} if agent.rule else {}
     given = {**dict(agent.rates), **({"mutation": agent.mutation} if agent.mutation else {})}
     keys |= {key: _plain(value) for key, value in given.items() if key in keys_of(rule)}
     return keys | _given(start=agent.start)

@@ -20,7 +20,7 @@ from mads.models.expressions.parsing import Value, exact, symbol
 from mads.models.game.game import Exacts, Floats
 from mads.models.game.learners import as_rule
 from mads.models.kinds.domains import Domain
-from mads.rules.rule import Rule, knblock_rates
+from mads.rules.rule import Rule, known_rates
 
 MAX_ACTIONS = 10_000
 
@@ -77,8 +77,8 @@ class Agent:
             (role, _labels(given, f"{place}, role '{role}'")) for role, given in dict(roles or {}).items()
         )
         labels = _labels(_combinations(named_roles, place) if named_roles else actions, place)
-        for rate in rates.keys() - knblock_rates().keys() if rates else ():
-            raise InputError(f"{place}: '{rate}' is no rate of any rule. {suggest(rate, knblock_rates())}")
+        for rate in rates.keys() - known_rates().keys() if rates else ():
+            raise InputError(f"{place}: '{rate}' is no rate of any rule. {suggest(rate, known_rates())}")
         given = {rate: value for rate, value in sorted(rates.items()) if value is not None}
         vars(self).update(
             name=name,

@@ -26,7 +26,7 @@ from mads.models.grids.placement import Placement
 from mads.models.spec import checks, comparing, densities, lowering, rewriting, settings, usage
 from mads.models.spec.description import as_frame, as_json
 from mads.models.spec.specification import Specification
-from mads.rules.rule import knblock_rates
+from mads.rules.rule import known_rates
 
 if TYPE_CHECKING:
     import pandas
@@ -305,7 +305,7 @@ class Model(Specification, Result):
             if name in rates and name not in self.parameters:
                 raise InputError(f"Setting {name} would change nothing, as every agent has its own. Change theirs.")
             stem = name.partition("_")[0]
-            if stem in knblock_rates() and stem not in rates and not self._has_other_use(name):
+            if stem in known_rates() and stem not in rates and not self._has_other_use(name):
                 raise InputError(f"Setting {name} would change nothing, as the model's rule has no such rate.")
             if name not in self.parameters:
                 raise InputError(f"The model has no parameter '{name}'. {suggest(name, self.parameters)}")

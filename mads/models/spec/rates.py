@@ -10,7 +10,7 @@ from mads.models.expressions.constants import sign, to_float
 from mads.models.expressions.parameters import value_of
 from mads.models.expressions.parsing import written
 from mads.models.game.learners import Learner
-from mads.rules.rule import COMMON_RATES, knblock_rates, rule_names
+from mads.rules.rule import COMMON_RATES, known_rates, rule_names
 
 SMALLEST_RATE = 1e-100  # so that beta/alpha and its square stay within the range of doubles
 _ROW_TOLERANCE = 1e-14  # on the sum of a mutation matrix's row, whose entries may be computed floats
@@ -19,7 +19,7 @@ _ROW_TOLERANCE = 1e-14  # on the sum of a mutation matrix's row, whose entries m
 def limits_of(learner: Learner) -> list[tuple[str, sp.Expr, float]]:
     """The name, the value and the upper limit of each rate that cannot be negative. A typed rule's others are free."""
     dynamics, is_named = learner.dynamics, learner.dynamics.rule.name in rule_names()
-    known = knblock_rates() if is_named else COMMON_RATES
+    known = known_rates() if is_named else COMMON_RATES
     limits = []
     for name, value in learner.values.items():
         if name.name in known:
@@ -39,7 +39,7 @@ def check_rates(learner: Learner, values: Mapping[sp.Symbol, sp.Expr], place: st
         if value != 0 and to_float(value) < SMALLEST_RATE:
             raise InputError(f"{place}: {name} is below the limit of {SMALLEST_RATE:g}. Use 0, or rescale time.")
         if isfinite(most) and sign(value - sp.Rational(most)) == 1:
-            meaning = knblock_rates()[name].meaning
+            meaning = known_rates()[name].meaning
             raise InputError(
                 f"{place}: {name} = {written(value)} exceeds {most}, the largest {meaning}. Use 0 to {most}."
             )

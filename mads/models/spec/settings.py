@@ -7,7 +7,7 @@ from mads.common.errors import InputError, excerpt, suggest
 from mads.models.expressions.parsing import exact
 from mads.models.game.learners import as_rule, is_formula
 from mads.models.kinds.parts import Agent
-from mads.rules.rule import Rule, knblock_rates
+from mads.rules.rule import Rule, known_rates
 from mads.rules.time import TIMES
 
 
@@ -31,15 +31,15 @@ def exact_learning(rates: Mapping[str, Any]) -> dict[str, Any]:
     if not isinstance(rates, Mapping):
         raise InputError(f'learning = {excerpt(rates)} gives no rates by name. Write it as {{"alpha": 0}}.')
     for name in rates:
-        if name not in knblock_rates():
-            raise InputError(f"[learning]: '{name}' is no rate of any rule. {suggest(str(name), knblock_rates())}")
+        if name not in known_rates():
+            raise InputError(f"[learning]: '{name}' is no rate of any rule. {suggest(str(name), known_rates())}")
     return {name: exact(value, f"[learning], {name}") for name, value in rates.items()}
 
 
 def may_be_setting(name: str) -> bool:
     """Whether a name that is no parameter may still be set, as `rule`, `time`, `rule_X` and `alpha_X` may."""
     stem = str(name).partition("_")[0]
-    return stem == "rule" or name in ("time", "nodes") or stem in knblock_rates()
+    return stem == "rule" or name in ("time", "nodes") or stem in known_rates()
 
 
 def is_setting(name: Any, value: Any, parameters: Collection[str], agents: Sequence[Agent]) -> bool:
@@ -78,14 +78,14 @@ def split_settings(agents: Sequence[Agent], keywords: Mapping[str, Any], taken: 
 
 def names_of_agents_rates(names: Collection[str]) -> set[str]:
     """Those such as `alpha_X`."""
-    return {name for name in names if "_" in name and name.partition("_")[0] in knblock_rates()}
+    return {name for name in names if "_" in name and name.partition("_")[0] in known_rates()}
 
 
 def with_rates_named(agents: Sequence[Agent], parameters: Collection[str]) -> tuple[Agent, ...]:
     """Each of these parameters, such as `alpha_X`, becomes that rate of that agent."""
 
     def with_its_rates(agent: Agent) -> Agent:
-        names = {rate: _keyword_for(agent, rate, parameters) for rate in knblock_rates()}
+        names = {rate: _keyword_for(agent, rate, parameters) for rate in known_rates()}
         rates = {rate: name for rate, name in names.items() if name}
         return agent.with_rates(rates) if rates else agent
 

@@ -12,7 +12,7 @@ from mads.models.kinds.domains import OTHER, OWN
 from mads.models.kinds.variables import CLOCK
 from mads.models.spec.lowering import WELFARE
 from mads.models.spec.specification import Specification
-from mads.rules.rule import COMMON_RATES, knblock_rates, rule_names
+from mads.rules.rule import COMMON_RATES, known_rates, rule_names
 
 _GREEK_RATES = {"α": "alpha", "β": "beta", "δ": "delta", "μ": "mu", "µ": "mu"}
 _LIKENESS_OF_A_TYPO = 0.65  # difflib's ratio; "aplha" has 0.8 with "alpha", and "bta" 0.86 with "beta"
@@ -96,7 +96,7 @@ def checked_defaults(model: Specification) -> dict[str, sp.Expr]:
         for other in _names_in(value):
             if not (is_outcome(other) or other in (WELFARE, OWN.name, OTHER.name, *model.definitions)):
                 used.setdefault(other, f"Definition '{name}'")
-    rates = sorted({*rates_of(model), *COMMON_RATES} & knblock_rates().keys())
+    rates = sorted({*rates_of(model), *COMMON_RATES} & known_rates().keys())
     known = {*model.parameters, *model.variable_names}
     missing = {name: place for name, place in used.items() if name not in known}
     if CLOCK in missing and "T" in model.parameters and "T" not in used:
@@ -109,7 +109,7 @@ def checked_defaults(model: Specification) -> dict[str, sp.Expr]:
         if name not in rates or name in in_game:
             raise InputError(f"{place}: unknown name '{name}'. {_advice_on(name, model)}")
     _refuse_misspelt_rates([name for name in model.parameters if name not in used], rates)
-    return {name: sp.Integer(rate.default) for name, rate in knblock_rates().items() if name in missing}
+    return {name: sp.Integer(rate.default) for name, rate in known_rates().items() if name in missing}
 
 
 def _names_in(value: sp.Expr | None) -> list[str]:
@@ -143,7 +143,7 @@ def _refuse_ambiguous_rates(model: Specification, in_game: Mapping[str, str]) ->
     ambiguous = sorted(unstated_rates(model) & places.keys())
     if not ambiguous:
         return
-    rates = {name: knblock_rates()[name] for name in ambiguous}
+    rates = {name: known_rates()[name] for name in ambiguous}
     known = {*model.parameters, *model.variable_names, *model.definitions}
     lines = [
         f"'{name}' is ambiguous: it is in the game ({places[name]}), and also names the learners' {rate.meaning}."
@@ -168,7 +168,7 @@ def _refuse_ambiguous_rates(model: Specification, in_game: Mapping[str, str]) ->
 def _refuse_misspelt_rates(unused: Iterable[str], rates: Iterable[str]) -> None:
     """`aplha = 0.1` would silently leave alpha at its default."""
     for name in unused:
-        if name in knblock_rates():
+        if name in known_rates():
             continue
         stem = _GREEK_RATES.get(name[0], name.lower().split("_")[0])
         candidates = [rate for rate in rates if rate[0] == stem[:1]]

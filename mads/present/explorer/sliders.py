@@ -20,7 +20,7 @@ from mads.models.game.game import Game
 from mads.models.spec.comparing import comparisons_in
 from mads.models.spec.model import Model
 from mads.models.spec.rates import limits_of
-from mads.rules.rule import knblock_rates
+from mads.rules.rule import known_rates
 
 _POSITIONS = 201  # of a slider, at which the model is tried
 _ROUNDING, _LARGEST = 1e-12, sys.float_info.max
@@ -77,7 +77,7 @@ def sliders(model: Model, game: Game, parameters: Sequence[sp.Symbol], limits: S
     rates = {value: rate.name for learner in game.learners for rate, value in learner.values.items()}
     made = []
     for number, (name, value) in enumerate(zip(parameters, values.tolist(), strict=True)):
-        rate = knblock_rates().get(rates.get(name, ""))
+        rate = known_rates().get(rates.get(name, ""))
         reach = _round_up((3 if rate else 2) * abs(value)) if value else 1.0
         tried = np.union1d(reach * np.linspace(-1, 1, _POSITIONS).round(2), [value])
         bound = binding.parameters(np.where(np.arange(len(values)) == number, tried[:, None], values))
@@ -93,7 +93,7 @@ def _limits(game: Game) -> Iterator[Limit]:
     for learner, size in dict.fromkeys(zip(game.learners, game.sizes, strict=False)):
         for name, value, most in limits_of(learner):
             extent = "0 or more" if math.isinf(most) else f"from 0 to {most:g}"
-            yield Limit(value, 0, min(most, _LARGEST), f"The {knblock_rates()[name].meaning} must be {extent}.")
+            yield Limit(value, 0, min(most, _LARGEST), f"The {known_rates()[name].meaning} must be {extent}.")
         matrix = learner.rates[len(learner.dynamics.rates) :]
         if matrix:
             yield from _distributions(np.array(matrix), size, "Each row of a mutation matrix")

@@ -16,7 +16,7 @@ from mads.models.kinds.parts import Agent, Payoff
 from mads.models.kinds.states import States
 from mads.models.spec.model import Model
 from mads.models.spec.outcomes import outcomes_of
-from mads.rules.rule import knblock_rates, rule_names
+from mads.rules.rule import known_rates, rule_names
 from mads.symbolic.latex.lettering import spellings
 
 # What fits a screen or a page. Wherever something is left out, the text says so.
@@ -75,7 +75,7 @@ class _ModelText:
         shown = list(zip(model.agents[:_SHOWN_AGENTS], model.stated.learners, strict=False))
         if not shown:
             return []
-        in_use = {rate for _, learner in shown for rate in learner.values if rate.name in knblock_rates()}
+        in_use = {rate for _, learner in shown for rate in learner.values if rate.name in known_rates()}
         rates = sorted(in_use, key=str)
         rows: list[list[Text]] = []
         formulas: dict[str, list[str]] = {}
@@ -85,7 +85,7 @@ class _ModelText:
                 formulas.setdefault(rule, []).append(agent.name)
             values = [self._math(learner.values[rate]) if rate in learner.values else "" for rate in rates]
             rows.append([agent.name, _actions(agent), "formula" if rule in formulas else rule, *values])
-        header = ["Agent", "Actions", "Rule", *(knblock_rates()[rate.name].meaning.capitalize() for rate in rates)]
+        header = ["Agent", "Actions", "Rule", *(known_rates()[rate.name].meaning.capitalize() for rate in rates)]
         table = Table(header, rows, _first(len(rows), len(model.agents), "agents"), "lll" + "r" * len(rates))
         typed = [Paragraph([f"The rule of {', '.join(names)}: ", Code(rule)]) for rule, names in formulas.items()]
         return [table, *typed, *_sentence("Starts: ", [start for agent, _ in shown for start in self._start(agent)])]

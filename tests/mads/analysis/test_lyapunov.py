@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -42,6 +44,7 @@ def test_error_bars_match_the_scatter_between_runs():
 def test_a_failed_self_check_withholds_the_verdict():
     found = mads.lyapunov(hands(), 3000)
     found.history.growth[-1, -1] -= 1
+    found = replace(found, history=replace(found.history))
     assert not found.sum_check.passed and found.chaotic is None and "FAILED" in str(found)
 
 

@@ -150,3 +150,11 @@ def test_a_report_sets_rules_side_by_side(tmp_path, pdflatex):
     report.save(tmp_path / "rules.tex")
     assert "optimistic, from the start shown, play settles: both play H and T" in " ".join(report.to_json()["findings"])
     pdflatex(tmp_path / "rules.tex")
+
+
+def test_a_rule_built_in_python_runs_but_is_never_stored_as_another(tmp_path):
+    logit = mads.load("stag-hunt", rule="logit")
+    quicker = mads.load("stag-hunt", rule=mads.Rule("logit", change=2 * logit.rule.change))
+    assert mads.simulate(quicker, 1).state.flat[-1] == pytest.approx(mads.simulate(logit, 2).state.flat[-1])
+    with pytest.raises(mads.InputError, match="built in Python"):
+        mads.export(quicker, tmp_path / "model.toml")

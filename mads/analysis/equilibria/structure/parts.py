@@ -20,7 +20,7 @@ from mads.models.expressions.constants import to_float
 from mads.models.kinds.parts import Agent, Payoff
 from mads.models.spec.model import Model
 from mads.numeric.solve.spectrum import Spectrum
-from mads.rules.rule import knblock_rates
+from mads.rules.rule import known_rates
 
 
 class _Unit(NamedTuple):
@@ -112,7 +112,7 @@ class Parts:
         for unit in members:
             learner = game.learners[unit.agent]
             rates = {rate.name: value for rate, value in learner.values.items()}
-            parameters |= {name: rates.pop(name) for name in rates.keys() - knblock_rates()}
+            parameters |= {name: rates.pop(name) for name in rates.keys() - known_rates()}
             agents.append(Agent(unit.name, max(unit.choices) + 1, rule=learner.dynamics.rule, **rates))
         return Model(agents, payoffs, parameters, time=self.model.time)
 

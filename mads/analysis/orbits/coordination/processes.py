@@ -67,6 +67,8 @@ class Complexity(Result):
 def complexity(symbols: str | Sequence[Any] | NDArray[Any]) -> Complexity:
     """Estimate the entropy rate, excess entropy and statistical complexity of the process behind a sequence.
 
+    symbols   the sequence, such as `leading_actions` returns
+
     The estimates converge for a process of finite Markov order, such as a cycle. `Complexity` says what is left
     undecided where the sequence does not show all of its memory.
 

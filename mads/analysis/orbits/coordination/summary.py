@@ -89,10 +89,12 @@ class Measures(Result):
 
 @takes_result
 def measures(orbit: Trajectory, *, transient: float = 0, agents: Sequence[str] | None = None) -> Measures:
-    """Every measure that applies, over the recorded times from `transient` on.
+    """Every measure of coordination that applies.
 
-    `agents` names the agents or roles to measure, in all their pairs. By default dispersion covers all agents, and the
-    other measures the first few agents and pairs of opponents.
+    orbit       what `simulate` returned
+    transient   the time before which the orbit does not count
+    agents      the agents or roles to measure, in all their pairs. By default dispersion covers all agents, and the
+                other measures the first few agents and pairs of opponents
     """
     model, weights = orbit.model, synchrony.time_weights(orbit, transient)
     names = list(dict.fromkeys(agents or _parties(model)))

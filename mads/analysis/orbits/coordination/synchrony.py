@@ -25,9 +25,12 @@ def entropy(probabilities: Floats) -> Floats:
 
 @takes_result
 def dispersion(orbit: Trajectory, agents: Sequence[str] | None = None) -> Floats:
-    """H(mean of the agents' x) - mean of H(x) at each time. The agents, by default all, need the same actions.
+    """H(mean of the agents' x) - mean of H(x) at each time.
 
     It is 0 for agents who play alike, and log2 N for N agents who each play another pure action.
+
+    orbit    what `simulate` returned
+    agents   their names, by default all. They need the same actions
     """
     names = orbit.model.names if agents is None else agents
     if not names:
@@ -50,6 +53,10 @@ def phase_locking(orbit: Trajectory, first: str, second: str, *, transient: floa
     """|time mean of exp(i (phi_first - phi_second))|, for phi = arg sum_j x_j exp(2 pi i j/n) and n >= 3 actions.
 
     It is 1 for a constant difference of phase, and so also at rest. Uniform play has no phase, and gives None.
+
+    orbit           what `simulate` returned
+    first, second   the names of two agents or roles
+    transient       the time before which the orbit does not count
     """
     weights, turns = time_weights(orbit, transient), []
     for name in (first, second):
@@ -67,7 +74,12 @@ def phase_locking(orbit: Trajectory, first: str, second: str, *, transient: floa
 
 @takes_result
 def mutual_information(orbit: Trajectory, first: str, second: str, *, transient: float = 0) -> float:
-    """The mutual information of two agents' actions, in their joint distribution averaged over time. 0 at rest."""
+    """The mutual information of two agents' actions, in their joint distribution averaged over time. 0 at rest.
+
+    orbit           what `simulate` returned
+    first, second   the names of two agents or roles
+    transient       the time before which the orbit does not count
+    """
     if orbit.model.locate(first, "Mutual information")[0] == orbit.model.locate(second, "Mutual information")[0]:
         raise InputError(f"Mutual information: '{first}' and '{second}' are one agent. Name two different agents.")
     joint = (_play(orbit, first).T * time_weights(orbit, transient)) @ _play(orbit, second)
@@ -80,6 +92,10 @@ def leading_actions(orbit: Trajectory, agent: str, *, transient: float = 0) -> N
 
     So a flow's sequence does not depend on how often the orbit was recorded, provided that every change was. An
     orbit that was recorded too rarely for that is refused.
+
+    orbit       what `simulate` returned
+    agent       its name, or a role's
+    transient   the time before which the orbit does not count
     """
     kept = time_weights(orbit, transient) > 0
     x = _play(orbit, agent)[kept]
