@@ -80,7 +80,7 @@ from .models.builders.outcomes import outcome_game as outcome_game
 from .models.builders.random_games import random_game as random_game
 from .models.formats.libraries import from_game as from_game
 from .models.formats.matrices import load_matrices as load_matrices
-from .models.kinds.domains import PayoffFunction as PayoffFunction
+from .models.grids.domains import PayoffFunction as PayoffFunction
 from .models.kinds.parts import Agent as Agent
 from .models.kinds.parts import Payoff as Payoff
 from .models.kinds.parts import Reward as Reward

@@ -55,7 +55,7 @@ def _use_the_kernels(model: Model) -> None:
     from mads.numeric.timescale import time_scale
 
     system = System(model.evaluated)
-    until = system.time.step or time_scale(system, system.sampled_states(1))
+    until = system.time.one_step(time_scale(system, system.sampled_states(1)))
     ensemble(model, 2, until, threads=1)
     lyapunov(model, until, count=cheap_vectors(system))
     simulate(model, until)

@@ -34,6 +34,12 @@ class Record:
         return strict(self.as_record())
 
 
+class Caveat(Record):
+    """A limit that results of many kinds can have. `qualified(blocks, caveat)` in `described_in` adds its words."""
+
+    described_in: ClassVar[str]
+
+
 class Result(Record):
     """What an analysis returns.
 
@@ -46,12 +52,18 @@ class Result(Record):
 
     described_in: ClassVar[str]
 
+    @property
+    def caveat(self) -> "Caveat | None":
+        return None
+
     def as_record(self) -> dict[str, Any]:
         return json_attributes(self, "*provenance", "status", "method") | super().as_record()
 
     def blocks(self) -> list[Block]:
         """Its paragraphs and tables, which feed the terminal, notebooks and reports alike."""
-        return import_module(self.described_in).blocks(self)
+        blocks = import_module(self.described_in).blocks(self)
+        caveat = self.caveat
+        return import_module(caveat.described_in).qualified(blocks, caveat) if caveat else blocks
 
     def summary(self) -> str:
         """The answer in a sentence or two."""

@@ -20,7 +20,7 @@ _IN_PLAY = 4.0  # e-folds. A deeper entry has further to go before it matters, s
 _PILOT_ORBITS, _PILOT_TOLERANCE = 4, 1e-6
 _LEG, _SAMPLES_PER_LEG, _MOST_LEGS = 20, 8, 8  # a leg lasts this many time scales, which is about three turns
 _MOST_STILL_LEGS = 2  # in a row. After a fast transient, one leg may be too short to show the slow motion
-_MOST_STEPS_PER_LEG = 1000  # of a map, whose every step costs the same however little it moves
+_MOST_STEPS_PER_LEG = 1000
 _SAME_RATE = 4.0  # the factor within which a rate is said to repeat
 _MOST_SLOWING = 1e6  # from one leg to the next; a rate that falls further may have vanished
 _NOTABLE_MOVE = 0.25  # of all that an entry has moved
@@ -68,7 +68,7 @@ def time_scales(system: System, starts: Floats) -> TimeScales:
     rate = rate_when_moving = _safe_rate(system, u)
     last_rate = np.inf
     for _ in range(_MOST_LEGS if system.dimension else 0):
-        span = min(_LEG * system.time.span(rate), _MOST_STEPS_PER_LEG * system.time.step or np.inf)
+        span = system.time.at_most(_LEG * system.time.span(rate), _MOST_STEPS_PER_LEG)
         times = system.time.at_least(np.linspace(0, span, _SAMPLES_PER_LEG + 1))
         try:
             leg = sampled_states(system, leg[:, -1], times, _PILOT_TOLERANCE, threads=1)

@@ -13,7 +13,7 @@ import sympy as sp
 
 from mads.rules import named
 from mads.rules.language import x
-from mads.rules.time import FLOW, Time
+from mads.rules.time import FLOW, MAP, Time
 
 DEFAULT = "replicator"
 
@@ -25,6 +25,9 @@ class Rate(NamedTuple):
     default: int
     most: float = inf
     most_in_a_map: float = inf
+
+    def most_in(self, time: Time) -> float:
+        return min(self.most, self.most_in_a_map) if time is MAP else self.most
 
 
 COMMON_RATES = {"alpha": Rate("memory loss", 0, most_in_a_map=1), "beta": Rate("sensitivity", 1)}

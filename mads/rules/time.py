@@ -132,6 +132,18 @@ class Time(ABC):
     def resolved(self, rates: Any) -> Any:
         """Rates as far as time can resolve them: nothing happens faster than in one step."""
 
+    def one_step(self, span: float) -> float:
+        """A short stretch of an orbit: one step of a map, or this span of a flow."""
+        return self.step or span
+
+    def at_most(self, span: float, steps: int) -> float:
+        """The span, cut to so many steps. Each step of a map costs the same, however little it moves."""
+        return min(span, steps * self.step or np.inf)
+
+    @abstractmethod
+    def outline(self, cycle: Any) -> Any:
+        """What a diagram shows of a cycle's values [time, ...]: the least and the greatest, or each of a map's."""
+
     def distinct(self, times: Any) -> Any:
         """The `nearest` times in order, each of them once."""
         return np.unique(self.nearest(times))
@@ -195,6 +207,9 @@ class Flow(Time):
     def resolved(self, rates: Any) -> Any:
         return rates
 
+    def outline(self, cycle: Any) -> Any:
+        return np.array([cycle.min(axis=0), cycle.max(axis=0)])
+
 
 class Map(Time):
     """Discrete time: a step that is iterated."""
@@ -252,6 +267,9 @@ class Map(Time):
 
     def resolved(self, rates: Any) -> Any:
         return np.minimum(rates, 1.0)
+
+    def outline(self, cycle: Any) -> Any:
+        return cycle
 
 
 FLOW, MAP = Flow(), Map()

@@ -21,6 +21,7 @@ _ARRIVED = 1e-2  # the distance, in probabilities and in shares of a variable's 
 _RETURNED = 0.02  # the same for a cycle's return, as a share of its diameter
 _PERIOD = 1e-3  # the relative error in a period, which is shown to four digits
 _PAIRS, _E_FOLDS, _APART = 16, 16, 1e-10  # pairs of orbits then end 1e-3 apart, where growth is still linear
+_IN_PAIRS = 1e-6  # their tolerance. All take the same steps, so a pair's errors cancel in its difference
 _TOO_LONG = "It takes too long for a quick independent integration."
 
 
@@ -121,9 +122,10 @@ def _parting(chaos: Ending, exponent: float) -> Outcome:
     name, game, equations = f"Largest exponent, {chaos.name}", chaos.model.evaluated, equations_of(chaos.model)
     starts = chaos.logs[np.linspace(0, len(chaos.logs) - 1, _PAIRS).round().astype(int)]
     states = np.vstack([starts, nudged(game, starts, _APART, np.random.default_rng(0))])
-    half, ruler, work, gaps = game.time.span(2 * exponent / _E_FOLDS), Ruler(game, chaos.logs), Work(4 * _WORK), []
+    half = game.time.span(2 * exponent / _E_FOLDS)
+    ruler, work, gaps = Ruler(game, chaos.logs), Work(5 * _WORK), []
     for _ in range(2):  # the first half turns each difference into the direction that grows
-        states = equations.after(states, np.full(len(states), half), 100 * TOLERANCE, work)
+        states = equations.after(states, np.full(len(states), half), _IN_PAIRS, work)
         gaps.append(ruler.gaps(states[:_PAIRS], states[_PAIRS:]))
     is_measured = (gaps[0] > 0) & (gaps[1] > 0)
     if is_measured.sum() < _PAIRS / 2:

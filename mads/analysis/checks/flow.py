@@ -125,7 +125,7 @@ def _two_forms(model: Model, system: System, logs: Floats) -> Outcome:
         computed = system.log_state(orbit(system, u, times, TIGHT))
         if independent.is_small(system.game):
             return orbits.from_the_start(name, independent.equations_of(model), times, computed)[0]
-        times = np.array([system.time.step or 1 / system.rate])  # too short for chaos to part them
+        times = np.array([system.time.one_step(1 / system.rate)])  # too short for chaos to part them
         computed, plain = system.log_state(orbit(system, u, times, TIGHT)), _in_probabilities(system)
         direct = plain.log_state(orbit(plain, plain.coordinates(logs), times, TIGHT))
     except ComputationError as error:

@@ -101,7 +101,7 @@ def measure(model: Model, logs: Floats, near: complex) -> Measurement:
 def _across_faces(system: System, logs: Floats, absent: NDArray[np.bool_]) -> list[Measurement]:
     """The growth of each absent action, once it is brought back as a rare one."""
     time = system.time
-    until = time.step or 1 / system.rate
+    until = time.one_step(1 / system.rate)
     start = system.coordinates(np.where(absent, -_RARE - system.rate * until, logs))  # it is still rare at the end
     before, after = system.log_state(orbit(system, start, np.array([0, until]), TIGHT))[:, absent]
     rates = (after - before) / until
@@ -120,7 +120,7 @@ def _within_face(system: System, u: Floats, near: complex) -> Measurement:
     eigenvalues, vectors = np.linalg.eig(jacobian)
     vector = vectors[:, np.abs(time.values(eigenvalues) - near).argmin()]
     scale = max(float(np.linalg.norm(jacobian, np.inf)), 1e-3 * system.rate)
-    until = time.step or 1 / scale
+    until = time.one_step(1 / scale)
 
     def moved(direction: Floats) -> Floats:
         nudge = _NUDGE * direction @ frame.basis

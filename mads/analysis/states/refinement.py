@@ -3,15 +3,13 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import wraps
-from importlib import import_module
 from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from mads.analysis.states.by_agent import observables
-from mads.common.documents.document import Block, Paragraph
 from mads.common.errors import ComputationError, InputError
-from mads.common.results import Record, Result
+from mads.common.results import Caveat, Result
 from mads.models.game.game import Floats
 from mads.models.grids import placement
 from mads.models.grids.responses import Payoffs
@@ -33,7 +31,7 @@ class Shown(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Discretisation(Record):
+class Discretisation(Caveat):
     """`error` is the most that a density's mass or moments, in units of its spread, change on a finer grid.
 
     That grid has `compared_with` nodes. Both are None if the result has no state to compare.
@@ -43,13 +41,11 @@ class Discretisation(Record):
     compared_with: int | None
     error: float | None
     json_keys = ("confirmed",)
+    described_in = "mads.present.text.discretisation"
 
     @property
     def confirmed(self) -> bool:
         return self.error is not None and self.error <= CONFIRMED
-
-    def sentence(self) -> str:
-        return import_module("mads.present.text.discretisation").sentence(self)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,11 +59,9 @@ class Discretised(Result):
         """The states on which the result rests."""
         raise NotImplementedError
 
-    def blocks(self) -> list[Block]:
-        if not self.discretisation:
-            return super().blocks()
-        note = Paragraph(self.discretisation.sentence())
-        return [*super().blocks(), note] if self.discretisation.confirmed else [note, *super().blocks()]
+    @property
+    def caveat(self) -> Discretisation | None:
+        return self.discretisation
 
 
 AnyResult = TypeVar("AnyResult", bound=Discretised)

@@ -15,7 +15,7 @@ from mads.models.expressions.parsing import exact
 from mads.models.game.game import Floats
 from mads.models.game.variables import VariableBlock
 from mads.models.grids.density import RANDOM_NUMBERS
-from mads.models.kinds.domains import OWN
+from mads.models.grids.domains import OWN
 from mads.models.spec.checks import check_in_range
 from mads.models.spec.model import Model
 

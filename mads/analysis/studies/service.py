@@ -89,11 +89,8 @@ def service(model: ModelLike, *, points: FixedPoints | None = None, seed: int = 
     if points and len(points) == 1 and points[0].stability == "stable":
         state, method = points[0].state.flat, "At the fixed point"
     else:
-        until = (
-            _MAX_STEPS
-            if model.game.discrete
-            else round_time(_SETTLING * time_scale(system, system.coordinates(log_start(model, seed))))
-        )
+        scale = time_scale(system, system.coordinates(log_start(model, seed)))
+        until = system.time.at_most(round_time(_SETTLING * scale), _MAX_STEPS)
         state = simulate(model, until, seed=seed).state.flat[500:].mean(axis=0)
         method = f"On average from t = {until / 2:.3g} to {until:.3g}"
     achieved = [
@@ -168,10 +165,11 @@ class Theory:
 def theory_of(model: Model) -> Theory | None:
     """The closed-form theory, if the model is of its kind."""
     names, game = tuple(task.name for task in model.tasks), model.evaluated
+    if not names:
+        return None
     actions = model.agents[0].actions
     if (
-        not names
-        or model.payoffs
+        model.payoffs
         or model.rewards
         or actions[: len(names)] != names
         or len(actions) > len(names) + 1

@@ -16,7 +16,7 @@ from mads.models.formats.file_keys import FileKeys, NetworkKeys, PayoffKeys, che
 from mads.models.formats.migration import is_export_of_format_1, with_meaning_of_format_1
 from mads.models.formats.outcome_tables import read_outcomes
 from mads.models.game.learners import as_rule
-from mads.models.kinds.domains import PayoffFunction
+from mads.models.grids.domains import PayoffFunction
 from mads.models.kinds.links import with_costs
 from mads.models.kinds.parts import Agent, Payoff, Reward, Task
 from mads.models.kinds.states import Transition

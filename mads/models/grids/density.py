@@ -8,8 +8,8 @@ import numpy as np
 import sympy as sp
 
 from mads.models.game.game import Floats
+from mads.models.grids.domains import log_at_actions
 from mads.models.grids.grid import Grid
-from mads.models.kinds.domains import log_at_actions
 
 RANDOM_NUMBERS = 8  # that give a random density: the amplitudes of four sines and four cosines in its logarithm
 _LOOKS = 4  # between two neighbouring nodes, for a function's maximum

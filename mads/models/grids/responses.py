@@ -7,10 +7,10 @@ import numpy as np
 import sympy as sp
 
 from mads.models.game.game import Floats
+from mads.models.grids.domains import MAX_NODES, OTHER, OWN, PayoffFunction, at_actions, log_at_actions
 from mads.models.grids.grid import Grid, finite_logs
 from mads.models.grids.landmarks import Landmarks, is_low_polynomial, landmarks
 from mads.models.grids.profiles import LogDensities, Profile, cells_between
-from mads.models.kinds.domains import MAX_NODES, OTHER, OWN, PayoffFunction, at_actions, log_at_actions
 
 Profiles = dict[str, Profile]
 Play = Mapping[str, tuple[Floats, Floats]]  # by agent: actions [action], and their probabilities [state, action]

@@ -19,7 +19,7 @@ from mads.models.expressions.exact_tables import TableLike, exact_table
 from mads.models.expressions.parsing import Value, exact, symbol
 from mads.models.game.game import Exacts, Floats
 from mads.models.game.learners import as_rule
-from mads.models.kinds.domains import Domain
+from mads.models.grids.domains import Domain
 from mads.rules.rule import Rule, known_rates
 
 MAX_ACTIONS = 10_000

@@ -17,10 +17,10 @@ from mads.models.game.game import Exacts, Floats
 from mads.models.game.learners import Learner
 from mads.models.game.terms import Prior, Term
 from mads.models.grids import placement
+from mads.models.grids.domains import DEFAULT_NODES, OTHER, OWN, at_actions
 from mads.models.grids.grid import Grid
 from mads.models.grids.placement import Placement
 from mads.models.grids.responses import Payoffs
-from mads.models.kinds.domains import DEFAULT_NODES, OTHER, OWN, at_actions
 from mads.models.kinds.variables import CLOCK
 from mads.models.spec.specification import Specification
 from mads.rules import language

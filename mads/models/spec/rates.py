@@ -24,7 +24,7 @@ def limits_of(learner: Learner) -> list[tuple[str, sp.Expr, float]]:
     for name, value in learner.values.items():
         if name.name in known:
             rate = known[name.name]
-            most = min(rate.most, rate.most_in_a_map) if dynamics.discrete and is_named else rate.most
+            most = rate.most_in(dynamics.time) if is_named else rate.most
             limits.append((name.name, value, most))
     return limits
 

@@ -15,9 +15,9 @@ from mads.models.expressions.parameters import resolve, value_of
 from mads.models.expressions.parsing import exact, symbol
 from mads.models.game.variables import VariableBlock
 from mads.models.grids.density import Density
+from mads.models.grids.domains import PayoffFunction
 from mads.models.grids.grid import Grid
 from mads.models.grids.placement import Placement
-from mads.models.kinds.domains import PayoffFunction
 from mads.models.kinds.parts import Agent, Payoff, Reward, Task
 from mads.models.kinds.states import States
 from mads.models.kinds.variables import CLOCK, Variable

@@ -34,7 +34,7 @@ def diagram_data(diagram: BifurcationDiagram) -> dict[str, Any]:
 def _cycle_lines(diagram: BifurcationDiagram, branch: CycleBranch) -> Iterator[tuple[Floats, Floats, list[str]]]:
     """Each point of a map's cycles, or each quantity's extremes along a flow's."""
     orbits = np.stack([diagram.model.game.linear(cycle.log_state.flat[:-1]) for cycle in branch.cycles], axis=1)
-    lines = orbits if diagram.model.game.discrete else np.array([orbits.min(axis=0), orbits.max(axis=0)])
+    lines = diagram.model.game.time.outline(orbits)
     births = np.tile(lines[:, 0].reshape(2, -1, lines.shape[-1]).mean(axis=0), (2, 1))  # lines leave in pairs
     verdicts = stretches([cycle.stability for cycle in (branch.cycles[0], *branch.cycles)])
     # All the unstable orbits of a cascade would hide the stable ones.

@@ -3,6 +3,13 @@
 import math
 
 from mads.analysis.states.refinement import Discretisation
+from mads.common.documents.document import Block, Paragraph
+
+
+def qualified(blocks: list[Block], found: Discretisation) -> list[Block]:
+    """A doubt comes before the result, and a confirmation after it."""
+    note = Paragraph(sentence(found))
+    return [*blocks, note] if found.confirmed else [note, *blocks]
 
 
 def sentence(found: Discretisation) -> str:

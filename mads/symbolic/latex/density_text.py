@@ -4,7 +4,7 @@ import sympy as sp
 
 from mads.common.documents.document import Block, Equations, Math, Paragraph, Section, Text
 from mads.models.expressions.printing import latex
-from mads.models.kinds.domains import OTHER, OWN, PayoffFunction
+from mads.models.grids.domains import OTHER, OWN, PayoffFunction
 from mads.symbolic.derive.gaussian import gaussian_solution
 from mads.symbolic.latex import typeset
 from mads.symbolic.latex.notation import Notation, lettered

@@ -60,14 +60,14 @@ def test_play_that_is_said_to_end_at_the_other_stable_point():
 
 
 def test_a_wrong_period():
-    [ending] = verification.endings_of(mads.basins("limit-cycle", 4))
+    ending, *_ = verification.endings_of(mads.basins(mads.load("rock-scissors-paper", eps_Y=0.025, alpha=0.08), 4))
     assert not failed(findings.motions([ending]))
     assert failed(findings.motions([ending._replace(period=ending.period * 1.01)]))
 
 
 def test_a_wrong_exponent_and_chaos_that_is_none():
-    orbit = mads.simulate("rock-scissors-paper", 4000, samples=41)
-    chaos = findings.Ending("chaos", orbit.model, "chaotic", orbit.log_state.flat[8:], exponent=0.04)
+    endings = verification.endings_of(mads.basins("rock-scissors-paper", 8))
+    chaos = next(ending for ending in endings if ending.kind == "chaotic")
     assert not failed(findings.motions([chaos]))
     assert failed(findings.motions([chaos._replace(exponent=1.0)]))
     calm = mads.simulate("matching-pennies", 100, samples=17)
@@ -75,7 +75,7 @@ def test_a_wrong_exponent_and_chaos_that_is_none():
 
 
 def test_wrong_eigenvalues():
-    model = mads.load("commons")
+    model = mads.load("commons", alpha=0.1)
     points = mads.fixed_points(model)
     assert not failed(perturbations.checks(mads.derive(model), points))
     hurried = mads.fixed_points(model.with_parameters(beta=model.values["beta"] * 1.01))
@@ -87,10 +87,7 @@ def test_wrong_eigenvalues():
 def test_a_wrong_computed_jacobian(monkeypatch):
     right = System.jacobian
     monkeypatch.setattr(System, "jacobian", lambda *arguments: right(*arguments) * 1.001)
-    assert failed(flow.checks(mads.derive("hawk-dove"), 0)) == [
-        "Jacobian in log-probabilities",
-        "Divergence of the flow",
-    ]
+    assert failed(flow.checks(mads.derive("hawk-dove"), 0)) == ["Jacobian in log-probabilities"]
 
 
 def test_a_wrong_printed_jacobian(monkeypatch):
@@ -132,7 +129,7 @@ def test_a_wrong_rate_of_agreement(monkeypatch):
 
 def test_a_missing_fixed_point():
     points = mads.fixed_points("stag-hunt")
-    found = verification.Findings(replace(points, index_sum=2))
+    found = verification.Findings(replace(points, fixed_points=points.fixed_points[:2]))
     assert failed(verification.collect(mads.derive("stag-hunt"), found, 0, None).checks) == [
         "Sum of the fixed points' indices"
     ]

@@ -42,7 +42,7 @@ def recurrence(
 
     A flow's returns are those to the plane through the start that is square to the orbit. A map returns at each step.
     """
-    interval = system.time.step or _ANGLE_PER_SAMPLE / max(turning_rate, 1 / longest)
+    interval = system.time.one_step(_ANGLE_PER_SAMPLE / max(turning_rate, 1 / longest))
     in_the_run = longest / interval
     samples = int(min(in_the_run, max(_SAMPLES, _SHARE_OF_RUN * in_the_run), _MOST_VALUES / len(start)))
     times = np.linspace(0, interval * samples, samples + 1)

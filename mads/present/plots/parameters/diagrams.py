@@ -164,7 +164,7 @@ def _underline(axes: Axes, line: Line) -> None:
 def _heights(branch: CycleBranch, height: Height) -> Floats:
     """[line, cycle]: each point of a map's cycles, or the extremes of a flow's."""
     orbits = np.array([height(cycle.state.flat[:-1]) for cycle in branch.cycles]).T
-    return orbits if branch.cycles[0].model.game.discrete else np.array([orbits.min(axis=0), orbits.max(axis=0)])
+    return branch.cycles[0].model.game.time.outline(orbits)
 
 
 def _cycle_lines(branch: CycleBranch, height: Height) -> Iterator[Line]:
