@@ -14,7 +14,7 @@ _BRANCHES = {True: " on the principal branch", False: " off the principal branch
 
 def summary(fit: Fit) -> str:
     return (
-        f"For {counted(fit.observations, 'observed action')}, the greatest likelihood found is at "
+        f"For {counted(fit.observations, 'observed action')}, the likelihood is greatest at "
         f"{_values(fit, fit.estimate)}, with the log-likelihood {fit.log_likelihood:z.6f}. "
         f"The fitted play is {_kind(fit.estimate)}."
     )
