@@ -18,6 +18,7 @@ from mads.models.spec.model import Model
 MAX_POINTS = 100_000
 _MAX_NUMBERS = 5_000_000  # in all the listed states together
 _LARGEST_GAIN = 1e9  # payoffs times beta/alpha, beyond which floats cannot resolve a logit response
+_FAR_OUT = 1e9  # times a variable's magnitude
 _ONE_PLACE = 0.05  # the spread in probability of boxes that are said to lie near one state
 
 
@@ -82,6 +83,10 @@ class Findings:
         model, x = self.model, _without_logarithms(self.model.game, centres)
         logs = np.full(model.game.size, -np.inf)
         logs[model.game.indices(face)] = centres[np.abs(x - x.mean(axis=0)).sum(axis=1).argmin()]
+        far = self._far_out(logs)
+        if far:
+            self.leave_open(f"Fixed points may be missing where {far} is very large. Give it a range to search in.")
+            return
         near = self._place(logs)
         spread = np.ptp(x, axis=0).max()
         where = f"near {near}" if spread < _ONE_PLACE else f"in several places, such as near {near}"
@@ -95,6 +100,14 @@ class Findings:
         if self.describer.game.has_formulas:
             cause += ". It also happens where a formula has a pole, a kink or the edge of its domain"
         self.leave_open(f"The number of fixed points is undecided {where}. That happens {cause}.")
+
+    def _far_out(self, logs: Floats) -> str | None:
+        """A variable without a range that lies far beyond its usual size at this flat state."""
+        game, units = self.model.game, self.describer.system.variables.units
+        for variable, value, unit in zip(game.variables, logs[game.actions :], units, strict=True):
+            if variable.range is None and abs(value) > _FAR_OUT * unit:
+                return variable.name
+        return None
 
     def leave_doubtful_states(self) -> None:
         for logs in self.describer.doubtful:

@@ -29,6 +29,11 @@ def seeded(seed: int) -> np.random.Generator:
     return np.random.default_rng(seed)
 
 
+def has_random_starts(model: Model) -> bool:
+    """Whether random starts differ at all. A variable without a range always begins at its start."""
+    return any(len(agent.actions) > 1 for agent in model.agents) or any(variable.range for variable in model.variables)
+
+
 def logarithm(probability: sp.Expr) -> float:
     """The logarithm of an exact probability, also of one below the range of floats."""
     if probability == 0:

@@ -89,6 +89,8 @@ class Run:
         if may_fail and not reached > self.time:
             return False
         self._check(self.state)
+        if np.isnan(reached) and filled:  # so that the error names the last time that was recorded
+            self.time = float(self._times[self.filled + filled - 1])
         self._watch.check(self.time, reached, self.state)
         note(stepper.name)
         self._advanced(reached - self.time)

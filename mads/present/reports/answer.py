@@ -1,4 +1,4 @@
-"""A report's first sentences: where play ends, in the user's shown names."""
+"""A report's first sentences: where play ends, in the user's own names."""
 
 from itertools import groupby
 
@@ -10,6 +10,7 @@ from mads.common.wording import counted, listed
 from mads.present.reports.outcomes import Fate, Outcome, fate, is_foregone, is_merely_slow, number_at, outcomes, sample
 from mads.present.reports.study import Study, if_possible, watched
 from mads.present.text.narration import action_name, agent_name, narrate, percent
+from mads.present.text.orbits.basins import starts_held
 
 _LISTED = 5  # outcomes
 _SLIGHT = 0.05  # a swing in a probability, or in a variable relative to its size, that is not worth a word
@@ -29,17 +30,18 @@ def answer(study: Study) -> list[str]:
         proved = f"It is proved that every start with all actions in use ends there ({_name(ends[0])})."
         return [_headline(study, ends[0]), proved]
     sampled, shown = if_possible(sample, study), if_possible(fate, study)
-    swings = _swings(study) if shown and shown.kind in _MOTIONS else []
+    remarks = _swings(study) if shown and shown.kind in _MOTIONS else []
     if not (sampled and sampled.attractors):
-        return _from_one_start(study, shown, ends, sampled) + swings
+        return _from_one_start(study, shown, ends, sampled) + remarks
+    remarks += starts_held(study.model)
     if len(sampled.attractors) == 1 and (not sampled.unsettled.count or (len(ends) == 1 and is_merely_slow(sampled))):
-        return [_headline(study, ends[0]), _evidence(ends[0], sampled), *_shares(study, ends, 1), *swings]
+        return [_headline(study, ends[0]), _evidence(ends[0], sampled), *_shares(study, ends, 1), *remarks]
     opening = "Where play ends depends on where it starts."
     if len(ends) == 1 and not set(sampled.behaviours) - {"undecided"}:
         opening = "It is undecided whether all starts end alike."
     elif len(ends) > 1 and all(end.kind in _MOTIONS for end in ends):
         opening = "Play does not settle, and how it moves depends on where it starts."
-    return [opening, *_shares(study, ends), *_unsettled(sampled), *swings]
+    return [opening, *_shares(study, ends), *_unsettled(sampled), *remarks]
 
 
 def fate_text(study: Study, shown: Fate) -> str:

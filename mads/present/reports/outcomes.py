@@ -20,6 +20,7 @@ from mads.analysis.orbits.simulation import TOLERANCE
 from mads.analysis.states.by_agent import ByAgent, observables
 from mads.analysis.states.faces import OnFace
 from mads.analysis.states.motion import at_rest
+from mads.analysis.states.starts import has_random_starts
 from mads.common.errors import InputError
 from mads.common.runtime import progress
 from mads.models.game.game import Floats
@@ -31,6 +32,7 @@ from mads.present.text.narration import narrate
 
 _SAMPLE_SECONDS, _FATE_SECONDS = 1.2, 1.0  # nominal
 _FEWEST_STARTS = 100
+_CREEPING_FATE = 4  # lengths of the orbit that is shown
 _SHORTEST_SAMPLE, _SHORTEST_FATE, _LONGEST_FATE = 500, 1000, 50_000  # time scales
 
 
@@ -100,6 +102,8 @@ def sample(study: Study) -> Basins:
     """As many random starts as a second or so pays for."""
     study.model.refuse_time("basins")
     model, system = study.model, System(study.model.evaluated)
+    if not has_random_starts(model):
+        raise InputError("No variable has a range in which to draw starts.")
     if model.game.size > MAX_SIZE:
         raise InputError(f"Basins are limited to {MAX_SIZE:,} actions in all.")
     scales = typical_time_scales(system, random_starts(model, _FEWEST_STARTS, study.seed))
@@ -135,7 +139,10 @@ def fate(study: Study) -> Fate:
     affordable = _FATE_SECONDS / cost(system, scales.fast, vectors)
     if affordable < _SHORTEST_FATE * scales.fast:
         raise InputError("Lyapunov exponents would take too long for a report. `mads lyapunov` takes the time.")
-    until, transient = round_time(min(affordable, _LONGEST_FATE * scales.fast)), float(orbit.times[-1] - orbit.times[0])
+    transient = float(orbit.times[-1] - orbit.times[0])
+    until = round_time(min(affordable, _LONGEST_FATE * scales.fast))
+    if study.until is None and transient > until:  # the orbit creeps, which costs little
+        until = _CREEPING_FATE * transient
     spectrum = measure(model, start, until, transient, TOLERANCE, vectors, study.seed)
     has_stopped = spectrum.verdict.grounds == "at rest"
     return Fate(model, spectrum.behaviour, spectrum.log_state, None if has_stopped else spectrum)

@@ -7,24 +7,28 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from mads.analysis.attractors.effort import present_time_scale
 from mads.analysis.bifurcations.window import Ranges
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.equilibria.search import fixed_points
 from mads.analysis.orbits.simulation import Trajectory, simulate
 from mads.analysis.states.by_agent import observables
 from mads.analysis.states.faces import OnFace
+from mads.analysis.states.motion import at_rest
 from mads.analysis.states.starts import log_start
 from mads.common.errors import ComputationError, InputError
 from mads.common.runtime import progress
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
-from mads.numeric.timescale import round_time, time_scale
+from mads.numeric.timescale import TimeScales, round_time, time_scales
 from mads.symbolic.derivation import Derivation, derive
 
 Value = TypeVar("Value")
 _SPAN = 200  # the default length of the time series, in time scales
 _STEPS = 100  # the same for a map
 _LONGER = 5  # an orbit that has not settled is followed for this many spans
+_SLOW_SPAN, _LONGEST_SPAN = 10, 1e7  # for an orbit that creeps: in slow time scales, and at most in fast ones
+_CREEPING = 30  # the factor by which such an orbit is slower than its fast time scale
 _SETTLED = 2e-3  # a change in a probability, or in a variable relative to its size
 _MOST_TURNS = 60  # in a time series that is not yet a blur
 
@@ -48,11 +52,16 @@ class Study:
         return _derivation(self)
 
     @cached_property
-    def time_scale(self) -> float:
-        """The time in which the report's orbit can change much."""
+    def time_scales(self) -> TimeScales:
+        """Those of the report's orbit."""
         logs = log_start(self.model, self.seed, self.start)
         face = OnFace(self.model.evaluated, logs)
-        return time_scale(face.system, face.u(logs))
+        return time_scales(face.system, face.u(logs))
+
+    @property
+    def time_scale(self) -> float:
+        """The time in which that orbit can change much."""
+        return self.time_scales.fast
 
     @property
     def points(self) -> FixedPoints | None:
@@ -123,6 +132,10 @@ def _orbits(study: Study) -> tuple[Trajectory, Trajectory]:
     if model.game.size > 1000:
         return short, short
     long = run(_LONGER * short.times[-1], _LONGER)
+    scales = study.time_scales
+    slow_span = model.game.time.at_least(round_time(min(_SLOW_SPAN * scales.slow, _LONGEST_SPAN * scales.fast)))
+    if slow_span > long.times[-1] and _creeps(long, scales):
+        short = long = run(slow_span, _LONGER)
     seen = watched(long)
     moving = np.flatnonzero(np.abs(seen - seen[-1]).max(axis=1) > _SETTLED)
     settled = long.times[moving[-1] + 1] if len(moving) else long.times[-1]
@@ -131,6 +144,16 @@ def _orbits(study: Study) -> tuple[Trajectory, Trajectory]:
     shown = 1.4 * settled  # long enough for a reader to see that play stays there
     whole = run(max(10, round(shown)) if discrete else round_time(shown))
     return whole, whole
+
+
+def _creeps(orbit: Trajectory, scales: TimeScales) -> bool:
+    """Whether its fast modes have died away at the end, while a slow one still moves."""
+    end = orbit.log_state.flat[-1]
+    face = OnFace(orbit.model.evaluated, end)
+    system, u = face.system, face.u(end)
+    if not system.dimension or at_rest(system, u, scales):
+        return False
+    return present_time_scale(system, u[None]) > _CREEPING * scales.fast
 
 
 def watched(orbit: Trajectory) -> Floats:

@@ -146,3 +146,31 @@ def test_a_continuum_runs_along_a_variable():
     model = Model([agent], rewards=[rewards], variables=[Variable("r", "(r - 1)*(4 - r)*X[C]", 2, (1, 4))])
     (continuum,) = [point for point in mads.fixed_points(model) if point.dimension]
     assert sorted(continuum.corners.variables["r"]) == [1, 4]
+
+
+def test_the_fixed_points_of_henons_map_are_all_found_without_ranges():
+    variables = [Variable("x", "1 - 1.4*x^2 + y - x", 0.1), Variable("y", "0.3*x - y", 0.1)]
+    points = mads.fixed_points(Model(variables=variables, time="discrete"))
+    assert points.complete
+    assert sorted(point.variables["x"] for point in points) == pytest.approx(sorted(np.roots([1.4, 0.7, -1])))
+
+
+def test_endless_fixed_points_ask_for_a_range():
+    points = mads.fixed_points(alone(("a", "w", 1), ("w", "-sin(a) - w/10", 0)))
+    assert not points.complete and "where a is very large. Give it a range" in str(points)
+
+
+def test_a_breakdown_is_named_at_its_time():
+    with pytest.raises(mads.ComputationError, match=r"breaks down after t = (1:|0\.99)"):
+        mads.simulate(alone(("v", "v^2", 1)), 2)
+
+
+def test_one_start_is_never_called_a_sample():
+    two_wells = alone(("v", "v - v^3", 0.5))
+    assert "No other start was tried" in str(mads.basins(two_wells))
+    assert mads.report(two_wells).findings[0].startswith("From the start shown")
+
+
+def test_a_report_follows_a_slow_drift_to_its_cycle():
+    relaxing = alone(("x", "y", 2), ("y", "1000*(1 - x^2)*y - x", 0))  # van der Pol's period is then 1614.4
+    assert "closed orbit of period 1614" in mads.report(relaxing).findings[0]

@@ -3,20 +3,20 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from fractions import Fraction
-from functools import cache, cached_property, reduce
+from functools import cache, cached_property
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import sympy as sp
 
-from mads.common.runtime.budget import bounded
 from mads.compile.program import Program, logarithm_of
 from mads.models.expressions.constants import applied, substituted
 from mads.models.expressions.positions import depends_on_state, is_position, probability
 from mads.models.game.game import Face, Floats, Game
 from mads.models.game.learners import Learner
 from mads.models.game.variables import VariableBlock
+from mads.numeric.intervals.general.far_out import eliminants, for_large_values
 from mads.numeric.intervals.general.markov import markov_rewards
 from mads.numeric.intervals.general.units import natural_units
 from mads.numeric.intervals.interpreter.affine import Code
@@ -83,6 +83,8 @@ class RestEquations:
             self._add_agent(agent)
         for variable in self._limited.variables:
             self._add_variable(variable)
+        if not self.mixing and parameter is None and any(variable.range is None for variable in game.variables):
+            self._redundant += eliminants(self._conditions, list(symbols[self.entries]))
         for agent in unbeaten:
             self._add_best_replies(agent)
         used = self.program.needed([*self._conditions, *self._redundant]) if liftable else set()
@@ -240,7 +242,7 @@ class RestEquations:
         condition = sp.Mul(*(factor for factor in sp.Mul.make_args(change) if not isinstance(factor, sp.exp)))
         self._conditions.append(condition)
         if variable.range is None:
-            self._redundant += _for_large_values(condition, variable.symbol)
+            self._redundant += for_large_values(condition, variable.symbol)
             return
         low, high = variable.range
         if low.free_symbols or high.free_symbols:  # the range moves with the parameter
@@ -278,19 +280,6 @@ def may_stop_forgetting(game: Game, learner: Learner) -> bool:
 
 def _bounds(end: sp.Expr) -> tuple[float, float]:
     return (-np.inf, np.inf) if end.free_symbols or end.is_infinite else bounds_of(end)
-
-
-def _for_large_values(change: sp.Expr, value: sp.Symbol) -> list[sp.Expr]:
-    """The change's numerator in Horner's form, with any functions as coefficients. Far out, v - v^3 is inf - inf."""
-
-    def nested() -> list[sp.Expr]:
-        roots = (power for power in change.atoms(sp.Pow) if not power.exp.is_Integer)
-        stand_ins = {call: sp.Dummy() for call in (*change.atoms(sp.Function, sp.Max, sp.Min), *roots)}
-        coefficients = sp.numer(sp.together(change.xreplace(stand_ins))).as_poly(value).all_coeffs()
-        horner = reduce(lambda higher, coefficient: higher * value + coefficient, coefficients)
-        return [horner.xreplace({stand_in: call for call, stand_in in stand_ins.items()})]
-
-    return (bounded(nested, seconds=0.5) or []) if change.count(value) > 1 else []
 
 
 @cache

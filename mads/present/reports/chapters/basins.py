@@ -1,6 +1,7 @@
 """The share of the starts that each attractor draws."""
 
 from mads.analysis.attractors.basins.result import Basins, Share
+from mads.analysis.states.starts import has_random_starts
 from mads.common.documents.document import Block, Figure, Paragraph
 from mads.common.documents.figures import figure_of
 from mads.common.wording import listed
@@ -15,7 +16,7 @@ _LISTED = 10
 
 def write(study: Study) -> Chapter | None:
     """None where all starts fare alike, which the report's opening has said."""
-    if not study.model.game.dimension or study.model.depends_on_time or is_foregone(study):
+    if not has_random_starts(study.model) or study.model.depends_on_time or is_foregone(study):
         return None
     found = sample(study)
     unreached = [str(end.number) for end in outcomes(study) if end.share and not end.share.count]

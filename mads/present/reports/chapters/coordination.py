@@ -26,9 +26,11 @@ _MEANINGS = {
 
 def write(study: Study) -> Chapter | None:
     """Over the second half of the orbit. None for a lone agent, and for an orbit that comes to rest."""
+    if len(study.model.agents) < 2 or study.model.densities:
+        return None
     orbit = study.long_orbit
     late = orbit.state.flat[-len(orbit.times) // 5 :, : study.model.offsets[-1]]
-    if len(study.model.agents) == 1 or study.model.densities or np.ptp(late, axis=0).max() <= _STILL_MOVING:
+    if np.ptp(late, axis=0).max() <= _STILL_MOVING:
         return None
     found = measures(orbit, transient=(orbit.times[0] + orbit.times[-1]) / 2)
     blocks: list[Block] = [*found.blocks(), Bullets([[Strong(name), " ", text] for name, text in _MEANINGS.items()])]

@@ -8,12 +8,14 @@ import numpy as np
 from mads.analysis.attractors.basins.result import Attractor, Basins, Share
 from mads.analysis.attractors.finder.targets import AT_REST
 from mads.analysis.states.by_agent import number_text, state_texts, variable_values
+from mads.analysis.states.starts import has_random_starts
 from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.wording import counted, listed
+from mads.models.spec.model import Model
 from mads.present.text.convergence import claim
 from mads.present.text.states import agents_shown
 
-_SHOWN_ROWS = 20
+_SHOWN_ROWS, _NAMED_VARIABLES = 20, 5
 _NOUNS = {
     "fixed point": ("fixed point", "fixed points"),
     "continuum": ("continuum", "continua"),
@@ -33,12 +35,33 @@ _FATES = {
 
 
 def summary(basins: Basins) -> str:
-    return " ".join([_found(basins), *_chaos(basins), *_unsettled(basins)])
+    if not has_random_starts(basins.model):
+        return _from_the_one_start(basins)
+    return " ".join([_found(basins), *starts_held(basins.model), *_chaos(basins), *_unsettled(basins)])
+
+
+def starts_held(model: Model) -> list[str]:
+    """The sentence that limits a sample of starts, if any variable has no range."""
+    names = [variable.name for variable in model.variables if not variable.range]
+    if not names:
+        return []
+    held = listed(names) if len(names) <= _NAMED_VARIABLES else f"{len(names):,} variables"
+    return [f"The start of {held} was not varied, for want of a range."]
+
+
+def _from_the_one_start(basins: Basins) -> str:
+    reached = (
+        f"a {attractor_name(basins.attractors[0])}" if basins.attractors else f"no attractor by t = {basins.until:g}"
+    )
+    return (
+        f"The orbit from the model's start reaches {reached}. No other start was tried, so nothing is known of basins. "
+        "Give the variables ranges in which to draw starts."
+    )
 
 
 def blocks(basins: Basins) -> list[Block]:
     shown = basins.attractors[:_SHOWN_ROWS]
-    if not shown:
+    if not shown or not has_random_starts(basins.model):
         return [Paragraph(summary(basins))]
     headings = list(_state_cells(shown[0]))
     rows = [
@@ -81,12 +104,10 @@ def _state_cells(attractor: Attractor) -> dict[str, str]:
 def _caption(basins: Basins, shown: Sequence[Attractor], headings: list[str]) -> str:
     model = basins.model
     kinds = {attractor.kind for attractor in shown}
-    drawn = "smooth random densities" if model.densities else "uniform on the simplices"
+    places = ["smooth random densities" if model.densities else "uniform on the simplices"] if model.agents else []
     if any(variable.range for variable in model.variables):
-        drawn += " and in the variables' ranges"
-    sentences = [f"Sampled: the starts are {drawn} (seed {basins.provenance.seed})."]
-    if any(not variable.range for variable in model.variables):
-        sentences.append("A variable without a range always has its own start.")
+        places.append("uniform in the variables' ranges")
+    sentences = [f"Sampled: the starts are {listed(places)} (seed {basins.provenance.seed})."]
     if basins.points is not None and basins.points.complete and any(attractor.fixed_point for attractor in shown):
         sentences.append("Fixed points have their numbers in the list of all.")
     if "continuum" in kinds:
