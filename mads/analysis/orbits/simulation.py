@@ -63,7 +63,8 @@ class Trajectory(Readouts, Discretised):
 
     def states_shown(self) -> Iterator[Shown]:
         yield Shown(self.log_state.flat, {CLOCK: self.times} if self.model.depends_on_time else None)
-        yield states_on_the_way(self.model, self.model.game.from_linear(self.start.flat), self.times[-1])
+        if len(self.times):  # a section may have no crossing
+            yield states_on_the_way(self.model, self.model.game.from_linear(self.start.flat), self.times[-1])
 
     def columns(self) -> dict[str, Floats]:
         """Time, each probability as `X[R]`, the moments, the variables, and each logarithm as `log X[R]`."""

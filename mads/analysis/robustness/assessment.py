@@ -16,7 +16,7 @@ from mads.analysis.equilibria.search import fixed_points
 from mads.analysis.robustness.margins import UNDECIDED, Limit, Loss, first_loss_on, limit_at, place_in, stable_stretch
 from mads.analysis.robustness.result import Robustness, StablePoint
 from mads.analysis.robustness.tables import PayoffChange, TableSearch
-from mads.analysis.states.by_agent import ByAgent, observables
+from mads.analysis.states.by_agent import ByAgent, observables, variable_values
 from mads.analysis.states.refinement import confirmed
 from mads.common.errors import InputError
 from mads.common.frozen import FrozenMapping
@@ -179,12 +179,13 @@ def _slopes(model: Model, face: Equilibria, y: Floats) -> Mapping[str, Any]:
     change = np.zeros(face.system.size)
     change[face.used] = moved[: len(face.used)]
     slopes = ByAgent(model, face.system.velocity(face.coordinates(y), change) + 0)
-    # The others are linear or quadratic in x or in log x, so a central difference is as good as exact.
+    # Moments are linear or quadratic in x or in log x, so a central difference is as good as exact.
     rises = log_slopes(face, y) @ moved
     step = _DIFFERENCE_STEP / max(1, np.abs(rises).max())
     ends = observables(model, logs + step * np.array([rises, -rises]))
-    others = {name: float(up - down) / (2 * step) for name, (up, down) in ends.items() if name not in model.labels}
-    return FrozenMapping({**slopes, **others})
+    moments = {name: float(up - down) / (2 * step) for name, (up, down) in ends.items() if name not in model.labels}
+    variables = {name: float(slope) for name, slope in variable_values(model, slopes.flat).items()}
+    return FrozenMapping({**slopes, **moments, **variables})
 
 
 def _basin(sample: Basins, number: int) -> Share:

@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from mads.analysis.orbits.simulation import Trajectory
 from mads.common.arguments import takes_result
 from mads.common.documents.figures import INK, PALETTE, TEXT_WIDTH, label, new_figure, panels
+from mads.common.errors import InputError
 from mads.models.game.game import Floats
 from mads.models.kinds.parts import Agent
 from mads.present.plots.orbits.densities import draw_over_time
@@ -68,6 +69,8 @@ def plot_space_time(orbit: Trajectory, axes: Axes | None = None, *, action: int 
     axes     where to draw; by default a new figure
     action   its position among each agent's actions, from 0
     """
+    if not orbit.model.agents:
+        raise InputError("The model has no agents to draw side by side. Use plot_time_series.")
     (panel,) = panels(axes, 1, 1, TEXT_WIDTH, 2.8)
     game = orbit.model.stated
     columns = np.array(game.offsets[:-1]) + action

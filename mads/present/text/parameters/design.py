@@ -8,6 +8,7 @@ from mads.analysis.design.verdict import Ending, Verdict
 from mads.analysis.states.by_agent import state_texts
 from mads.common.documents.document import Block, Bullets, Paragraph, Table
 from mads.common.wording import counted
+from mads.present.text.orbits.basins import starts_held
 
 _SHOWN_AGENTS = 3
 _SHOWN_ROWS = 10
@@ -48,7 +49,7 @@ def summary(design: Design) -> str:
 
 
 def blocks(design: Design) -> list[Block]:
-    notes = [*_trust(design), *_cautions(design), *design.undecided]
+    notes = [*_trust(design), *_cautions(design), *starts_held(design.before.model), *design.undecided]
     return [Paragraph(summary(design)), _comparison(design), _attractors(design), Bullets(notes)]
 
 

@@ -13,7 +13,7 @@ from mads.common.wording import counted, listed
 from mads.models.spec.model import Model
 from mads.numeric.solve.span import Span
 from mads.present.text.narration import narrate
-from mads.present.text.orbits.basins import attractor_name, share_cells
+from mads.present.text.orbits.basins import attractor_name, share_cells, starts_held
 from mads.present.text.states import point_cells
 
 _SHOWN_POINTS = 12
@@ -46,7 +46,7 @@ def _elsewhere(found: Robustness) -> list[str]:
 
 def blocks(found: Robustness) -> list[Block]:
     shown = dict(enumerate(found.fixed_points[:_SHOWN_POINTS], 1))
-    parts: list[Block] = [Paragraph(summary(found))]
+    parts: list[Block] = [Paragraph(" ".join([summary(found), *starts_held(found.model)]))]
     if shown:
         parts.append(_points(found, shown))
     if shown and found.spans:

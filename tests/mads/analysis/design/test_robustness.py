@@ -57,3 +57,10 @@ def test_past_a_flip_play_keeps_moving(command):
 def test_a_range_must_hold_the_models_value(hunt):
     with pytest.raises(InputError, match="does not hold the model's own value, 0"):
         mads.robustness(hunt.model, {"subsidy": (1, 2)})
+
+
+def test_the_sensitivity_of_a_variable():
+    model = mads.Model(variables=[mads.Variable("v", "p^2 - v", 1)], parameters={"p": 3})
+    found = mads.robustness(model, {"p": (1, 4)})
+    assert found[0].sensitivity["p"]["v"] == pytest.approx(6)
+    assert "+6 in v" in str(found) and "was not varied" in str(found)
