@@ -36,7 +36,7 @@ def branch_of(model: Model, curve: Equilibria, path: Path, crossings: list[Cross
         model,
         read_only(ys[:, -1]),
         ByAgent(model, curve.log_state(ys)),
-        tuple(spectrum.stability for spectrum in spectra),
+        tuple(spectrum.verdict for spectrum in spectra),
         read_only(np.array([spectrum.unstable_directions for spectrum in spectra])),
         tuple(map(kinds.get, places)),
         path.endings[0] == "closed",

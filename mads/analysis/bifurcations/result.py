@@ -182,4 +182,4 @@ class BifurcationDiagram(Discretised):
 
 def stretches(stability: Sequence[str]) -> list[str]:
     """The verdict between each two neighbours. A bifurcation, which is neutral, does not speak for its stretches."""
-    return [second if first == "neutral" else first for first, second in pairwise(stability)]
+    return [second if first == "undecided" else first for first, second in pairwise(stability)]

@@ -83,7 +83,7 @@ def fit(model: ModelLike, counts: CountsLike, vary: Ranges, *, time_limit: float
 
 
 def _stability(point: Point) -> str:
-    return point.face.spectrum(point.y, error=1e-9).stability
+    return point.face.spectrum(point.y, error=1e-9).verdict
 
 
 def _preferred(found: Candidates) -> Point:

@@ -57,6 +57,11 @@ class Spectrum:
         return bool(self.omitted or not self.smooth or (self.signs == 0).sum() > dimension)
 
     @property
+    def verdict(self) -> Literal["stable", "unstable", "neutral", "undecided"]:
+        """The `stability` of a single point, as users read it."""
+        return "undecided" if self.is_undecided() else self.stability
+
+    @property
     def index(self) -> int | None:
         """The sign of det(-J), where J is the Jacobian of the field; None where that may be zero."""
         if not self.smooth or np.isnan(self.values).any():

@@ -23,7 +23,7 @@ def diagram_data(diagram: BifurcationDiagram) -> dict[str, Any]:
         "low": diagram.span.low,
         "high": diagram.span.high,
         "branches": [piece for line in branches for piece in _pieces(*line, width)],
-        "cycles": [piece for line in cycles for piece in _pieces(*line, width) if piece["stability"] != "neutral"],
+        "cycles": [piece for line in cycles for piece in _pieces(*line, width) if piece["stability"] != "undecided"],
         "bifurcations": [
             {"name": NAMES[point.kind], "value": point.value, "state": _short(model.game.linear(point.log_state.flat))}
             for point in diagram.bifurcations
@@ -38,7 +38,7 @@ def _cycle_lines(diagram: BifurcationDiagram, branch: CycleBranch) -> Iterator[t
     births = np.tile(lines[:, 0].reshape(2, -1, lines.shape[-1]).mean(axis=0), (2, 1))  # lines leave in pairs
     verdicts = stretches([cycle.stability for cycle in (branch.cycles[0], *branch.cycles)])
     # All the unstable orbits of a cascade would hide the stable ones.
-    verdicts = [verdict if verdict == "stable" or len(lines) == 2 else "neutral" for verdict in verdicts]
+    verdicts = [verdict if verdict == "stable" or len(lines) == 2 else "undecided" for verdict in verdicts]
     for birth, line in zip(births, lines, strict=True):
         yield np.append(branch.origin, branch.values), np.vstack([birth, line]), verdicts
 

@@ -93,7 +93,7 @@ def cycle_at(model: Model, curve: Loops, node: Node) -> Cycle:
     times, logs = curve.orbit(node.y)
     with np.errstate(divide="ignore"):
         exponents = read_only(np.sort(curve.exponents(node))[::-1])
-    stability = Spectrum(node.values, node.signs, Status.numerical, curve.time).stability
+    stability = Spectrum(node.values, node.signs, Status.numerical, curve.time).verdict
     return Cycle(model, curve.period(node.y), exponents, stability, read_only(times), ByAgent(model, logs))
 
 

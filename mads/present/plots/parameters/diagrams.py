@@ -42,7 +42,7 @@ KINDS = {
     "flip": ("PD", "v", ORANGE),
     "neimark-sacker": ("NS", "D", PURPLE),
 }
-_DASHES = {"stable": "solid", "unstable": (0, (4, 2.5)), "neutral": (0, (1, 1.5))}
+_DASHES = {"stable": "solid", "unstable": (0, (4, 2.5)), "undecided": (0, (1, 1.5))}
 Line: TypeAlias = tuple[Floats, Floats, Sequence[str], Sequence[str]]  # x, y, stability between points and at them
 _MOST_LABELS = 24
 _OVERLAP = 2e-3  # of the axes
@@ -174,7 +174,7 @@ def _cycle_lines(branch: CycleBranch, height: Height) -> Iterator[Line]:
     between = stretches(stability)
     # Only the first of a cascade's unstable orbits is drawn; all of them would hide the stable ones.
     between = [
-        "" if verdict != "stable" and (len(heights) > 2 or verdict == "neutral") else verdict for verdict in between
+        "" if verdict != "stable" and (len(heights) > 2 or verdict == "undecided") else verdict for verdict in between
     ]
     for birth, line in zip(births, heights, strict=True):
         yield np.append(branch.origin, branch.values), np.append(birth, line), between, stability
@@ -196,7 +196,7 @@ def _draw(axes: Axes, lines: Sequence[Line], colour: str, noun: str) -> None:
     to_picture = axes.transScale + axes.transLimits
     for verdict, dashes in _DASHES.items():
         drawn = np.empty((0, 2))
-        width, shade = (1.5, colour) if verdict == "stable" else (1.0, GREY if verdict == "neutral" else colour)
+        width, shade = (1.5, colour) if verdict == "stable" else (1.0, GREY if verdict == "undecided" else colour)
         for piece in (piece for line in lines for piece in _pieces(*line, verdict)):
             dense = _smooth(to_picture.transform(piece))
             is_new = KDTree(drawn).query(dense, distance_upper_bound=_OVERLAP)[0] > _OVERLAP

@@ -82,7 +82,7 @@ def _cycles(diagram: BifurcationDiagram) -> Table:
         [
             f"{branch.origin:.6g} to {branch.values[-1]:.6g}",
             " to ".join(dict.fromkeys(f"{branch.cycles[end].period:.5g}" for end in (0, -1))),
-            next((cycle.stability for cycle in branch.cycles if cycle.stability != "neutral"), "neutral"),
+            next((cycle.stability for cycle in branch.cycles if cycle.stability != "undecided"), "undecided"),
             _changes(branch, diagram.span),
             ENDINGS[branch.ending],
         ]

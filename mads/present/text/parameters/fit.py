@@ -29,6 +29,8 @@ def _values(fit: Fit, estimate: Estimate) -> str:
 
 
 def _kind(estimate: Estimate) -> str:
+    if estimate.stability == "undecided":
+        return f"a fixed point of undecided stability{_BRANCHES[estimate.principal]}"
     article = "an" if estimate.stability.startswith("u") else "a"
     return f"{article} {estimate.stability} fixed point{_BRANCHES[estimate.principal]}"
 

@@ -26,7 +26,7 @@ import {
 } from "./svg.js";
 import { clamp } from "../numerics/system.js";
 
-const DASHES = { stable: "none", unstable: "5 4", neutral: "1 4" };
+const DASHES = { stable: "none", unstable: "5 4", undecided: "1 4" };
 const MOST_NAMED = 6;
 
 export class Diagram {
@@ -65,7 +65,7 @@ export class Diagram {
         pieces.map((piece) => [through(piece.values.map((own, k) => place(own, piece.states[k]))), piece.stability]),
       );
       return [...paths].map(([d, stability]) =>
-        stroke(d, stability === "neutral" ? GREY : colour, stability === "stable" ? 2.2 : 1.3, {
+        stroke(d, stability === "undecided" ? GREY : colour, stability === "stable" ? 2.2 : 1.3, {
           "stroke-dasharray": DASHES[stability],
         }),
       );
