@@ -36,6 +36,9 @@ from .landscapes.result import Landscape as Landscape
 from .learning.habituation import Learning as Learning
 from .learning.habituation import learn as learn
 from .learning.schedule import Schedule as Schedule
+from .memories.completion import Completion as Completion
+from .memories.completion import CueOutcome as CueOutcome
+from .memories.completion import complete as complete
 from .memories.recall import Recall as Recall
 from .memories.recall import recall as recall
 from .networks.dense import DenseMemory as DenseMemory
@@ -62,6 +65,9 @@ from .plots.learning import plot_learning as plot_learning
 from .plots.learning import plot_trials as plot_trials
 from .plots.memories import plot_recall as plot_recall
 from .plots.pathways import plot_pathway as plot_pathway
+from .plots.pictures import plot_completion as plot_completion
+from .plots.pictures import plot_memories as plot_memories
+from .plots.pictures import plot_spurious as plot_spurious
 from .plots.recordings import plot_fit as plot_fit
 from .plots.recordings import plot_occupancy as plot_occupancy
 from .plots.recordings import plot_patterns as plot_patterns
@@ -91,8 +97,10 @@ from .recordings.recording import Recording as Recording
 from .recordings.recording import Session as Session
 from .recordings.result import Basin as Basin
 from .recordings.result import DataLandscape as DataLandscape
+from .reporting.memory_report import MemoryReport as MemoryReport
 from .reporting.network_report import Report as Report
-from .reporting.network_report import report as report
+from .reporting.regulatory_report import RegulatoryReport as RegulatoryReport
+from .reporting.reports import report as report
 from .reporting.results import save_page as save_page
 from .solving.camps import Camps as Camps
 from .solving.camps import FrustratedLink as FrustratedLink

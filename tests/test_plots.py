@@ -16,6 +16,7 @@ from mads.common.documents.figures import figure_of, image
 
 HUNT, HANDS = mads.load("stag-hunt"), mads.load("rock-scissors-paper", eps_Y=0.025, alpha=0.08)
 GLASS = hopfield.gaussian(8, seed=1)
+MEMORY = hopfield.store(["++-+--+", "+-++-+-", "+++---+"])
 ACTIVITY = np.random.default_rng(0).random((300, 4)) < 0.4 + 0.3 * np.arange(300)[:, None] // 150
 SAMPLES = {
     "mads": {
@@ -49,6 +50,7 @@ SAMPLES = {
         "Comparison": lambda: hopfield.compare(GLASS, sample("hopfield", "Learning").network, flows=True),
         "Trials": lambda: hopfield.trials(GLASS, runs=3, relaxations=20),
         "Recall": lambda: hopfield.recall(hopfield.random_memories(10, memories=2)),
+        "Completion": lambda: hopfield.complete(MEMORY, "++-????"),
         "Thermal": lambda: hopfield.thermal(GLASS, 1),
         "ThermalCurves": lambda: hopfield.thermal_curves(GLASS, [0.5, 1, 2]),
         "Fit": lambda: hopfield.fit(ACTIVITY),
@@ -77,6 +79,8 @@ ARGUMENTS = {
         np.ones(2),
         {"none": np.eye(2)},
     ],
+    "hopfield.plot_memories": lambda: [MEMORY],
+    "hopfield.plot_spurious": lambda: [hopfield.landscape(hopfield.random_memories(12, memories=3))],
     "hopfield.plot_branches": lambda: [sample("hopfield", "Bridge").before, hopfield.gaussian(3, seed=1)],
 }
 

@@ -15,6 +15,7 @@ for command in (
     solving.camps,
     analyses.thermal,
     analyses.recall,
+    analyses.complete,
     recordings.fit,
     recordings.sessions,
     recordings.groups,

@@ -144,6 +144,24 @@ def recall(
     deliver(lambda: hopfield.recall(read(network, hint=hint), **options), [network], outputs, figures, as_json)
 
 
+def complete(
+    network: NetworkFile,
+    cue: Annotated[list[str], option("STATE|FILE", "A cue such as +-??, repeatable, or a file of rows or images.")],
+    threshold: Annotated[float | None, option("LEVEL", "Grey levels: a pixel is + above this.")] = None,
+    update: Update = "random",
+    ties: Ties = "stay",
+    samples: Annotated[int | None, option("N", "Runs for each cue.", "--starts", default="all, or 200")] = None,
+    seed: Seed = 0,
+    outputs: Outputs = None,
+    figures: Figures = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a memory from cues with unknown parts."""
+    options = given(threshold=threshold, update=update, ties=ties, samples=samples, seed=seed)
+    cues, files = cue[0] if len(cue) == 1 else cue, [Path(each) for each in cue if Path(each).suffix]
+    deliver(lambda: hopfield.complete(read(network), cues, **options), [network, *files], outputs, figures, as_json)
+
+
 def _numbers(name: str, text: str | None, ratios: bool = False) -> list[float] | None:
     """One number, a list, or a range in equal steps or in equal `ratios`."""
     if text is None:

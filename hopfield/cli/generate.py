@@ -1,5 +1,6 @@
 """The command that makes networks."""
 
+import re
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
@@ -39,11 +40,15 @@ def generate(
     ] = None,
     pattern: Annotated[
         list[str] | None,
-        typer.Option(metavar="STATE|FILE", help="hebbian: a pattern to store, or a table of them. Repeatable."),
+        typer.Option(
+            metavar="STATE|FILE", help="hebbian: a pattern to store, or a file of rows or images. Repeatable."
+        ),
     ] = None,
     memories: Annotated[
         int | None, typer.Option(metavar="P", help="hebbian: store P random patterns instead.", show_default="3")
     ] = None,
+    shape: Annotated[str | None, typer.Option(metavar="8x8", help="hebbian: the patterns are such images.")] = None,
+    threshold: Annotated[float | None, typer.Option(metavar="LEVEL", help="hebbian: a pixel is + above this.")] = None,
     storage: Storage = None,
     order: Order = None,
     seed: Seed = 0,
@@ -54,13 +59,17 @@ def generate(
     from hopfield.networks.matrices import PLAIN_AGENTS
     from hopfield.networks.states import spell
 
-    check_outputs([output], list(map(Path, pattern or ())), (".toml",))
+    check_outputs([output], [Path(each) for each in pattern or () if Path(each).suffix], (".toml",))
     make, allowed = KINDS[kind]
     options = given(degree=degree, modules=modules, coupling=coupling, memories=memories, storage=storage, order=order)
     strays = [name for name in options if name not in allowed]
     if strays:
         owner = next(other for other, (_, names) in KINDS.items() if strays[0] in names)
         raise InputError(f"--{strays[0]} applies to {owner} networks, not to {kind}. Leave it out.")
+    pictures = given(shape=shape and _shape(shape), threshold=threshold)
+    if pictures and not pattern:
+        raise InputError(f"--{min(pictures)} says how to read a --pattern. Give one, or leave it out.")
+    options |= pictures
     if pattern:
         network = _storing(pattern, kind, agents, options)
     elif agents is None:
@@ -79,6 +88,13 @@ def generate(
         )
     else:
         typer.echo(f"Wrote {output}: {network.describe()}.")
+
+
+def _shape(text: str) -> list[int]:
+    match = re.fullmatch(r"(\d{1,6}) ?[x×,] ?(\d{1,6})", text.lower())
+    if not match:
+        raise InputError(f"Cannot read --shape {text}. Give the rows and columns of an image, as in 8x8.")
+    return [int(match[1]), int(match[2])]
 
 
 def _storing(patterns: list[str], kind: Kind, agents: int | None, options: dict[str, Any]) -> "hopfield.Network":

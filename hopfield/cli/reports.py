@@ -52,6 +52,7 @@ def report(
     ],
     output: ReportFile,
     kind: Annotated[str | None, option("KIND", "Read the file as a problem, as regulatory or as data.", "--as")] = None,
+    learn: Annotated[bool, typer.Option("--learn", help="Let a memory learn too.")] = False,
     runs: Runs = None,
     update: Annotated[str | None, option("RULE", "As in `hopfield landscape`.")] = None,
     ties: Annotated[str | None, option("RULE", "As in `hopfield landscape`.")] = None,
@@ -86,7 +87,7 @@ def report(
     figures: Figures = None,
     as_json: AsJson = False,
 ) -> None:
-    """Report on a network and its learning, or on recorded data.
+    """Report on a network and its learning, a memory, or data.
 
     A long table of 0 and 1, or of -1 and 1, is taken as data. So is any file that comes with an option for data.
     With --groups or --by, the report compares groups of subjects.
@@ -96,7 +97,7 @@ def report(
     for_data |= given(method=method, ridge=ridge, merge=merge, resamples=resamples, block=block)
     for_network = given(runs=runs, update=update, ties=ties, samples=samples, stages=stages, increments=increments)
     for_network |= given(protocol=protocol, rate=rate, relaxations=relaxations, steps=steps, probability=probability)
-    for_network |= given(unlearn=unlearn or None, field_agent=field_agent or None)
+    for_network |= given(learn=learn or None, unlearn=unlearn or None, field_agent=field_agent or None)
 
     def analyse() -> Result:
         from hopfield.recordings.reading.sessions import is_recording

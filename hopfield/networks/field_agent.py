@@ -34,5 +34,6 @@ def with_field_agent(network: Network) -> Network:
         fields_int=np.zeros(size, np.int64),
         names=(*network.names, NAME),
         patterns=np.pad(network.patterns, ((0, 0), (0, 1)), constant_values=1),
+        shape=None,
         original=network.original and with_field_agent(network.original),
     )

@@ -45,7 +45,8 @@ class Network:
 
     Agents act on these weights. After learning they are the perceived ones, and `original` is the network of true
     weights, which still decides every utility. `rounding` says what became of computed floats, and `problem` what the
-    energy stands for, if the network was read as one.
+    energy stands for, if the network was read as one. If the agents are an image's pixels, `shape` holds its rows
+    and columns.
     """
 
     stored_weights: Matrix
@@ -59,6 +60,7 @@ class Network:
     notes: tuple[str, ...] = ()
     rounding: Rounding = field(default_factory=Rounding)
     problem: Problem | None = None
+    shape: tuple[int, int] | None = None
 
     def __post_init__(self) -> None:
         # One form for equal networks, with the smallest integers.
@@ -221,7 +223,7 @@ class Network:
         return (
             isinstance(other, Network)
             and (self.unit, self.names, self.original) == (other.unit, other.names, other.original)
-            and self.problem == other.problem
+            and (self.problem, self.shape) == (other.problem, other.shape)
             and np.array_equal(self.fields_int, other.fields_int)
             and np.array_equal(self.patterns, other.patterns)
             and matrices.are_equal(self.stored_weights, other.stored_weights)

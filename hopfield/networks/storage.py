@@ -6,29 +6,27 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from numbers import Integral
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from hopfield.networks.dense import DenseMemory, check_order
-from hopfield.networks.labelled import is_frame
+from hopfield.networks.images import as_signs, checked_shape, read_rows
 from hopfield.networks.network import Network, check_size, from_grid, from_weights
 from hopfield.networks.numbers import LARGEST_TOTAL
 from hopfield.networks.states import State, as_patterns
 from mads.common.arguments import check_choice
 from mads.common.errors import InputError
 from mads.common.floats import Rounding
-from mads.common.tables import read_array, read_records
-from mads.common.tables.arrays import ARRAY_SUFFIXES
-from mads.common.tables.cells import Labels
-from mads.common.tables.layout import frame_table
 from mads.common.wording import counted
 
 MOST_PATTERNS = 10_000
 # With more patterns the denominators far outgrow 64 bits, so the weights would be rounded in any case.
 _MOST_EXACT_PATTERNS = 32
-_MOST_STORKEY_WORK = 10**10
+_MOST_STORKEY_WORK = 10**10  # patterns times pairs of agents, which takes minutes
+# A projection's entries are at most 1. Where one is truly 0, floats leave noise far below this.
+_PROJECTION_NOISE = 1e-11
 
 
 def _hebb(patterns: np.ndarray) -> tuple[np.ndarray, int]:
@@ -51,9 +49,11 @@ def _storkey(patterns: np.ndarray) -> tuple[np.ndarray, int]:
 
 
 def _pseudo_inverse(patterns: np.ndarray) -> tuple[np.ndarray, int]:
+    """The projection X'(XX')^-1 X, for a basis X of the patterns."""
     distinct = np.unique(patterns * patterns[:, :1], axis=0)
     if np.linalg.matrix_rank(distinct) > _MOST_EXACT_PATTERNS:
-        return np.linalg.pinv(distinct.astype(float), rtol=1e-10) @ distinct, 1
+        projection = np.linalg.pinv(distinct.astype(float), rtol=1e-10) @ distinct
+        return np.where(np.abs(projection) < _PROJECTION_NOISE, 0, projection), 1
     import flint
 
     echelon, _, rank = flint.fmpz_mat(distinct.tolist()).rref()
@@ -69,57 +69,63 @@ RULES: dict[str, Callable[[np.ndarray], tuple[np.ndarray, int]]] = {
 }
 
 
-def store(patterns: Any, storage: str = "hebb", *, order: int = 2, names: Any = None) -> Network:
+def store(
+    patterns: str | os.PathLike[str] | Sequence[State] | ArrayLike,
+    storage: str = "hebb",
+    *,
+    order: int = 2,
+    names: Sequence[str] | None = None,
+    shape: Sequence[int] | None = None,
+    threshold: float | None = None,
+) -> Network:
     """A network that stores patterns. Landscapes name the attractors that recall them.
 
     Args:
-        patterns: [pattern, agent], as text or numbers, in + and - or in 1 and 0; or a file or data frame of them.
+        patterns: [pattern, agent], as text or numbers, in + and - or in 1 and 0; or images [pattern, row, column];
+            or a file or data frame of either.
         storage: "hebb", "storkey" or "pseudo-inverse". Weights are exact fractions wherever those fit in 64 bits.
         order: Above 2, Hebbian storage is dense: the energy is -sum of (p.s)^order / (order N^(order - 1)).
         names: [agent]. By default, the header of a table.
+        shape: The rows and columns of the images that flat patterns stand for, row by row.
+        threshold: For grey levels: a pixel is + above this.
 
     >>> store(["1100", "1010"], "pseudo-inverse").weights[0].tolist()
     [0.0, 0.0, 0.0, -0.5]
     """
-    patterns, header = _from_table(patterns)
-    spins, names = _checked_patterns(patterns), header if names is None else names
+    rows = read_rows(patterns, checked_shape(shape))
+    spins, names = _checked_patterns(rows.values, threshold), rows.names if names is None else names
+    shape = checked_shape(rows.shape, spins.shape[1])
     check_choice("storage rule", storage, RULES)
     if not isinstance(order, Integral) or order < 2:
         raise InputError(f"The order is a whole number from 2 upward, not {order!r}.")
     title, size = counted(len(spins), "stored pattern"), spins.shape[1]
     if order == 2:
-        return replace(_from_fractions(*RULES[storage](spins), names), patterns=spins, title=title)
+        return replace(_from_fractions(*RULES[storage](spins), names), patterns=spins, title=title, shape=shape)
     if storage != "hebb":
         raise InputError(f"Only Hebbian storage can be dense. Use hebb in place of {storage}, or leave out the order.")
     check_order(int(order), len(spins), size)
     blank = from_weights(np.zeros((size, size)), names=names)
-    return DenseMemory(blank.weights_int, blank.fields_int, blank.unit, blank.names, spins, title, order=int(order))
+    parts = blank.weights_int, blank.fields_int, blank.unit, blank.names, spins, title
+    return DenseMemory(*parts, shape=shape, order=int(order))
 
 
 def hebbian(patterns: Sequence[State] | np.ndarray) -> Network:
-    """Store patterns [pattern, agent] by Hebb's rule, w_ij = sum of p_i p_j / N."""
+    """Store `patterns` [pattern, agent] by Hebb's rule, w_ij = sum of p_i p_j / N."""
     return store(patterns)
 
 
-def _from_table(source: Any) -> tuple[Any, Labels]:
-    """The rows of a file or a data frame, and the names of its columns. Anything else comes back as it is."""
-    if is_frame(source):
-        values, _, header = frame_table(source, "The data frame")
-        return values, header
-    if not (isinstance(source, str | os.PathLike) and (path := Path(source)).suffix):
-        return source, None
-    if path.suffix.lower() in ARRAY_SUFFIXES:
-        return read_array(path), None
-    return read_records(path)[:2]
-
-
-def _checked_patterns(patterns: Any) -> np.ndarray:
+def _checked_patterns(patterns: Any, threshold: float | None) -> np.ndarray:
     if not isinstance(patterns, list | tuple | np.ndarray) or not np.shape(patterns[:1] if len(patterns) else 0):
         raise InputError("Give a list of one or more patterns to store, such as ['++--', '+-+-'].")
     if len(patterns) > MOST_PATTERNS:
         raise InputError(f"Store up to {MOST_PATTERNS:,} patterns, not {len(patterns):,}.")
     size = len(patterns[0].strip()) if isinstance(patterns[0], str) else np.size(patterns[0])
     check_size(size)
+    if isinstance(patterns, np.ndarray) and patterns.dtype == float:
+        if np.isnan(patterns).any():
+            raise InputError("A pattern to store has an unknown entry. Only a cue may have those.")
+        if threshold is not None or not np.isin(patterns, (-1, 0, 1)).all():
+            patterns = as_signs(patterns, threshold)
     return as_patterns(patterns, size)
 
 
@@ -127,7 +133,8 @@ def _from_fractions(numerators: np.ndarray, denominator: int, names: Any) -> Net
     np.fill_diagonal(numerators, 0)
     if numerators.dtype != float:
         common = math.gcd(*set(numerators.ravel().tolist())) or 1
-        if np.abs(whole := numerators // common).sum() < LARGEST_TOTAL:
+        whole = numerators // common
+        if np.abs(whole).sum() < LARGEST_TOTAL:
             fields = np.zeros(len(whole), np.int64)
             return from_grid(whole.astype(np.int64), fields, Fraction(common, denominator), Rounding(), names)
     return from_weights((numerators / denominator).astype(float), names=names)

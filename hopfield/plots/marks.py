@@ -13,7 +13,7 @@ from mads.common.documents.figures import INK, label
 MOST_NAMES = 32  # that stay legible along an axis
 BARS = 40  # that can each be numbered across a page
 _BINS = 30
-_PALE = "#EEEEEE"
+PALE = "#EEEEEE"
 
 
 def percent_axis(axes: Axes) -> None:
@@ -51,7 +51,7 @@ def draw_states(axes: Axes, spins: np.ndarray, numbers: Sequence[int], names: Se
     """A row for each of the states [state, agent], dark where an agent plays +."""
     edges = {"edgecolors": "white", "linewidth": 1} if spins.shape[1] <= MOST_NAMES else {"rasterized": True}
     x, y = (np.arange(count + 1) - 0.5 for count in spins.shape[::-1])
-    axes.pcolormesh(x, y, spins, cmap=ListedColormap([_PALE, INK]), vmin=-1, vmax=1, **edges)
+    axes.pcolormesh(x, y, spins, cmap=ListedColormap([PALE, INK]), vmin=-1, vmax=1, **edges)
     axes.hlines(y, x[0], x[-1], color="white", linewidth=1.5)
     axes.set_yticks(range(len(spins)), list(map(str, numbers)), fontsize=8)
     name_ticks(axes, "x", names, room)

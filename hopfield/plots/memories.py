@@ -5,15 +5,20 @@ from matplotlib.ticker import PercentFormatter
 
 from hopfield.memories.recall import Recall
 from hopfield.plots.marks import percent_axis
-from mads.common.arguments import check_result
+from mads.common.arguments import takes_result
 from mads.common.documents.figures import BLUE, FAINT, VERMILION, panels
 
 _MOST_PATTERNS = 12
 
 
+@takes_result
 def plot_recall(recall: Recall, axes: Axes | None = None) -> Axes:
-    """The chance of recall against the noise in the cue: the mean, and each pattern's where they are few."""
-    check_result(recall, Recall, "recall")
+    """The chance of recall against the noise in the cue: the mean, and each pattern's where they are few.
+
+    Args:
+        recall: What `recall` returned.
+        axes: The axes to draw on.
+    """
     (axes,) = panels(axes, 1, 1, 4.8, 3.0)
     if recall.by_pattern is not None and not recall.before and 1 < len(recall.by_pattern) <= _MOST_PATTERNS:
         axes.plot(recall.noise, recall.by_pattern.T, color=FAINT)[0].set_label("each pattern")

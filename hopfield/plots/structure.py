@@ -9,6 +9,7 @@ from hopfield.landscapes.attractors import Attractor
 from hopfield.landscapes.minima import Minima
 from hopfield.landscapes.result import Landscape
 from hopfield.networks.files import load
+from hopfield.networks.regulatory.network import RegulatoryNetwork
 from hopfield.networks.states import as_patterns
 from hopfield.plots.marks import (
     BARS,
@@ -20,16 +21,24 @@ from hopfield.plots.marks import (
     percent_axis,
     too_many_for_bars,
 )
-from mads.common.arguments import check_result
+from hopfield.plots.pictures import Picture, draw_pictures, in_rows, short_name
+from mads.common.arguments import takes_result
 from mads.common.documents.figures import BLUE, TEXT_WIDTH, panels
 
-PATTERNS = 20
+PATTERNS = 20  # states in one figure
 
 
 def plot_weights(
     weights: object, axes: Axes | None = None, *, names: Sequence[str] = (), limit: float | None = None
 ) -> Axes:
-    """A heat map of a matrix or a network, in colours from -`limit` to `limit`. Row i holds agent i's weights."""
+    """A heat map of a matrix or a network, in which row i holds the weights that agent i puts on the others.
+
+    Args:
+        weights: A matrix, or anything that `load` takes.
+        axes: The axes to draw on.
+        names: The agents' names. By default, the network's.
+        limit: The colours run from -limit to limit.
+    """
     if not (isinstance(weights, np.ndarray) and weights.ndim == 2):
         network = load(weights)
         weights, names = network.weights, names or network.names
@@ -44,9 +53,14 @@ def plot_weights(
     return axes
 
 
+@takes_result
 def plot_basins(landscape: Landscape, axes: Axes | None = None) -> Axes:
-    """The largest basins, by the attractors' numbers. Where each is tiny, they are summed in bands of energy."""
-    check_result(landscape, Landscape, "landscape")
+    """The largest basins, by the attractors' numbers. Where each is tiny, they are summed in bands of energy.
+
+    Args:
+        landscape: What `landscape` returned.
+        axes: The axes to draw on.
+    """
     intervals = [attractor.interval for attractor in landscape.attractors]
     name = "probability" if landscape.start else "basin"
     return draw_shares(axes, landscape.attractors, landscape.basins, intervals, name)
@@ -74,15 +88,25 @@ def draw_shares(
     return axes
 
 
+@takes_result
 def plot_minima(result: Minima | Landscape, axes: Axes | None = None) -> Axes:
-    """The first minima or attractors as rows, dark where an agent plays +. A cycle or plateau shows its first state."""
-    check_result(result, (Minima, Landscape), "minima or landscape")
+    """The first minima or attractors, dark where an agent plays +: as rows, or as images if the agents are pixels.
+
+    Args:
+        result: What `minima` or `landscape` returned. A cycle or plateau shows its first state.
+        axes: The axes to draw on.
+    """
+    network = result.network
     if isinstance(result, Minima):
-        states = {m.number or k: m.state for k, m in enumerate(result.minima[:PATTERNS], start=1)}
+        shown = [(each.number or k, each.state, each.recall) for k, each in enumerate(result.minima[:PATTERNS], 1)]
     else:
-        states = {attractor.number: attractor.states[0] for attractor in result.attractors[:PATTERNS]}
-    (axes,) = panels(axes, 1, 1, TEXT_WIDTH, 0.9 + 0.15 * len(states))
-    if states:
-        draw_states(axes, as_patterns(list(states.values()), result.network.size), list(states), result.network.names)
-    axes.set_xlabel("agent")
+        shown = [(each.number, each.states[0], each.recall) for each in result.attractors[:PATTERNS]]
+    spins = as_patterns([state for _, state, _ in shown], network.size)
+    if network.shape:
+        captions = [f"no. {number}\n{short_name(recall or '')}" for number, _, recall in shown]
+        return draw_pictures(axes, network, in_rows(list(map(Picture, spins, captions))))
+    (axes,) = panels(axes, 1, 1, TEXT_WIDTH, 0.9 + 0.15 * len(shown))
+    if shown:
+        draw_states(axes, spins, [number for number, _, _ in shown], network.names)
+    axes.set_xlabel("unit" if isinstance(network, RegulatoryNetwork) else "agent")
     return axes

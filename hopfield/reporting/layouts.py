@@ -12,9 +12,10 @@ from hopfield.landscapes.pathways import Pathway
 from hopfield.landscapes.payoffs import Game
 from hopfield.landscapes.result import Landscape
 from hopfield.learning.habituation import Learning
+from hopfield.memories.completion import Completion
 from hopfield.memories.recall import Recall
 from hopfield.networks.network import Network
-from hopfield.plots import memories, pathways, structure, temperature, trees
+from hopfield.plots import memories, pathways, pictures, structure, temperature, trees
 from hopfield.plots.camps import MOST_NODES, plot_camps
 from hopfield.reporting import sections
 from hopfield.reporting.pages import figure
@@ -75,7 +76,7 @@ def pathway_blocks(result: Pathway) -> list[Block]:
     step = "its next step" if result.landscape.rule.deterministic else "the first step of its likeliest path"
     caption = (
         f"The flow into attractor no. {result.attractor.number}. Each dot is one of the busiest states (up to "
-        f"{pathways.MOST_STATES_CAPTION:,}), and its line is {step}, wider for more traffic. On the right are the "
+        f"{pathways.MOST_STATES:,}), and its line is {step}, wider for more traffic. On the right are the "
         "states of the blue path, dark where a unit is active."
     )
     return illustrated(result, figure("flow", pathways.plot_pathway, result, caption))
@@ -151,3 +152,13 @@ def recall_blocks(result: Recall) -> list[Block]:
 @layout.register
 def _recall(result: Recall) -> Section:
     return titled("Recall", result.network.truth, recall_blocks(result))
+
+
+def completion_blocks(result: Completion) -> list[Block]:
+    caption = f"Each cue (up to {pictures.ACROSS}), orange where it is unknown, and its likeliest ends."
+    return illustrated(result, figure("cues", pictures.plot_completion, result, caption))
+
+
+@layout.register
+def _completion(result: Completion) -> Section:
+    return titled("Cues", result.network, completion_blocks(result))

@@ -1,10 +1,9 @@
 """Landscape, learning, and landscape again."""
 
-import os
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-from hopfield.common.results import is_game, standing
+from hopfield.common.results import is_game
 from hopfield.comparison.changes import compare
 from hopfield.comparison.course import Course, follow
 from hopfield.comparison.repetition import MOST_RUNS, repeat
@@ -14,34 +13,35 @@ from hopfield.landscapes.barriers import Barriers, barriers, can_flood
 from hopfield.landscapes.chains.choice import check_room, is_halved
 from hopfield.learning.habituation import learn, learner_of
 from hopfield.learning.protocols import SLOW_LIMIT
-from hopfield.memories.recall import Recall, recall
+from hopfield.memories.recall import MOST_EXACT_AGENTS, Recall, recall
 from hopfield.networks.field_agent import has_field_agent
+from hopfield.networks.network import Network
 from hopfield.reporting import sections
 from hopfield.reporting.layouts import camps_blocks, layout, recall_blocks
-from hopfield.reporting.results import save_page
+from hopfield.reporting.memory_report import CUES_A_LEVEL
+from hopfield.reporting.results import SavedReport
 from hopfield.solving.camps import Camps, camps
 from hopfield.text.learning.comparison import measures_table
 from hopfield.text.learning.findings import findings
 from hopfield.text.learning.run import verdict
 from hopfield.text.learning.trials import closing
 from hopfield.updates.rules import UpdateRule
-from mads.common.arguments import check_count, check_keywords
+from mads.common.arguments import check_count
 from mads.common.documents.document import Block, Bullets, Paragraph, Section
 from mads.common.provenance import Provenance
-from mads.common.results import Result, json_fields
+from mads.common.results import json_attributes, json_fields
 from mads.common.runtime import progress
 from mads.common.status import Status, weakest
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_EXACT_RECALL, _CUES = 20, 300
 # Camps that frustrate more of the weight than this are hardly better than those of random signs.
 _CLEAR_CAMPS = 0.25
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Report(Result):
+class Report(SavedReport):
     """`trials` holds many runs of learning, and the rest describes the first. The slow limit has just that one.
 
     `barriers` holds those before and after learning, or nothing where they cannot be had. A memory has its `recall`,
@@ -83,68 +83,63 @@ class Report(Result):
         memory = [self.recall.summary()] if self.recall else []
         return [*memory, *(self.trials.findings() if self.trials else self.first_run())]
 
+    def findings(self) -> list[str]:
+        return [*self.headlines(), *self.first_run()] if self.trials else self.headlines()
+
     def blocks(self) -> list[Block]:
-        first: list[Block] = [Paragraph("In the first of these runs:"), Bullets(self.first_run())]
-        return [Bullets(self.headlines()), *first * bool(self.trials)]
+        if not self.trials:
+            return [Bullets(self.headlines())]
+        return [Bullets(self.headlines()), Paragraph("In the first of these runs:"), Bullets(self.first_run())]
 
     def as_record(self) -> dict[str, Any]:
-        shared = standing(self, self.comparison.before.network)
+        """The keys of the comparison stand at the top, with the settings of the whole report."""
+        settings = json_attributes(self, "*provenance", "status", "method")
         return {
-            "findings": self.headlines() + self.first_run() * bool(self.trials),
+            "findings": self.findings(),
             **self.comparison.as_record(),
             "converged": self.course.learning.converged,
-            "course": {key: value for key, value in self.course.as_record().items() if key not in shared},
+            "course": {key: value for key, value in self.course.as_record().items() if key not in settings},
             "trials": self.trials and json_fields(self.trials, *Trials.outcome_keys),
-            "recall": self.recall and self.recall.findings_json(),
-            **shared,
+            "recall": self.recall and self.recall.as_record(),
+            **settings,
         }
 
     def to_pandas(self) -> "pd.DataFrame":
         """A row for each attractor, before or after learning."""
         return self.comparison.to_pandas()
 
-    def save(self, path: str | os.PathLike[str], figures: str | None = None, *, force: bool = False) -> None:
-        """Write .html, .md or .tex. `figures` ("pdf", "svg" or "png") also saves each figure in that format."""
-        save_page(self, path, figures, force=force)
-
 
 @layout.register
 def _page(result: Report) -> Section:
     comparison, network = result.comparison, result.comparison.before.network
-    one: list[Block] = [sections.panels_figure(result.course.learning), measures_table(comparison)]
-    blocks: list[Block] = [Section("Findings", [Bullets(result.headlines()), *one])]
-    if many := result.trials:
-        opening: list[Block] = [Bullets(result.headlines()), sections.trials_figure(many), *closing(many)]
-        blocks = [Section("Findings", opening), Section("The first run", [Bullets(result.first_run()), *one])]
-    blocks += [Section("Recall", recall_blocks(result.recall)[1:])] if result.recall else []
+    first_run: list[Block] = [sections.panels_figure(result.course.learning), measures_table(comparison)]
+    headlines, blocks = Bullets(result.headlines()), list[Block]()
+    if result.trials:
+        blocks.append(Section("Findings", [headlines, sections.trials_figure(result.trials), *closing(result.trials)]))
+        blocks.append(Section("The first run", [Bullets(result.first_run()), *first_run]))
+    else:
+        blocks.append(Section("Findings", [headlines, *first_run]))
+    if result.recall:
+        blocks.append(Section("Recall", recall_blocks(result.recall)[1:]))
     blocks += [sections.changes(comparison), sections.learning(result.course)]
-    blocks += [sections.shape(comparison, result.barriers)]
-    blocks += [Section("Camps", camps_blocks(result.camps))] if result.camps else []
+    blocks.append(sections.shape(comparison, result.barriers))
+    if result.camps:
+        blocks.append(Section("Camps", camps_blocks(result.camps)))
     blocks += [sections.landscapes(comparison), sections.model(network)]
     return Section(f"{network.title or 'A network'}, before and after learning", blocks)
 
 
-def report(
-    network: Any,
-    *,
-    update: str = "random",
-    ties: str = "stay",
-    samples: int | None = None,
-    seed: int = 0,
-    runs: int | None = None,
-    stages: int | None = None,
-    **learning: Any,
+def learning_report(
+    network: Network,
+    update: str,
+    ties: str,
+    samples: int | None,
+    seed: int,
+    runs: int | None,
+    stages: int | None,
+    learning: dict[str, Any],
 ) -> Report:
-    """Find a network's landscape, let it learn many times, and look closely at the first run.
-
-    Args:
-        network: A network, or anything that `load` takes.
-        update, ties, samples, seed: As in `landscape`.
-        runs: As in `trials`.
-        stages: The moments at which the first run's landscape is measured: by default 20, and fewer for large networks.
-        learning: Other keywords of `learn`.
-    """
-    check_keywords(learning, learn)
+    """The arguments are those of `report`."""
     network, rule = learner_of(network, learning.get("field_agent", False)), UpdateRule(update, ties)
     if runs is not None:
         check_count("runs", runs, MOST_RUNS)
@@ -168,7 +163,7 @@ def report(
     with progress.stage("Finding barriers"):
         floodable = samples is None and can_flood(network) and can_flood(run.network)
         trees = (barriers(network), barriers(run.network)) if floodable else ()
-    cues = None if network.size <= _EXACT_RECALL else _CUES
+    cues = None if network.size <= MOST_EXACT_AGENTS else CUES_A_LEVEL
     memory = recall(run.network, update=update, ties=ties, samples=cues, seed=seed) if len(network.patterns) else None
     signed = is_game(network) and network.named and (network.weights_int < 0).any() and not has_field_agent(network)
     # One judge for all parts, or they would mean different states by "the best state known".

@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from mads.common.documents.document import Document, figures_in, reproduction
+from hopfield.common.results import Findings
+from mads.common.documents.document import Block, Bullets, Document, figures_in, reproduction
 from mads.common.errors import InputError, excerpt
 from mads.common.files.outputs import check_output, write_output
 from mads.common.files.reading import FIGURE_SUFFIXES, REPORT_SUFFIXES
@@ -13,6 +14,17 @@ from mads.common.results import Result
 from mads.common.tables.writing import as_csv
 
 SUFFIXES = (*REPORT_SUFFIXES, *FIGURE_SUFFIXES, ".csv")
+
+
+class SavedReport(Findings):
+    """A report, whose page joins several analyses. In the terminal it shows just its findings."""
+
+    def blocks(self) -> list[Block]:
+        return [Bullets(self.findings())]
+
+    def save(self, path: str | os.PathLike[str], figures: str | None = None, *, force: bool = False) -> None:
+        """Write .html, .md or .tex. `figures` ("pdf", "svg" or "png") also saves each figure in that format."""
+        save_page(self, path, figures, force=force)
 
 
 def save_page(

@@ -1,4 +1,5 @@
 from fractions import Fraction
+from functools import partial
 from itertools import combinations, product
 from pathlib import Path
 
@@ -77,7 +78,7 @@ def test_a_dense_memory_has_energies_barriers_and_a_file_but_cannot_learn(tmp_pa
         assert found.saddle(first, second) == pytest.approx(oracle.saddle(first, second))
     hopfield.save(network, tmp_path / "dense.toml")
     assert hopfield.load(tmp_path / "dense.toml") == network != hopfield.store(patterns, order=5)
-    for job in hopfield.learn, hopfield.as_model, hopfield.camps, hopfield.report:
+    for job in hopfield.learn, hopfield.as_model, hopfield.camps, partial(hopfield.report, learn=True):
         with pytest.raises(InputError, match="order 3"):
             job(network)
 

@@ -158,6 +158,9 @@ def test_the_commands_show_names_and_refuse_what_needs_an_energy(command):
     done = command("hopfield", "pathway", "toy.txt", "--as", "regulatory", "--start", "a,b", "-o", "p.md", "--json")
     assert (done.json["steps"][0]["active"], done.json["parameters"]["as"]) == (["a", "b"], "regulatory")
     assert Path("p-figures/flow.svg").exists()
+    done = command("hopfield", "report", "toy.txt", "--as", "regulatory", "-o", "r.md", "--json")
+    assert done.json["pathway"]["attractor"] == done.json["landscape"]["attractors"][0]
+    assert {path.stem for path in Path("r-figures").iterdir()} == {"states", "flow", "arrows"}
     assert "Active units" in command("hopfield", "minima", "toy.txt", "--as", "regulatory").out
     for line in "barriers", "thermal", "camps", "learn -o x.toml", "state --at ++++", "model -o x.toml", "trials":
         done = command("hopfield", *line.split(), "toy.txt", "--as", "regulatory")

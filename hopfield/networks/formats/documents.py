@@ -5,7 +5,6 @@ Format 1 writes out every weight. Format 2, for large networks, has the table `p
 
 import json
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from decimal import Decimal, localcontext
@@ -18,6 +17,7 @@ import tomli_w
 
 from hopfield.networks.dense import DenseMemory
 from hopfield.networks.formats.packing import packed_text, unpacked
+from hopfield.networks.images import checked_shape
 from hopfield.networks.network import Network, from_weights
 from hopfield.networks.numbers import as_numbers, in_units, on_grid
 from hopfield.networks.objectives import Problem
@@ -38,6 +38,7 @@ _KEYS: dict[str, type] = {
     "title": str,
     "names": list,
     "patterns": list,
+    "shape": list,
     "storage": str,
     "order": int,
     "weights": list,
@@ -100,7 +101,8 @@ def from_document(document: dict[str, Any]) -> Network:
     if "original" in document:
         original = from_document({"names": list(network.names), **document["original"]})
     problem = _problem(document["objective"]) if "objective" in document else None
-    return replace(network, original=original, problem=problem, made_by=_as_floats(document.get("made_by", {})))
+    shape, made_by = checked_shape(document.get("shape"), network.size) or network.shape, document.get("made_by", {})
+    return replace(network, original=original, problem=problem, shape=shape, made_by=_as_floats(made_by))
 
 
 def _from_packed(document: dict[str, Any]) -> Network:
@@ -163,7 +165,7 @@ def as_text(network: Network) -> str:
 
 def _labels(network: Network) -> str:
     names = network.names if network.named else ()
-    labels: Mapping[str, Any] = {"title": network.title, "names": names, "patterns": spell(network.patterns)}
+    labels = {"title": network.title, "names": names, "patterns": spell(network.patterns), "shape": network.shape}
     return tomli_w.dumps({key: value for key, value in labels.items() if value})
 
 

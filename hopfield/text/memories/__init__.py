@@ -1,0 +1,1 @@
+"""Recall and the completion of cues in words."""
