@@ -1,7 +1,12 @@
+from .bridging.branches import Branch as Branch
 from .bridging.crossing import Bridge as Bridge
 from .bridging.crossing import bridge as bridge
 from .bridging.model import as_model as as_model
 from .bridging.model import save_model as save_model
+from .bridging.sides import Counterpart as Counterpart
+from .bridging.sides import Search as Search
+from .bridging.sides import Side as Side
+from .bridging.sides import SmoothPoint as SmoothPoint
 from .common.errors import ComputationError as ComputationError
 from .common.errors import InputError as InputError
 from .comparison.changes import compare as compare
@@ -85,6 +90,7 @@ from .plots.temperature import plot_thermal_curves as plot_thermal_curves
 from .plots.trees import plot_disconnectivity as plot_disconnectivity
 from .plots.trees import plot_path as plot_path
 from .recordings.analysis import data_landscape as data_landscape
+from .recordings.bootstrap import Bootstrap as Bootstrap
 from .recordings.fitting import Fit as Fit
 from .recordings.fitting import fit as fit
 from .recordings.groups import Difference as Difference
@@ -116,6 +122,7 @@ from .studies.classes import census as census
 from .studies.evidence import ClaimCheck as ClaimCheck
 from .studies.paper import Experiment as Experiment
 from .studies.paper import Outcome as Outcome
+from .studies.paper import Run as Run
 from .studies.paper import experiment as experiment
 from .studies.sweeping import open_sweep as open_sweep
 from .studies.sweeping import sweep as sweep

@@ -17,7 +17,7 @@ from mads.common.documents.figures import figure_of, image
 HUNT, HANDS = mads.load("stag-hunt"), mads.load("rock-scissors-paper", eps_Y=0.025, alpha=0.08)
 GLASS = hopfield.gaussian(8, seed=1)
 MEMORY = hopfield.store(["++-+--+", "+-++-+-", "+++---+"])
-ACTIVITY = np.random.default_rng(0).random((300, 4)) < 0.4 + 0.3 * np.arange(300)[:, None] // 150
+ACTIVITY = np.random.default_rng(0).random((300, 4)) < 0.15 + 0.7 * (np.arange(300)[:, None] // 20 % 2)
 SAMPLES = {
     "mads": {
         "ModelLike": lambda: HUNT,
@@ -40,7 +40,7 @@ SAMPLES = {
         "Service": lambda: mads.service(mads.load("task-servicing", agents=2, tasks=2)),
     },
     "hopfield": {
-        "object": lambda: GLASS,
+        "Network": lambda: GLASS,
         "Landscape": lambda: hopfield.landscape(GLASS),
         "Barriers": lambda: hopfield.barriers(GLASS),
         "Pathway": lambda: hopfield.pathway(GLASS),
@@ -80,7 +80,7 @@ ARGUMENTS = {
         {"none": np.eye(2)},
     ],
     "hopfield.plot_memories": lambda: [MEMORY],
-    "hopfield.plot_spurious": lambda: [hopfield.landscape(hopfield.random_memories(12, memories=3))],
+    "hopfield.plot_spurious": lambda: [hopfield.landscape(hopfield.random_memories(16, memories=3, seed=1))],
     "hopfield.plot_branches": lambda: [sample("hopfield", "Bridge").before, hopfield.gaussian(3, seed=1)],
 }
 

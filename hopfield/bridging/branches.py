@@ -41,7 +41,8 @@ class Branch:
         """The mean spins at a ratio that is no lower than the first of `ratios`."""
         guess = np.array([np.interp(ratio, self.ratios, column) for column in self.fields.T])
         curve = _MeanField(self.network, ratio, ratio)
-        if not (found := correct(curve, np.append(guess / curve.units, ratio)[None], curve.across)):
+        found = correct(curve, np.append(guess / curve.units, ratio)[None], curve.across)
+        if not found:
             raise ComputationError(f"A stable point was lost at beta/alpha = {ratio:g}. Choose a ratio nearby.")
         return np.tanh(ratio * found[0][0][:-1] * curve.units)
 

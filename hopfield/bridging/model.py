@@ -1,13 +1,13 @@
 """A network as a `mads` model."""
 
 import os
+from fractions import Fraction
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from hopfield.networks.files import load_pairwise
+from hopfield.networks.files import NetworkSource, load_pairwise
 from mads.common.errors import InputError
 from mads.common.files.outputs import check_output, write_output
 from mads.models.expressions.exact_tables import exact_table
@@ -19,18 +19,26 @@ from mads.models.spec.model import Model
 ACTIONS = ("+", "-")
 MAX_WEIGHTS = 100_000
 
+Rate = float | Fraction | str
 
-def as_model(network: Any, *, alpha: Any = 1, beta: Any = 1) -> Model:
+
+def as_model(network: NetworkSource, *, alpha: Rate = 1, beta: Rate = 1) -> Model:
     """Learners with the actions + and -, who receive w_ij s_i s_j from each link and h_i s_i from their field.
 
     A learned network gives its perceived weights, on which its agents act. For those that pay, pass `network.truth`.
+
+    Args:
+        network: A network, or anything that `load` takes.
+        alpha: Every learner's memory loss.
+        beta: Every learner's sensitivity.
 
     >>> from hopfield import load
     >>> as_model(load([[0, 0.1], [2, 0]])).payoffs[0].table.tolist()
     [[1/10, -1/10], [-1/10, 1/10]]
     """
     network = load_pairwise(network, "A mads model")
-    if (count := np.count_nonzero(network.weights_int)) > MAX_WEIGHTS:
+    count = np.count_nonzero(network.weights_int)
+    if count > MAX_WEIGHTS:
         raise InputError(
             f"A model takes up to {MAX_WEIGHTS:,} non-zero weights, and this network has {count:,}. "
             "Use fewer agents or fewer links."
@@ -56,8 +64,15 @@ def as_model(network: Any, *, alpha: Any = 1, beta: Any = 1) -> Model:
 
 
 def save_model(
-    network: Any, path: str | os.PathLike[str], *, alpha: Any = 1, beta: Any = 1, force: bool = False
+    network: NetworkSource, path: str | os.PathLike[str], *, alpha: Rate = 1, beta: Rate = 1, force: bool = False
 ) -> None:
-    """Write `as_model(network)` as a .toml model file, which every `mads` command reads."""
+    """Write `as_model(network)` as a .toml model file, which every `mads` command reads.
+
+    Args:
+        network: A network, or anything that `load` takes.
+        path: The file's name.
+        alpha, beta: As in `as_model`.
+        force: Replace a file that is not an untouched output of this program.
+    """
     check_output(Path(path), (".toml",), force=force)
     write_output(Path(path), model_text(as_model(network, alpha=alpha, beta=beta)), force=force)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from hopfield.landscapes.result import Landscape
 from hopfield.networks.network import Network
 from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.equilibria.search import fixed_points
+from mads.common.results import Record
 from mads.common.runtime import progress
 
 _UNDECIDED = 1e-9  # an agent with a smaller mean spin leans to neither action
@@ -27,8 +28,16 @@ class Counterpart(NamedTuple):
     branch: Branch
 
 
+class SmoothPoint(NamedTuple):
+    """One of the fixed points of a `Search`."""
+
+    means: np.ndarray
+    stability: str
+    beside: str
+
+
 @dataclass(frozen=True, eq=False)
-class Search:
+class Search(Record):
     """The fixed points known at one ratio: those `found` by `mads.fixed_points`, then any it missed on the branches.
 
     `means` holds their mean spins [point, agent]. `beside` is "strict" for a point on a strict attractor's branch,
@@ -36,10 +45,20 @@ class Search:
     """
 
     ratio: float
-    found: FixedPoints
-    means: np.ndarray
-    stability: tuple[str, ...]
-    beside: tuple[str, ...]
+    found: FixedPoints = field(repr=False)
+    means: np.ndarray = field(repr=False)
+    stability: tuple[str, ...] = field(repr=False)
+    beside: tuple[str, ...] = field(repr=False)
+
+    json_keys = ("complete", "fixed_points")
+
+    @property
+    def complete(self) -> bool:
+        return self.found.complete
+
+    @property
+    def fixed_points(self) -> list[SmoothPoint]:
+        return list(map(SmoothPoint, self.means, self.stability, self.beside))
 
     @property
     def stable(self) -> np.ndarray:
@@ -49,17 +68,29 @@ class Search:
         """The stable points, by what they lie beside."""
         return Counter(kind for kind, stable in zip(self.beside, self.stable, strict=True) if stable)
 
-    def as_record(self) -> dict[str, Any]:
-        rows = zip(self.means, self.stability, self.beside, strict=True)
-        points = [dict(zip(("means", "stability", "beside"), row, strict=True)) for row in rows]
-        return {"ratio": self.ratio, "complete": self.found.complete, "fixed_points": points}
-
 
 @dataclass(frozen=True, eq=False)
-class Side:
-    landscape: Landscape
-    counterparts: tuple[Counterpart, ...]
+class Side(Record):
+    """A network before or after learning: its attractors, the strict ones' branches, and a search at each ratio.
+
+    `numbers` gives each attractor's number by its states. Those that learning created count on from those before it.
+    """
+
+    landscape: Landscape = field(repr=False)
+    counterparts: tuple[Counterpart, ...] = field(repr=False)
     searches: tuple[Search, ...]
+    numbers: Mapping[frozenset[str], int] = field(repr=False)
+
+    json_keys = ("threshold", "attractors")
+
+    @property
+    def attractors(self) -> list[dict[str, Any]]:
+        """The JSON of each attractor, with its number on both sides and its onset."""
+        onsets = {attractor.states: branch.onset for attractor, branch in self.counterparts}
+        return [
+            each.as_record() | {"number": self.numbers[frozenset(each.states)], "onset": onsets.get(each.states)}
+            for each in self.landscape.attractors
+        ]
 
     @property
     def threshold(self) -> float | None:
@@ -72,17 +103,6 @@ class Side:
     def followed(self, ratio: float) -> int:
         """How many strict attractors have their stable point at this ratio."""
         return int((self.onsets <= ratio).sum())
-
-    def as_record(self, numbers: Mapping[frozenset[str], int]) -> dict[str, Any]:
-        onsets = {id(attractor): branch.onset for attractor, branch in self.counterparts}
-        return {
-            "threshold": self.threshold,
-            "attractors": [
-                {**a.as_record(), "number": numbers[frozenset(a.states)], "onset": onsets.get(id(a))}
-                for a in self.landscape.attractors
-            ],
-            "searches": [search.as_record() for search in self.searches],
-        }
 
 
 def counterparts(landscape: Landscape, lowest: float) -> tuple[Counterpart, ...]:
@@ -97,16 +117,16 @@ def counterparts(landscape: Landscape, lowest: float) -> tuple[Counterpart, ...]
 
 
 def survey(
-    landscape: Landscape, followed: tuple[Counterpart, ...], ratios: Sequence[float], time_limit: float, seed: int
-) -> Side:
-    model, searches = as_model(landscape.network), []
+    network: Network, followed: tuple[Counterpart, ...], ratios: Sequence[float], time_limit: float, seed: int
+) -> tuple[Search, ...]:
+    model, searches = as_model(network), []
     with progress.task("Searching at each ratio", len(ratios)) as advance:
         for ratio in ratios:
             found = fixed_points(model.with_parameters(beta=ratio), time_limit=time_limit, seed=seed)
             on_branches = [branch.means_at(ratio) for _, branch in followed if branch.onset <= ratio]
-            searches.append(_merged(landscape.network, ratio, found, on_branches))
+            searches.append(_merged(network, ratio, found, on_branches))
             advance(1)
-    return Side(landscape, followed, tuple(searches))
+    return tuple(searches)
 
 
 def _merged(network: Network, ratio: float, found: FixedPoints, on_branches: list[np.ndarray]) -> Search:

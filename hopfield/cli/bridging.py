@@ -49,7 +49,8 @@ def model(
     """
     check_outputs([output], [network], (".toml",))
     parameters: dict[str, Any] = assignments(settings, "--set", "beta=2")
-    if strays := parameters.keys() - {"alpha", "beta"}:
+    strays = parameters.keys() - {"alpha", "beta"}
+    if strays:
         raise InputError(f"--set {min(strays)} sets neither alpha nor beta. Write it as --set beta=2.")
     loaded = read(network, kind)
     hopfield.save_model(loaded, output, **parameters)

@@ -107,7 +107,8 @@ def report(
             return hopfield.report(network, seed=seed, **for_network)
         _refuse_on_data(list(for_network) if kind in (None, "data") else ["as"])
         if for_groups:
-            comparison = hopfield.compare_groups(sources, seed=seed, **({"resamples": None} | for_data))
+            for_data.setdefault("resamples", None)  # a page shows how sure each minimum is
+            comparison = hopfield.compare_groups(sources, seed=seed, **for_data)
             show_notes(comparison.landscape.fit)
             return comparison
         landscape = hopfield.data_landscape(sources, seed=seed, **for_data)

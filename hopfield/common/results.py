@@ -86,12 +86,6 @@ def caveat(network: Network) -> str:
     return f" In some states {who} choose by the last digits of the weights, which are rounding noise."
 
 
-def standing(result: Any, network: Network | None = None) -> dict[str, Any]:
-    """The keys with which every JSON document ends."""
-    doubts = {} if network is None else doubts_of(network)
-    return {"status": result.status, "method": result.method, **doubts, **result.provenance.as_record()}
-
-
 def is_fitted(network: Network) -> bool:
     return "fit" in network.truth.made_by or "fit" in network.made_by
 

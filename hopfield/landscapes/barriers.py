@@ -15,7 +15,7 @@ from hopfield.energy.sizes import potential
 from hopfield.landscapes.flooding import BYTES_PER_STATE, flood, shortest_path
 from hopfield.landscapes.listing import sizes_of
 from hopfield.landscapes.minima import Minimum, list_minima
-from hopfield.networks.files import load
+from hopfield.networks.files import NetworkSource, load
 from hopfield.networks.network import Network
 from hopfield.networks.numbers import in_units
 from hopfield.networks.regulatory.network import refuse_regulatory
@@ -159,7 +159,7 @@ def can_flood(network: Network) -> bool:
     return network.size <= MAX_EXACT_AGENTS and _bytes_needed(network) <= memory_budget() and bool(potential(network))
 
 
-def barriers(network: Any, *, origin: Choice | None = None, destination: Choice = 1) -> Barriers:
+def barriers(network: NetworkSource, *, origin: Choice | None = None, destination: Choice = 1) -> Barriers:
     """The saddles that join all minima by paths of single flips, in a network that has an energy.
 
     Args:

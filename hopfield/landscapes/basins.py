@@ -8,7 +8,7 @@ from hopfield.landscapes.attractors import describe_attractors
 from hopfield.landscapes.chains.absorption import Absorption
 from hopfield.landscapes.chains.choice import Chain, chain_of, is_halved
 from hopfield.landscapes.result import Landscape
-from hopfield.networks.files import load
+from hopfield.networks.files import NetworkSource, load
 from hopfield.networks.network import Network
 from hopfield.networks.regulatory.network import read_state
 from hopfield.networks.states import State, decode, encode, spell
@@ -17,7 +17,7 @@ from mads.common.errors import InputError
 
 
 def landscape(
-    network: Any,
+    network: NetworkSource,
     *,
     update: str = "random",
     ties: str = "stay",

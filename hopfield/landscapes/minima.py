@@ -10,7 +10,7 @@ from hopfield.energy.kinds import Energy, energy_of
 from hopfield.energy.sizes import potential
 from hopfield.landscapes.listing import numbering_order, over_states, sizes_of
 from hopfield.landscapes.patterns import nearest_pattern
-from hopfield.networks.files import load
+from hopfield.networks.files import NetworkSource, load
 from hopfield.networks.network import Network
 from hopfield.networks.regulatory.network import RegulatoryNetwork
 from hopfield.networks.states import decode, spell
@@ -75,7 +75,7 @@ class Minima(NetworkResult):
         return data_frame(minimum.as_record() for minimum in self.minima)
 
 
-def minima(network: Any) -> Minima:
+def minima(network: NetworkSource) -> Minima:
     """Every state in which no agent gains by switching, deepest first. Needs little memory; time doubles per agent.
 
     Args:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -13,7 +13,7 @@ from hopfield.landscapes.attractors import Attractor
 from hopfield.landscapes.basins import assemble
 from hopfield.landscapes.chains.absorption import Absorption
 from hopfield.landscapes.result import Landscape
-from hopfield.networks.files import load
+from hopfield.networks.files import NetworkSource, load
 from hopfield.networks.network import Network
 from hopfield.networks.regulatory.network import read_state
 from hopfield.networks.states import State, decode, encode, spell
@@ -91,7 +91,7 @@ class Pathway(NetworkResult):
 
 
 def pathway(
-    network: Any,
+    network: NetworkSource,
     *,
     update: str = "random",
     ties: str = "stay",

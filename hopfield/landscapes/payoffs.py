@@ -1,12 +1,12 @@
 """One state of a network, seen as a game."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from hopfield.common.results import NetworkResult, data_frame, doubts_of, provenance_of, status_of
-from hopfield.networks.files import load
+from hopfield.networks.files import NetworkSource, load
 from hopfield.networks.network import Network
 from hopfield.networks.numbers import in_units
 from hopfield.networks.regulatory.network import refuse_regulatory
@@ -71,7 +71,7 @@ class Game(NetworkResult):
         return data_frame(dict(zip(("agent", "plays", "utility", "gain"), row, strict=True)) for row in columns)
 
 
-def game(network: Any, state: State) -> Game:
+def game(network: NetworkSource, state: State) -> Game:
     """The payoffs in one state, under the true weights.
 
     Args:

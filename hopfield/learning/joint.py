@@ -39,7 +39,7 @@ class _Weights(NamedTuple):
 
 
 @compiled(inline="always")
-def _draw_agent(seed: np.uint64, turn: int, size: int) -> int:
+def _draw_agent(seed: np.uint64, turn: int, size: int) -> np.uint64:
     """By SplitMix64, which takes a third of the time of a call to numpy's generator."""
     bits = seed + np.uint64(turn) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
@@ -59,14 +59,16 @@ def _settle(weights: _Weights, spins: np.ndarray, local_fields: np.ndarray) -> N
 
 
 @compiled(inline="always")
-def _coarse_field(amounts: np.ndarray, spins: np.ndarray, local_fields: np.ndarray, agent: int, elapsed: int) -> int:
+def _coarse_field(
+    amounts: np.ndarray, spins: np.ndarray, local_fields: np.ndarray, agent: np.uint64, elapsed: int
+) -> int:
     """With what the agent has learned during this relaxation."""
     learned = (len(spins) - 1) * (amounts[agent] + elapsed * spins[agent]) if elapsed else 0
     return local_fields[agent] + learned
 
 
 @compiled(inline="always")
-def _signed_field(weights: _Weights, spins: np.ndarray, agent: int, coarse_field: int) -> int:
+def _signed_field(weights: _Weights, spins: np.ndarray, agent: np.uint64, coarse_field: int) -> int:
     """A number with the sign of the exact local field."""
     field = coarse_field
     if abs(field) <= weights.doubts[agent] and weights.scale > 1:
@@ -88,7 +90,12 @@ def _rests(weights: _Weights, spins: np.ndarray, local_fields: np.ndarray, ties:
 
 @compiled(inline="always")
 def _flip_while_learning(
-    columns: np.ndarray, amounts: np.ndarray, spins: np.ndarray, local_fields: np.ndarray, agent: int, elapsed: int
+    columns: np.ndarray,
+    amounts: np.ndarray,
+    spins: np.ndarray,
+    local_fields: np.ndarray,
+    agent: np.uint64,
+    elapsed: int,
 ) -> None:
     """The weights on the agent hold s_agent a_i apart. That changes sign now, and its row makes up the difference."""
     row, spin, field = columns[agent], spins[agent], local_fields[agent]
@@ -120,8 +127,8 @@ def _relax(
     (updates, ties), (turn_rate, end_rate), size = moving, rates, len(columns)
     local_fields = np.empty(size, weights.fields.dtype)
     for spins in ends:
-        for agent in range(size):
-            spins[agent] = 2 * (stream.random() < 0.5) - 1
+        for i in range(size):
+            spins[i] = 2 * (stream.random() < 0.5) - 1
         _settle(weights, spins, local_fields)
         seed, last_flip = np.uint64(stream.random() * 2**53), 0
         for turn in range(updates):

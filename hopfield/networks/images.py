@@ -63,7 +63,7 @@ def read_rows(source: Any, shape: Shape | None) -> Rows:
             source, names, _ = read_records(path)
     if not _is_numbers(source):
         return Rows(source, names, shape)
-    values = np.ma.filled(np.ma.asarray(source, dtype=float), np.nan)
+    values: np.ndarray = np.ma.filled(np.ma.asarray(source, dtype=float), np.nan)
     if values.shape == shape:
         return Rows(values.reshape(1, -1), None, shape)
     if values.ndim > 3:

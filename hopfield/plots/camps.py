@@ -70,7 +70,7 @@ def _draw_arcs(camps: Camps, sorted_weights: Any, axes: Axes) -> None:
             look = {"colors": VERMILION, "linewidths": 1.3, "zorder": 2}
         style = "solid" if sign > 0 else "dashed"
         axes.add_collection(LineCollection(list(places[links]), label=name, linestyles=style, **look))
-    axes.scatter(*places.T, color=[GREEN if second else BLUE for second in in_second], s=36, zorder=3)
+    axes.scatter(places[:, 0], places[:, 1], color=[GREEN if second else BLUE for second in in_second], s=36, zorder=3)
     for name, (x, y) in zip(names, places, strict=True):
         # On the left, names are turned half round, so that none stands on its head.
         angle, alignment = (

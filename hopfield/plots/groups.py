@@ -82,7 +82,7 @@ def _draw_subjects(axes: Axes, result: GroupComparison, measures: list[Measure])
         means = np.ma.masked_invalid(values).mean(axis=1)
         axes.hlines(means, centres - 0.45 * width, centres + 0.45 * width, color=INK, linewidth=1.2)
     different = {each.measure for each in result.differences if each.significant}
-    for place, measure in zip(places, measures, strict=True):
+    for place, measure in enumerate(measures):
         if measure in different:
             axes.text(place, 1, "*", transform=axes.get_xaxis_transform(), ha="center", va="top", fontsize=15)
     number_ticks(axes, [measure.minimum or 0 for measure in measures], 180)

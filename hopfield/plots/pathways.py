@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from hopfield.landscapes.pathways import NOWHERE, Pathway, StateFlow
 from hopfield.networks.states import as_patterns, encode
 from hopfield.plots.marks import draw_states
-from mads.common.arguments import check_result
+from mads.common.arguments import takes_result
 from mads.common.documents.figures import BLUE, GREY, TEXT_WIDTH, VERMILION, new_figure, panels
 
 MOST_STATES = 2000  # more dots would merge at the width of a page
@@ -19,6 +19,7 @@ _MOST_STEPS = 40  # of the path, as rows
 _WIDEST_LINE = 6  # points
 
 
+@takes_result
 def plot_pathway(pathway: Pathway, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:
     """Two panels: the busiest states with each one's likeliest step toward the attractor, and the path's own states.
 
@@ -26,7 +27,6 @@ def plot_pathway(pathway: Pathway, axes: Sequence[Axes] | None = None) -> Sequen
         pathway: What `pathway` returned.
         axes: Two axes to draw on.
     """
-    check_result(pathway, Pathway, "pathway")
     if axes is None:
         axes = new_figure(TEXT_WIDTH, 4.0).subplots(1, 2, width_ratios=[2, 1])
     tree_panel, path_panel = axes = panels(axes, 1, 2, TEXT_WIDTH, 4.0)
@@ -48,13 +48,14 @@ def _draw_flow(axes: Axes, pathway: Pathway, path: np.ndarray) -> None:
         segments = [(places[state], places[flow.onward[state]]) for state in leaving]
         widths = _WIDEST_LINE * np.sqrt(flow.onward_traffic[leaving] / (flow.onward_traffic.max() or 1))
         look = {"colors": colour, "linewidths": widths.clip(min=thinnest), "capstyle": "round", "zorder": layer}
-        axes.add_collection(LineCollection(segments, **look))  # type: ignore[arg-type]
-        axes.scatter(*np.transpose([places[state] for state in states]), dot_size, colour, linewidths=0, zorder=layer)
+        axes.add_collection(LineCollection(segments, **look))
+        across, up = np.transpose([places[state] for state in states])
+        axes.scatter(across, up, dot_size, colour, linewidths=0, zorder=layer)
 
     draw(shown, GREY, dot_size=min(12, 1500 / len(shown) + 1), thinnest=0.15, layer=1)
     draw(path.tolist(), BLUE, dot_size=22, thinnest=1, layer=2)
-    ends = [places[state] for state in shown if flow.onward[state] == NOWHERE]
-    axes.scatter(*np.transpose(ends), 70, VERMILION, zorder=3, label=f"attractor no. {pathway.attractor.number}")
+    across, up = np.transpose([places[state] for state in shown if flow.onward[state] == NOWHERE])
+    axes.scatter(across, up, 70, VERMILION, zorder=3, label=f"attractor no. {pathway.attractor.number}")
     axes.plot([], [], "o-", color=BLUE, markersize=4, label="the path")
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, borderaxespad=0)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))

@@ -87,7 +87,7 @@ def plot_memories(network: NetworkSource, axes: Axes | None = None) -> Axes:
     """
     network = load_memory(network)
     patterns = network.patterns[:MOST_PICTURES]
-    stable = (network.margins(patterns) >= 0).all(axis=1)
+    stable = network.margins(patterns).min(axis=1) >= 0
     captions = [f"pattern {k}" if rests else f"pattern {k}\nunstable" for k, rests in enumerate(stable, 1)]
     return draw_pictures(axes, network, in_rows(list(map(Picture, patterns, captions))))
 

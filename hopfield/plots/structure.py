@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from hopfield.landscapes.attractors import Attractor
 from hopfield.landscapes.minima import Minima
 from hopfield.landscapes.result import Landscape
-from hopfield.networks.files import load
+from hopfield.networks.files import NetworkSource, load
 from hopfield.networks.regulatory.network import RegulatoryNetwork
 from hopfield.networks.states import as_patterns
 from hopfield.plots.marks import (
@@ -29,7 +29,7 @@ PATTERNS = 20  # states in one figure
 
 
 def plot_weights(
-    weights: object, axes: Axes | None = None, *, names: Sequence[str] = (), limit: float | None = None
+    weights: NetworkSource, axes: Axes | None = None, *, names: Sequence[str] = (), limit: float | None = None
 ) -> Axes:
     """A heat map of a matrix or a network, in which row i holds the weights that agent i puts on the others.
 
@@ -39,10 +39,12 @@ def plot_weights(
         names: The agents' names. By default, the network's.
         limit: The colours run from -limit to limit.
     """
+    (axes,) = panels(axes, 1, 1, 3.4, 3.4)
     if not (isinstance(weights, np.ndarray) and weights.ndim == 2):
         network = load(weights)
         weights, names = network.weights, names or network.names
-    (axes,) = panels(axes, 1, 1, 3.4, 3.4)
+        if isinstance(network, RegulatoryNetwork):
+            axes.set(xlabel="source", ylabel="target")
     # The ends of the colour map are too dark to tell apart.
     limit = limit or 1.25 * np.abs(weights).max() or 1
     axes.imshow(weights, cmap="RdBu_r", vmin=-limit, vmax=limit, interpolation="nearest")

@@ -10,12 +10,13 @@ from hopfield.plots.marks import percent_axis
 from hopfield.plots.structure import draw_shares
 from hopfield.temperature.curves import ThermalCurves
 from hopfield.temperature.result import Thermal
-from mads.common.arguments import check_result
+from mads.common.arguments import takes_result
 from mads.common.documents.figures import BLUE, PALETTE, TEXT_WIDTH, VERMILION, panels
 
 _CURVES = 6  # of single minima, which a legend can still name
 
 
+@takes_result
 def plot_thermal(thermal: Thermal, axes: Axes | None = None) -> Axes:
     """The weights of the heaviest minima. Where each is tiny, they are summed in bands of energy.
 
@@ -23,12 +24,12 @@ def plot_thermal(thermal: Thermal, axes: Axes | None = None) -> Axes:
         thermal: What `thermal` returned.
         axes: The axes to draw on.
     """
-    check_result(thermal, Thermal, "thermal")
     attractors = [minimum.attractor for minimum in thermal.minima]
     weights = np.array([minimum.weight for minimum in thermal.minima])
     return draw_shares(axes, attractors, weights, [minimum.interval for minimum in thermal.minima], "weight")
 
 
+@takes_result
 def plot_thermal_curves(curves: ThermalCurves, axes: Sequence[Axes] | None = None) -> Sequence[Axes]:
     """A panel for each quantity that is known, against the temperature.
 
@@ -36,7 +37,6 @@ def plot_thermal_curves(curves: ThermalCurves, axes: Sequence[Axes] | None = Non
         curves: What `thermal_curves` returned.
         axes: One for each panel, which are at most four.
     """
-    check_result(curves, ThermalCurves, "thermal_curves")
     points = (*curves.before, *curves.points)
     titles = {
         "mean_energy": "mean true energy" if curves.before else "mean energy",

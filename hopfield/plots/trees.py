@@ -8,12 +8,13 @@ from matplotlib.ticker import MaxNLocator
 
 from hopfield.landscapes.barriers import Barriers
 from hopfield.plots.marks import MOST_NAMES, name_ticks
-from mads.common.arguments import check_result
+from mads.common.arguments import takes_result
 from mads.common.documents.figures import BLUE, INK, TEXT_WIDTH, VERMILION, panels
 
 TREE_LEAVES = 40
 
 
+@takes_result
 def plot_disconnectivity(
     barriers: Barriers,
     axes: Axes | None = None,
@@ -31,7 +32,6 @@ def plot_disconnectivity(
         numbers: By state, the numbers to show in place of the minima's own. A state that is left out has none.
         leaves: How many minima to draw at most.
     """
-    check_result(barriers, Barriers, "barriers")
     (axes,) = panels(axes, 1, 1, TEXT_WIDTH if len(barriers.minima) > 12 else 4.8, 3.2)
     shown = barriers.minima[:leaves]
     # A pool goes by its deepest minimum, so the merges among the deepest minima make a whole tree.
@@ -60,6 +60,7 @@ def plot_disconnectivity(
     return axes
 
 
+@takes_result
 def plot_path(barriers: Barriers, axes: Axes | None = None) -> Axes:
     """The energy along the lowest path.
 
@@ -67,7 +68,6 @@ def plot_path(barriers: Barriers, axes: Axes | None = None) -> Axes:
         barriers: What `barriers` returned.
         axes: The axes to draw on.
     """
-    check_result(barriers, Barriers, "barriers")
     (axes,) = panels(axes, 1, 1, 4.8, 2.6)
     steps = barriers.lowest_path
     axes.plot([step.energy for step in steps], "o-", color=BLUE, markersize=3.5)

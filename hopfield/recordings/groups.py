@@ -288,7 +288,7 @@ def _differences(
         Difference(
             each,
             pair,
-            subjects=(int(one.count[k]), int(two.count[k])),
+            subjects=(int(one.size[k]), int(two.size[k])),
             means=(float(one.mean[k]), float(two.mean[k])),
             difference=float(two.mean[k] - one.mean[k]),
             effect_size=float(effects[k]),

@@ -80,7 +80,7 @@ class SessionMeasures(Result):
         )
 
     def to_pandas(self) -> "pd.DataFrame":
-        """The tidy table: a row for each session and measure, with its `value`."""
+        """The tidy table: a row for each session and measure, with its `value`, and then the session's labels."""
         import pandas as pd
 
         sessions = pd.DataFrame(
@@ -88,7 +88,10 @@ class SessionMeasures(Result):
             columns=["session", "subject", "group", "observations"],
         )
         measures = pd.DataFrame(self.measures).astype({"minimum": "Int64", "destination": "Int64"})
-        return sessions.merge(measures, how="cross").assign(value=self.values.ravel())
+        table = sessions.merge(measures, how="cross").assign(value=self.values.ravel())
+        labels = pd.DataFrame([dict(each.attributes) for each in self.sessions])
+        labels = labels.drop(columns=table.columns, errors="ignore")
+        return table.join(labels.loc[labels.index.repeat(len(measures))].reset_index(drop=True))
 
 
 def sessions(data: Data, *, merge: float = 0, resamples: int = 0, seed: int = 0, **fitting: Any) -> SessionMeasures:

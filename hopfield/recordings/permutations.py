@@ -29,7 +29,7 @@ class PermutationTest(NamedTuple):
 
 
 class Moments(NamedTuple):
-    count: np.ndarray
+    size: np.ndarray
     mean: np.ndarray
     variance: np.ndarray
 
@@ -55,7 +55,7 @@ def welch_t(first: np.ndarray, second: np.ndarray, axis: int = -1) -> np.ndarray
     """The size of Welch's t. Unlike a plain difference of means, it keeps the test's level if the spreads differ."""
     one, two = moments(np.moveaxis(first, axis, -1)), moments(np.moveaxis(second, axis, -1))
     with np.errstate(all="ignore"):
-        squared_error = one.variance / one.count + two.variance / two.count
+        squared_error = one.variance / one.size + two.variance / two.size
     return _t_size(two.mean - one.mean, squared_error, np.abs(one.mean) + np.abs(two.mean))
 
 
@@ -64,7 +64,7 @@ def paired_t(first: np.ndarray, second: np.ndarray, axis: int = -1) -> np.ndarra
     change = moments(np.moveaxis(second - first, axis, -1))
     scale = moments(np.moveaxis(np.abs(first) + np.abs(second), axis, -1)).mean
     with np.errstate(all="ignore"):
-        return _t_size(change.mean, change.variance / change.count, scale)
+        return _t_size(change.mean, change.variance / change.size, scale)
 
 
 def permute(
@@ -122,9 +122,9 @@ def hedges_g(first: np.ndarray, second: np.ndarray, paired: bool) -> tuple[np.nd
         freedom, sampling = count - 1, 1 / count
     else:
         one, two = moments(first), moments(second)
-        count, difference, freedom = one.count + two.count, two.mean - one.mean, one.count + two.count - 2
-        variance = ((one.count - 1) * one.variance + (two.count - 1) * two.variance) / freedom
-        sampling = 1 / one.count + 1 / two.count
+        count, difference, freedom = one.size + two.size, two.mean - one.mean, one.size + two.size - 2
+        variance = ((one.size - 1) * one.variance + (two.size - 1) * two.variance) / freedom
+        sampling = 1 / one.size + 1 / two.size
     varies = np.sqrt(variance) > _TIE * moments(np.abs(np.hstack([first, second]))).mean
     effect = np.where(varies & (freedom > 1), difference / np.sqrt(variance) * (1 - 3 / (4 * freedom - 1)), np.nan)
     half = ndtri(0.975) * np.sqrt(sampling + effect**2 / (2 * count))

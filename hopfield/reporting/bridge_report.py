@@ -9,6 +9,7 @@ from hopfield.bridging.crossing import Bridge
 from hopfield.plots import smoothing
 from hopfield.reporting.layouts import layout
 from hopfield.reporting.pages import PAGE_ROWS, figure, side_by_side
+from hopfield.text.bridge import attractors_table, searches_table
 from mads.common.documents.document import (
     Block,
     Bullets,
@@ -30,13 +31,16 @@ def _bridge(result: Bridge) -> Section:
         "found, which may include some that belong to no strict attractor."
     )
     counts = figure("counts", smoothing.plot_stable_counts, result, caption)
-    attractors = [block for when in result.sides for block in result.attractors_table(when, PAGE_ROWS)]
+    attractors = [block for when in result.sides for block in attractors_table(result, when, PAGE_ROWS)]
     blocks: list[Block] = [
         Section("Findings", [Bullets(list(map(_typeset, result.findings()))), _branches(result)]),
-        Section("Fixed points as sensitivity grows", [counts, *map(result.searches_table, result.sides)]),
-        *[Section("Where each attractor's stable point begins", attractors)] * bool(attractors),
-        Section("The model", _model(network.describe())),
+        Section(
+            "Fixed points as sensitivity grows", [counts, *(searches_table(result, when) for when in result.sides)]
+        ),
     ]
+    if attractors:
+        blocks.append(Section("Where each attractor's stable point begins", attractors))
+    blocks.append(Section("The model", _model(network.describe())))
     return Section(f"{network.title or 'A network'}: smooth learning beside best responses", blocks)
 
 

@@ -20,7 +20,8 @@ def side_by_side(name: str, draw: Callable[[Sequence[Axes]], None], caption: Tex
     """A figure as wide as the text, whose `draw` receives a row of axes."""
 
     def drawn() -> Any:
-        draw(row := panels(None, 1, count, TEXT_WIDTH, height))
+        row = panels(None, 1, count, TEXT_WIDTH, height)
+        draw(row)
         return row[0].figure
 
     return Figure(name, drawn, caption)

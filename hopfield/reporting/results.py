@@ -3,7 +3,7 @@
 import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from hopfield.common.results import Findings
 from mads.common.documents.document import Block, Bullets, Document, figures_in, reproduction
@@ -52,7 +52,7 @@ def save_page(
     check_output(path, SUFFIXES, force=force)
     suffix = path.suffix.lower()
     if suffix == ".csv":
-        write_output(path, as_csv(result.to_pandas()), force=force)
+        write_output(path, as_csv(cast(Any, result).to_pandas()), force=force)
         return
     # matplotlib is slow to load.
     from mads.common.documents.figures import image

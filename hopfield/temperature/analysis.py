@@ -8,7 +8,7 @@ import numpy as np
 
 from hopfield.common.results import provenance_of
 from hopfield.landscapes.sampling import MAX_SAMPLES
-from hopfield.networks.files import load, load_pairwise
+from hopfield.networks.files import NetworkSource, load, load_pairwise
 from hopfield.networks.generators import random_spins, random_stream
 from hopfield.networks.network import Network
 from hopfield.networks.regulatory.network import refuse_regulatory
@@ -24,7 +24,7 @@ _FEWEST_SAMPLES = 200  # ten in each batch
 
 
 def thermal(
-    network: Any, temperature: float, *, times: bool = True, samples: int | None = None, seed: int = 0
+    network: NetworkSource, temperature: float, *, times: bool = True, samples: int | None = None, seed: int = 0
 ) -> Thermal:
     """Thermodynamics, each minimum's weight, the relaxation time and passage times, at one temperature.
 
@@ -45,7 +45,7 @@ def thermal(
 
 
 def thermal_curves(
-    network: Any,
+    network: NetworkSource,
     temperatures: Sequence[float] | np.ndarray | None = None,
     *,
     times: bool = True,

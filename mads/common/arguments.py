@@ -35,11 +35,6 @@ def check_keywords(keywords: Collection[str], function: Callable[..., Any]) -> N
         check_choice("option", name, list(signature(function).parameters)[1:])
 
 
-def check_result(result: Any, kind: type | tuple[type, ...], made_by: str) -> None:
-    if not isinstance(result, kind):
-        raise InputError(f"This takes the result of {made_by}, not a {type(result).__name__}.")
-
-
 def takes_result(function: Function) -> Function:
     """Checks a function's first argument against its annotation, which is a class of result or a union of them."""
     first = next(iter(signature(function).parameters.values()))

@@ -139,7 +139,7 @@ def test_requests_past_the_limits_are_refused(request_, words):
 def test_an_attractor_keeps_its_number_across_the_bridge():
     learned = replace(hopfield.load([[0, -1], [-1, 0]]), original=hopfield.load([[0, 1], [1, 0]]))
     found = hopfield.bridge(learned, ratios=[0.5]).to_json()
-    numbers = {a["states"]: a["number"] for side in ("before", "after") for a in found[side]["attractors"]}
+    numbers = {tuple(a["states"]): a["number"] for side in ("before", "after") for a in found[side]["attractors"]}
     assert numbers == {
         change.attractor.states: change.number for change in hopfield.compare(learned.truth, learned).changes
     }

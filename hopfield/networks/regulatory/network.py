@@ -37,7 +37,7 @@ class RegulatoryNetwork(Network):
     """
 
     @property
-    def symmetric(self) -> bool:  # type: ignore[override]
+    def symmetric(self) -> bool:
         """Never, for symmetry stands for an energy, and self-links leave none even where all arrows are mutual."""
         return False
 
@@ -66,7 +66,8 @@ class RegulatoryNetwork(Network):
         return np.full(np.shape(summed), np.nan)
 
     def describe(self) -> str:
-        parts = [f"{counted(self.size, 'unit')} of 0 and 1", counted(np.count_nonzero(self.weights_int), "arrow")]
+        arrows = int(np.count_nonzero(self.weights_int))
+        parts = [f"{counted(self.size, 'unit')} of 0 and 1", counted(arrows, "arrow")]
         if self.thresholds.any():
             parts.append("thresholds")
         return ", ".join(parts)

@@ -125,13 +125,15 @@ def _layout(sheet: Sheet) -> tuple[_Columns, Sequence[Row]]:
     if not sheet.rows:
         raise InputError(f"{sheet.source} lists no arrows. {_LAYOUT}")
     for k, row in enumerate(sheet.rows):
-        if columns := _named_columns(row.cells, sheet.source):
+        columns = _named_columns(row.cells, sheet.source)
+        if columns:
             if any(len(earlier.cells) == len(row.cells) for earlier in sheet.rows[:k]):
                 raise InputError(f"{sheet.source}, line {row.line}: a second table seems to begin here. Keep one.")
             return columns, _within(sheet.rows[k + 1 :], len(row.cells), sheet.source)
     for comment in sheet.comments:
         headings = " ".join(comment.cells).lstrip("#% ").split()
-        if len(headings) == len(sheet.rows[0].cells) and (columns := _named_columns(headings, sheet.source)):
+        columns = _named_columns(headings, sheet.source) if len(headings) == len(sheet.rows[0].cells) else None
+        if columns:
             return columns, _within(sheet.rows, len(headings), sheet.source)
     rows = _within(sheet.rows, 3, sheet.source)
     if all(_effect_of(_cell(row, 1)) for row in rows if keyword(row.cells[0]) not in _THRESHOLD):
@@ -194,7 +196,7 @@ def _signed(weight: str, effect: str, place: str) -> Number:
     strength = read_number(weight) if is_number(weight) else _effect_of(weight) or 1
     if sign > 0 and strength < 0:
         raise InputError(f"{place}: the arrow activates, but its weight is negative. Correct one of the two.")
-    return sign * abs(strength) if sign else strength
+    return -strength if sign < 0 < strength else strength
 
 
 def _check_spelling(names: Sequence[str], source: str) -> None:

@@ -130,8 +130,10 @@ def _values(roles: Roles, table: Table, reading: Reading) -> tuple[np.ndarray, l
     """The units' values [row, unit] and their names."""
     if not roles.units:
         raise InputError(f"{table.place} has no column of activity. Name the units with --units.")
+    columns = []
     for column in roles.units:
-        if column.is_text and numbers_of(column) is None:
+        numbers = numbers_of(column) if column.is_text else column.cells
+        if numbers is None:
             row = next(
                 k for k, cell in enumerate(column.cells.tolist()) if numbers_of(Column("", np.array([cell]))) is None
             )
@@ -139,7 +141,8 @@ def _values(roles: Roles, table: Table, reading: Reading) -> tuple[np.ndarray, l
                 f"{table.place}: observation {row + 1} of unit {column.name} is {excerpt(column.cells[row])!r}. Give a "
                 "number, or leave that observation out."
             )
-    values = np.column_stack([numbers_of(column) if column.is_text else column.cells for column in roles.units])
+        columns.append(numbers)
+    values = np.column_stack(columns)
     names = [column.name for column in roles.units]
     if reading.names is not None:
         names = _renamed(names, table, reading.names)

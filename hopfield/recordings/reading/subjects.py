@@ -57,7 +57,8 @@ def label_sessions(
     for k, count in enumerate((stops - starts).tolist()):
         labels = [cells[k] for cells in owners]
         subject = label_key(labels[0]) if has_subjects else name
-        attributes = {heading: cells[k] for heading, cells in constants.items() if cells[k] is not None}
+        found = {heading: cells[k] for heading, cells in constants.items()}
+        attributes = {heading: cell for heading, cell in found.items() if cell is not None}
         if known:
             key, row = known.row_of(labels[:1], None if has_subjects else path or Path(name))
             subject = subject if has_subjects else _subject_in(row, reading.subjects) or key

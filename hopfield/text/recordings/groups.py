@@ -63,7 +63,8 @@ def _difference(each: Difference) -> str:
 def _effect(each: Difference) -> str:
     if not np.isfinite(each.effect_size):
         return ""
-    return "{:z.2f} [{:z.2f}, {:z.2f}]".format(each.effect_size, *each.effect_interval)
+    low, high = each.effect_interval
+    return f"{each.effect_size:z.2f} [{low:z.2f}, {high:z.2f}]"
 
 
 def tables(result: GroupComparison, rows: int = ROWS) -> list[Block]:
