@@ -39,12 +39,13 @@ class _Weights(NamedTuple):
 
 
 @compiled(inline="always")
-def _draw_agent(seed: np.uint64, turn: int, size: int) -> np.uint64:
+def _draw_agent(seed: np.uint64, turn: int, size: int) -> int:
     """By SplitMix64, which takes a third of the time of a call to numpy's generator."""
     bits = seed + np.uint64(turn) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return ((bits >> np.uint64(32)) * np.uint64(size)) >> np.uint64(32)
+    # The index stays unsigned, which spares numba its test for negative ones.
+    return ((bits >> np.uint64(32)) * np.uint64(size)) >> np.uint64(32)  # type: ignore[return-value]
 
 
 @compiled
@@ -59,16 +60,14 @@ def _settle(weights: _Weights, spins: np.ndarray, local_fields: np.ndarray) -> N
 
 
 @compiled(inline="always")
-def _coarse_field(
-    amounts: np.ndarray, spins: np.ndarray, local_fields: np.ndarray, agent: np.uint64, elapsed: int
-) -> int:
+def _coarse_field(amounts: np.ndarray, spins: np.ndarray, local_fields: np.ndarray, agent: int, elapsed: int) -> int:
     """With what the agent has learned during this relaxation."""
     learned = (len(spins) - 1) * (amounts[agent] + elapsed * spins[agent]) if elapsed else 0
     return local_fields[agent] + learned
 
 
 @compiled(inline="always")
-def _signed_field(weights: _Weights, spins: np.ndarray, agent: np.uint64, coarse_field: int) -> int:
+def _signed_field(weights: _Weights, spins: np.ndarray, agent: int, coarse_field: int) -> int:
     """A number with the sign of the exact local field."""
     field = coarse_field
     if abs(field) <= weights.doubts[agent] and weights.scale > 1:
@@ -94,7 +93,7 @@ def _flip_while_learning(
     amounts: np.ndarray,
     spins: np.ndarray,
     local_fields: np.ndarray,
-    agent: np.uint64,
+    agent: int,
     elapsed: int,
 ) -> None:
     """The weights on the agent hold s_agent a_i apart. That changes sign now, and its row makes up the difference."""

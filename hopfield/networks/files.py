@@ -41,6 +41,7 @@ from mads.common.tables.graphs import GRAPH_SUFFIXES, is_graph, read_graph
 from mads.common.tables.konect import is_konect
 from mads.common.tables.link_lists import read_links
 from mads.common.tables.link_rows import link_rows, lists_links, named_ends
+from mads.common.tables.links import Links
 from mads.common.tables.sheets import Sheet, sheet_text
 
 _PROBLEM_SUFFIXES = (".coo", ".qubo")
@@ -203,12 +204,24 @@ def _from_arrays(arrays: dict[str, np.ndarray], kind: str | None, path: Path) ->
     return _from_matrix(only_array(arrays, path), kind, None)
 
 
+def _from_listed(links: Links, kind: str | None) -> Network:
+    """Self-links mean nothing between players, so they hint that the list is of another kind."""
+    if kind or links.problem or links.hint or not any(link.source == link.target for link in links.links):
+        return from_links(links, kind)
+    hint = "If these are arrows between units of 0 and 1, such as genes, add --as regulatory (in Python, as_)."
+    try:
+        network = from_links(links, kind)
+    except InputError as error:
+        raise InputError(f"{error} {hint}") from None
+    return replace(network, notes=(*network.notes, hint))
+
+
 def _from_sheet(sheet: Sheet, kind: str | None) -> Network:
     if lists_links(sheet, bool(kind)):
         links = read_links(sheet, bool(kind))
         if has_linear_terms(links) and not link_rows(sheet).header and declarations(sheet).directed is None:
             links = replace(links, hint=links.hint or "a row 'i i value' for most agents")
-        network = from_links(links, kind)
+        network = _from_listed(links, kind)
         if network.problem:
             read_as = f"{network.problem.kind} terms"
         else:

@@ -165,3 +165,12 @@ def test_the_commands_show_names_and_refuse_what_needs_an_energy(command):
     for line in "barriers", "thermal", "camps", "learn -o x.toml", "state --at ++++", "model -o x.toml", "trials":
         done = command("hopfield", *line.split(), "toy.txt", "--as", "regulatory")
         assert (done.status, "regulatory network" in done.err) == (2, True), line
+
+
+def test_self_links_in_a_list_that_is_read_as_weights_point_to_the_option(tmp_path):
+    path = tmp_path / "genes.txt"
+    path.write_text("a b 1\nb c -1\nc c -1\nc d 1\n")
+    assert any("--as regulatory" in note for note in hopfield.load(path).notes)
+    path.write_text("a b 1\nb a -1\nb c 1\nc c -1\n")
+    with pytest.raises(hopfield.InputError, match="--as regulatory"):
+        hopfield.load(path)
