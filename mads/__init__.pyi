@@ -69,6 +69,7 @@ from .common.errors import InputError as InputError
 from .common.status import Status as Status
 from .common.sweeps.result import Sweep as Sweep
 from .common.sweeps.result import open_sweep as open_sweep
+from .compile.source.export import export as export
 from .models.builders.collectives import lattice as lattice
 from .models.builders.collectives import network_game as network_game
 from .models.builders.collectives import task_servicing as task_servicing
@@ -119,4 +120,3 @@ from .present.reports.assembly import report as report
 from .rules.rule import Rule as Rule
 from .symbolic.derivation import Derivation as Derivation
 from .symbolic.derivation import derive as derive
-from .symbolic.source.export import export as export

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
+from itertools import count
 from typing import Any
 
 import sympy as sp
@@ -49,6 +50,14 @@ class Program:
             self._names[value] = symbol or _step_symbol(len(self.steps))
             self.steps[self._names[value]] = value
         return self._names[value]
+
+    def add_shared(self, values: Sequence[sp.Expr]) -> list[sp.Expr]:
+        """A name for each value, and for each part that occurs in them more than once."""
+        names = (sp.Symbol(f"part[{number}]", real=True) for number in count(len(self.steps)))
+        parts, reduced = sp.cse(list(map(sp.S, values)), names, order="none")
+        for symbol, part in parts:
+            self.name(part, symbol)
+        return list(map(self.name, reduced))
 
     def add_formulas(self, formulas: Sequence[sp.Expr], slots: Mapping[sp.Symbol, sp.Expr]) -> list[sp.Expr]:
         """Reward formulas, with `slots` for their parameters.

@@ -19,6 +19,7 @@ from mads.numeric.intervals.general.units import natural_units
 from mads.numeric.intervals.general.walls import Walls, is_on_a_pole
 from mads.numeric.intervals.interpreter.assembler import Unsupported
 from mads.numeric.intervals.interpreter.loading import load_interpreter
+from mads.numeric.intervals.tree_size import TRIAL
 
 MOST_UNDECIDED = 2000  # boxes; a degenerate point leaves fewer, and a continuum any number
 STARTS_IN_BOXES = 40
@@ -26,7 +27,6 @@ _BESIDE = 1e-8  # relative; a box of this size about a numerical root holds the 
 _SAME_STATE = 1e-6  # relative; a numerical root this near a listed point is that point
 _RAREST = 1e-300
 _ROUNDS, _ROUNDS_AFTER_GIVING_UP = 2, 4  # what defeats the intervals also hides its points from Newton's method
-_TRIAL, _PATIENCE = 0.03, 3  # after this share of the time, a search ends if it seems to need so many times the whole
 _MOST_FACTORED = 243  # searches of one face: five variables with two invariant ends each
 
 
@@ -39,7 +39,7 @@ def search_face(findings: Findings, face: Face) -> None:
         rest = _equations(findings, face)
         listing = _Listing(findings, rest)
         findings.used("interval arithmetic on the derived equations")
-        in_time = listing.run(_TRIAL) or (not listing.seems_hopeless() and listing.run(0.8))
+        in_time = listing.run(TRIAL) or (not listing.search.seems_hopeless() and listing.run(0.8))
         is_finished = in_time and listing.search.is_finished
         if (is_finished and not listing.search.undecided) or (in_time and _by_factors(findings, rest, first)):
             return
@@ -84,9 +84,6 @@ class _Listing:
                     search.advance()
             return True
         return False
-
-    def seems_hopeless(self) -> bool:
-        return self.search.seems_to_need(_PATIENCE * (1 + self.search.advances) / _TRIAL)
 
     def described(self, leaf: Floats) -> FixedPoint | None:
         """None for a solution beyond the face or a range. One that cannot be placed is added to the undecided."""

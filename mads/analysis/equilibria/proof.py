@@ -8,10 +8,12 @@ from mads.analysis.equilibria import general
 from mads.analysis.equilibria.findings import Findings
 from mads.analysis.equilibria.numerical import multistart
 from mads.common.runtime import progress
+from mads.common.runtime.budget import Budget
 from mads.models.game.game import Face, Floats
 from mads.numeric.intervals.rounding import SLACK
 from mads.numeric.intervals.tables.bisection import Bisection
 from mads.numeric.intervals.tables.equations import Equations
+from mads.numeric.intervals.tree_size import TRIAL
 
 _QUICK_ADVANCES = 40
 _SAME_ROOT = 1e-7
@@ -71,16 +73,25 @@ def search_face(findings: Findings, face: Face) -> None:
     if not findings.describer.tables:
         general.search_face(findings, face)
         return
-    proof, known = FaceProof(findings, face), []
+    proof, known = FaceProof(findings, face), list[Floats]()
     findings.used(_INTERVALS)
-    in_time = False
-    with findings.budget.share(0.8):
-        while not proof.bisection.is_finished and len(proof.bisection.undecided) <= general.MOST_UNDECIDED:
-            boxes = proof.advance()
-            for box, point in zip(boxes, findings.describer.proved(face, boxes), strict=True):
-                findings.add([point])
-                known.append(box.mean(axis=0))
-        in_time = True
+
+    def run(trial: Budget) -> bool:
+        """Whether it ends in time. The `trial` only stops it between two batches, so that no solution is lost."""
+        with findings.budget.share(0.8):
+            while not proof.bisection.is_finished and len(proof.bisection.undecided) <= general.MOST_UNDECIDED:
+                if trial.is_spent:
+                    if proof.bisection.seems_hopeless():
+                        return False
+                    trial = Budget()
+                boxes = proof.advance()
+                for box, point in zip(boxes, findings.describer.proved(face, boxes), strict=True):
+                    findings.add([point])
+                    known.append(box.mean(axis=0))
+            return True
+        return False
+
+    in_time = run(Budget(TRIAL * findings.budget.seconds))
     if in_time and proof.is_complete:
         return
     if not in_time:
@@ -103,7 +114,7 @@ def certified(findings: Findings, face: Face, root: multistart.Root) -> Floats:
 def _search_numerically(
     findings: Findings, face: Face, starts: Floats, known: list[Floats], everywhere: bool = True
 ) -> None:
-    findings.used("Newton's method" + " from many starts" * everywhere)
+    findings.used("Newton's method from many starts" if everywhere else "Newton's method")
     describer = findings.describer
     roots = multistart.search(describer.faces.on(face), starts, findings.seed, everywhere)
     for root in roots:

@@ -35,7 +35,8 @@ def schedule_of(model: Model) -> Schedule:
     taken = {*model.parameters, *model.variable_names, *model.names}
     names = [name for name, value in model.parameters.items() if value == course]
     names += [rate for agent in model.agents for rate, value in agent.rates if value == course and rate not in taken]
-    name = next(iter(names), CLOCK if course == time else "drive" + "_" * max(map(len, taken)) * ("drive" in taken))
+    unused = "drive" + "_" * max(map(len, taken)) if "drive" in taken else "drive"
+    name = next(iter(names), CLOCK if course == time else unused)
     frozen = rewritten(model, lambda entry: entry.xreplace({course: symbol(name)}))
     parameters = {key: value and value.xreplace({course: symbol(name)}) for key, value in model.parameters.items()}
     used = [

@@ -12,12 +12,12 @@ import sympy as sp
 from mads.compile.binding import formula_parameters, kernel_numbers
 from mads.compile.program import Program, logarithm_of, slot
 from mads.compile.shape import Shape
+from mads.compile.source.javascript import JavaScriptPrinter, function_text
 from mads.models.expressions.constants import substituted
 from mads.models.game.game import Game
 from mads.models.game.learners import depends_on_state
 from mads.present.explorer.sliders import Limit
 from mads.symbolic.derive.equations import information_symbols
-from mads.symbolic.source.javascript import JavaScriptPrinter, function_text
 
 _IMPORT = re.compile(r'^import \{[^}]*\} from "[\w./]*/(\w+)\.js";\n', re.MULTILINE)
 

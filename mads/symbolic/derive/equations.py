@@ -21,6 +21,7 @@ from mads.rules.dynamics import Dynamics
 from mads.rules.language import change_of
 
 Vector = Sequence[Any]
+Naming = Callable[[Vector], Vector]  # sees the rewards, and may put a name in place of each
 # For each word about action i, the one that says the same about the other action, j.
 _OTHERS = {language.x: language.other_x, language.reward: language.other_reward}
 _OTHERS |= {change_of(word): change_of(other) for word, other in _OTHERS.items()}
@@ -65,10 +66,12 @@ def agents_of(game: Game, vectors: Mapping[sp.Symbol, Any], **options: Any) -> I
         yield learner.dynamics, Components(size, values | learner.values, **options)
 
 
-def components(game: Game, form: Callable[[Dynamics], sp.Expr], x: Vector | None = None) -> list[sp.Expr]:
+def components(
+    game: Game, form: Callable[[Dynamics], sp.Expr], x: Vector | None = None, named: Naming = list
+) -> list[sp.Expr]:
     """A form of the rule for every action: in symbols, or at a state at which the last rewards are the present ones."""
     state = game.state_symbols if x is None else x
-    rewards = game.rewards(state)
+    rewards = named(game.rewards(state))
     vectors = {language.x: state, language.reward: rewards, language.log_x: list(map(sp.log, state))}
     vectors |= {language.u: information_symbols(game)} if x is None else {language.last_reward: rewards}
     return [
@@ -76,20 +79,20 @@ def components(game: Game, form: Callable[[Dynamics], sp.Expr], x: Vector | None
     ]
 
 
-def next_memories(game: Game) -> list[sp.Expr]:
-    rewards = components(game, lambda _: language.Centred(language.reward)) if remembering(game) else []
+def next_memories(game: Game, named: Naming = list) -> list[sp.Expr]:
+    rewards = components(game, lambda _: language.Centred(language.reward), named=named) if remembering(game) else []
     return [entry for agent in remembering(game) for entry in rewards[game.slices[agent]]]
 
 
-def simplex_form(game: Game) -> sp.Matrix:
+def simplex_form(game: Game, named: Naming = list) -> sp.Matrix:
     """dx/dt of a flow, or the next state of a map."""
-    return _column(components(game, lambda dynamics: dynamics.simplex) + next_memories(game))
+    return _column(components(game, lambda dynamics: dynamics.simplex, named=named) + next_memories(game, named))
 
 
-def information_form(game: Game) -> sp.Matrix:
+def information_form(game: Game, named: Naming = list) -> sp.Matrix:
     """du/dt of a flow, or the next u of a map, in the state symbols and the information symbols."""
-    entries = components(game, lambda dynamics: game.time.right_side(language.u, dynamics.information))
-    return _column(entries + next_memories(game))
+    entries = components(game, lambda dynamics: game.time.right_side(language.u, dynamics.information), named=named)
+    return _column(entries + next_memories(game, named))
 
 
 def motions(model: Model) -> sp.Matrix:
@@ -107,8 +110,17 @@ def jacobian(game: Game, form: str, more: sp.Matrix | None = None, variables: Se
     entries = (simplex_form if form == "simplex" else information_form)(game).col_join(more or sp.zeros(0, 1))
     if form == "simplex" or not x:
         return entries.jacobian([*x, *u[game.size :], *variables])
-    in_x = _through_charts(game, np.array(entries.jacobian(x), dtype=object), np.array(x), [True] * len(game.sizes))
-    return entries.jacobian([*u, *variables]) + sp.Matrix(in_x).row_join(sp.zeros(entries.rows, len(variables)))
+    return in_information_space(game, entries.jacobian([*x, *u, *variables]))
+
+
+def in_information_space(game: Game, slopes: sp.Matrix) -> sp.Matrix:
+    """Total derivatives in u and any variables, from the partial ones in x, in u and in those variables."""
+    x = np.array(game.state_symbols)
+    if not len(x):
+        return slopes
+    in_x = _through_charts(game, np.array(slopes[:, : len(x)], dtype=object), x, [True] * len(game.sizes))
+    direct = slopes[:, len(x) :]
+    return direct + sp.Matrix(in_x).row_join(sp.zeros(slopes.rows, direct.cols - in_x.shape[1]))
 
 
 def jacobian_at(game: Game, state: Vector, **options: Any) -> Exacts:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mads.common.runtime.budget import Budget
 from mads.models.game.game import Floats
 from mads.numeric.chart import Chart
 from mads.numeric.solve.corrector import RESIDUAL, correct
@@ -17,6 +18,8 @@ _ROUNDING = 8 * np.finfo(float).eps  # of a residual, whose terms are scaled to 
 _BATCH_ENTRIES = 250_000  # of all the Jacobians in a batch
 _MAX_LISTED_STARTS = 15_000  # one for each choice of equally large supports
 _MAX_ROUNDS = 12  # of random starts, each larger than the last
+# With plenty of roots the rounds may find more for hours, so they then end after this share of the time limit.
+_PLENTY, _PATIENCE = 50, 0.02
 _RELAXED_STARTS, _RELAXATIONS = 24, 400  # states that first move along the field, and their steps
 _QUICK_SIZE = 120  # actions; beyond this a round takes seconds
 _RAREST = -np.log(1e-9)  # beyond this, an action that can die is on its way to a smaller face
@@ -46,9 +49,12 @@ def search(face: Equilibria, starts: Floats, seed: int, everywhere: bool, least_
         if everywhere and not _has_dying_actions(face):
             roots = distinct(face, [*roots, *solve(face, _relaxed(face, np.random.default_rng(seed)))])
         rounds = _MAX_ROUNDS if face.chart.size <= _QUICK_SIZE else 1
+        patience = Budget(_PATIENCE * face.budget.seconds)
         for number in range(rounds if everywhere else 0):
             known = len(roots)
             for batch in _round_of_starts(face, generator, number):
+                if len(roots) > _PLENTY and patience.is_spent:
+                    return roots
                 roots = distinct(face, [*roots, *solve(face, _points(face, batch))])
             if _has_dying_actions(face) or (
                 number + 1 >= least_rounds and len(roots) == known and _indices_agree(face, roots)

@@ -8,6 +8,7 @@ import numpy as np
 import sympy as sp
 
 from mads.models.game.game import Floats
+from mads.numeric.intervals import tree_size
 from mads.numeric.intervals.general.boxes import sizes, split
 from mads.numeric.intervals.general.rest import RestEquations
 from mads.numeric.intervals.interpreter.krawczyk import Krawczyk
@@ -60,19 +61,14 @@ class Search:
         self._stack = np.concatenate([self._stack, split(self.rest, boxes[going], lengths[going].argmax(axis=1))])
         self.solved += filter(self._solutions.is_new, leaves)
 
-    def seems_to_need(self, advances: float) -> bool:
-        """Whether more than these are left, by Knuth's estimate from a random sample of each level of the tree."""
-        generator, boxes, weight = np.random.default_rng(0), self._stack, 1.0
-        while len(boxes):
-            advances -= weight * len(boxes) / _BATCH
-            if advances <= 0:
-                return True
-            weight *= max(1, len(boxes) / _BATCH)
-            boxes = self._narrowed(generator.permutation(boxes)[:_BATCH])
-            lengths = sizes(self.rest, boxes)
-            going = lengths.max(axis=1) > _WORTH_PROVING
-            boxes = split(self.rest, boxes[going], lengths[going].argmax(axis=1))
-        return False
+    def seems_hopeless(self) -> bool:
+        return tree_size.seems_hopeless(self._stack, self._children, (1 + self.advances) * _BATCH, _BATCH)
+
+    def _children(self, boxes: Floats) -> Floats:
+        boxes = self._narrowed(boxes)
+        lengths = sizes(self.rest, boxes)
+        going = lengths.max(axis=1) > _WORTH_PROVING
+        return split(self.rest, boxes[going], lengths[going].argmax(axis=1))
 
     def _narrowed(self, boxes: Floats) -> Floats:
         return narrow(self._code, self.rest.unknowns, boxes)[0]

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from mads.common.runtime.jit import compiled, inner
 from mads.models.game.game import Floats
+from mads.numeric.intervals import tree_size
 from mads.numeric.intervals.solutions import Solutions
 from mads.numeric.intervals.tables.equations import Equations
 from mads.numeric.intervals.tables.krawczyk import narrow_by_strips, prove
@@ -16,6 +17,7 @@ _TOO_SMALL_TO_SPLIT = 1e-15
 _SPLIT = 0.487  # not a half, where symmetric games have solutions
 _LONGEST_STEP = 4.5  # in log x; an action that much rarer is as good as out of use
 _WORK_PER_CALL = 2e7
+_SAMPLE = 32  # boxes of each level, for an estimate of the whole search
 _WAITING, _UNDECIDED = range(2)
 
 
@@ -32,6 +34,7 @@ class Bisection:
         self._equations, self._stack, self._counts = equations, box[None], np.array([1, 0])
         self._batch = int(np.clip(_WORK_PER_CALL / (size**3 + size * len(equations.entries)), 1, 256))
         self._work = workspace(size, len(equations.entries) + equations.terms.size)
+        self._examined = 0
 
     @property
     def is_finished(self) -> bool:
@@ -43,9 +46,22 @@ class Bisection:
         self._stack = np.concatenate([self._stack[: self._counts[_WAITING]], np.empty((self._batch, *shape))])
         leaves, proved = np.empty((self._batch, 2, *shape)), np.empty(self._batch, dtype=bool)
         count = examine(self._equations, self._stack, self._counts, leaves, proved, self._work)
+        self._examined += self._batch
         leaves, proved = leaves[:count], proved[:count]
         self.undecided += list(leaves[~proved, 0])
         return np.reshape([leaf[1] for leaf in leaves[proved] if self._solutions.is_new(leaf)], (-1, *shape))
+
+    def seems_hopeless(self) -> bool:
+        waiting = self._stack[: self._counts[_WAITING]]
+        return tree_size.seems_hopeless(waiting, self._children, self._batch + self._examined, _SAMPLE)
+
+    def _children(self, boxes: Floats) -> Floats:
+        leaf, proved, children = np.empty((1, 2, *boxes.shape[1:])), np.empty(1, dtype=bool), []
+        for box in boxes:
+            stack, counts = np.array([box, box]), np.array([1, 0])
+            examine(self._equations, stack, counts, leaf, proved, self._work)
+            children.append(stack[: counts[_WAITING]])
+        return np.concatenate(children)
 
 
 @compiled(_nrt=False, no_cfunc_wrapper=True)

@@ -1,6 +1,8 @@
 """The derived equations as a Python module that needs numpy alone."""
 
-from collections.abc import Iterable
+from mads.compile.program import Program
+from functools import cache
+from collections.abc import Sequence
 from dataclasses import replace
 
 import sympy as sp
@@ -10,7 +12,7 @@ from mads.models.expressions.parsing import evaluate, symbol
 from mads.models.spec.model import Model
 from mads.symbolic.derivation import derive
 from mads.symbolic.derive import equations
-from mads.symbolic.source.code import CodePrinter
+from mads.compile.source.code import CodePrinter
 
 _FLOW = """Integrate in information space, which stays on the simplex:
 
@@ -57,11 +59,24 @@ def python_text(model: Model) -> str:
     game = replace(model.stated.mapped(lambda entry: evaluate(entry, defined)), constants=defined).regularised()
     variables, more = list(map(symbol, model.variable_names)), equations.motions(model).xreplace(defined)
     free = {name: value for name, value in model.parameters.items() if value is None or not value.free_symbols}
-    lookups = {name: sp.Symbol(f"p[{name.name!r}]", real=True) for name in defined}
-    lookups |= {variable: sp.Symbol(f"v[{number}]", real=True) for number, variable in enumerate(variables)}
+    lookups = {name: f"p[{name.name!r}]" for name in defined}
+    lookups |= {variable: f"v[{number}]" for number, variable in enumerate(variables)}
+    program = Program()
+    rewards = cache(program.add_shared)
 
-    def function(name: str, argument: str, entries: Iterable[sp.Expr], shape: str = "") -> str:
-        lines = "".join(f"        {CodePrinter().doprint(entry.xreplace(lookups))},\n" for entry in entries)
+    def named(entries: Sequence[sp.Expr]) -> list[sp.Expr]:
+        return rewards(tuple(entries))
+
+    simplex = equations.simplex_form(game, named).col_join(more)
+    information = equations.information_form(game, named).col_join(more)
+    inputs = [*game.state_symbols, *equations.information_symbols(game), *variables]
+    jacobian = equations.in_information_space(game, sp.Matrix(program.add_jacobian(list(information), inputs)))
+
+    def function(name: str, argument: str, entries: sp.Matrix, shape: str = "") -> str:
+        needed = program.needed(entries)
+        steps = {step: f"s{number}" for number, step in enumerate(step for step in program.steps if step in needed)}
+        code = CodePrinter(lookups | steps).doprint
+        lines = "".join(f"        {code(entry)},\n" for entry in entries)
         state = ""
         if argument == "u":
             state = "    x = to_state(u)\n"
@@ -69,6 +84,7 @@ def python_text(model: Model) -> str:
             state = "    u = x\n"
         if variables:
             state += f"    v = {argument}[-{len(variables)} :]\n"
+        state += "".join(f"    {steps[step]} = {code(program.steps[step])}\n" for step in steps)
         return f"\n\ndef {name}(t, {argument}, p=PARAMETERS):\n{state}    return np.array([\n{lines}    ]){shape}\n"
 
     head = _MODULE.format(
@@ -81,12 +97,7 @@ def python_text(model: Model) -> str:
     )
     return (
         head
-        + function("simplex_form", "x", equations.simplex_form(game).col_join(more))
-        + function("information_form", "u", equations.information_form(game).col_join(more))
-        + function(
-            "information_jacobian",
-            "u",
-            equations.jacobian(game, "information", more, variables),
-            ".reshape(len(u), len(u))",
-        )
+        + function("simplex_form", "x", simplex)
+        + function("information_form", "u", information)
+        + function("information_jacobian", "u", jacobian, ".reshape(len(u), len(u))")
     )
