@@ -33,7 +33,7 @@ COMMANDS = {
     "orbit-diagram": VARY,
     "robustness": VARY,
     "design": [*VARY, "--maximise", "welfare"],
-    "learn": [],
+    "learn": ["--until", "100"],
     "measures": [],
     "verify": [],
     "explore": ["-o", "page.html", "--force"],
@@ -187,9 +187,8 @@ def main(folder, words):
                 cells.append((small, large, f"`{command}`, {kind}"))
                 print(cells[-1][2], cell_text(*small), cell_text(*large), file=sys.stderr, flush=True)
     over = sum(small[0] > ALLOWED * yardstick for small, _, _ in cells)
-    print(
-        f"The stag hunt's report takes {yardstick:.1f} s. {over} of {len(cells)} small cells take over {ALLOWED} times that."
-    )
+    print(f"The stag hunt's report takes {yardstick:.1f} s.")
+    print(f"{over} of {len(cells)} small cells take over {ALLOWED} times that.")
     print("\n| Command and kind | Small | In stag hunts | Ten times larger | Growth |\n|---|--:|--:|--:|--:|")
     slowest = sorted(cells, key=lambda cell: -max(cell[0][0] / ALLOWED, cell[1][0] / (10 * ALLOWED)))[:SHOWN]
     for small, large, name in slowest:

@@ -4,10 +4,10 @@ import os
 
 from mads.common.arguments import checked_path
 from mads.common.files.outputs import check_output, write_output
+from mads.compile.source.standalone import python_text
 from mads.models.formats.file_text import model_text
 from mads.models.formats.nfg import nfg_text
 from mads.models.loading import ModelLike, load
-from mads.compile.source.standalone import python_text
 
 _WRITERS = {".toml": model_text, ".nfg": nfg_text, ".py": python_text}
 

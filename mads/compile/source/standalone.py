@@ -1,18 +1,18 @@
 """The derived equations as a Python module that needs numpy alone."""
 
-from mads.compile.program import Program
-from functools import cache
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 import sympy as sp
 
+from mads.compile.program import Program
+from mads.compile.source.code import CodePrinter
 from mads.models.expressions.parameters import resolve
 from mads.models.expressions.parsing import evaluate, symbol
 from mads.models.spec.model import Model
 from mads.symbolic.derivation import derive
 from mads.symbolic.derive import equations
-from mads.compile.source.code import CodePrinter
 
 _FLOW = """Integrate in information space, which stays on the simplex:
 

@@ -88,7 +88,7 @@ def conditions_at(model: Model, state: State | None = None, parameter: str | Non
     conditions = dict.fromkeys(solver.condition(inequality.expression) for _, inequality in inequalities)
     left = set().union(*(condition.expression.free_symbols for condition in conditions))
     parameter = parameter or next((name.name for name in (*rates, *sorted(left, key=str)) if name in left), None)
-    thresholds = []
+    thresholds: list[Threshold] = []
     for factor, inequality in inequalities if parameter else ():
         thresholds += solver.thresholds(factor, inequality, symbol(str(parameter)))
     needed = tuple(condition for condition in conditions if condition.expression != 1)

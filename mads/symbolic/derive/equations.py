@@ -21,7 +21,7 @@ from mads.rules.dynamics import Dynamics
 from mads.rules.language import change_of
 
 Vector = Sequence[Any]
-Naming = Callable[[Vector], Vector]  # sees the rewards, and may put a name in place of each
+Naming = Callable[[Any], Vector]  # sees the rewards, and may put a name in place of each
 # For each word about action i, the one that says the same about the other action, j.
 _OTHERS = {language.x: language.other_x, language.reward: language.other_reward}
 _OTHERS |= {change_of(word): change_of(other) for word, other in _OTHERS.items()}
@@ -152,15 +152,20 @@ def jacobian_at(game: Game, state: Vector, **options: Any) -> Exacts:
     return np.vstack(of_actions + of_memories)
 
 
+def plain_jacobian(game: Game, state: Vector) -> sp.Matrix:
+    """That of the field on the tangent space, in probabilities and variables. No agent may remember rewards."""
+    symbols = game.state_symbols
+    field = components(game, lambda dynamics: game.time.field(language.x, dynamics.simplex))
+    slopes = sp.Matrix([*field, *(variable.change for variable in game.variables)]).jacobian(symbols)
+    values = {**game.constants, **dict(zip(symbols, state, strict=True))}
+    return on_tangent_space(game, slopes.applyfunc(lambda slope: substituted(slope, values)))
+
+
 def rational_jacobian(game: Game, state: Exacts) -> Exacts | None:
     """That of the field on the tangent space, at a fixed point with variables, if it is in flint rationals."""
     if remembering(game):
         return None
-    symbols = game.state_symbols
-    field = components(game, lambda dynamics: game.time.field(language.x, dynamics.simplex))
-    slopes = sp.Matrix([*field, *(variable.change for variable in game.variables)]).jacobian(symbols)
-    values = {**game.constants, **dict(zip(symbols, map(in_sympy, state), strict=True))}
-    reduced = on_tangent_space(game, slopes.applyfunc(lambda slope: substituted(slope, values)))
+    reduced = plain_jacobian(game, list(map(in_sympy, state)))
     if not all(entry.is_Rational for entry in reduced):
         return None
     return np.frompyfunc(number, 1, 1)(np.array(reduced, dtype=object))

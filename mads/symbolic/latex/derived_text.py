@@ -100,6 +100,9 @@ def _at_values(notation: Notation, fixed: Sequence[sp.Symbol], names: Mapping[sp
 
 def coordinates_text(game: Game) -> str:
     """The coordinates of a Jacobian at a fixed point, which are each agent's own."""
+    if game.variables:
+        names = ", ".join(variable.name for variable in game.variables)
+        return f", in each agent's probabilities but the last, and then in {names}" if game.agents else f", in {names}"
     kinds = {learner.dynamics.is_logarithmic for learner in game.learners}
     if len(kinds) > 1:
         return ", in information space for agents who keep to their faces and in probabilities for the others"

@@ -107,3 +107,10 @@ def test_the_analyses_see_the_same_attractors(kind):
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_prediction_holds(kind):
     assert answer(kind, answers.checks) == [("passed: True", [])]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_the_report_is_whole(kind):
+    report = mads.report(model_of(kind, PLAIN))
+    assert report.passed
+    assert not [finding for finding in report.as_record()["findings"] if "not finished" in finding]

@@ -27,6 +27,7 @@ from mads.present.reports.chapters.kinds import service as tasks
 from mads.present.reports.outcomes import outcomes
 from mads.present.reports.study import Study
 from mads.present.reports.typography import typeset
+from tests.mads.invariance.guises import MODELS
 
 
 @cache
@@ -102,6 +103,15 @@ def test_the_printed_jacobians_have_the_eigenvalues_of_their_points(values):
     for point in study("stag-hunt", **values).points:
         printed = np.linalg.eigvals(np.array(fixed_points.numerical_jacobian(point), dtype=float))
         assert np.sort(printed) == pytest.approx(np.sort(point.eigenvalues), abs=2e-3)
+
+
+@pytest.mark.parametrize("kind", ["bounded-variable", "free-variable", "variables-alone"])
+def test_the_printed_jacobians_hold_the_variables(kind):
+    points = mads.fixed_points(MODELS / f"{kind}.toml")
+    assert len(points)
+    for point in points:
+        printed = np.linalg.eigvals(np.array(fixed_points.numerical_jacobian(point), dtype=float))
+        assert np.sort_complex(printed) == pytest.approx(np.sort_complex(point.eigenvalues), abs=2e-3)
 
 
 def test_an_exact_point_gets_its_eigenvalues_in_closed_form():

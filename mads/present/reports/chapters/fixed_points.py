@@ -16,6 +16,7 @@ from mads.present.reports.study import Study, search
 from mads.present.text import fixed_points as points_text
 from mads.present.text.narration import narrate
 from mads.present.text.states import complex_text
+from mads.symbolic.derive import equations
 from mads.symbolic.derive.linearisation import linearise, tangent_jacobian
 from mads.symbolic.latex import typeset
 from mads.symbolic.latex.derived_text import at_values, coordinates_text, linearisation_blocks, roots_math
@@ -98,19 +99,28 @@ def _chosen(study: Study, points: FixedPoints) -> list[tuple[int, FixedPoint]]:
 
 
 def _numerical_jacobians(study: Study, points: FixedPoints) -> list[Block]:
-    rows = []
-    for number, point in _chosen(study, points) if study.model.game.dimension <= _LARGEST_JACOBIAN else ():
-        if point.exact_state is None:
+    game, rows = study.model.game, []
+    if game.dimension > _LARGEST_JACOBIAN or (game.variables and equations.remembering(game)):
+        return []
+    for number, point in _chosen(study, points):
+        if point.exact_state is None or game.variables:
             rows += typeset.matrix(rf"\tilde{{J}}_{{{number}}}", numerical_jacobian(point))
     opening: list[Text] = ["To four digits, the Jacobian ", Math(r"\tilde{J}_k"), " at fixed point ", Math("k"), " is"]
-    return [Paragraph([*opening, coordinates_text(study.model.game), ","]), Equations(rows)] if rows else []
+    return [Paragraph([*opening, coordinates_text(game), ","]), Equations(rows)] if rows else []
 
 
 def numerical_jacobian(point: FixedPoint) -> sp.Matrix:
     """The derived Jacobian at a point that is known in floats, to four digits."""
-    state = [sp.exp(sp.Float(log, 30)) if np.isfinite(log) else sp.S.Zero for log in point.log_state.flat]
-    entries = np.array(tangent_jacobian(point.model.evaluated, state).evalf(), dtype=float)
-    noise = 1e-12 * np.abs(entries).max(initial=0)
+    game, logs = point.model.evaluated, point.log_state.flat
+    state = [sp.exp(sp.Float(log, 30)) if np.isfinite(log) else sp.S.Zero for log in logs[: game.actions]]
+    if game.variables:
+        slopes = equations.plain_jacobian(game, state + [sp.Float(value, 30) for value in logs[game.actions :]])
+        jacobian = game.time.right_side(sp.eye(slopes.rows), slopes)
+    else:
+        jacobian = tangent_jacobian(game, state)
+    entries = np.array(jacobian.evalf(), dtype=float)
+    # Variables have units of their own, so no entry is small beside another.
+    noise = 0 if game.variables else 1e-12 * np.abs(entries).max(initial=0)
     return sp.Matrix(entries).applyfunc(lambda entry: sp.Rational(f"{float(entry):.4g}") if abs(entry) > noise else 0)
 
 

@@ -49,7 +49,7 @@ def summary(design: Design) -> str:
 
 
 def blocks(design: Design) -> list[Block]:
-    notes = [*_trust(design), *_cautions(design), *starts_held(design.before.model), *design.undecided]
+    notes = [*_trust(design), *_cautions(design), *starts_held(design.model), *design.undecided]
     return [Paragraph(summary(design)), _comparison(design), _attractors(design), Bullets(notes)]
 
 
