@@ -18,7 +18,7 @@ from hopfield.temperature.boltzmann import boltzmann
 from hopfield.temperature.populations import BATCHES, annealed, settled
 from hopfield.updates.glauber import equilibrate, record_run, sharpness_at
 from mads.common.arguments import check_count, check_range
-from mads.common.errors import ComputationError
+from mads.common.errors import ComputationError, InputError
 from mads.common.provenance import Provenance
 from mads.common.runtime import progress
 from mads.common.status import Status
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOST_SUMMED_AGENTS = 24  # whose probabilities take 130 MB
+MOST_AGENTS = 500  # as many as a fit has. Their populations anneal in a minute or so
 MOST_OBSERVATIONS = 10**8
 _MOST_STEPS = 10**10  # some minutes
 _SMALLEST_BATCH = 100  # states, for a population to hold the rarer basins too
@@ -90,6 +91,11 @@ def sample(
     [[1, 1, 1], [1, 1, 1]]
     """
     network = load_pairwise(network, "Drawing samples")
+    if network.size > MOST_AGENTS:
+        raise InputError(
+            f"Samples are drawn from up to {MOST_AGENTS} agents, and this network has {network.size:,}. "
+            "For its best state, use `hopfield solve`."
+        )
     observations = check_count("observations", observations, MOST_OBSERVATIONS)
     subjects = check_count("subjects", subjects, MOST_OBSERVATIONS // observations)
     check_range("The temperature", temperature, 1e-100, 1e100)

@@ -62,6 +62,13 @@ def test_damage_and_upgrades_cost_only_a_compilation(installation):
     assert installation.run() == "6 compiled"
 
 
+def test_a_changed_constant_is_compiled_again(installation):
+    (installation.folder / "inner.py").write_text("from constants import STEP\n" + INNER.format("STEP"))
+    for step, printed in (1, "4 compiled"), (1, "4 loaded"), (2, "6 compiled"):
+        (installation.folder / "constants.py").write_text(f"STEP = {step}")
+        assert installation.run() == printed
+
+
 def test_a_home_that_cannot_be_written_leaves_nothing_behind(installation, tmp_path):
     (tmp_path / "home").touch()  # no folder can be made below a file, even by root
     (tmp_path / "temporary").mkdir()

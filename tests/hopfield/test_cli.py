@@ -140,7 +140,8 @@ def test_the_bridge_writes_its_report(run, make):
 def test_only_the_bridge_loads_sympy():
     code = (
         "import sys, hopfield\n"
-        "for name in set(hopfield.__all__) - {'Bridge', 'bridge', 'as_model', 'save_model'}: getattr(hopfield, name)\n"
+        "bridging = 'Branch Bridge Counterpart Search Side SmoothPoint as_model bridge save_model'.split()\n"
+        "for name in set(hopfield.__all__) - set(bridging): getattr(hopfield, name)\n"
         "import hopfield.cli, hopfield.reporting.study_reports\n"
         "sys.exit('sympy' in sys.modules)"
     )

@@ -45,13 +45,16 @@ def threshold_checks(
             place = found.place(point)
             if not point.solved:
                 yield Skipped(f"Thresholds of {place}", "They could not all be derived in closed form.")
-            elif window := Window(model, {name: vary[name]}) if vary and name else _around_thresholds(model, point):
+                continue
+            window = Window(model, {name: vary[name]}) if vary and name else _around_thresholds(model, point)
+            if window:
                 yield from _compare(window, point, place)
 
 
 def _around_thresholds(model: Model, point: PointConditions) -> Window | None:
     """The widest of a few ranges at whose ends the model is valid."""
-    if not (values := [t.value for t in point.thresholds if t.value is not None]):
+    values = [threshold.value for threshold in point.thresholds if threshold.value is not None]
+    if not values:
         return None
     for margin in (0.3, 0.01, 1e-4):
         ends = values[0] - margin * (abs(values[0]) or 1), values[-1] + margin * (abs(values[-1]) or 1)
@@ -64,7 +67,8 @@ def _around_thresholds(model: Model, point: PointConditions) -> Window | None:
 
 def _compare(window: Window, point: PointConditions, place: str) -> Iterator[Check | Skipped]:
     span = window.spans[0]
-    if (path := _path_through(window, point)) is None:
+    path = _path_through(window, point)
+    if path is None:
         yield Skipped(f"Thresholds of {place}", "The point is degenerate throughout, so it cannot be continued.")
         return
     predicted = sorted({(t.value, t.kind) for t in point.thresholds if t.value is not None and span.holds(t.value)})

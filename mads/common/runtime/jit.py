@@ -1,12 +1,10 @@
 """numba compilation with a disk cache that cannot go stale, and that survives damage and concurrent processes."""
 
 import hashlib
-import inspect
 import pickle
-import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from threading import RLock
 from types import ModuleType
@@ -17,6 +15,7 @@ from numba.core import caching, codegen, compiler, serialize
 
 from mads.common.files.cache import cache_folder, read_sealed, write_sealed
 from mads.common.provenance import version
+from mads.common.runtime.source import source_hash
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 _settings_lock = RLock()
@@ -55,20 +54,10 @@ def caching_in(folder: Path) -> Iterator[None]:
             numba.config.CACHE_DIR, caching.IndexDataCacheFile = previous
 
 
-@cache
-def _fingerprint(module_name: str) -> str:
-    """A hash of the release, a module and every module that it takes kernels from: numba watches the module alone."""
-    module = sys.modules[module_name]
-    sources = {value.__module__ for value in vars(module).values() if numba.extending.is_jitted(value)}
-    # An entry imports its module by name, so a file that has only moved needs new ones.
-    digest = hashlib.sha256(f"{version()} {module_name}".encode() + Path(inspect.getfile(module)).read_bytes())
-    for source in sorted(sources - {module_name}):
-        digest.update(_fingerprint(source).encode())
-    return digest.hexdigest()[:16]
-
-
 def _folder_for(module_name: str) -> Path:
-    return cache_folder() / "kernels" / _fingerprint(module_name)
+    # An entry imports its module by name, so a file that has only moved needs new ones.
+    origin = f"{version()} {module_name} {source_hash(module_name)}"
+    return cache_folder() / "kernels" / hashlib.sha256(origin.encode()).hexdigest()[:16]
 
 
 def is_cached(module: ModuleType) -> bool:
@@ -81,10 +70,7 @@ def compiled(function: Function, /) -> Function: ...
 @overload
 def compiled(**options: Any) -> Callable[[Function], Function]: ...
 def compiled(function: Any = None, /, **options: Any) -> Any:
-    """`numba.njit`, cached, without the GIL and with IEEE division. Use it bare or with njit's options.
-
-    Import the kernels that a kernel calls by name (`from module import kernel`), so that the cache sees them change.
-    """
+    """`numba.njit`, cached, without the GIL and with IEEE division. Use it bare or with njit's options."""
     if function is None:
         return partial(compiled, **options)
     defaults = {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}

@@ -86,7 +86,8 @@ def _matrix_market(path: Path, most_entries: int) -> Any:
     _check_size((rows, columns) if layout == "array" else (max(rows, columns, entries),), str(path), most_entries)
     banner, _, rest = path.read_bytes().partition(b"\n")
     body = re.sub(rb"(?m)^[ \t]*%.*\n?", b"", rest).translate(bytes.maketrans(b"dD", b"ee"))  # Fortran writes 1.5D+02
-    if wrong := (_NO_INTEGER if field == "integer" else _NO_REAL).search(body):
+    wrong = (_NO_INTEGER if field == "integer" else _NO_REAL).search(body)
+    if wrong:
         raise ValueError(f"{excerpt(wrong[0].decode(errors='replace'))!r} is no {field} number")
     width = {"pattern": 0, "complex": 2}.get(field, 1) + (2 if layout == "coordinate" else 0)
     if any(len(line.split()) not in (0, width) for line in body.strip().splitlines()[1:]):

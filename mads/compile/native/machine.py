@@ -6,7 +6,6 @@ They go directly to the code generator of numba's LLVM, in a fraction of numba's
 import hashlib
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
 
 import llvmlite
 import llvmlite.binding as llvm
@@ -17,6 +16,7 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from mads.common.files.cache import cache_folder, read_sealed, write_sealed
 from mads.common.runtime import progress
+from mads.common.runtime.source import source_hash
 from mads.compile.native.values import DOUBLE, Memory
 
 _NAME = "recorded"
@@ -30,9 +30,8 @@ def function_address(key: str, record: Callable[..., None], lanes: int = 1, slow
     """
     with global_compiler_lock:
         initialize_llvm()
-        whole = repr(
-            (key, record.__qualname__, _sources(), llvmlite.__version__, llvm.get_process_triple(), _processor())
-        )
+        target = llvmlite.__version__, llvm.get_process_triple(), _processor()
+        whole = repr((key, record.__qualname__, source_hash(__name__), target))
         path = cache_folder() / "functions" / hashlib.sha256(whole.encode()).hexdigest()[:32]
         machine, code = _target_machine(), read_sealed(path)
         if code is None:
@@ -79,15 +78,6 @@ def _interleave(block: ir.Block) -> None:
             waits[id(operand)] = max(waits.get(id(operand), 0), waits[id(step)] + (not is_fused))
     needed = [step for step in block.instructions if id(step) in waits]
     block.instructions[:] = sorted(needed, key=lambda step: -waits[id(step)])
-
-
-@cache
-def _sources() -> str:
-    """Of all the code that has a say in what is recorded."""
-    root = Path(__file__).parents[2]
-    patterns = ("compile/**/*.py", "rules/*.py", "symbolic/derive/equations.py")
-    files = sorted(file for pattern in patterns for file in root.glob(pattern))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
 @cache

@@ -120,6 +120,11 @@ def test_the_effect_size_is_unbiased_and_its_interval_covers():
     assert ((intervals[:, 0] < 0.8) & (intervals[:, 1] > 0.8)).mean() == pytest.approx(0.95, abs=0.02)
 
 
+def test_a_network_too_large_to_sample_is_refused():
+    with pytest.raises(hopfield.InputError, match="up to 500 agents"):
+        hopfield.sample(hopfield.sparse(2000), 2)
+
+
 def test_groups_drawn_from_one_fit_differ_no_more_often_than_the_level_allows():
     """Subjects differ among themselves, so a test that permuted their three sessions would find too much."""
     fitted, stream = hopfield.fit(study()).network, np.random.default_rng(0)
