@@ -48,7 +48,7 @@ export function sliders(session) {
 
 /** Fills in the menus of views and axes, and returns the function that keeps them up to date. */
 export function axisMenus(session) {
-  const names = (some) => some.map((own) => own.name);
+  const names = (some) => some.map((item) => item.name);
   // Each agent's first action comes first, since the others tell less that is new.
   const spread = names(quantities.toSorted((a, b) => a.entry - a.block.first - (b.entry - b.block.first)));
   const views = Object.entries({
@@ -61,7 +61,7 @@ export function axisMenus(session) {
     const select = html(
       "select",
       { "aria-label": label },
-      choices.map((own) => html("option", { value: own }, shortened(own, 24))),
+      choices.map((choice) => html("option", { value: choice }, shortened(choice, 24))),
     );
     select.value = chosen;
     select.addEventListener("change", () => {
@@ -78,7 +78,7 @@ export function axisMenus(session) {
     const view = spread.includes(axes[0]) ? ["Line", "Plane", "Cube"][axes.length - 1] : "Triangles";
     const choices = names(view === "Triangles" ? (triples.length > axes.length ? triples : []) : quantities);
     // An axis that is taken changes places with this one.
-    const replaced = (k) => (name) => axes.map((own, i) => (i === k ? name : own === name ? axes[k] : own));
+    const replaced = (k) => (name) => axes.map((axis, i) => (i === k ? name : axis === name ? axes[k] : axis));
     const menus = [
       menu(
         "View",

@@ -132,7 +132,7 @@ export class Session {
       this.isBusy,
       this.points.length,
       this.swept?.length,
-      this.orbits.map((own) => own.times.length),
+      this.orbits.map((orbit) => orbit.times.length),
     ].join();
     this.#frame = this.isBusy ? requestAnimationFrame(() => this.#work()) : 0;
     if (progress !== this.#drawn) this.draw();

@@ -116,7 +116,7 @@ def test_coordination_has_a_fixed_point_for_each_set_of_actions(reader):
 
 def test_a_map_loses_stability_at_its_known_flip(reader):
     reader.open(mads.explore("congestion-map"))
-    for beta, verdict in [(9.5, "stable"), (2 / 0.21, "neutral"), (9.55, "unstable")]:
+    for beta, verdict in [(9.5, "stable"), (2 / 0.21, "undecided"), (9.55, "unstable")]:
         reader.type("beta", beta)
         assert [own["stability"] for own in reader.points if abs(own["values"][0] - 0.3) < 1e-9] == [verdict]
 

@@ -36,7 +36,7 @@ export function eigenvalues(matrix) {
   const im = re.map((row) => row.map(() => 0));
   const small = 1e-15 * Math.max(...re.map((row) => Math.hypot(...row)));
   const found = [];
-  for (let last = re.length - 1, tries = 0; last >= 0;) {
+  for (let last = re.length - 1, tries = 0; last >= 0; ) {
     let first = last;
     while (first > 0 && Math.hypot(re[first][first - 1], im[first][first - 1]) > small) first--;
     if (first === last || tries > 200) {
@@ -71,12 +71,12 @@ function hessenberg(matrix) {
 function cornerEigenvalue(re, im, last) {
   const entry = (i, j) => [re[last - i][last - j], im[last - i][last - j]];
   const times = ([a, b], [c, d]) => [a * c - b * d, a * d + b * c];
-  const half = entry(1, 1).map((own, k) => (own - entry(0, 0)[k]) / 2);
-  const [x, y] = times(half, half).map((own, k) => own + times(entry(0, 1), entry(1, 0))[k]);
+  const half = entry(1, 1).map((part, k) => (part - entry(0, 0)[k]) / 2);
+  const [x, y] = times(half, half).map((part, k) => part + times(entry(0, 1), entry(1, 0))[k]);
   const [length, angle] = [Math.sqrt(Math.hypot(x, y)), Math.atan2(y, x) / 2];
   const root = [length * Math.cos(angle), length * Math.sin(angle)];
   const sign = half[0] * root[0] + half[1] * root[1] > 0 ? -1 : 1;
-  return entry(0, 0).map((own, k) => own + half[k] + sign * root[k]);
+  return entry(0, 0).map((part, k) => part + half[k] + sign * root[k]);
 }
 
 /** H - shift = Q R becomes R Q + shift, in rows and columns `first` to `last`. */
@@ -102,7 +102,7 @@ function qrStep(re, im, first, last, shift) {
   const rotations = [];
   for (let k = first; k < last; k++) {
     const column = [re[k][k], im[k][k], re[k + 1][k], im[k + 1][k]];
-    const [cr, ci, sr, si] = (rotations[k] = column.map((own) => own / Math.hypot(...column)));
+    const [cr, ci, sr, si] = (rotations[k] = column.map((part) => part / Math.hypot(...column)));
     for (let j = k; j <= last; j++) turn(k, j, k + 1, j, cr, -ci, sr, -si);
   }
   for (let k = first; k < last; k++) for (let i = first; i <= k + 1; i++) turn(i, k, i, k + 1, ...rotations[k]);

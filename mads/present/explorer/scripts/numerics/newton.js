@@ -56,9 +56,9 @@ export function jacobian(system, u, present, behind = -1, ahead = 1) {
 /** Solves `slopes` z = `right`. A rare action's column is small but well resolved, and is scaled so that it counts. */
 export function solveLinearised(system, u, present, slopes, right, held = -1) {
   const scales = present.map((follower, k) => (k === held ? 0 : sizeOf(u, follower)));
-  const scaled = slopes.map((row) => row.map((own, k) => own * scales[k]));
+  const scaled = slopes.map((row) => row.map((slope, k) => slope * scales[k]));
   const { solution, rank } = solve(scaled, right, NEGLIGIBLE * system.rate);
-  return { solution: solution.map((own, k) => own * scales[k]), rank };
+  return { solution: solution.map((entry, k) => entry * scales[k]), rank };
 }
 
 /** The coordinates of a fixed point, or null. The coordinate of the number `held`, if any, does not move. */
@@ -80,7 +80,7 @@ export function* newton(system, start, held = -1) {
       u,
       present,
       slopes,
-      residual.map((own) => -own),
+      residual.map((entry) => -entry),
       held % (present.length + 1),
     );
     const isTiny = (follower, k) => Math.abs(solution[k]) < 2e-12 * sizeOf(u, follower);
@@ -113,10 +113,10 @@ function keptInside(system, u) {
   for (const { first, size, logarithmic } of agentBlocks) {
     if (logarithmic) continue;
     const part = u.subarray(first, first + size);
-    const level = part.reduce((sum, own) => sum + own, 1) / size;
-    const x = part.map((own) => Math.max(0, level - own));
-    const total = x.reduce((sum, own) => sum + own);
-    part.set(x.map((own) => -own / total));
+    const level = part.reduce((sum, entry) => sum + entry, 1) / size;
+    const x = part.map((entry) => Math.max(0, level - entry));
+    const total = x.reduce((sum, share) => sum + share);
+    part.set(x.map((share) => -share / total));
   }
   return u;
 }

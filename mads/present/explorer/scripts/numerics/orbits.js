@@ -42,7 +42,7 @@ export class Orbit {
     return this.states[
       Math.max(
         0,
-        this.times.findLastIndex((own) => own <= time),
+        this.times.findLastIndex((recorded) => recorded <= time),
       )
     ];
   }
@@ -67,7 +67,8 @@ export function naturalDuration(system, start) {
 }
 
 function faultAt(system, u, time) {
-  if (Number.isNaN(time) || u.some((own) => !(own > -Infinity))) return "the equations have no finite value there";
+  if (Number.isNaN(time) || u.some((coordinate) => !(coordinate > -Infinity)))
+    return "the equations have no finite value there";
   const block = system.strayed(u);
   return block ? `${block.name} leaves ${block.variable ? "its range" : "the simplex"}` : null;
 }
@@ -76,7 +77,7 @@ function faultAt(system, u, time) {
 function* iterate(system, u, until) {
   const change = new Float64Array(u.length);
   for (let time = 1; time <= until; time++) {
-    system.field(u, change).forEach((own, i) => (u[i] += own));
+    system.field(u, change).forEach((step, i) => (u[i] += step));
     yield change.every(Number.isFinite) ? time : NaN;
   }
 }

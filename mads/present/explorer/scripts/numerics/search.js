@@ -9,7 +9,7 @@ const MOST_FACES = model.dimension > 30 ? 2 : model.dimension > 12 ? 40 : 350;
 const RANDOM_STARTS = model.dimension > 30 ? 2 : model.dimension > 12 ? 20 : 60 + 20 * model.dimension;
 const MOST_POINTS = 300;
 const UNITS = model.blocks.flatMap((block) => indices(block.size).map(() => block.unit ?? 1));
-const ORDER = ["stable", "neutral", "saddle", "unstable"];
+const ORDER = ["stable", "undecided", "saddle", "unstable"];
 
 /** Adds to `points`, which stay sorted, and yields often. `hints` are values near which to look first. */
 export function* search(system, points, hints, effort = 1) {
@@ -33,7 +33,7 @@ function precedence(a, b) {
 /** Newton's method locates a degenerate point only roughly. */
 function isKnown(points, values) {
   return points.some((point) => {
-    const radius = point.stability === "neutral" || point.singular ? 1e-3 : 1e-6;
+    const radius = point.stability === "undecided" || point.singular ? 1e-3 : 1e-6;
     return point.values.every((value, i) => Math.abs(value - values[i]) < radius * (UNITS[i] + Math.abs(value)));
   });
 }

@@ -19,7 +19,7 @@ export function judge(system, u) {
   );
   const point = { u, values: system.values(u), singular: rank < present.length };
   if (model.kinks && isOnKink(system, u, present)) {
-    return { ...point, singular: false, stability: "neutral", kind: "undecided, on a kink", spectrum: [] };
+    return { ...point, singular: false, stability: "undecided", kind: "undecided, on a kink", spectrum: [] };
   }
   // A repeated eigenvalue magnifies the error of the differences, which shows when they are taken more widely.
   const again = eigenvalues(jacobian(system, u, present, -3, 3));
@@ -35,7 +35,9 @@ export function judge(system, u) {
 /** The growth of an absent action that appears alone. It is unbounded if a reward has its logarithm. */
 function invasion(system, u, invader) {
   const atDepth = (depth) => {
-    const near = u.map((own, i) => (own < Infinity ? own : i === invader.entry ? depth : 2 * depth));
+    const near = u.map((coordinate, i) =>
+      coordinate < Infinity ? coordinate : i === invader.entry ? depth : 2 * depth,
+    );
     return -relativeField(system, near, [invader])[0];
   };
   const [shallow, deep, error] = [atDepth(1e6), atDepth(1e9), RESOLUTION * system.rate];
@@ -52,17 +54,17 @@ function mode(re, im, error) {
 }
 
 function verdict(spectrum) {
-  const [grows, decays, level] = [1, -1, 0].map((sign) => spectrum.filter((own) => own.sign === sign));
-  const turns = spectrum.some((own) => own.im);
+  const [grows, decays, level] = [1, -1, 0].map((sign) => spectrum.filter((value) => value.sign === sign));
+  const turns = spectrum.some((value) => value.im);
   if (grows.length && decays.length) return { stability: "saddle", kind: turns ? "saddle-focus" : "saddle" };
   if (level.length && grows.length) return { stability: "unstable", kind: "unstable" };
   if (level.length)
-    return { stability: "neutral", kind: level.every((own) => own.im) ? "centre (undecided)" : "undecided" };
+    return { stability: "undecided", kind: level.every((value) => value.im) ? "centre (undecided)" : "undecided" };
   const stability = grows.length ? "unstable" : "stable";
   return { stability, kind: `${stability} ${turns ? "focus" : "node"}` };
 }
 
 function isOnKink(system, u, present) {
   const [before, after] = [jacobian(system, u, present, -1, 0).flat(), jacobian(system, u, present, 0, 1).flat()];
-  return before.some((own, k) => Math.abs(own - after[k]) > 1e-3 * (system.rate + Math.abs(own)));
+  return before.some((rate, k) => Math.abs(rate - after[k]) > 1e-3 * (system.rate + Math.abs(rate)));
 }

@@ -88,7 +88,8 @@ export class System {
     const u = new Float64Array(this.size);
     agentBlocks.forEach(({ first, size, logarithmic }, number) => {
       const deepest = model.discrete && this.losses[number] === 1 ? UNDERFLOW : Infinity; // all is forgotten at once
-      for (let i = first; i < first + size; i++) u[i] = logarithmic ? Math.min(-Math.log(values[i]), deepest) : -values[i];
+      for (let i = first; i < first + size; i++)
+        u[i] = logarithmic ? Math.min(-Math.log(values[i]), deepest) : -values[i];
     });
     for (const { entry, coordinate } of this.variables) u[entry] = coordinate.of(values[entry]);
     if (model.memories.length) u.set(this.field(u).subarray(model.size), model.size);

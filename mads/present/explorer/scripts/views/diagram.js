@@ -50,7 +50,8 @@ export class Diagram {
     const { axes, parameters, points, swept, diagramHolds } = this.session;
     const { slider, low, high, branches, cycles, bifurcations } = model.diagram;
     const quantity =
-      quantities.find((own) => own.name === axes[0]) ?? quantities.find((own) => own.block.name === axes[0]);
+      quantities.find((candidate) => candidate.name === axes[0]) ??
+      quantities.find((candidate) => candidate.block.name === axes[0]);
     const { entry } = quantity;
     const width = widthOf(this.#picture);
     const [least, most] = rangeOf(quantity, () =>
@@ -62,7 +63,10 @@ export class Diagram {
     const curves = (pieces, colour) => {
       // Mirror images may coincide in the picture, and dashes laid over dashes look solid.
       const paths = new Map(
-        pieces.map((piece) => [through(piece.values.map((own, k) => place(own, piece.states[k]))), piece.stability]),
+        pieces.map((piece) => [
+          through(piece.values.map((parameter, k) => place(parameter, piece.states[k]))),
+          piece.stability,
+        ]),
       );
       return [...paths].map(([d, stability]) =>
         stroke(d, stability === "undecided" ? GREY : colour, stability === "stable" ? 2.2 : 1.3, {
@@ -85,7 +89,7 @@ export class Diagram {
     });
     const sweep = [false, true].map((isStable) => {
       const chosen = ({ value, points: found }) =>
-        found.filter((own) => (own.stability === "stable") === isStable).map((own) => place(value, own.values));
+        found.filter((point) => (point.stability === "stable") === isStable).map((point) => place(value, point.values));
       return dots(swept.flatMap(chosen), isStable ? BLUE : GREY, isStable ? 4.5 : 2.5);
     });
     const value = parameters[slider];

@@ -15,7 +15,7 @@ export function arrows(system, frame) {
   const heading = (point) => {
     const values = frame.lift(point, model.starts[0]);
     if (!isInside(values) || !isFramed(frame, point)) return [NaN, NaN];
-    const ahead = frame.project(system.velocity(values).map((own, i) => values[i] + own));
+    const ahead = frame.project(system.velocity(values).map((change, i) => values[i] + change));
     return [ahead[0] - point[0], ahead[1] - point[1]];
   };
   const pieces = [];
@@ -30,13 +30,14 @@ export function arrows(system, frame) {
         centre,
         ...traced(along, centre, spacing / 11),
       ];
-      if (points.length > 5 && points.every((own) => Number.isFinite(heading(own)[0]))) pieces.push({ speed, points });
+      if (points.length > 5 && points.every((point) => Number.isFinite(heading(point)[0])))
+        pieces.push({ speed, points });
     }
   }
   const fastest = Math.max(...pieces.map(({ speed }) => speed));
   return indices(SHADES).map((shade) => {
-    const own = pieces.filter(({ speed }) => Math.ceil(SHADES * Math.sqrt(speed / fastest)) === shade + 1);
-    const d = own.map(({ points }) => through(points) + arrowhead(...points.slice(-2), 4.5)).join("");
+    const shaded = pieces.filter(({ speed }) => Math.ceil(SHADES * Math.sqrt(speed / fastest)) === shade + 1);
+    const d = shaded.map(({ points }) => through(points) + arrowhead(...points.slice(-2), 4.5)).join("");
     return stroke(d, ARROW, 1.1, { opacity: 0.35 + (0.6 * shade) / (SHADES - 1) });
   });
 }
@@ -48,8 +49,8 @@ function isFramed({ plot }, [x, y]) {
 /** Up to four steps of a given length, until the curve leaves the frame or doubles back at a fixed point. */
 function traced(heading, from, length) {
   const points = [from];
-  for (let last = heading(from); points.length < 5;) {
-    const next = points.at(-1).map((own, k) => own + (length * last[k]) / Math.hypot(...last));
+  for (let last = heading(from); points.length < 5; ) {
+    const next = points.at(-1).map((coordinate, k) => coordinate + (length * last[k]) / Math.hypot(...last));
     const direction = heading(next);
     if (!(direction[0] * last[0] + direction[1] * last[1] > 0)) break;
     points.push(next);
@@ -81,7 +82,9 @@ export function nullclines(system, { plot, chosen, lift }) {
           const to = corners[(k + 1) % 4];
           const [a, b] = [from.rates[axis], to.rates[axis]];
           const crosses = (a > 0 && b <= 0) || (a <= 0 && b > 0);
-          return crosses ? [from.point.map((own, c) => own + ((to.point[c] - own) * a) / (a - b))] : [];
+          return crosses
+            ? [from.point.map((coordinate, c) => coordinate + ((to.point[c] - coordinate) * a) / (a - b))]
+            : [];
         });
         d += through(crossings.slice(0, 2)) + through(crossings.slice(2));
       }
@@ -96,7 +99,7 @@ export function graph(system, { plot, entry, lift }) {
     const values = lift([plot.left + (plot.right - plot.left) * clamp(k / 300, 1e-8, 1 - 1e-8), 0], model.starts[0]);
     return [values[entry], system.velocity(values)[entry] + model.discrete * values[entry]];
   });
-  const largest = Math.max(...samples.map(([, own]) => Math.abs(own)).filter(Number.isFinite), 0) || 1;
+  const largest = Math.max(...samples.map(([, change]) => Math.abs(change)).filter(Number.isFinite), 0) || 1;
   if (!model.discrete) plot.up = [-1.15 * largest, 1.15 * largest];
   const rest = plot.across.map((end) => plot.place(end, model.discrete ? end : 0));
   const heads = samples
@@ -105,6 +108,6 @@ export function graph(system, { plot, entry, lift }) {
       const [x, y] = plot.place(value, 0);
       return arrowhead([x, y], [x + 3 * Math.sign(rate), y], 7);
     });
-  const curve = samples.map(([value, own]) => plot.place(value, clamp(own, ...plot.up)));
+  const curve = samples.map(([value, change]) => plot.place(value, clamp(change, ...plot.up)));
   return [stroke(through(rest) + heads.join(""), GREY, 1.1), stroke(through(curve), INK, 1.8)];
 }

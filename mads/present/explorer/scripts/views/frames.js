@@ -14,7 +14,7 @@ import { clamp, indices } from "../numerics/system.js";
 
 /** `axes` names agents with three actions, or one to three quantities. `states()` gives those that must fit. */
 export function framesFor(axes, width, states) {
-  const chosen = axes.map((name) => quantities.find((own) => own.name === name));
+  const chosen = axes.map((name) => quantities.find((quantity) => quantity.name === name));
   if (!chosen[0])
     return axes.map((name) =>
       triangle(
@@ -25,7 +25,7 @@ export function framesFor(axes, width, states) {
   return [
     [line, plane, cube][chosen.length - 1](
       chosen,
-      chosen.map((own) => rangeOf(own, states)),
+      chosen.map((quantity) => rangeOf(quantity, states)),
       width,
     ),
   ];
@@ -73,7 +73,7 @@ function triangle(block, width) {
     [left + side / 2, top],
   ];
   const project = (values) =>
-    [0, 1].map((k) => corners.reduce((sum, own, i) => sum + own[k] * values[block.first + i], 0));
+    [0, 1].map((k) => corners.reduce((sum, corner, i) => sum + corner[k] * values[block.first + i], 0));
   const name = (i) => shortened(block.actions[i], Math.floor(width / 26));
   return {
     width,
@@ -110,17 +110,22 @@ function cube(chosen, ranges, width) {
     [0.92, 0.16],
     [0.45, -0.33],
     [0, -0.95],
-  ].map((edge) => edge.map((own) => own * unit));
+  ].map((edge) => edge.map((length) => length * unit));
   const origin = [44, 18 + 1.28 * unit];
-  const place = (shares) => origin.map((own, k) => edges.reduce((sum, edge, i) => sum + edge[k] * shares[i], own));
+  const place = (shares) =>
+    origin.map((coordinate, k) => edges.reduce((sum, edge, i) => sum + edge[k] * shares[i], coordinate));
   const corners = indices(8).map((number) => [0, 1, 2].map((i) => (number >> i) & 1));
-  const sides = corners.flatMap((own) => [0, 1, 2].filter((i) => !own[i]).map((i) => [own, own.with(i, 1)]));
+  const sides = corners.flatMap((vertex) =>
+    [0, 1, 2].filter((i) => !vertex[i]).map((i) => [vertex, vertex.with(i, 1)]),
+  );
   const isHidden = (side) => side.some((corner) => corner.join() === "0,1,0");
   const drawn = (some) => some.map((side) => through(side.map(place))).join("");
   const labels = (corner, i, outward) => {
     const angle = Math.atan2(edges[i][1], edges[i][0]);
     const at = (share, gap) =>
-      place(corner.with(i, share)).map((own, k) => own + gap * outward * (k ? Math.cos(angle) : -Math.sin(angle)));
+      place(corner.with(i, share)).map(
+        (coordinate, k) => coordinate + gap * outward * (k ? Math.cos(angle) : -Math.sin(angle)),
+      );
     const turned = { fill: INK, transform: `rotate(${(180 * angle) / Math.PI} ${at(0.5, 30).join(" ")})` };
     const ends = ranges[i].map((end, k) => text(...at(0.07 + 0.86 * k, 14), numeral(end), { "font-size": 12 }));
     return [ends, text(...at(0.5, 30), chosen[i].label, turned)];
@@ -137,7 +142,9 @@ function cube(chosen, ranges, width) {
         return [across, inward, (y - origin[1] - inward * edges[1][1] - across * edges[0][1]) / edges[2][1]];
       };
       const [front, back] = [onSight(0), onSight(1)];
-      const ends = front.map((own, i) => [0, 1].map((wall) => (wall - own) / (back[i] - own)).sort((a, b) => a - b));
+      const ends = front.map((nearest, i) =>
+        [0, 1].map((wall) => (wall - nearest) / (back[i] - nearest)).sort((a, b) => a - b),
+      );
       const middle = (Math.max(...ends.map(([enters]) => enters)) + Math.min(...ends.map(([, leaves]) => leaves))) / 2;
       const numbers = onSight(clamp(middle, 0, 1)).map(
         (share, i) => ranges[i][0] + share * (ranges[i][1] - ranges[i][0]),

@@ -155,7 +155,11 @@ export class Portrait {
       const stride = panel.frame.width / (event.shiftKey ? 250 : 30);
       if (event.ctrlKey || event.metaKey || event.altKey) return;
       if (event.key in MOVES)
-        session.move(startAt(panel.frame.project(selected.start).map((own, k) => own + stride * MOVES[event.key][k])));
+        session.move(
+          startAt(
+            panel.frame.project(selected.start).map((coordinate, k) => coordinate + stride * MOVES[event.key][k]),
+          ),
+        );
       else if (event.key === "Enter") session.add(selected.start);
       else if (event.key === " ") session.select(orbits[(orbits.indexOf(selected) + 1) % orbits.length]);
       else if (event.key === "Delete" || event.key === "Backspace") session.keep((orbit) => orbit !== selected);
@@ -204,7 +208,7 @@ function pointsIn(frame, points) {
   const labels = new Map();
   isolated.slice(0, MOST_NUMBERED).forEach((point, k) => {
     const place = frame.project(point.values);
-    const key = place.map((own) => Math.round(own / 10)).join();
+    const key = place.map((pixel) => Math.round(pixel / 10)).join();
     labels.set(key, { place, numbers: [...(labels.get(key)?.numbers ?? []), k + 1] });
   });
   const label = ({ place: [x, y], numbers }) => {

@@ -28,10 +28,10 @@ export function rangeOf({ block, entry }, states) {
 export function withValues(base, chosen, numbers) {
   const values = Float64Array.from(base);
   chosen.forEach(({ entry }, k) => (values[entry] = numbers[k]));
-  for (const block of new Set(chosen.map((own) => own.block))) {
+  for (const block of new Set(chosen.map((quantity) => quantity.block))) {
     if (block.variable) continue;
     const entries = indices(block.size).map((i) => block.first + i);
-    const others = entries.filter((entry) => !chosen.some((own) => own.entry === entry));
+    const others = entries.filter((entry) => !chosen.some((quantity) => quantity.entry === entry));
     const sum = (some) => some.reduce((total, entry) => total + values[entry], 0);
     const [left, before] = [1 - sum(entries) + sum(others), sum(others)];
     for (const entry of others) values[entry] = left * (before > 0 ? values[entry] / before : 1 / others.length);
@@ -52,19 +52,19 @@ export function tidied(values, base) {
   const start = Float64Array.from(values);
   for (const { first, size, variable, range, extent, unit } of shownBlocks) {
     const part = start.subarray(first, first + size);
-    if (part.every((own, i) => own === base[first + i])) continue;
+    if (part.every((value, i) => value === base[first + i])) continue;
     if (variable) {
       const margin = (extent ? extent[1] - extent[0] : unit) / GRAIN;
       const value = range ? clamp(part[0], range[0] + margin, range[1] - margin) : part[0];
       part[0] = Number(value.toFixed(clamp(Math.ceil(-Math.log10(margin)), 0, 100)));
     } else {
-      const weights = part.map((own) => Math.max(1e-9, own));
-      const total = weights.reduce((sum, own) => sum + own);
-      const grains = weights.map((own) => Math.max(1, Math.round((GRAIN * own) / total)));
-      for (let over = grains.reduce((sum, own) => sum + own) - GRAIN; over; over -= Math.sign(over)) {
+      const weights = part.map((share) => Math.max(1e-9, share));
+      const total = weights.reduce((sum, weight) => sum + weight);
+      const grains = weights.map((weight) => Math.max(1, Math.round((GRAIN * weight) / total)));
+      for (let over = grains.reduce((sum, count) => sum + count) - GRAIN; over; over -= Math.sign(over)) {
         grains[grains.indexOf(Math.max(...grains))] -= Math.sign(over);
       }
-      part.set(grains.map((own) => own / GRAIN));
+      part.set(grains.map((count) => count / GRAIN));
     }
   }
   return start;
@@ -74,13 +74,15 @@ export function tidied(values, base) {
 export function blockText({ first, size, variable, logarithmic, unit }, values) {
   if (variable) return numeral(Math.abs(values[first]) < 1e-12 * unit ? 0 : values[first]);
   const least = logarithmic ? 0 : 1e-6; // only logarithms resolve small probabilities
-  const share = (own) => (own <= least ? "0" : own < 5e-4 ? own.toExponential(0) : own.toFixed(3));
+  const share = (value) => (value <= least ? "0" : value < 5e-4 ? value.toExponential(0) : value.toFixed(3));
   return `(${[...values.slice(first, first + Math.min(size, 6))].map(share).join(", ")}${size > 6 ? ", …" : ""})`;
 }
 
 /** All of a few agents and variables, and of many those on the axes. */
 export function blocksInView(axes) {
   const isOnAxis = (block) =>
-    quantities.some((own) => own.block === block && (axes.includes(own.name) || axes.includes(block.name)));
+    quantities.some(
+      (quantity) => quantity.block === block && (axes.includes(quantity.name) || axes.includes(block.name)),
+    );
   return shownBlocks.length <= 4 ? shownBlocks : shownBlocks.filter(isOnAxis);
 }

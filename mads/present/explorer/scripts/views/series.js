@@ -43,14 +43,14 @@ export class Series {
     const rise = Math.max(78, room / blocks.length);
     this.plots = [];
     const panels = blocks.map((block, k) => {
-      const own = quantities.filter((quantity) => quantity.block === block);
+      const ofBlock = quantities.filter((quantity) => quantity.block === block);
       const box = [52, k * rise + HEADING, width - 18, (k + 1) * rise];
       const plot = (this.plots[k] = new Plot(
         box,
         [0, until],
-        rangeOf(own[0], () => selected.states),
+        rangeOf(ofBlock[0], () => selected.states),
       ));
-      const curves = own.map(({ entry }, i) => {
+      const curves = ofBlock.map(({ entry }, i) => {
         const points = selected.states.map((state, step) => plot.place(selected.times[step], state[entry]));
         const colour = block.variable ? BLUE : PALETTE[i % PALETTE.length];
         return model.discrete

@@ -49,7 +49,8 @@ export function through(points, joint = "L") {
   let last = [Infinity, Infinity];
   points.forEach((point, k) => {
     const shows = Math.abs(point[0] - last[0]) + Math.abs(point[1] - last[1]) > 1.2 || k === points.length - 1;
-    if (shows && Math.abs(point[0] + point[1]) < 1e6) kept.push((last = point).map((own) => Math.round(10 * own) / 10));
+    if (shows && Math.abs(point[0] + point[1]) < 1e6)
+      kept.push((last = point).map((pixel) => Math.round(10 * pixel) / 10));
   });
   return kept.length ? `M${kept.join(joint)}` : "";
 }
@@ -77,7 +78,7 @@ export function arrowhead(tail, tip, size) {
 /** Filled for stable, open for unstable, half filled for a saddle, and a diamond where linearisation does not decide. */
 export function marker([x, y], stability, radius = 6) {
   const edge = { stroke: INK, "stroke-width": 1.6 };
-  if (stability === "neutral") {
+  if (stability === "undecided") {
     return svg("path", {
       d: `M${x} ${y - radius}l${radius} ${radius} -${radius} ${radius} -${radius} -${radius}z`,
       fill: PALETTE[3],
@@ -94,12 +95,15 @@ export function marker([x, y], stability, radius = 6) {
 /** The least of 1, 2 and 5 times a power of ten that is no smaller. */
 export function roundUp(value) {
   const power = 10 ** Math.floor(Math.log10(value));
-  return Number((power * [1, 2, 5, 10].find((own) => own * power >= value * (1 - 1e-9))).toPrecision(1));
+  return Number((power * [1, 2, 5, 10].find((factor) => factor * power >= value * (1 - 1e-9))).toPrecision(1));
 }
 
 /** Round ends that hold all these numbers. */
 export function roundRange(numbers) {
-  const [low, high] = numbers.reduce(([a, b], own) => [Math.min(a, own), Math.max(b, own)], [Infinity, -Infinity]);
+  const [low, high] = numbers.reduce(
+    ([a, b], number) => [Math.min(a, number), Math.max(b, number)],
+    [Infinity, -Infinity],
+  );
   const step = roundUp((high - low > 1e-9 * Math.abs(high) ? high - low : Math.abs(high) || 1) / 5);
   return [step * Math.floor(low / step - 0.2), step * Math.ceil(high / step + 0.2)];
 }
@@ -134,8 +138,8 @@ export class Plot {
       const first = Math.ceil(low / step - 1e-9);
       return Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, k) => (first + k) * step);
     };
-    const lower = ticks(this.across, (right - left) / 50).map((own) => [this.place(own, 0)[0], numeral(own, 10)]);
-    const side = ticks(this.up, (bottom - top) / 40).map((own) => [this.place(0, own)[1], numeral(own, 10)]);
+    const lower = ticks(this.across, (right - left) / 50).map((tick) => [this.place(tick, 0)[0], numeral(tick, 10)]);
+    const side = ticks(this.up, (bottom - top) / 40).map((tick) => [this.place(0, tick)[1], numeral(tick, 10)]);
     const marks = [...lower.map(([x]) => `M${x} ${bottom}v4`), ...side.map(([y]) => `M${left} ${y}h-4`)];
     const middle = (top + bottom) / 2;
     return [
