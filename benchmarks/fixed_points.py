@@ -1,4 +1,4 @@
-"""Proved fixed points with their stability: warm CPU time, and the process's peak memory so far."""
+"""Proved fixed points with their stability: warm time on the clock, and the process's peak memory so far."""
 
 import resource
 import subprocess
@@ -69,9 +69,9 @@ def small_models() -> list[mads.Model]:
 def measure(work: str, models: list[mads.Model], target: str) -> None:
     seconds, results = [], []
     for model in models:
-        started = time.process_time()
+        started = time.perf_counter()
         results.append(mads.fixed_points(model, time_limit=120))
-        seconds.append(time.process_time() - started)
+        seconds.append(time.perf_counter() - started)
     spread = f"median {median(seconds):.3g} s, slowest {max(seconds):.3g} s" if seconds[1:] else f"{seconds[0]:.3g} s"
     points = [point for found in results for point in found]
     verdicts = sum(point.spectrum.status != "numerical" for point in points)

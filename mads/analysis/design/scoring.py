@@ -60,6 +60,12 @@ class Scorer:
             table[:, rows] = self.goal.scores(self.outcomes(values[rows], care), len(rows), care.caution)
         return Scores(*table)
 
+    def sampling_error(self, values: Floats) -> float:
+        """That of the objective in the fine score of one candidate. Only a mean over the basins has one."""
+        if self.goal.over != "mean":
+            return 0.0
+        return float(self.goal.sampling_errors(self.outcomes(values[None], self.fine), 1)[0, 0])
+
     def are_defined(self, values: Floats) -> NDArray[np.bool_]:
         """Within the ranges, a combination of values may still leave a reward undefined."""
         return np.asarray(np.isfinite(self.faces.system.binding.parameters(values)).all(axis=1))

@@ -128,16 +128,22 @@ def _search(
                 "for a root or logarithm of a negative number."
             )
     scale = rough.scale()
-    rough.run(rough.ranked()[:size], _scaled(scale, _ROUGH), generations, "Evolving candidates")
-    best, fine = rough.ranked()[0], Evolution(scorer, scorer.fine, budget)
-    if refine(fine, best):
-        return fine, scale, True
+    surveyed, fine = rough.ranked(), Evolution(scorer, scorer.fine, budget)
+    # A population can gather on a lesser peak. Unless gradients settle the matter, a second one starts elsewhere.
+    populations = [surveyed[:size], surveyed[size : 2 * size]] if count > 1 else [surveyed[:size]]
+    for population in populations:
+        rough.run(population, _scaled(scale, _ROUGH), generations, "Evolving candidates")
+        best = rough.ranked()[0]
+        if refine(fine, best):
+            return fine, scale, True
     nearby = (best + _NEARBY * generator.uniform(-1, 1, (size - 1, count))).clip(0, 1)
     tolerance = _SAMPLED if scorer.goal.over == "mean" else _FINE
     if count == 1:
         fine.zoom(best, _NEARBY, 2 * tolerance)
     elif not budget.is_spent:
-        fine.run(np.vstack([best, nearby]), _scaled(scale, tolerance), generations, "Refining")
+        enough = _scaled(scale, tolerance)
+        noise = scorer.sampling_error(fine.values(best))  # smaller gains would only fit this sample of starts
+        fine.run(np.vstack([best, nearby]), enough._replace(loss=max(enough.loss, noise)), generations, "Refining")
     return fine, scale, refine(fine, fine.ranked()[0])
 
 

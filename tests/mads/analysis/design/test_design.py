@@ -45,6 +45,16 @@ def test_the_mean_weights_by_basin(hunt):
     assert found.status == "sampled"
 
 
+def test_the_search_leaves_a_lesser_peak():
+    """The first population gathers at 0.28, where three conventions coexist. Removing two of them gives 0.4267."""
+    table = [["4 + a", "b", "c"], [3, "2 - d", 1], [2, 1, "3 - e"]]
+    model = mads.two_agents(table, table, second_rows="own", alpha=0.2, **dict.fromkeys("abcde", 0))
+    objective = "X[1] - (a^2 + b^2 + c^2 + d^2 + e^2)/5"
+    found = mads.design(model, dict.fromkeys("abcde", (0, 3)), maximise=objective, over="mean", time_limit=3600)
+    assert found.value > 0.42
+    assert len(found.after.attractors) == 1
+
+
 def test_two_parameters_end_where_the_fold_meets_the_requirement(hunt):
     ranges = {"subsidy": (0, 3), "alpha": (0.1, 1)}
     found = mads.design(hunt.model, ranges, minimise="subsidy", require="X[Stag] > 0.9", **PATIENT)
