@@ -143,7 +143,8 @@ def _search(
     elif not budget.is_spent:
         enough = _scaled(scale, tolerance)
         noise = scorer.sampling_error(fine.values(best))  # smaller gains would only fit this sample of starts
-        fine.run(np.vstack([best, nearby]), enough._replace(loss=max(enough.loss, noise)), generations, "Refining")
+        enough = Scores(np.maximum(enough.loss, noise), enough.violation)
+        fine.run(np.vstack([best, nearby]), enough, generations, "Refining")
     return fine, scale, refine(fine, fine.ranked()[0])
 
 
