@@ -1,4 +1,4 @@
-"""Whether reward formulas have bounded slopes up to the faces, as the theorems on convergence assume."""
+"""Whether formulas are defined, and have bounded slopes, up to the faces, as the theorems on convergence assume."""
 
 from fractions import Fraction
 from functools import reduce
@@ -8,6 +8,7 @@ from typing import Any
 import sympy as sp
 from mpmath import iv
 
+from mads.analysis.equilibria.domain import Domain
 from mads.models.expressions.constants import substituted
 from mads.models.game.game import Game
 from mads.rules.calculus import Arithmetic, evaluate
@@ -19,13 +20,27 @@ class _Singular(Exception):
 
 def has_bounded_slopes(game: Game) -> bool:
     """True only if no denominator, and no argument of a root or a logarithm, can vanish for probabilities in [0, 1]."""
-    known = dict.fromkeys(game.state_symbols, iv.mpf([0, 1]))
-    try:
-        for reward in game.distinct_rewards:
-            evaluate(substituted(reward, game.constants), known, _RANGES)
-    except (_Singular, KeyError):
-        return False
+    return all(_range(substituted(reward, game.constants), game) is not None for reward in game.distinct_rewards)
+
+
+def is_defined_throughout(domain: Domain) -> bool:
+    """True only if no orbit can meet a pole or the edge of a domain, even one that the simplified equations lack."""
+    game = domain.game
+    for expression, need in domain.conditions_on(game.interior):
+        values = _range(expression, game)
+        if values is None:
+            return False
+        if not {"nonzero": 0 not in values, "nonnegative": values.a >= 0, "positive": values.a > 0}[need]:
+            return False
     return True
+
+
+def _range(formula: sp.Expr, game: Game) -> Any | None:
+    """For probabilities in [0, 1]. None if the formula may be singular there."""
+    try:
+        return evaluate(formula, dict.fromkeys(game.state_symbols, iv.mpf([0, 1])), _RANGES)
+    except (_Singular, KeyError):
+        return None
 
 
 def _number(constant: sp.Expr) -> Any:

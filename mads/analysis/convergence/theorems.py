@@ -11,10 +11,11 @@ from flint import fmpq
 from mads.analysis.convergence import functions, reciprocity
 from mads.analysis.convergence.curvature import Curvature
 from mads.analysis.convergence.functions import LyapunovFunction
-from mads.analysis.convergence.lipschitz import has_bounded_slopes
+from mads.analysis.convergence.lipschitz import has_bounded_slopes, is_defined_throughout
 from mads.analysis.convergence.protocols import Protocol, protocol_of
 from mads.analysis.convergence.reciprocity import Tie
 from mads.analysis.convergence.result import Convergence, Kind, Theorem
+from mads.analysis.equilibria.domain import Domain
 from mads.analysis.equilibria.structure.logit_form import logit_form
 from mads.analysis.equilibria.structure.tabulation import tabulated
 from mads.common.runtime.budget import Budget, bounded
@@ -55,6 +56,8 @@ def _proof(model: Model) -> Convergence | None:
     game = tabulated(form if form and is_reshaped else game)
     protocols = [protocol for protocol in game.by_agent(protocol_of) if protocol]
     if not game.dimension or len(protocols) < len(game.sizes):
+        return None
+    if not is_defined_throughout(Domain(model, model.evaluated)):
         return None
     theorems = _Theorems(model, game, protocols, has_same_rewards=not is_reshaped)
     best = None

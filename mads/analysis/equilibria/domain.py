@@ -27,7 +27,7 @@ class Domain:
         self.game = game
         conditions = {condition for part in _typed_parts(model, game) for condition in _evaluated(part, game)}
         self._conditions = sorted(conditions, key=str)
-        self._on = cache(self._conditions_on)
+        self.conditions_on = cache(self._conditions_on)
 
     def __bool__(self) -> bool:
         """Whether there is any condition."""
@@ -35,15 +35,15 @@ class Domain:
 
     def parts_on(self, face: Face) -> list[sp.Expr]:
         """Formulas that must be defined at a fixed point of a face."""
-        return [condition.part for condition in self._on(face) if not condition.expression.is_number]
+        return [condition.part for condition in self.conditions_on(face) if not condition.expression.is_number]
 
     def excludes(self, face: Face) -> bool:
-        return any(expression.is_number and sign(expression) == -1 for expression, _ in self._on(face))
+        return any(expression.is_number and sign(expression) == -1 for expression, _ in self.conditions_on(face))
 
     def holds_at(self, face: Face, state: Mapping[sp.Symbol, sp.Expr]) -> bool | None:
         """At exact values of the state symbols. None if a number cannot be told from 0."""
         ends = {v.symbol: state[v.symbol] for v in self.game.variables if state[v.symbol] in (v.range or ())}
-        conditions = self._restricted(self._on(face), ends)
+        conditions = self._restricted(self.conditions_on(face), ends)
         signs = [(sign(substituted(expression, state)), need) for expression, need in conditions]
         if any(known is not None and not _allows(need, known) for known, need in signs):
             return False
@@ -52,7 +52,9 @@ class Domain:
     def holds_in(self, face: Face, balls: Mapping[sp.Symbol, arb]) -> bool | None:
         """Whether it holds everywhere or nowhere within a ball for each state symbol. None if neither is shown."""
         ends = {v.symbol: end for v in self.game.variables for end in v.range or () if _is_at(balls[v.symbol], end)}
-        values = [(ball(expression, balls), need) for expression, need in self._restricted(self._on(face), ends)]
+        values = [
+            (ball(expression, balls), need) for expression, need in self._restricted(self.conditions_on(face), ends)
+        ]
         if any(value < 0 and need != "nonzero" for value, need in values):
             return False
         return True if all(value > 0 or value < 0 for value, _ in values) else None

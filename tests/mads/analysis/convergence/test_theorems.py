@@ -260,6 +260,33 @@ def test_formulas_have_a_potential_if_their_slopes_are_bounded_and_match(first, 
     assert (prove_convergence(with_formulas(first, second)) is not None) == is_proved
 
 
+@pytest.mark.parametrize(
+    ("reward", "is_proved"),
+    [
+        ("1 - (X[a]^2 - 1/4)/(X[a] - 1/2)", False),  # every orbit runs into the pole
+        ("-(X[a] - 1/2)^2/(X[a] - 1/2)", False),
+        ("-sqrt(X[a] - 1/2)^2 - 1", False),  # every orbit leaves the domain
+        ("-exp(log(X[a] - 1/2)) - 1", False),
+        ("-tan(2*X[a])*cos(2*X[a])/sin(2*X[a])", False),
+        ("1/2 - (X[a]^2 - 4)/(X[a] - 2)", True),  # this pole is outside the simplex
+        ("1/2 - sqrt(X[a] + 1)^2", True),
+        ("1/2 - X[a]^2/X[a]", True),  # on a face, the limit decides
+    ],
+)
+def test_a_pole_or_a_domain_that_simplifies_away_still_withdraws_the_proof(reward, is_proved):
+    model = mads.Model([mads.Agent("X", ["a", "b"])], rewards=[mads.Reward("X", [reward, 0])])
+    assert (prove_convergence(model) is not None) == is_proved
+
+
+def test_a_pole_that_cancels_in_a_typed_rule_withdraws_the_proof():
+    def proof(factor):
+        rule = f"x*(reward - mean(reward))*{factor}"
+        return prove_convergence(mads.Model([mads.Agent("X", 2)], [mads.Payoff("X", [], [0, 1])], rule=rule))
+
+    assert proof("(x + 1)/(x + 1)") is not None
+    assert proof("(x - 1/2)/(x - 1/2)") is None
+
+
 def test_independent_games_converge_one_by_one():
     assert prove_convergence(mads.load("lattice")).kind == "unique"
     assert prove_convergence(mads.load("role-playing", alpha=0.01)) is None  # one of its games is chaotic
