@@ -46,12 +46,15 @@ def solved_states(model: Model) -> list[State]:
     if prod(map(len, supports)) > _MAX_FACES:
         return []
     losses = set().union(*(learner.memory_loss.free_symbols for learner in game.learners))
-    field = _field(model, with_values(model, losses).game.constants)
-    faces = sorted(product(*supports), key=lambda face: sum(map(len, face)))
-    found = (bounded(_solutions, model, field, face, seconds=_SOLVING_SECONDS) for face in faces)
-    return list(
-        dict.fromkeys(state for states in found for state in states or () if exists(model, state, model.substitutions))
-    )
+    in_symbols = _field(model, with_values(model, losses).game.constants)
+    at_values = _field(model, model.substitutions)
+    found: list[State] = []
+    for face in sorted(product(*supports), key=lambda face: sum(map(len, face))):
+        states = bounded(_solutions, model, in_symbols, face, seconds=_SOLVING_SECONDS)
+        if states is None:  # the formulas are too long, but the point may still be exact at the model's values
+            states = bounded(_solutions, model, at_values, face, seconds=_SOLVING_SECONDS)
+        found += (state for state in states or () if exists(model, state, model.substitutions))
+    return list(dict.fromkeys(found))
 
 
 def linearise_with_variables(model: Model, state: State) -> Linearisation | None:

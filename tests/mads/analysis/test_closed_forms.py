@@ -11,6 +11,7 @@ from mads.analysis.checks import thresholds
 from mads.analysis.checks.check import Check, Skipped
 from mads.models.expressions.parsing import symbol
 from mads.rules.time import FLOW, MAP
+from mads.symbolic.derive import variables
 from mads.symbolic.derive.hurwitz import stability_inequalities
 
 alpha, beta, eps_x, eps_y = map(symbol, ("alpha", "beta", "eps_X", "eps_Y"))
@@ -159,6 +160,15 @@ def test_a_model_with_a_variable_has_its_points_in_closed_form():
     assert states == [[1, 0, 1], [0, 1, 0], pytest.approx([share, 1 - share, share])]
     (hopf,) = (row.value for row in found[2].thresholds if row.kind == "hopf")
     assert hopf == pytest.approx(share * (1 - share) * (1.5 - share / 2))  # where the trace vanishes
+
+
+def test_a_point_whose_formula_is_too_long_is_found_at_the_values(monkeypatch):
+    def overruns_in_symbols(work, model, field, face, seconds):
+        return None if sp.Tuple(*field).has(symbol("d")) else work(model, field, face)
+
+    monkeypatch.setattr(variables, "bounded", overruns_in_symbols)
+    *_, inner = variables.solved_states(renewing_resource())
+    assert list(map(float, inner)) == pytest.approx([2**0.5 - 1, 2 - 2**0.5, 2**0.5 - 1])
 
 
 def test_a_variable_can_be_given_with_the_state():
