@@ -141,7 +141,7 @@ def stability_conditions(
     if at and not found:
         whatever = f" for every value of {parameter}" if parameter else ""
         raise InputError(
-            f"That state is not a fixed point{whatever}, or the equations have a kink or no limit there. "
+            f"That state is not a fixed point{whatever}, or the equations have a kink, no value or no limit there. "
             "`mads fixed-points` lists the fixed points with their stability."
         )
     omitted = max(0, len(states) - MAX_POINTS)

@@ -8,10 +8,10 @@ from typing import Any
 import sympy as sp
 from mpmath import iv
 
-from mads.analysis.equilibria.domain import Domain
 from mads.models.expressions.constants import substituted
 from mads.models.game.game import Game
 from mads.rules.calculus import Arithmetic, evaluate
+from mads.symbolic.derive.domain import Domain
 
 
 class _Singular(Exception):

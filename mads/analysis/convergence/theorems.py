@@ -15,7 +15,6 @@ from mads.analysis.convergence.lipschitz import has_bounded_slopes, is_defined_t
 from mads.analysis.convergence.protocols import Protocol, protocol_of
 from mads.analysis.convergence.reciprocity import Tie
 from mads.analysis.convergence.result import Convergence, Kind, Theorem
-from mads.analysis.equilibria.domain import Domain
 from mads.analysis.equilibria.structure.logit_form import logit_form
 from mads.analysis.equilibria.structure.tabulation import tabulated
 from mads.common.runtime.budget import Budget, bounded
@@ -24,6 +23,7 @@ from mads.models.expressions.constants import in_sympy, sign, substituted
 from mads.models.game.game import Game
 from mads.models.loading import ModelLike, load
 from mads.models.spec.model import Model
+from mads.symbolic.derive.domain import Domain
 
 if TYPE_CHECKING:
     from mads.analysis.equilibria.structure.uniqueness import Couplings

@@ -10,7 +10,6 @@ import sympy as sp
 from flint import arb, fmpq
 
 from mads.analysis.convergence.lipschitz import has_bounded_slopes
-from mads.analysis.equilibria.domain import Domain
 from mads.analysis.equilibria.exact import continua, rational_states
 from mads.analysis.equilibria.numerical.multistart import Root
 from mads.analysis.equilibria.point import FixedPoint
@@ -29,6 +28,7 @@ from mads.models.game.game import Exacts, Face, Floats, Game
 from mads.models.spec.model import Model
 from mads.numeric.intervals.rounding import PADDING
 from mads.numeric.intervals.tables.equations import ScaledTables
+from mads.symbolic.derive.domain import Domain
 
 # The interval searches are exponential in the dimension. Beyond these, they would not decide even a first box in time.
 MAX_INTERVAL_SIZE = 120  # actions

@@ -15,6 +15,7 @@ from mads.models.spec.model import Model
 from mads.rules import language
 from mads.rules.dynamics import Dynamics
 from mads.symbolic.derive import equations
+from mads.symbolic.derive.domain import is_defined_at
 from mads.symbolic.derive.generality import cases
 
 State: TypeAlias = tuple[sp.Expr, ...]
@@ -66,7 +67,7 @@ class Linearisation:
 def linearise(model: Model, state: Sequence[sp.Expr] | None = None) -> Linearisation | None:
     """At a flat exact state, by default uniform play, with as many parameters free as leave it a fixed point.
 
-    None if it cannot be shown to be one, or if the equations have a kink or no finite limit there.
+    None if it cannot be shown to be one, or if the equations are undefined, or have a kink or no finite limit there.
     """
     if not model.is_plain:
         return None
@@ -75,6 +76,8 @@ def linearise(model: Model, state: Sequence[sp.Expr] | None = None) -> Linearisa
 
 @lru_cache(maxsize=32)  # the equations, the stability conditions and the checks all ask
 def _linearise(model: Model, x: State) -> Linearisation | None:
+    if not is_defined_at(model, x):
+        return None
     at_state = dict(zip(model.game.state_symbols, x, strict=True))
     if is_on_a_kink(model.game.distinct_rewards, at_state, model.substitutions) or _is_on_a_rules_kink(model, x):
         return None

@@ -17,6 +17,7 @@ from mads.models.game.game import Face
 from mads.models.spec.model import Model
 from mads.rules import language
 from mads.symbolic.derive import equations
+from mads.symbolic.derive.domain import is_defined_at
 from mads.symbolic.derive.generality import cases, with_values
 from mads.symbolic.derive.linearisation import Linearisation, State, Values, from_jacobian, is_on_a_kink
 
@@ -59,6 +60,8 @@ def solved_states(model: Model) -> list[State]:
 
 def linearise_with_variables(model: Model, state: State) -> Linearisation | None:
     """With as many parameters free as leave it a fixed point. None if it is none, or has no linearisation."""
+    if not is_defined_at(model, state):
+        return None
     at_state = dict(zip(_unknowns(model), state, strict=True))
     if is_on_a_kink(_field(model, model.substitutions), at_state, model.substitutions):
         return None

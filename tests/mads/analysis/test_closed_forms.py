@@ -180,3 +180,28 @@ def test_a_variable_can_be_given_with_the_state():
 
 def test_no_advice_is_given_that_would_fail():
     assert "--at" not in str(stability_conditions("repeated-dilemma"))
+
+
+def rewarded(formula, **keywords):
+    return Model([Agent("X", ["a", "b"])], rewards=[Reward("X", [formula, "0"])], **keywords)
+
+
+@pytest.mark.parametrize(
+    ("formula", "is_defined"),
+    [
+        ("1 - (X[a]^2 - 1/4)/(X[a] - 1/2)", False),
+        ("5/6 - (X[a]^2 - 1/9)/(X[a] - 1/3)", True),
+        ("sqrt(X[a] - 3/4)^2 + 1/4", False),
+        ("sqrt(X[a] - 1/4)^2 - 1/4", True),
+    ],
+)
+def test_uniform_play_has_conditions_only_where_the_typed_formula_is_defined(formula, is_defined):
+    states = [point.state for point in stability_conditions(rewarded(formula)).points]
+    assert ((sp.S.Half, sp.S.Half) in states) == is_defined
+
+
+@pytest.mark.parametrize(("pole", "count"), [("1/2", 2), ("1/3", 3)])
+def test_a_cancelled_pole_of_a_variable_is_no_fixed_point(pole, count):
+    change = f"X[a] - (n^2 - ({pole})^2)/(n - {pole}) + {pole}"
+    model = rewarded("1/2 - n", variables=[Variable("n", change, 0.3, (0, 1))])
+    assert len(stability_conditions(model).points) == count

@@ -20,7 +20,6 @@ from mads.analysis.bifurcations.proof import critical
 from mads.analysis.bifurcations.proof.cover import Cover, Obstacle
 from mads.analysis.bifurcations.proof.stretches import Stretch, union, without
 from mads.analysis.bifurcations.survey import BranchSurvey
-from mads.analysis.equilibria.domain import Domain
 from mads.analysis.equilibria.points import MAX_GENERAL_DIMENSION
 from mads.analysis.equilibria.stability.enclosed import MAX_GENERAL_ENTRIES
 from mads.common.runtime import progress
@@ -35,6 +34,7 @@ from mads.numeric.intervals.general.units import natural_units
 from mads.numeric.intervals.interpreter.assembler import Unsupported
 from mads.numeric.intervals.interpreter.loading import load_interpreter
 from mads.numeric.solve.span import Span
+from mads.symbolic.derive.domain import Domain
 
 RADII = (1e-4, 1e-5, 1e-6)  # of a neighbourhood, in units of the parameter's scale: the largest, and those tried next
 MAX_FACES = 256

@@ -11,7 +11,6 @@ from fractions import Fraction
 import numpy as np
 import sympy as sp
 
-from mads.analysis.equilibria.domain import Domain
 from mads.analysis.equilibria.point import FixedPoint
 from mads.analysis.equilibria.structure.tabulation import tabulated
 from mads.analysis.states.by_agent import ByAgent
@@ -23,6 +22,7 @@ from mads.models.game.variables import VariableBlock
 from mads.models.kinds.parts import Agent, Payoff
 from mads.models.spec.model import Model
 from mads.rules.rule import rule_names
+from mads.symbolic.derive.domain import Domain
 
 _ENDS = ("high", "low")
 

@@ -1,8 +1,9 @@
 """The states at which a model's equations are defined. The searches solve simplified equations, which may have more."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, reduce
 
+import numpy as np
 import sympy as sp
 from flint import arb
 
@@ -88,6 +89,20 @@ class Domain:
             if not _plainly_holds(Condition(there, need), self.game):
                 kept.append(Condition(there, need))
         return kept
+
+
+def is_defined_at(model: Model, state: Sequence[sp.Expr]) -> bool:
+    """At a flat exact state, for the model's values. While a value is missing, what depends on it may hold."""
+    game = model.partly_evaluated
+    domain = Domain(model, game)
+    if not domain:
+        return True
+    entries = [sp.S(substituted(entry, model.substitutions)) for entry in state]
+    face = game.face_of(np.array([entry != 0 for entry in entries]))
+    holds = domain.holds_at(face, dict(zip(game.state_symbols, entries, strict=True)))
+    if holds is None:
+        return not model.is_numeric or any(entry.free_symbols for entry in entries)
+    return holds
 
 
 def _allows(need: str, known_sign: int) -> bool:
