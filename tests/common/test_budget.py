@@ -52,3 +52,17 @@ def test_excused_work_is_neither_ended_nor_charged():
     assert not budget.is_spent
     now[0] = 6.5
     assert budget.is_spent
+
+
+@pytest.mark.parametrize("seconds", [0.0015, 0.0025, 0.0035])  # the limit falls on each of the loop's three calls
+def test_a_limit_that_falls_on_a_discarded_generator_still_ends_the_work(seconds):
+    def is_even(number):
+        return number % 2 == 0
+
+    def work():
+        for number in range(10_000):
+            next(digit for digit in (1, 2))
+            is_even(number)
+        return "finished"
+
+    assert bounded(work, seconds=seconds) is None

@@ -5,6 +5,7 @@ timer looks in every few milliseconds, and ends the work if that is overdue and 
 immutable, so nothing is left half changed.
 """
 
+import inspect
 import math
 import signal
 import sys
@@ -94,7 +95,10 @@ def bounded(work: Callable[..., Value], *arguments: Any, seconds: float = 2) -> 
         nonlocal calls
         calls += 1
         if calls % 1000 == 0 and budget.is_spent and _can_be_left(frame):
-            raise OutOfTime(budget)
+            # A generator may be running only to be discarded, and Python would then print and drop the exception.
+            is_generator = frame.f_code.co_flags & inspect.CO_GENERATOR
+            if not is_generator:
+                raise OutOfTime(budget)
 
     previous = sys.gettrace()
     with budget.share(1):
