@@ -41,11 +41,11 @@ class Binding:
     def parameters(self, values: Floats) -> Floats:
         """[..., place]. They are NaN where an entry is undefined."""
         if values.size != len(self.names):
-            return self._filled(self._fixed, self._functions(None), values)
+            return self._filled(self._fixed, None, values)
         # One step of a path follower asks many times at the same values.
         last, key = self._last, values.tobytes()
         if last[0] != key:
-            last = self._last = key, self._filled(self._fixed, self._functions(None), values.reshape(-1))
+            last = self._last = key, self._filled(self._fixed, None, values.reshape(-1))
         return last[1].reshape(*values.shape[:-1], -1).copy()
 
     def exactly(self, values: Mapping[sp.Symbol, sp.Expr]) -> Floats:
@@ -58,23 +58,25 @@ class Binding:
         """[..., parameter, place]: the derivatives of the parameters."""
         slopes = np.empty((*values.shape, len(self.places)))
         for number, name in enumerate(self.names):
-            slopes[..., number, :] = self._filled(0 * self._fixed, self._functions(name), values)
+            slopes[..., number, :] = self._filled(0 * self._fixed, name, values)
         return slopes
 
     @cached_property
     def _functions(self) -> Callable[[sp.Symbol | None], Callable[..., list[Any]]]:
         def function(name: sp.Symbol | None) -> Any:
             entries = [(entry if name is None else entry.diff(name)).evalf(20) for entry in self.varying]
-            return sp.lambdify(self.names, entries, [{"Heaviside": np.heaviside}, "numpy"], dummify=True)
+            return sp.lambdify(self.names, entries, [{"Heaviside": np.heaviside}, "numpy"], dummify=True, docstring_limit=0)
 
         return cache(function)
 
-    def _filled(self, fixed: Floats, function: Callable[..., list[Any]], values: Floats) -> Floats:
+    def _filled(self, fixed: Floats, name: sp.Symbol | None, values: Floats) -> Floats:
+        """The entries, or their derivatives in `name`."""
         entries = np.empty((*values.shape[:-1], len(fixed)))
         entries[...] = fixed
-        with np.errstate(all="ignore"):
-            for number, value in zip(self._varying, function(*values.T), strict=True):
-                entries[..., number] = value
+        if self._varying:
+            with np.errstate(all="ignore"):
+                for number, value in zip(self._varying, self._functions(name)(*values.T), strict=True):
+                    entries[..., number] = value
         return entries.take(self.places, axis=-1)
 
 

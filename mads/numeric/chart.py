@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from mads.common.errors import ComputationError
 from mads.models.game.game import Floats
+from mads.numeric import blockwise
 from mads.numeric.frame import NO_REFERENCE, Frame
 
 ABSENT = 1e5  # as u, it makes a probability of exactly zero
@@ -41,6 +42,8 @@ class Chart:
         self.plain = ~self.logarithmic & (np.arange(len(sizes)) < self.agents)
         self._variables, self._all_logarithmic = variables, bool(self.logarithmic.all())
         self._counts = self.sizes[self.owner]
+        self._has_leader = np.ones(len(sizes), bool)
+        self._has_leader[self.agents : self.agents + variables] = False
 
     def restricted(self, present: NDArray[np.bool_]) -> "Chart":
         sizes = np.add.reduceat(present.astype(int), self.offsets[:-1])
@@ -68,11 +71,11 @@ class Chart:
 
     def behind_leader(self, u: Floats, values: Floats) -> Floats:
         """Each entry of `values`, less that of its block's leader at u. A variable has no leader."""
-        return values - self._shared(np.take_along_axis(values, self.leaders(u), axis=-1).take(self.owner, -1))
+        return blockwise.behind_leader(u, values, self.offsets, self._has_leader)
 
     def totals(self, values: Floats) -> Floats:
         """Each entry replaced by the sum over its block."""
-        return self._sums(values).take(self.owner, axis=-1)
+        return blockwise.totals(values, self.offsets)
 
     def centred(self, values: Floats) -> Floats:
         """Without what all entries of a simplex share, which changes no state."""
@@ -83,11 +86,7 @@ class Chart:
 
         A logarithm has its full relative accuracy, even where x is next to 1.
         """
-        leaders = self.leaders(u)
-        gaps = u - np.take_along_axis(u, leaders, axis=-1).take(self.owner, axis=-1)
-        others = np.exp(-gaps)
-        np.put_along_axis(others, leaders, 0.0, axis=-1)
-        logarithms = gaps + np.log1p(self._sums(others)).take(self.owner, axis=-1)
+        logarithms = blockwise.normalised(u, self.offsets, self.logarithmic)
         if self._all_logarithmic:
             return logarithms
         with np.errstate(invalid="ignore"):
@@ -136,9 +135,6 @@ class Chart:
         """For each size, the blocks that have it, and their entries [block, entry]."""
         groups = {size: np.flatnonzero(self.sizes == size) for size in np.unique(self.sizes)}
         return [(blocks, self.offsets[blocks, None] + np.arange(size)) for size, blocks in groups.items()]
-
-    def _sums(self, values: Floats) -> Floats:
-        return np.add.reduceat(values, self.offsets[:-1], axis=-1)
 
     def _frame_with(self, references: NDArray[np.intp]) -> Frame:
         references = references[self.owner]

@@ -334,7 +334,8 @@ class System(Chart):
     def scales(self, values: Floats) -> tuple[Floats, Floats]:
         """`memory_loss`, and roughly `block_rates`, at other values: [..., block]."""
         binding, drives = self._scaling
-        losses, gains = np.split(np.abs(binding.parameters(values)), 2, axis=-1)
+        rates = np.abs(binding.parameters(values))
+        losses, gains = rates[..., : len(drives)], rates[..., len(drives) :]
         return losses, losses + gains * drives
 
     @cached_property

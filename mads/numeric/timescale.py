@@ -150,7 +150,8 @@ def _forcing_rate(system: System, u: Floats, span: float) -> float:
 def _spectral_radii(system: System, u: Floats, values: Floats | None) -> Floats:
     with np.errstate(all="ignore"):
         if system.size <= _MOST_DENSE:
-            columns = system.centred(system.tangents(u, np.eye(system.size), values))
+            frame = system.fixed_frame
+            columns = frame(system.tangents(u, frame.basis, values))
             return np.abs(np.linalg.eigvals(np.nan_to_num(columns, posinf=0, neginf=0))).max(axis=1, initial=0)
         rows = [None] * len(u) if values is None else values
         return np.nan_to_num([_power_method(system, *pair) for pair in zip(u, rows, strict=True)], posinf=0)

@@ -9,7 +9,7 @@ from mads.analysis.bifurcations.window import Ranges, Window, checked_span
 from mads.analysis.states.motion import finite, limit_of
 from mads.models.game.game import Floats
 from mads.models.spec.model import Model
-from mads.numeric.solve.corrector import correct
+from mads.numeric.solve.corrector import converged
 from mads.numeric.solve.curve import Curve
 from mads.numeric.solve.equilibria import Equilibria
 from mads.numeric.solve.span import Span
@@ -55,10 +55,10 @@ def face_of(system: System, logs: Floats) -> NDArray[np.bool_]:
 def solve_rows(face: Equilibria, ys: Floats, far: bool = False) -> tuple[NDArray[np.intp], Floats]:
     """Newton's method with each row's parameters held: the rows that converge, and their solutions."""
     count = len(face.used)
-    found = correct(_Held(face, face.values(ys)), np.column_stack([ys[:, :count], np.arange(len(ys))]), far=far)
-    solved = np.reshape([y for y, _ in found], (-1, count + 1))
-    rows = solved[:, -1].round().astype(np.intp)
-    return rows, np.hstack([solved[:, :-1], face.values(ys)[rows]])
+    solutions, is_solved = ys.copy(), np.zeros(len(ys), bool)
+    for batch in converged(_Held(face, face.values(ys)), ys[:, :count], far=far):
+        solutions[batch.rows, :count], is_solved[batch.rows] = batch.ys, True
+    return np.flatnonzero(is_solved), solutions[is_solved]
 
 
 def differenced(function: Callable[[Floats], Floats], y: Floats) -> tuple[Floats, Floats]:
@@ -99,7 +99,7 @@ def sensitivity(face: Equilibria, y: Floats) -> Floats:
 
 
 class _Held(Curve):
-    """The corrector drops and reorders rows. So y ends in the row's number, which stands for its `values`."""
+    """A face's equations in the state alone. Each row of points has its own row of `values`."""
 
     tolerance, may_be_singular = 1e-9, False
 
@@ -107,16 +107,12 @@ class _Held(Curve):
         super().__init__(())
         self._face, self._values = face, values
 
+    def for_rows(self, kept: NDArray[np.bool_]) -> "_Held":
+        return _Held(self._face, self._values[kept])
+
     def linearise_rows(self, ys: Floats) -> tuple[Floats, Floats]:
-        residuals, jacobians = self._face.linearise_rows(self._whole(ys), held=True)
-        square = np.tile(np.eye(ys.shape[1]), (len(ys), 1, 1))
-        square[:, :-1, :-1] = jacobians
-        return np.hstack([residuals, 0 * ys[:, -1:]]), square
+        return self._face.linearise_rows(np.hstack([ys, self._values]), held=True)
 
     def approach(self, ys: Floats, changes: Floats) -> Floats:
-        held = np.hstack([changes[:, :-1], np.zeros((len(ys), self._face.varied))])
-        moved = self._face.approach(self._whole(ys), held)
-        return np.hstack([moved[:, : ys.shape[1] - 1], ys[:, -1:]])
-
-    def _whole(self, ys: Floats) -> Floats:
-        return np.hstack([ys[:, :-1], self._values[ys[:, -1].round().astype(np.intp)]])
+        held = np.hstack([changes, np.zeros_like(self._values)])
+        return self._face.approach(np.hstack([ys, self._values]), held)[:, : ys.shape[1]]

@@ -49,7 +49,8 @@ def limit_of(system: System, u: Floats, values: Floats | None = None, least_spee
 
 def finite(u: Floats) -> Floats:
     """The same states with absent entries at a depth that kernels can take."""
-    return np.nan_to_num(u, nan=np.nan, posinf=ABSENT, neginf=-ABSENT)
+    is_infinite = np.isinf(u)
+    return np.where(is_infinite, np.copysign(ABSENT, u), u) if is_infinite.any() else u.copy()
 
 
 def flat_state(system: System, u: Floats) -> Floats:

@@ -1,8 +1,10 @@
 """Many orbits at once, on all cores. Each orbit takes its own steps, so neither its company nor the threads matter."""
 
+import os
 from collections.abc import Callable
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed, wait
 from contextvars import copy_context
+from functools import lru_cache
 from threading import Event
 
 import numba
@@ -29,10 +31,11 @@ def end_states(
     threads: int | None = None,
     advanced: Callable[[float], None] = lambda _: None,
     parameters: Floats | None = None,
+    time_scales: Floats | None = None,
 ) -> Floats:
     """u after `durations`, one for all or one for each. The other arguments are those of `sampled_states`."""
     times = np.broadcast_to(durations, len(starts))[:, None]
-    return sampled_states(system, starts, times, tolerance, threads, advanced, parameters)[:, 0]
+    return sampled_states(system, starts, times, tolerance, threads, advanced, parameters, time_scales)[:, 0]
 
 
 def sampled_states(
@@ -43,14 +46,16 @@ def sampled_states(
     threads: int | None = None,
     advanced: Callable[[float], None] = lambda _: None,
     parameters: Floats | None = None,
+    time_scales: Floats | None = None,
 ) -> Floats:
     """u [start, sample, N] at the ascending `times` [sample] or [start, sample], from the interior `starts` [start, N].
 
     `advanced` hears, from any thread, how many more orbits are done, with fractions. The default number of threads is
     numba's: all cores, or $NUMBA_NUM_THREADS. `parameters` gives each orbit its own row of the kernel's numbers.
+    Its `time_scales`, if they are at hand, then spare a look at each field.
     """
     starts, threads = system.centred(starts), threads or numba.config.NUMBA_NUM_THREADS
-    rows = _rows(system, starts, times if system.dimension else 0 * times, parameters)
+    rows = _rows(system, starts, times if system.dimension else 0 * times, parameters, time_scales)
     if not taylor.applies(system):
         _Batch(system, general_stepper(system, tolerance), tolerance, advanced).run(rows, threads)
         return rows.out
@@ -83,10 +88,13 @@ def leading_growth(
     return rows.out[..., : system.size], np.where(np.isnan(rows.clocks)[:, None], np.nan, growth)
 
 
-def _rows(system: System, states: Floats, times: Floats, parameters: Floats | None) -> Rows:
+def _rows(system: System, states: Floats, times: Floats, parameters: Floats | None, time_scales: Floats | None = None) -> Rows:
     times = np.array(np.broadcast_to(times, (len(states), np.shape(times)[-1])), float, order="C")
     out = np.where((times <= 0)[..., None], states[:, None], 0.0)
-    steps = np.full(len(states), 0.1) / (system.rate if parameters is None else _rates(system, parameters))
+    if time_scales is None:
+        steps = np.full(len(states), 0.1) / (system.rate if parameters is None else _rates(system, parameters))
+    else:
+        steps = 0.1 * time_scales
     parameters = np.ascontiguousarray(system.parameters[None] if parameters is None else parameters)
     return Rows(states.copy(), np.zeros(len(states)), steps, parameters, times, (times <= 0).sum(axis=1), out)
 
@@ -97,6 +105,12 @@ def _rates(system: System, parameters: Floats) -> Floats:
     with np.errstate(invalid="ignore"):
         fields = system.centred(system.run(system.stepping_kernel, np.tile(probe, (len(parameters), 1)), parameters))
     return np.clip(np.nan_to_num(np.abs(fields).max(axis=1), nan=1), _STILL, 1e200)
+
+
+@lru_cache(maxsize=1)
+def _pool(threads: int, _process: int) -> ThreadPoolExecutor:
+    """A search runs thousands of short batches, and new threads for each would cost as much. A fork needs its own."""
+    return ThreadPoolExecutor(threads)
 
 
 class _Batch:
@@ -119,16 +133,18 @@ class _Batch:
         count = len(rows.states)
         size = min(1 + count // threads, self._stepper.lanes * min(_LARGEST_BLOCK, self._stepper.budget // self._steps))
         blocks = [rows.part(slice(first, first + size)) for first in range(0, count, size)]
-        if threads == 1:
+        if threads == 1 or len(blocks) == 1:
             for block in blocks:
                 self._finish(block)
             return
-        with ThreadPoolExecutor(threads) as pool:
-            try:
-                for job in as_completed([pool.submit(copy_context().run, self._finish, block) for block in blocks]):
-                    job.result()
-            finally:
-                self._stopped.set()
+        pool = _pool(threads, os.getpid())
+        jobs = [pool.submit(copy_context().run, self._finish, block) for block in blocks]
+        try:
+            for job in as_completed(jobs):
+                job.result()
+        finally:
+            self._stopped.set()
+            wait(jobs)
 
     def _finish(self, rows: Rows) -> None:
         """All orbits take the same numbers of steps, and so each is tested for stiffness after the same of its own."""

@@ -1,10 +1,10 @@
 """Newton's method. Where solutions are not isolated, it takes the shortest steps."""
 
 from contextlib import suppress
-from itertools import compress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mads.common.runtime.budget import Budget
 from mads.models.game.game import Floats
@@ -16,6 +16,12 @@ _NEAR_ITERATIONS = 8  # a guess that needs more is better replaced by one from a
 _FAR_ITERATIONS = 40
 
 
+class Converged(NamedTuple):
+    rows: NDArray[np.intp]  # among the guesses
+    ys: Floats
+    jacobians: Any
+
+
 def correct(
     curve: Curve, ys: Floats, normal: Floats | None = None, far: bool = False, budget: Budget | None = None
 ) -> list[tuple[Floats, Any]]:
@@ -24,8 +30,16 @@ def correct(
     With a `normal`, each stays in the plane through its guess. Unless the guesses are `far`, the steps must shrink from
     the start, so that no row strays to another solution.
     """
-    scales, previous = curve.scale(ys), np.ones(len(ys))
-    found: list[tuple[Floats, Any]] = []
+    batches = converged(curve, ys, normal, far, budget)
+    return [pair for batch in batches for pair in zip(batch.ys, batch.jacobians, strict=True)]
+
+
+def converged(
+    curve: Curve, ys: Floats, normal: Floats | None = None, far: bool = False, budget: Budget | None = None
+) -> list[Converged]:
+    """The same as `correct`, in a batch for each iteration at which some rows are done."""
+    rows, scales, previous = np.arange(len(ys)), curve.scale(ys), np.ones(len(ys))
+    batches = []
     with np.errstate(all="ignore"):
         for _ in range(_FAR_ITERATIONS if far else _NEAR_ITERATIONS):
             if budget:
@@ -36,15 +50,19 @@ def correct(
             lengths, changes = np.abs(steps).max(axis=1), -steps * scales
             is_tight = (lengths <= curve.tolerance) & (misfits <= 1e3 * curve.tolerance)
             done = is_tight | ((misfits <= (RESIDUAL if far else _ROUNDING)) & np.isfinite(lengths))
-            # At a singular solution, a last step would only magnify the rounding.
-            is_shrinking = lengths[done] <= np.minimum(previous[done], 1e-3)
-            found += zip(ys[done] + changes[done] * is_shrinking[:, None], compress(jacobians, done), strict=True)
+            if done.any():
+                # At a singular solution, a last step would only magnify the rounding.
+                is_shrinking = lengths <= np.minimum(previous, 1e-3)
+                batches.append(Converged(rows[done], (ys + changes * is_shrinking[:, None])[done], jacobians[done]))
             going = ~done & (lengths <= (np.inf if far else previous))
-            if not going.any():
-                break
-            ys, previous = curve.approach(ys[going], changes[going]) if far else (ys + changes)[going], lengths[going]
-            scales = curve.scale(ys) if far else scales[going]
-    return found
+            if not going.all():
+                if not going.any():
+                    break
+                curve = curve.for_rows(going)
+                rows, ys, changes, scales, lengths = (each[going] for each in (rows, ys, changes, scales, lengths))
+            ys, previous = curve.approach(ys, changes) if far else ys + changes, lengths
+            scales = curve.scale(ys) if far else scales
+    return batches
 
 
 def corrected_node(
@@ -68,6 +86,8 @@ def shortest_steps(
     matrices = jacobians * scales[:, None]
     if normal is not None:
         matrices = np.concatenate([matrices, normal[None, None].repeat(len(matrices), axis=0)], axis=1)
+    if np.isfinite(matrices.sum() + right.sum()):
+        return np.asarray(_dense(matrices, right[..., None], curve.may_be_singular)[..., 0])
     steps, finite = np.full(scales.shape, np.nan), np.isfinite(matrices.sum(axis=(1, 2)) + right.sum(axis=1))
     if finite.any():
         steps[finite] = _dense(matrices[finite], right[finite, :, None], curve.may_be_singular)[..., 0]

@@ -42,6 +42,10 @@ class Curve:
         residuals, jacobians = zip(*map(self.linearise, ys), strict=True)
         return np.array(residuals), np.array(jacobians)
 
+    def for_rows(self, kept: NDArray[np.bool_]) -> "Curve":
+        """For the rows of points that are kept, where each row has equations of its own."""
+        return self
+
     def approach(self, ys: Floats, changes: Floats) -> Floats:
         """Where Newton's `changes` lead from rows that may still be far from any solution."""
         return ys + changes

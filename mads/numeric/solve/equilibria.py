@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mads.common.runtime.budget import Budget
 from mads.models.game.game import Floats
@@ -201,18 +202,19 @@ class Equilibria(Curve):
         u = self.coordinates(ys)
         return -self.system.behind_leader(u, self.system.field(u, self.values(ys)))[:, ~self.present]
 
-    def is_outside(self, y: Floats) -> bool:
-        """Whether a probability is negative, or a variable out of its range."""
-        is_negative = y[: len(self.used)][self.chart.plain[self.chart.owner]] > 100 * _OUTSIDE
-        return bool(is_negative.any()) or self._is_beyond(y, self._wide_ranges)
+    def is_outside(self, ys: Floats) -> NDArray[np.bool_]:
+        """[...]: whether a probability is negative, or a variable out of its range."""
+        is_negative = ys[..., : len(self.used)][..., self.chart.plain[self.chart.owner]] > 100 * _OUTSIDE
+        return np.asarray(is_negative.any(axis=-1) | self._is_beyond(ys, self._wide_ranges))
 
     def ending(self, y: Floats) -> str | None:
-        has_left = (y[: len(self.used)] > self._bounds).any() or self._is_beyond(y, self._ranges)
+        has_left = (y[: len(self.used)] > self._bounds).any()
+        has_left = has_left or (self.system.game.variables and self._is_beyond(y, self._ranges))
         return "face" if has_left else super().ending(y)
 
-    def _is_beyond(self, y: Floats, ranges: Floats) -> bool:
-        u = y[self.variables]
-        return len(u) > 0 and bool(((u < ranges[0]) | (u > ranges[1])).any())
+    def _is_beyond(self, ys: Floats, ranges: Floats) -> NDArray[np.bool_]:
+        u = ys[..., self.variables]
+        return np.asarray(((u < ranges[0]) | (u > ranges[1])).any(axis=-1))
 
     @cached_property
     def _ranges(self) -> Floats:

@@ -48,8 +48,9 @@ def run_stage(
     states = sampled_states(system, u, times, TOLERANCE, threads, parameters=system.binding.parameters(values))
     logs = system.log_state(states)
     looks = appearances(system, states, logs)
-    extents = np.ptp(looks, axis=1).max(axis=1)
-    lengths = np.abs(np.diff(looks, axis=1)).sum(axis=1).max(axis=1)
+    by_entry = np.ascontiguousarray(looks.transpose(2, 0, 1))  # numpy is slow along a short last axis
+    extents = np.ptp(by_entry, axis=2).max(axis=0)
+    lengths = np.abs(np.diff(by_entry)).sum(axis=2).max(axis=0)
     is_rising = system.depths(states[:, -1]) < system.depths(states[:, 0]) - _RISING  # which x need not show
     is_still = (extents <= (_STILL_AT_A_KINK if system.rule_has_kinks else _STILL)) & ~is_rising.any(axis=1)
     is_drifting = ~is_still & (lengths <= _WINDING * extents) & (not system.rule_has_kinks)

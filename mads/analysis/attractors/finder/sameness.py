@@ -50,5 +50,5 @@ def distances(first: Floats, second: Floats) -> Floats:
 
     A state beyond an invariant end has no coordinates, and is infinitely far from all others.
     """
-    by_entry = np.abs(np.moveaxis(first - second, -1, 0), order="C")  # numpy is slow along a short last axis
-    return np.fmin(by_entry.max(axis=0, initial=0), np.inf)
+    gaps = np.subtract(first, second, order="F")  # numpy is slow along a short axis, unless that is outermost in memory
+    return np.fmin(np.abs(gaps).max(axis=-1, initial=0), np.inf)

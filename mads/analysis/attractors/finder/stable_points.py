@@ -41,10 +41,12 @@ class StablePoints:
         without_rare = np.where(is_rare, np.copysign(np.inf, limits), limits)
         again = is_rare.any(axis=1)
         owner, limits = np.append(owner, owner[again]), np.vstack([limits, without_rare[again]])
-        supports, groups = np.unique(face_of(system, flat_state(system, limits)), axis=0, return_inverse=True)
-        logs = system.log_state(finite(limits))
-        for group, support in enumerate(supports):
-            rows = np.flatnonzero(groups.ravel() == group)
+        supports, logs = face_of(system, flat_state(system, limits)), system.log_state(finite(limits))
+        is_left = np.ones(len(owner), bool)
+        while is_left.any():
+            support = supports[is_left.argmax()]
+            rows = np.flatnonzero((supports == support).all(axis=1))
+            is_left[rows] = False
             for some in np.array_split(rows, 1 + len(rows) * system.size**2 // _JACOBIAN_ENTRIES_AT_ONCE):
                 self._solve(self.faces.on(support), owner[some], logs[some])
 
@@ -57,7 +59,7 @@ class StablePoints:
     def _solve(self, face: Equilibria, owner: Labels, logs: Floats) -> None:
         values = self.values[owner]
         solved, solutions = solve_rows(face, np.hstack([face.point(logs, values), values]))
-        is_inside = np.array([not face.is_outside(y) for y in solutions], bool)
+        is_inside = ~face.is_outside(solutions)
         owner, solutions = owner[solved[is_inside]], solutions[is_inside]
         if not len(solutions):
             return

@@ -82,15 +82,15 @@ def representatives(points: Floats, among: NDArray[np.bool_], most: int, spacing
     This is farthest-point sampling. It ends when a group has `most`, or no point is `spacing` away from them.
     """
     chosen, gaps = np.full(among.shape, -1), np.where(among, np.inf, 0)
+    points, groups = np.asfortranarray(points), np.arange(len(points))
     for _ in range(most):
-        groups = np.flatnonzero(gaps.max(axis=1) > spacing)
-        if not len(groups):
+        farthest = gaps.argmax(axis=1)
+        is_open = gaps[groups, farthest] > spacing
+        if not is_open.any():
             break
-        farthest = gaps[groups].argmax(axis=1)
-        to_farthest = distances(points[groups], points[groups, farthest, None])
-        is_nearer = to_farthest < gaps[groups]
-        chosen[groups] = np.where(is_nearer, farthest[:, None], chosen[groups])
-        gaps[groups] = np.where(is_nearer, to_farthest, gaps[groups])
+        to_farthest = distances(points, points[groups, farthest, None])
+        is_nearer = (to_farthest < gaps) & is_open[:, None]
+        chosen, gaps = np.where(is_nearer, farthest[:, None], chosen), np.where(is_nearer, to_farthest, gaps)
     return chosen
 
 
