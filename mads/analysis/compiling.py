@@ -1,4 +1,4 @@
-"""On first use, a second process compiles the integrators into the cache while the first compiles the proofs.
+"""On first use, a second process compiles the integrators into the cache while the first compiles the field.
 
 Nothing waits for it, and nothing depends on it: whatever is not in the cache when it is needed is compiled then.
 """
@@ -8,16 +8,20 @@ import pickle
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numba
+import numpy as np
 
 from mads.common.files.cache import is_temporary
 from mads.common.runtime.jit import is_cached
 from mads.compile.kernels import driver
 from mads.models.spec.model import Model
 
+_TOLERANCE = 1e-6
+_PAUSE = 0.05  # seconds between two looks into the cache
 _LARGEST = 200  # actions; to build a larger model a second time would cost more than it saves
 
 
@@ -45,20 +49,26 @@ def compiling_ahead(model: Model) -> Iterator[None]:
 
 
 def _use_the_kernels(model: Model) -> None:
-    """In the order in which a report needs them, for no time to speak of."""
-    from mads.analysis.attractors.chaos.exponents import lyapunov
+    """Those that a report needs, for no time to speak of.
+
+    The Taylor steppers do not call the field of tables. The others do, and so wait until the first process has it.
+    """
     from mads.analysis.attractors.effort import cheap_vectors
-    from mads.analysis.orbits.ensembles import ensemble
+    from mads.analysis.checks.noise import growth_checks
     from mads.analysis.orbits.learners import learn
-    from mads.analysis.orbits.simulation import simulate
+    from mads.numeric.integrate.batches import end_states
+    from mads.numeric.integrate.orbits import orbit
+    from mads.numeric.integrate.tangents.orbits import stretching
     from mads.numeric.system import System
-    from mads.numeric.timescale import time_scale
 
     system = System(model.evaluated)
-    until = system.time.one_step(time_scale(system, system.sampled_states(1)))
-    ensemble(model, 2, until, threads=1)
-    lyapunov(model, until, count=cheap_vectors(system))
-    simulate(model, until)
+    starts, until = system.sampled_states(1), system.time.one_step(1 / system.rate)
+    end_states(system, starts, until, _TOLERANCE, threads=1)
+    stretching(system, starts[0], cheap_vectors(system), np.array([until]), _TOLERANCE, seed=0)
+    orbit(system, starts[0], np.array([until]), _TOLERANCE)
+    while not is_cached(driver):
+        time.sleep(_PAUSE)
+    list(growth_checks(model, 0))
     learn(model, until, rounds=10 / until)
 
 

@@ -65,7 +65,9 @@ class Binding:
     def _functions(self) -> Callable[[sp.Symbol | None], Callable[..., list[Any]]]:
         def function(name: sp.Symbol | None) -> Any:
             entries = [(entry if name is None else entry.diff(name)).evalf(20) for entry in self.varying]
-            return sp.lambdify(self.names, entries, [{"Heaviside": np.heaviside}, "numpy"], dummify=True, docstring_limit=0)
+            return sp.lambdify(
+                self.names, entries, [{"Heaviside": np.heaviside}, "numpy"], dummify=True, docstring_limit=0
+            )
 
         return cache(function)
 

@@ -30,7 +30,7 @@ def behind_leader(u: Floats, values: Floats, offsets: Integers, is_chosen: Marks
 
 
 def normalised(u: Floats, offsets: Integers, is_chosen: Marks) -> Floats:
-    """-log x, for x in proportion to exp(-u). The leader's 1 stays out of the sum, so that its logarithm has all digits."""
+    """-log x, for x in proportion to exp(-u). The leader's 1 stays out of the sum, to keep all digits of its log."""
     out = np.empty(u.shape)
     _fill_normalised(_rows(u, offsets), offsets, is_chosen, out.reshape(-1, offsets[-1]))
     return out

@@ -111,7 +111,7 @@ def _printed_functions(model: Model) -> tuple[Callable[..., Floats], Callable[..
     game = independent.stated_game(model)
     motions = sp.Matrix(len(state) - game.size, 1, sides[game.size :])
     if moving:
-        jacobian = sp.Matrix(sides).xreplace(moving).jacobian(state)
+        jacobian = equations.slopes_of(sp.Matrix(sides).xreplace(moving), state)
     else:
         jacobian = equations.jacobian(game, "simplex", motions, state[game.size :])
     return independent.numpy_function([state], sides, model), independent.numpy_function([state], list(jacobian), model)

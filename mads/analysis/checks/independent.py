@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache, reduce
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ from mads.symbolic.derive import equations
 _MAX_ACTIONS, _MAX_ENTRIES, _MAX_OPERATIONS = 16, 200, 3000  # of a model that is written out, in about a second
 _DERIVING_SECONDS = 3.0
 _RAREST = np.finfo(np.longdouble).tiny ** np.longdouble(0.8)  # below this, a probability is known by its logarithm only
+_COMMON = -12.0  # as log x. Where all actions are this common, doubles have digits enough, and are far quicker
 _GONE = -1e300  # as a logarithm, it marks an absent action
 _FLOOR = 1e-20  # of the tolerance: small values keep their relative accuracy down to here
 _FUNCTIONS = (sp.exp, sp.log, sp.sin, sp.cos, sp.tan, sp.tanh, sp.Abs, sp.Min, sp.Max)
@@ -121,6 +123,8 @@ class _Printed(Equations):
         game, self._written = self.game, written
         self._keeps_faces = game.by_action(lambda learner: learner.keeps_faces)[: game.actions].astype(bool)
         self._owner = np.repeat(np.arange(game.agents), game.sizes[: game.agents])
+        self._same_agent = (self._owner[:, None] == self._owner).astype(float)
+        self._is_all_logarithms = self._keeps_faces.all() and not game.variables and not equations.remembering(game)
         self._variables = slice(game.actions, game.size)
 
     def _signs(self, starts: Floats) -> Floats:
@@ -156,6 +160,13 @@ class _Printed(Equations):
         return x / totals, np.where(self._keeps_faces & (y > _GONE), y, np.log(x)) - np.log(totals)
 
     def _right_side(self, y: Floats, starts: Floats) -> Floats:
+        if not (self._is_all_logarithms and y.min() > _COMMON):
+            return self._in_long_doubles(y, starts)
+        log_x = y - np.log(np.exp(y) @ self._same_agent)
+        x = np.exp(log_x)
+        return np.log(self._sides(x, log_x)) if self.game.discrete else self._sides(x, log_x) / x
+
+    def _in_long_doubles(self, y: Floats, starts: Floats) -> Floats:
         game, (x, log_x) = self.game, self._strategies(y)
         state = y.astype(np.longdouble)
         state[:, : game.actions] = x
@@ -165,14 +176,19 @@ class _Printed(Equations):
             signs, values = self._signs(starts), state[:, self._variables]
             state[:, self._variables] = np.where(signs, signs * np.maximum(np.exp(values), _RAREST), values)
             is_logarithm[:, self._variables] = signs != 0
-        sides = np.empty(state.shape, np.longdouble)
-        for column, side in enumerate(self._written.function(state.T, log_x.T)):
-            sides[:, column] = side
-        is_absent = y <= _GONE
+        sides, is_absent = self._sides(state, log_x), y <= _GONE
         if not game.discrete:
             return np.where(is_absent, 0, np.where(is_logarithm, sides / state, sides)).astype(float)
         following = np.where(state < 2 * _RAREST, np.nan, np.log(sides))  # a step from there needs x itself
         return np.where(is_absent, _GONE, np.where(is_logarithm, following, sides)).astype(float)
+
+    def _sides(self, state: Floats, log_x: Floats) -> Floats:
+        """The printed right sides. numpy's scalars are far quicker than its arrays of one entry."""
+        arguments = (state[0], log_x[0]) if len(state) == 1 else (state.T.copy(), log_x.T.copy())
+        sides = np.empty(state.shape, state.dtype)
+        for column, side in enumerate(self._written.function(*arguments)):
+            sides[:, column] = side
+        return sides
 
     def _cost(self, states: int) -> float:
         return (80 + self._written.operations) * (1 + states / 100)
@@ -238,7 +254,9 @@ def printed_sides(model: Model) -> tuple[list[sp.Symbol], list[sp.Expr]]:
     return state, [*sides[: game.size], *motions, *sides[game.size :]]
 
 
-def numpy_function(arguments: Sequence[Any], expressions: Sequence[sp.Expr], model: Model) -> Callable[..., Any]:
+def numpy_function(
+    arguments: Sequence[Sequence[sp.Symbol]], expressions: Sequence[sp.Expr], model: Model
+) -> Callable[..., Any]:
     """At the model's parameters. It broadcasts, and keeps the precision of its arguments."""
 
     def pairwise(name: str) -> Callable[..., sp.Expr]:  # sympy compares the arguments of Min and Max at each change
@@ -247,12 +265,15 @@ def numpy_function(arguments: Sequence[Any], expressions: Sequence[sp.Expr], mod
     def prepared(expression: sp.Expr) -> sp.Expr:
         return expression.replace(sp.Max, pairwise("maximum")).replace(sp.Min, pairwise("minimum"))
 
-    values = {name: prepared(value) for name, value in model.substitutions.items()}
+    # lambdify would give the arguments safe names too, but with a pass over all expressions for each.
+    safe = {name: sp.Symbol(f"argument_{k}", real=True) for k, name in enumerate(chain(*arguments))}
+    values = safe | {name: prepared(value).xreplace(safe) for name, value in model.substitutions.items()}
     exact = [prepared(sp.sympify(expression)).xreplace(values) for expression in expressions]
     fractions = {number for side in exact for number in side.atoms(sp.Rational) if not abs(number.p) < 2**53 > number.q}
     rounded = [side.xreplace({number: sp.Float(number, 20) for number in fractions}) for side in exact]
+    names = [[safe[name] for name in group] for group in arguments]
     functions = {"Heaviside": np.heaviside, "maximum": np.maximum, "minimum": np.minimum}
-    return sp.lambdify(arguments, rounded, [functions, "numpy"], dummify=True, cse=True, docstring_limit=0)
+    return sp.lambdify(names, rounded, [functions, "numpy"], cse=True, docstring_limit=0)
 
 
 def _written(model: Model) -> _Written | None:

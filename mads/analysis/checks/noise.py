@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import sympy as sp
@@ -13,6 +14,7 @@ from mads.analysis.equilibria.result import FixedPoints
 from mads.analysis.orbits.fluctuations import Fluctuations
 from mads.analysis.states.by_agent import ByAgent
 from mads.common.errors import ComputationError, InputError
+from mads.common.runtime.threads import in_threads
 from mads.common.wording import listed
 from mads.compile.native.switching import count_terms
 from mads.models.game.game import Floats
@@ -212,7 +214,8 @@ def _growth(model: Model, process: str, name: str, generator: np.random.Generato
         if count_terms(switching) > _MOST_TERMS:
             raise ComputationError("Its groups are too large for a quick check.")
         simulator, counts = Simulator(switching), nearest_counts(shares, game.slices, size)
-        ends = np.array([simulator.run(counts, np.ones(1), 0, generator).shares[0] for _ in range(_RUNS)])
+        runs = in_threads(partial(simulator.run, counts, np.ones(1), 0), generator.spawn(_RUNS))
+        ends = np.vstack([run.shares for run in runs])
         method = (
             f"{_RUNS} runs of the {process.capitalize()} process for one unit of time, at the selection "
             f"{float(selection):.3g}. Their root-mean-square gap from the flow, as a share of its motion, must stay "

@@ -6,11 +6,13 @@ its own speed, and is held to a bound on the noise, which falls as the square ro
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from mads.analysis.checks.check import Check, Skipped
 from mads.common.errors import ComputationError
+from mads.common.runtime.threads import in_threads
 from mads.models.game.game import Floats, Game
 from mads.models.game.terms import Term
 from mads.models.spec.model import Model
@@ -79,7 +81,8 @@ def _compare(trial: _Trial, update: Update, name: str, generator: np.random.Gene
         yield Skipped(name, f"Over {most:,} rounds, the noise of sampling would hide what the agents learn.")
     for count, gap in allowed.items():
         if gap <= _LOOSEST * motion:
-            ends = [learners.play(start, times, count / trial.span, update, generator)[0] for _ in range(_RUNS)]
+            play = partial(learners.play, start, times, count / trial.span, update)
+            ends = np.vstack(in_threads(play, generator.spawn(_RUNS)))
             method = (
                 f"{_RUNS} runs to t = {trial.span:.3g} of {trial.scope}, who sample their actions and "
                 f"{_HABITS[update]}. Their root-mean-square gap from the averaged equation, as a share of its motion, "

@@ -36,7 +36,7 @@ def threshold_checks(
         yield from (Skipped(f"Thresholds in {name}", "The model has variables.") for name in vary or ())
         return
     for name in vary or [None]:
-        found = at_exact_points(model, name, points)
+        found = at_exact_points(model, name, points, unstable_faces=name is not None)
         # A face's conditions are for alpha = 0 alone, and say nothing of a range of alpha.
         exact = [point for point in found.points if name not in {fixed.name for fixed in point.fixed}]
         if name and not exact:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -86,9 +85,14 @@ def stability_conditions(
     return replace(found, checks=checks, skipped=skipped, provenance=model.provenance(seed, **tolerances))
 
 
-def at_exact_points(model: Model, parameter: str | None, points: FixedPoints | None) -> StabilityConditions:
-    """At uniform play, and at the other fixed points that are rational at the model's values."""
-    numbers = _numbered(points or ())
+def at_exact_points(
+    model: Model, parameter: str | None, points: FixedPoints | None, *, unstable_faces: bool = True
+) -> StabilityConditions:
+    """At uniform play, and at the other fixed points that are rational at the model's values.
+
+    Without `unstable_faces`, it leaves out those of the `points` that lie on a face and are unstable.
+    """
+    numbers = _numbered(points or (), unstable_faces)
     states = _exact_states(model, None if points is None else numbers)
     found = tuple(filter(None, (conditions_at(model, state, parameter) for state in states[:MAX_EXACT_POINTS])))
     omitted = max(0, len(states) - MAX_EXACT_POINTS)
@@ -125,12 +129,15 @@ def _exact_states(model: Model, known: Iterable[State] | None) -> list[State]:
     return list(dict.fromkeys(states))
 
 
-def _numbered(points: Iterable[FixedPoint]) -> dict[State, int]:
-    rational = cache(sp.Rational)  # most entries are 0
+def _numbered(points: Iterable[FixedPoint], unstable_faces: bool = True) -> dict[State, int]:
+    def rational(entry: Fraction) -> sp.Expr:
+        return sp.Rational(entry.numerator, entry.denominator) if entry else sp.S.Zero  # most entries are 0
+
     return {
         tuple(map(rational, point.exact_state.flat)): number
         for number, point in enumerate(points, 1)
         if point.exact_state is not None and not point.dimension
+        if unstable_faces or point.interior or point.stability != "unstable"
     }
 
 

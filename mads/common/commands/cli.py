@@ -90,8 +90,8 @@ def new_app(name: str, summary: str) -> typer.Typer:
 
 def run(app: typer.Typer) -> None:
     """Run a command, and turn its failures into a message and an exit status."""
-    # Loading sympy and numba makes millions of lasting objects, which the collector would scan again and again.
-    gc.set_threshold(200_000)
+    # Loading the libraries makes most of a million lasting objects, which the collector would scan to no purpose.
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a console may lack the letters of a user's names

@@ -1,15 +1,12 @@
 """Many orbits at once, on all cores. Each orbit takes its own steps, so neither its company nor the threads matter."""
 
-import os
 from collections.abc import Callable
-from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed, wait
-from contextvars import copy_context
-from functools import lru_cache
+from concurrent.futures import CancelledError
 from threading import Event
 
-import numba
 import numpy as np
 
+from mads.common.runtime.threads import default_threads, in_threads
 from mads.models.game.game import Floats
 from mads.numeric.integrate.chunks import Rows, RowStepper, Run, Watch
 from mads.numeric.integrate.methods import note
@@ -54,7 +51,7 @@ def sampled_states(
     numba's: all cores, or $NUMBA_NUM_THREADS. `parameters` gives each orbit its own row of the kernel's numbers.
     Its `time_scales`, if they are at hand, then spare a look at each field.
     """
-    starts, threads = system.centred(starts), threads or numba.config.NUMBA_NUM_THREADS
+    starts, threads = system.centred(starts), threads or default_threads()
     rows = _rows(system, starts, times if system.dimension else 0 * times, parameters, time_scales)
     if not taylor.applies(system):
         _Batch(system, general_stepper(system, tolerance), tolerance, advanced).run(rows, threads)
@@ -88,7 +85,9 @@ def leading_growth(
     return rows.out[..., : system.size], np.where(np.isnan(rows.clocks)[:, None], np.nan, growth)
 
 
-def _rows(system: System, states: Floats, times: Floats, parameters: Floats | None, time_scales: Floats | None = None) -> Rows:
+def _rows(
+    system: System, states: Floats, times: Floats, parameters: Floats | None, time_scales: Floats | None = None
+) -> Rows:
     times = np.array(np.broadcast_to(times, (len(states), np.shape(times)[-1])), float, order="C")
     out = np.where((times <= 0)[..., None], states[:, None], 0.0)
     if time_scales is None:
@@ -105,12 +104,6 @@ def _rates(system: System, parameters: Floats) -> Floats:
     with np.errstate(invalid="ignore"):
         fields = system.centred(system.run(system.stepping_kernel, np.tile(probe, (len(parameters), 1)), parameters))
     return np.clip(np.nan_to_num(np.abs(fields).max(axis=1), nan=1), _STILL, 1e200)
-
-
-@lru_cache(maxsize=1)
-def _pool(threads: int, _process: int) -> ThreadPoolExecutor:
-    """A search runs thousands of short batches, and new threads for each would cost as much. A fork needs its own."""
-    return ThreadPoolExecutor(threads)
 
 
 class _Batch:
@@ -133,18 +126,7 @@ class _Batch:
         count = len(rows.states)
         size = min(1 + count // threads, self._stepper.lanes * min(_LARGEST_BLOCK, self._stepper.budget // self._steps))
         blocks = [rows.part(slice(first, first + size)) for first in range(0, count, size)]
-        if threads == 1 or len(blocks) == 1:
-            for block in blocks:
-                self._finish(block)
-            return
-        pool = _pool(threads, os.getpid())
-        jobs = [pool.submit(copy_context().run, self._finish, block) for block in blocks]
-        try:
-            for job in as_completed(jobs):
-                job.result()
-        finally:
-            self._stopped.set()
-            wait(jobs)
+        in_threads(self._finish, blocks, threads, self._stopped.set)
 
     def _finish(self, rows: Rows) -> None:
         """All orbits take the same numbers of steps, and so each is tested for stiffness after the same of its own."""

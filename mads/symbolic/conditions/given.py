@@ -103,7 +103,7 @@ def _jacobian_at_rest(model: Model, state: Values, values: Values) -> sp.Matrix 
     field, point = _field(model, values), {name: sp.S(substituted(entry, values)) for name, entry in state.items()}
     if not all(_vanishes(sp.S(substituted(rate, point))) for rate in field):
         return None
-    slopes = sp.Matrix(field).jacobian(_unknowns(model)).applyfunc(lambda slope: substituted(slope, point))
+    slopes = equations.slopes_of(field, _unknowns(model)).applyfunc(lambda slope: substituted(slope, point))
     if slopes.has(sp.nan, sp.zoo, sp.oo, -sp.oo):
         return None
     reduced = equations.on_tangent_space(model.stated, slopes)

@@ -175,7 +175,7 @@ def _sampled(requirements: Requirements, space: Space) -> dict[Pattern, Floats]:
 
 def _add_the_rest(starts: dict[Pattern, Floats], requirements: Requirements, space: Space, one_is_stable: bool) -> bool:
     """Adds values for the patterns that are missing, and says whether it is proved that none is left."""
-    statements = space.relaxation.statements
+    statements = space.relaxation
     flags = {number: z3.Bool(f"stable {number}", statements.context) for number in requirements}
     formulas = [
         z3.If(flags[number], statements.all_positive(sides), statements.clause(_failing(sides)))

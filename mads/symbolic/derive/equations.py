@@ -3,7 +3,7 @@
 Vectors are flat. After all the actions comes a block of last rewards for each agent whose rule remembers them.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from itertools import accumulate
 from typing import Any
@@ -16,6 +16,7 @@ from mads.models.expressions.parsing import symbol
 from mads.models.game.game import Exacts, Game
 from mads.models.spec.model import Model
 from mads.rules import language
+from mads.rules.calculus import Changes, gradient
 from mads.rules.components import Components
 from mads.rules.dynamics import Dynamics
 from mads.rules.language import change_of
@@ -109,8 +110,26 @@ def jacobian(game: Game, form: str, more: sp.Matrix | None = None, variables: Se
     x, u = game.state_symbols, information_symbols(game)
     entries = (simplex_form if form == "simplex" else information_form)(game).col_join(more or sp.zeros(0, 1))
     if form == "simplex" or not x:
-        return entries.jacobian([*x, *u[game.size :], *variables])
-    return in_information_space(game, entries.jacobian([*x, *u, *variables]))
+        return slopes_of(entries, [*x, *u[game.size :], *variables])
+    return in_information_space(game, slopes_of(entries, [*x, *u, *variables]))
+
+
+def slopes_of(entries: Iterable[sp.Expr], symbols: Sequence[sp.Symbol]) -> sp.Matrix:
+    """sympy's `Matrix.jacobian`, in a fraction of its time: each sum and product is visited once for all symbols."""
+    known: dict[sp.Expr, Changes] = {}
+
+    def take_from_sympy(part: sp.Expr) -> None:
+        if part.is_Add or part.is_Mul:
+            for inner in part.args:
+                take_from_sympy(inner)
+        elif part not in known:
+            known[part] = {name: part.diff(name) for name in part.free_symbols.intersection(symbols)}
+
+    rows = []
+    for entry in entries:
+        take_from_sympy(entry)
+        rows.append([gradient(entry, known).get(name, sp.S.Zero) for name in symbols])
+    return sp.Matrix(len(rows), len(symbols), [slope for row in rows for slope in row])
 
 
 def in_information_space(game: Game, slopes: sp.Matrix) -> sp.Matrix:
@@ -156,7 +175,7 @@ def plain_jacobian(game: Game, state: Vector) -> sp.Matrix:
     """That of the field on the tangent space, in probabilities and variables. No agent may remember rewards."""
     symbols = game.state_symbols
     field = components(game, lambda dynamics: game.time.field(language.x, dynamics.simplex))
-    slopes = sp.Matrix([*field, *(variable.change for variable in game.variables)]).jacobian(symbols)
+    slopes = slopes_of([*field, *(variable.change for variable in game.variables)], symbols)
     values = {**game.constants, **dict(zip(symbols, state, strict=True))}
     return on_tangent_space(game, slopes.applyfunc(lambda slope: substituted(slope, values)))
 

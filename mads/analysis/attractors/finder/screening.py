@@ -130,7 +130,9 @@ class _Run:
             owner, stage = np.nonzero(going)[0], max(time, _FIRST_STAGE)
             scales = self.time_scales[owner]
             spans = system.time.at_least(stage * scales)
-            ends = end_states(system, self.u[going], spans, TOLERANCE, self.threads, parameters=parameters[owner], time_scales=scales)
+            ends = end_states(
+                system, self.u[going], spans, TOLERANCE, self.threads, parameters=parameters[owner], time_scales=scales
+            )
             self.u[going], looks[going] = ends, appearances(system, ends)
             is_guess = representatives(looks, going, _GUESSES, _GUESS_SPACING) == np.arange(going.shape[1])
             self.points.seek(np.nonzero(is_guess)[0], self.u[is_guess])

@@ -77,11 +77,16 @@ class _Homotopy(Curve):
 
     def linearise_rows(self, ys: Floats) -> tuple[Floats, Any]:
         residual, jacobian = self.linearise(ys[0])
-        return residual[None], jacobian[None] if isinstance(jacobian, np.ndarray) else [jacobian]
+        return residual[None], _as_row(jacobian)
 
     def tangent(self, jacobian: Any, scale: Floats, heading: Floats | None) -> tuple[Floats, Floats]:
         """By one more solve, as a decomposition would cost too much."""
         assert heading is not None
-        jacobians = jacobian[None] if isinstance(jacobian, np.ndarray) else [jacobian]
+        jacobians = _as_row(jacobian)
         along = shortest_steps(self, jacobians, scale[None], np.zeros((1, len(scale) - 1)), unit(heading / scale), 1)
         return unit(along[0]), np.ones(1)
+
+
+def _as_row(jacobian: Any) -> np.ndarray:
+    """A stack of one matrix, or of one operator."""
+    return jacobian[None] if isinstance(jacobian, np.ndarray) else np.fromiter([jacobian], object)

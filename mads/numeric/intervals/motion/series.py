@@ -5,15 +5,14 @@ one more row of the code. Many orbits run side by side, in the processor's lanes
 """
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-import numba
 import numpy as np
 import sympy as sp
 from numpy.typing import NDArray
 
 from mads.common.runtime.jit import compiled, inner
+from mads.common.runtime.threads import default_threads, in_threads
 from mads.models.game.game import Floats
 from mads.numeric.intervals.interpreter.assembler import bounds_of
 from mads.numeric.intervals.interpreter.lowering import Lowering
@@ -108,13 +107,12 @@ def coefficients(code: SeriesCode, starts: Enclosed, units: Floats, order: int, 
         _expand(code, units[part], bounded, middle[part], radius[part], work[0], work[1])
 
     products = len(units) * len(code.steps) * order**2
-    threads = int(min(numba.config.NUMBA_NUM_THREADS, products / _WORK_FOR_A_THREAD, len(units) / _MOST_LANES))
+    threads = int(min(default_threads(), products / _WORK_FOR_A_THREAD, len(units) / _MOST_LANES))
     if threads < 2:
         expand(slice(None))
     else:
         size = -(-len(units) // threads)
-        with ThreadPoolExecutor(threads) as pool:
-            list(pool.map(expand, [slice(first, first + size) for first in range(0, len(units), size)]))
+        in_threads(expand, [slice(first, first + size) for first in range(0, len(units), size)])
     return Enclosed(middle, radius)
 
 

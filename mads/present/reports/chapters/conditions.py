@@ -29,7 +29,7 @@ def write(study: Study) -> Chapter | None:
     if not model.is_plain:
         return None
     points = study.points if model.is_numeric else None
-    found = at_exact_points(model, next(iter(study.vary or ()), None), points)
+    found = at_exact_points(model, next(iter(study.vary or ()), None), points, unstable_faces=False)
     telling = list(filter(_is_telling, found.points))
     return Chapter(replace(found, points=tuple(telling), omitted=0).blocks()) if telling else None
 

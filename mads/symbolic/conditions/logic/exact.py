@@ -15,33 +15,32 @@ STEPS = 200_000  # for one question
 _MOST_NODES = 300  # in a formula that z3 is given
 
 
-class ExactProver:
+class ExactProver(Statements):
     """Asks under fixed assumptions, each of which is positive."""
 
     def __init__(self, assumptions: Iterable[sp.Expr]) -> None:
-        self._statements = Statements(self._signs)
-        self._context = self._statements.context
-        self._assumed = self._statements.all_positive(assumptions)
+        super().__init__()
+        self._assumed = self.all_positive(assumptions)
 
     def ask(self, clauses: Sequence[Clause], zeros: Sequence[sp.Expr] = (), steps: int = STEPS) -> Answer:
         """By cylindrical decomposition, and where that gives up, by the simplex method with lemmas on products."""
-        formulas = [self._assumed, *map(self._statements.clause, clauses), *map(self._zero, zeros)]
-        answer = checked(z3.SolverFor("NRA", self._context), formulas, steps)
-        return checked(z3.SimpleSolver(self._context), formulas, steps // 3) if answer.can_hold is None else answer
+        formulas = [self._assumed, *map(self.clause, clauses), *map(self._zero, zeros)]
+        answer = checked(z3.SolverFor("NRA", self.context), formulas, steps)
+        return checked(z3.SimpleSolver(self.context), formulas, steps // 3) if answer.can_hold is None else answer
 
-    def _signs(self, factor: sp.Expr) -> Signs:
+    def _signs_of(self, factor: sp.Expr) -> Signs:
         if isinstance(factor, StableRoot):
-            stable = z3.And(self._zero(factor.polynomial), self._statements.all_positive(factor.conditions))
-            unknown = unknown_for(factor.unknown, self._context)
+            stable = z3.And(self._zero(factor.polynomial), self.all_positive(factor.conditions))
+            unknown = unknown_for(factor.unknown, self.context)
             return z3.Exists(unknown, stable), z3.ForAll(unknown, z3.Not(stable))
         facts: list[Any] = []
         is_long = size_of(factor) > _MOST_NODES
-        term = unknown_for(factor, self._context) if is_long else in_z3(factor, facts, self._context)
+        term = unknown_for(factor, self.context) if is_long else in_z3(factor, facts, self.context)
         return z3.And(term > 0, *facts), z3.And(term < 0, *facts)
 
     def _zero(self, expression: sp.Expr) -> Any:
         facts: list[Any] = []
-        return z3.And(in_z3(expression, facts, self._context) == 0, *facts)
+        return z3.And(in_z3(expression, facts, self.context) == 0, *facts)
 
 
 @cache

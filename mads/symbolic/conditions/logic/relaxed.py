@@ -20,15 +20,14 @@ _STEPS = 2_000_000
 _MOST_TERMS = 40  # a longer sum is one unknown
 
 
-class Relaxation:
+class Relaxation(Statements):
     """Under fixed assumptions, each of which is positive."""
 
     def __init__(self, assumptions: Sequence[sp.Expr], shares: Sequence[sp.Symbol] = ()) -> None:
         """The `shares` are unknowns that are mostly known to lie between 0 and 1."""
-        self.statements = Statements(self._signs)
-        self._context = self.statements.context
-        self._solver = z3.SimpleSolver(self._context)
-        self._unknowns: dict[sp.Expr, Any] = {sp.S.One: z3.RealVal(1, self._context)}
+        super().__init__()
+        self._solver = z3.SimpleSolver(self.context)
+        self._unknowns: dict[sp.Expr, Any] = {sp.S.One: z3.RealVal(1, self.context)}
         self._sums: dict[sp.Expr, Any] = {}
         self._lemmas: list[Any] = []
         self._bounds: dict[sp.Expr, list[sp.Expr]] = {share: [sp.S.One] for share in shares}
@@ -37,13 +36,13 @@ class Relaxation:
             slope, name = rest.as_coeff_Mul()
             if name.is_Symbol and constant != 0 and constant.is_Rational and slope.is_Rational:
                 self._bounds.setdefault(name, []).append(-constant / slope)
-        self._lemmas += [self.statements.positive(assumption) for assumption in assumptions]
+        self._lemmas += [self.positive(assumption) for assumption in assumptions]
 
     def ask(
         self, clauses: Sequence[Clause], zeros: Sequence[sp.Expr] = (), further: Sequence[Any] = (), steps: int = _STEPS
     ) -> Answer:
-        """`further` formulas are z3's own, made of the `statements`."""
-        formulas = [*map(self.statements.clause, clauses), *(self._sum(zero) == 0 for zero in zeros), *further]
+        """`further` formulas are z3's own, made of these statements."""
+        formulas = [*map(self.clause, clauses), *(self._sum(zero) == 0 for zero in zeros), *further]
         add_all(self._solver, self._lemmas)
         self._lemmas.clear()
         self._solver.push()
@@ -72,7 +71,7 @@ class Relaxation:
                 formulas.append(unknown == self._sum(number * rest))
         return formulas
 
-    def _signs(self, factor: sp.Expr) -> Signs:
+    def _signs_of(self, factor: sp.Expr) -> Signs:
         term = self._unknown(factor) if isinstance(factor, StableRoot) else self._sum(factor)
         return term > 0, term < 0
 
@@ -80,13 +79,13 @@ class Relaxation:
         if expression not in self._sums:
             pairs = [term.as_coeff_Mul(rational=True) for term in _terms(expression)]
             if len(pairs) > _MOST_TERMS:
-                return unknown_for(expression, self._context)
+                return unknown_for(expression, self.context)
             self._sums[expression] = z3.Sum([_times(number, self._unknown(rest)) for number, rest in pairs])
         return self._sums[expression]
 
     def _unknown(self, term: sp.Expr) -> Any:
         if term not in self._unknowns:
-            self._unknowns[term] = unknown = unknown_for(term, self._context)
+            self._unknowns[term] = unknown = unknown_for(term, self.context)
             base, power = sp.Mul.make_args(term)[0].as_base_exp()
             if term.is_Mul or (term.is_Pow and power.is_Integer and power > 1):
                 self._tie_to_factors(term)

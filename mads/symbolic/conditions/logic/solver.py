@@ -4,7 +4,8 @@ A formula is only ever claimed to be positive, and its negation is that its nega
 about is open, and a root or a quotient may bring along the facts that define it.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
@@ -31,14 +32,15 @@ class Answer(NamedTuple):
         return float(z3.Z3_get_numeral_double(rational.ctx.ref(), rational.as_ast()))
 
 
-class Statements:
-    """Factor by factor, which keeps a quotient of linear forms linear. `signs_of` states those of one factor.
+class Statements(ABC):
+    """Factor by factor, which keeps a quotient of linear forms linear.
 
     They have a z3 `context` of their own. In a shared one, the values that z3 finds would depend on earlier questions.
+    It takes 17 MB, so it must not be kept alive by a cycle of references.
     """
 
-    def __init__(self, signs_of: Callable[[sp.Expr], Signs]) -> None:
-        self._signs_of, self.context = signs_of, z3.Context()
+    def __init__(self) -> None:
+        self.context = z3.Context()
         self._signs: dict[sp.Expr, Signs] = {}
         self._clauses: dict[Clause, Any] = {}
 
@@ -56,6 +58,9 @@ class Statements:
     def whole_up_to(self, largest: int, names: Sequence[sp.Symbol]) -> list[Any]:
         unknowns = (unknown_for(name, self.context) for name in names)
         return [z3.And(z3.IsInt(each), each != 0, -largest <= each, each <= largest) for each in unknowns]
+
+    @abstractmethod
+    def _signs_of(self, factor: sp.Expr) -> Signs: ...
 
     def _sign(self, expression: sp.Expr) -> Signs:
         if expression not in self._signs:

@@ -56,7 +56,7 @@ class Space:
         self.assumed = [(expression,) for expression in parameters.positive]
         self.relaxation, self._exact = Relaxation(parameters.positive, letters), ExactProver(parameters.positive)
         self._letters, self._generator = tuple(letters), np.random.default_rng(seed)
-        self._witness = cache(lambda row: Witness(self._with_letters.exact(row)))
+        self._witnesses: dict[int, Witness] = {}
         self._signs: dict[tuple[sp.Expr, Context], Sign | None] = {}
 
     @cached_property
@@ -139,7 +139,7 @@ class Space:
         pinned = self.relaxation.pinned(held)
         for largest in _WHOLE_BOUNDS:
             answer = self.relaxation.ask(
-                clauses, further=[*pinned, *self.relaxation.statements.whole_up_to(largest, others)], steps=STEPS
+                clauses, further=[*pinned, *self.relaxation.whole_up_to(largest, others)], steps=STEPS
             )
             if answer.can_hold and self._is_witness(answer, clauses):
                 return self._row(answer)
@@ -230,6 +230,11 @@ class Space:
         answer = self._exact.ask(clauses, zeros, steps)
         sides = [*(side for clause in clauses for side in clause), *zeros, *self.parameters.positive]
         return answer if not answer.can_hold or all(map(is_stated_exactly, sides)) else answer._replace(can_hold=None)
+
+    def _witness(self, row: int) -> Witness:
+        if row not in self._witnesses:
+            self._witnesses[row] = Witness(self._with_letters.exact(row))
+        return self._witnesses[row]
 
     def _is_witness(self, answer: Answer, clauses: Sequence[Clause]) -> bool:
         names = self._with_letters.names
