@@ -11,14 +11,16 @@ import sympy as sp
 from mads.rules.language import Offset, OverActions
 
 
-class Chain(sp.Function):
-    """A slope times a change. Without a change it is 0, even where the slope is infinite."""
+class Chain(sp.Expr):
+    """A slope times a change. Without a change it is 0, even where the slope is infinite.
 
-    is_real = True
+    It is no `sp.Function`, which takes many times as long to make.
+    """
 
-    @classmethod
-    def eval(cls, slope: sp.Expr, change: sp.Expr) -> Any:
-        return change if change == 0 else None
+    is_real = is_commutative = True
+
+    def __new__(cls, slope: Any, change: Any, evaluate: bool = True) -> Any:
+        return sp.S.Zero if evaluate and change == 0 else super().__new__(cls, sp.S(slope), sp.S(change))
 
 
 class Defined(sp.Function):
@@ -62,12 +64,20 @@ def _by_chain_rule(expression: sp.Expr, known: dict[sp.Expr, Changes]) -> Change
             elif isinstance(expression, OverActions):
                 term = expression.func(change)
             elif expression.is_Mul or isinstance(expression, Chain):
-                term = sp.Mul(*others, change)
+                term = _product([*others, change])
             else:
                 term = Chain(slope(expression, position), change)
             terms[direction].append(term)
-    totals = {direction: sp.Add(*summands) for direction, summands in terms.items()}
+    totals = {
+        direction: summands[0] if len(summands) == 1 else sp.Add(*summands) for direction, summands in terms.items()
+    }
     return {direction: total for direction, total in totals.items() if total is not sp.S.Zero}
+
+
+def _product(factors: list[sp.Expr]) -> sp.Expr:
+    """Most changes are 1, and sympy is slow to find that out."""
+    factors = [factor for factor in factors if factor is not sp.S.One]
+    return factors[0] if len(factors) == 1 else sp.Mul(*factors)
 
 
 @lru_cache(4096)

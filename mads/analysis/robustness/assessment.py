@@ -13,7 +13,16 @@ from mads.analysis.bifurcations.result import BifurcationDiagram
 from mads.analysis.bifurcations.window import Ranges, Window
 from mads.analysis.equilibria.point import FixedPoint
 from mads.analysis.equilibria.search import fixed_points
-from mads.analysis.robustness.margins import UNDECIDED, Limit, Loss, first_loss_on, limit_at, place_in, stable_stretch
+from mads.analysis.robustness.margins import (
+    UNDECIDED,
+    Limit,
+    Loss,
+    first_loss_on,
+    lasts_to_the_end,
+    limit_at,
+    place_in,
+    stable_stretch,
+)
 from mads.analysis.robustness.result import Robustness, StablePoint
 from mads.analysis.robustness.tables import PayoffChange, TableSearch
 from mads.analysis.states.by_agent import ByAgent, observables, variable_values
@@ -29,6 +38,7 @@ from mads.numeric.solve.equilibria import Equilibria
 
 TIME_LIMIT = 120.0
 _SEARCH_SHARE, _DIAGRAMS_SHARE = 1 / 4, 1 / 3  # of the time limit
+_SEARCHES = 5  # that seed a diagram. Its proof adds one wherever it misses a branch
 _DIFFERENCE_STEP = 1e-5  # in log x
 _SAME_LOSS = 1e-6  # of the parameter's scale
 
@@ -133,7 +143,12 @@ def _diagram(window: Window, time_limit: float, seed: int) -> BifurcationDiagram
         return None
     span = window.spans[0]
     return bifurcations(
-        window.model, {span.name: (span.low, span.high)}, cycles=False, time_limit=time_limit, seed=seed
+        window.model,
+        {span.name: (span.low, span.high)},
+        cycles=False,
+        searches=_SEARCHES,
+        time_limit=time_limit,
+        seed=seed,
     )
 
 
@@ -147,6 +162,9 @@ def _response(
     place = place_in(diagram, face, y) if diagram else None
     losses: list[Loss | None] = []
     for direction in (-1, 1):
+        if diagram and place and diagram.complete and lasts_to_the_end(diagram.span, *place, direction):
+            losses.append(None)
+            continue
         loss = stable_stretch(face, y, direction, budget)[1]
         listed = first_loss_on(*place, direction) if place else None
         if listed and _replaces(listed, loss, direction, _SAME_LOSS * span.scale(listed.value)):

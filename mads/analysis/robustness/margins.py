@@ -5,6 +5,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from mads.analysis.attractors.finder.sameness import RESOLUTION, distances, positions
 from mads.analysis.attractors.finder.search import find_attractors
@@ -22,6 +23,7 @@ from mads.numeric.solve.corrector import corrected_node
 from mads.numeric.solve.curve import Node
 from mads.numeric.solve.equilibria import Equilibria
 from mads.numeric.solve.paths import MAX_STEPS, Path, follow
+from mads.numeric.solve.span import Span
 from mads.numeric.system import System
 
 UNDECIDED = "undecided"
@@ -105,17 +107,27 @@ def place_in(diagram: BifurcationDiagram, face: Equilibria, y: Floats) -> tuple[
 
 def first_loss_on(branch: Branch, step: int, direction: int) -> Loss | None:
     """The first bifurcation on a diagram's branch, from a step on, as the parameter moves in a direction."""
-    is_onward = direction * (branch.values[step + 1] - branch.values[step]) > 0
-    order = np.roll(np.arange(len(branch.values)), -step - 1) if branch.closed else np.arange(len(branch.values))
-    if branch.closed:
-        ahead = order if is_onward else order[::-1]
-    else:
-        ahead = order[step + 1 :] if is_onward else order[step::-1]
-    for index in ahead:
+    for index in _ahead(branch, step, direction):
         kind = branch.kinds[index]
         if kind is not None:
             return Loss(float(branch.values[index]), kind, branch.log_state.flat[index])
     return None
+
+
+def lasts_to_the_end(span: Span, branch: Branch, step: int, direction: int) -> bool:
+    """Whether a diagram's branch reaches the end of the range in that direction without a bifurcation."""
+    last = branch.values[_ahead(branch, step, direction)[-1]]
+    return first_loss_on(branch, step, direction) is None and last == (span.last if direction > 0 else span.first)
+
+
+def _ahead(branch: Branch, step: int, direction: int) -> NDArray[np.intp]:
+    """The branch's points after a step, in the order in which they are met."""
+    is_onward = direction * (branch.values[step + 1] - branch.values[step]) > 0
+    order = np.arange(len(branch.values))
+    if branch.closed:
+        order = np.roll(order, -step - 1)
+        return order if is_onward else order[::-1]
+    return order[step + 1 :] if is_onward else order[step::-1]
 
 
 def limit_at(window: Window, loss: Loss, direction: int, seed: int) -> Limit:

@@ -73,7 +73,9 @@ def resolved(constant: sp.Expr) -> arb:
 
 def sign(constant: sp.Expr) -> int | None:
     """None for what is undefined, or cannot be told from 0 without being written so."""
-    if constant.is_Rational or constant in (sp.oo, -sp.oo):
+    if constant.is_Rational:
+        return int(constant.p > 0) - int(constant.p < 0)
+    if constant in (sp.oo, -sp.oo):
         return int(sp.sign(constant))
     value = resolved(constant)
     return 1 if value > 0 else -1 if value < 0 else None

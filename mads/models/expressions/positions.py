@@ -1,6 +1,6 @@
 """The symbols for the entries of the flat state."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import sympy as sp
@@ -18,6 +18,7 @@ def variable_symbol(number: int) -> sp.Symbol:
     return sp.Symbol(f"v[{number}]", real=True, is_position=True)
 
 
+@lru_cache(4096)  # sympy builds the table of assumptions anew at each look
 def is_position(name: sp.Symbol) -> bool:
     return "is_position" in name.assumptions0
 

@@ -42,7 +42,7 @@ class Learner(NamedTuple):
     @property
     def keeps_faces(self) -> bool:
         """Whether an absent action stays absent. It does not in a map that forgets everything at each step."""
-        return self.dynamics.is_logarithmic and self.memory_loss * self.dynamics.time.step != 1
+        return self.dynamics.is_logarithmic and not (self.dynamics.discrete and self.memory_loss == 1)
 
     @property
     def rest(self) -> Response | None:

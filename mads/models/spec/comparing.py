@@ -63,7 +63,8 @@ def _with_values(assumption: Assumption, values: Mapping[sp.Symbol, sp.Expr], pl
 def comparisons_in(model: Specification) -> dict[Comparison, str]:
     """Those that are not yet 1 or 0, each with a place where it stands."""
     in_parameters = [(f"Parameter '{name}'", value) for name, value in model.parameters.items() if value is not None]
-    return {found: place for place, entry in [*model.entries(), *in_parameters] for found in entry.atoms(Comparison)}
+    compound = [(place, entry) for place, entry in [*model.entries(), *in_parameters] if entry.args]
+    return {found: place for place, entry in compound for found in entry.atoms(Comparison)}
 
 
 def check_comparisons(model: Specification) -> None:

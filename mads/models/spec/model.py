@@ -145,7 +145,7 @@ class Model(Specification, Result):
         """The same, in which parameters without values are symbols."""
         settled = comparing.with_comparisons_settled(self)
         game = self.game if settled is self else _lowered(settled)
-        game = game.mapped(lambda entry: value_of(entry, self.substitutions, "Payoffs"))
+        game = game.mapped(lambda entry: entry if entry.is_Rational else value_of(entry, self.substitutions, "Payoffs"))
         learners = tuple(game.by_agent(Learner.simplified))
         constants = {name: value for name, value in self.substitutions.items() if name not in self.moving_symbols}
         return replace(game, learners=learners, constants=constants).regularised()

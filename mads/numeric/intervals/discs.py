@@ -12,6 +12,7 @@ from mads.rules.time import Time
 
 # A repeated eigenvalue may have too few eigenvectors. Those of a slightly shaken matrix then serve as the basis.
 _SHAKES = (0, 1e-13, 1e-10, 1e-7, 1e-4)
+_LEAST_BLUR = 1e-2
 
 
 class Eigenvalues(NamedTuple):
@@ -25,19 +26,21 @@ class Eigenvalues(NamedTuple):
 
 def enclose_eigenvalues(jacobians: Enclosed, time: Time) -> Eigenvalues:
     """For [matrix, row, column]. The boundary is the imaginary axis, or for a map the circle |1 + value| = 1."""
-    values = np.linalg.eigvals(jacobians.middle).astype(complex)
+    values, basis = np.linalg.eig(jacobians.middle)
+    values = values.astype(complex)
     signs, errors = np.sign(time.margin(time.values(values))).astype(np.int64), np.full(len(values), np.inf)
     if not values.size:
         return Eigenvalues(values, signs, np.zeros(len(values)))
-    noise = np.random.default_rng(0).normal(size=jacobians.middle.shape[1:])
+    # A shake blurs the discs by about its own size, and so cannot place a value that is far nearer to the boundary.
+    clearances = np.abs(time.margin_of_eigenvalues(values)).min(axis=1)
+    sizes = np.abs(jacobians.middle).max(axis=(1, 2))
     for shake in _SHAKES:
-        undecided = np.flatnonzero(np.isinf(errors))
+        undecided = np.flatnonzero(np.isinf(errors) & (clearances >= _LEAST_BLUR * shake * sizes))
         if not len(undecided):
             break
         matrices = jacobians[undecided]
-        shaken = matrices.middle + shake * np.abs(matrices.middle).max(axis=(1, 2), keepdims=True) * noise
         with np.errstate(all="ignore"):
-            centres, radii = _discs(matrices, np.linalg.eig(shaken)[1])
+            centres, radii = _discs(matrices, _shaken_basis(matrices.middle, shake) if shake else basis)
             margins = time.margin(time.values(centres))
             clear = (np.abs(margins) > radii + 4 * EPSILON * time.neutral * (1 + np.abs(centres))).all(axis=1)
             clear &= (np.sort(np.sign(margins)) == np.sort(signs[undecided])).all(axis=1)
@@ -47,13 +50,25 @@ def enclose_eigenvalues(jacobians: Enclosed, time: Time) -> Eigenvalues:
     return Eigenvalues(values, signs, errors)
 
 
+def _shaken_basis(matrices: Floats, shake: float) -> np.ndarray:
+    noise = np.random.default_rng(0).normal(size=matrices.shape[1:])
+    return np.linalg.eig(matrices + shake * np.abs(matrices).max(axis=(1, 2), keepdims=True) * noise)[1]
+
+
+def _near_inverse(matrices: np.ndarray) -> np.ndarray:
+    try:
+        return np.linalg.inv(matrices)
+    except np.linalg.LinAlgError:  # one of them is singular
+        return np.linalg.pinv(matrices)
+
+
 def _discs(matrices: Enclosed, basis: np.ndarray) -> tuple[NDArray[np.complex128], Floats]:
     """Centres and radii. A union of k discs that is apart from the others holds exactly k eigenvalues.
 
     With W near the inverse of the basis V, and W V = I + E, the matrix J is similar to (I + E)^-1 W J V. If the
     norm of E is below 1/2, that differs from W J V by less than twice that norm times its own.
     """
-    right, left = Enclosed.exactly(basis), Enclosed.exactly(np.linalg.pinv(basis))
+    right, left = Enclosed.exactly(basis), Enclosed.exactly(_near_inverse(basis))
     identity = np.eye(basis.shape[-1])
     moved, defect = left @ matrices @ right, left @ right - Enclosed.exactly(identity)
     norm, slip = ((np.abs(m.middle) + m.radius).sum(axis=2).max(axis=1, keepdims=True) for m in (moved, defect))

@@ -16,6 +16,7 @@ from mads.numeric.system import System
 
 EXPLORING = -1  # in place of a replicate: the start counts towards no share
 _MOST_CORNERS = 32
+_HANDFUL = 8  # points
 _CORNER_DEPTH = 8.0  # e-folds. Where faces are invariant, a deeper start would take long to leave an unstable corner
 _JITTER = 0.1  # in log x; a symmetric start could stay on a saddle for ever
 _INSIDE = 1e-12  # keeps a point of the unit cube off its faces
@@ -50,14 +51,21 @@ def starts_for(model: Model, count: int, seed: int, replicates: int = 1) -> Star
 
 
 def even_points(count: int, dimension: int, seed: int) -> Floats:
-    """Scrambled Sobol points in the unit cube, whose averages err far less than those of independent draws."""
+    """Scrambled Sobol points in the unit cube, whose averages err far less than those of independent draws.
+
+    A handful are as even in a Latin hypercube.
+    """
+    if count <= _HANDFUL:
+        generator = seeded(seed)
+        strata = generator.permuted(np.tile(np.arange(count), (dimension, 1)), axis=1).T
+        return (strata + generator.random(strata.shape)) / count
     from scipy.stats import qmc  # slow to load
 
     return qmc.Sobol(dimension, seed=seed).random_base2(int(np.ceil(np.log2(count))))[:count]
 
 
 def even_states(model: Model, count: int, seed: int) -> Floats:
-    """log x [state, entry], distributed as `random_log_states` are, but from Sobol points.
+    """log x [state, entry], distributed as `random_log_states` are, but from `even_points`.
 
     A simplex is filled by stick-breaking, which needs one dimension fewer than it has actions, and so is more even.
     """

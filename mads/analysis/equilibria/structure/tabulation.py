@@ -1,6 +1,7 @@
 """Reward formulas that are polynomials, rewritten as payoff tables, to which the exact and interval methods apply."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from math import prod
@@ -12,6 +13,7 @@ from mads.models.expressions.constants import substituted
 from mads.models.game.faces import regularised
 from mads.models.game.game import AnyGame, Exacts, Game
 from mads.models.game.terms import Term
+from mads.rules.calculus import is_rational
 
 # A monomial of degree d makes a table with d + 1 axes, so these keep the tables quick to build and to search.
 _MAX_SIZE = 60  # actions
@@ -26,7 +28,7 @@ def tabulated(game: AnyGame) -> AnyGame:
     symbols = game.state_symbols
     places = [(agent, action) for agent, size in enumerate(game.sizes) for action in range(size)]
     evaluated = cache(lambda reward: regularised(substituted(reward, game.constants), game.simplices))
-    expanded = cache(lambda reward: sp.Poly(reward, *symbols, domain=sp.EX).terms())
+    expanded = cache(lambda reward: _monomials(reward, symbols))
     entries: defaultdict[tuple[int, ...], list[tuple[tuple[int, ...], sp.Expr]]] = defaultdict(list)
     for formula in game.formulas:
         for action, reward in enumerate(map(evaluated, formula.rewards)):
@@ -42,6 +44,14 @@ def tabulated(game: AnyGame) -> AnyGame:
         return game
     terms = (Term(agents[0], agents[1:], _table(game, agents, listed)) for agents, listed in entries.items())
     return replace(game, terms=(*game.terms, *terms), formulas=())
+
+
+def _monomials(polynomial: sp.Expr, symbols: Sequence[sp.Symbol]) -> list[tuple[tuple[int, ...], sp.Expr]]:
+    """The powers of the symbols in each, and its coefficient."""
+    if not (is_rational(polynomial) and polynomial.free_symbols <= set(symbols)):
+        return list(sp.Poly(polynomial, *symbols, domain=sp.EX).terms())
+    in_ring = sp.ring(symbols, sp.QQ)[0].from_expr(polynomial)  # which multiplies out many times faster
+    return [(powers, sp.QQ.to_sympy(coefficient)) for powers, coefficient in in_ring.terms()]
 
 
 def _degree(expression: sp.Expr) -> float:

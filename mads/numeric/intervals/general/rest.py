@@ -69,7 +69,7 @@ class RestEquations:
 
         in_logarithms = [agent for agent in self.mixing if _has_logarithms(game.learners[agent].dynamics)]
         liftable = [probability(index) for agent in in_logarithms for index in self.blocks[agent]]
-        self._logarithms = {x: self.program.name(sp.log(x), logarithm_of(x)) for x in liftable}
+        self._logarithms = {x: self.program.name(sp.log(x, evaluate=False), logarithm_of(x)) for x in liftable}
         self._by_logarithms = cache(self._through_logarithms)
         self._limited = game.with_limits_on(face)
         self.rewards = self._rewards()
@@ -250,7 +250,7 @@ class RestEquations:
             self._redundant += [sp.Max(0, excess, evaluate=False) for excess in excesses]
 
     def _logarithm(self, value: sp.Expr) -> sp.Expr:
-        return self._logarithms.get(value) or sp.log(value)
+        return self._logarithms.get(value) or sp.log(value, evaluate=not value.is_Symbol)
 
     def _through_logarithms(self, formula: sp.Expr) -> sp.Expr:
         """With each logarithm of a monomial, and each root of a probability, in the logarithms of the probabilities."""

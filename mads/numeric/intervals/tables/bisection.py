@@ -87,7 +87,7 @@ class Bisection:
 
 def is_loaded() -> bool:
     """Whether the compiled search is. Until then, an advance may take seconds."""
-    return bool(examine.signatures)  # type: ignore[attr-defined]
+    return bool(examine.overloads)  # type: ignore[attr-defined]
 
 
 @cache

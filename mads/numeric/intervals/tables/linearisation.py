@@ -25,7 +25,7 @@ def linearise(tables: ScaledTables, present: list[int], logs: Floats) -> tuple[E
     totals = Enclosed.exactly((owner[:, None] == owner).astype(float))
 
     leaders = np.stack([part.start + ends[1][:, part].argmax(axis=1) for part in game.slices], axis=1)[:, owner]
-    is_coordinate = np.isin(np.arange(game.size), present) & (leaders != np.arange(game.size))
+    is_coordinate = (ends[1] > 0) & (leaders != np.arange(game.size))
     rest = np.nonzero(is_coordinate)[1].reshape(len(logs), -1)
     box = np.arange(len(logs))[:, None]
     leads, weights = gradients[box, rest] - gradients[box, leaders[box, rest]], x[:, None, :]
@@ -51,7 +51,7 @@ def _rewards_and_gradients(tables: ScaledTables, ends: Floats) -> tuple[Enclosed
             gradients[:, game.slices[agent], game.slices[opponent]] += np.einsum(*whole, *others, [state, 0, axis])
         operations += table[0].size + 2 * state
     slack = operations * EPSILON
-    rewards_at, gradients_at = np.split(rewards, 2), np.split(gradients, 2)
+    rewards_at, gradients_at = rewards.reshape(ends.shape), gradients.reshape(*ends.shape, game.size)
     return (
         Enclosed.between(rewards_at[1] * (1 + slack), rewards_at[0] * (1 - slack)),
         Enclosed.between(gradients_at[1] * (1 + slack), gradients_at[0] * (1 - slack)),
