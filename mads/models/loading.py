@@ -27,8 +27,8 @@ def load(source: ModelLike, /, **parameters: object) -> Model:
 
     >>> load("rock-scissors-paper", alpha=0.02).values["alpha"]
     1/50
-    >>> load("matching-pennies", rule="optimistic", time="discrete", alpha_X=0.1).game.discrete
-    True
+    >>> load("matching-pennies", rule="optimistic", time="discrete", alpha_X=0.1).game.time
+    MAP
     """
     if isinstance(source, Model):
         return source.with_parameters(**parameters)

@@ -46,10 +46,10 @@ def _rows(values: Floats, offsets: Integers) -> Floats:
 
 @compiled(inline="always")
 def _leader(u: Floats, row: int, first: int, last: int) -> int:
-    leader = np.uint64(first)
-    for i in span(first, last):
+    leader = first
+    for i in range(first + 1, last):
         leader = i if u[row, i] < u[row, leader] or np.isnan(u[row, i]) else leader
-    return int(leader)
+    return leader
 
 
 @compiled(_nrt=False)

@@ -11,7 +11,6 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from mads.compile.binding import floats
 from mads.models.game.game import Floats
@@ -59,10 +58,7 @@ class LinearNoise:
     @cached_property
     def exponents(self) -> np.ndarray:
         """The eigenvalues or, for a map, the logarithms of the multipliers. None counts as faster than a step."""
-        values = np.linalg.eigvals(self.jacobian).astype(complex)
-        if not self.time.discrete:
-            return values
-        return np.log(np.maximum(np.abs(1 + values), np.exp(-1))) + 1j * np.angle(1 + values)
+        return np.asarray(self.time.exponents(np.linalg.eigvals(self.jacobian).astype(complex)))
 
     @property
     def decay(self) -> float:
@@ -72,9 +68,7 @@ class LinearNoise:
     @cached_property
     def covariance(self) -> Floats:
         """Of the coordinates."""
-        if self.time.discrete:
-            return np.asarray(linalg.solve_discrete_lyapunov(np.eye(len(self.noise)) + self.jacobian, self.noise))
-        return np.asarray(linalg.solve_continuous_lyapunov(self.jacobian, -self.noise))
+        return np.asarray(self.time.stationary_covariance(self.jacobian, self.noise))
 
     @property
     def variance(self) -> Floats:
@@ -88,7 +82,7 @@ class LinearNoise:
 
     def spectrum(self, frequencies: Floats) -> Floats:
         """[frequency, entry] at angular frequencies. Its integral over all of them, over 2 pi, is the variance."""
-        shifts = np.expm1(1j * frequencies) if self.time.discrete else 1j * frequencies
+        shifts = self.time.eigenvalues_of_exponents(1j * frequencies)
         unit, powers = np.eye(len(self.noise)), []
         for shift in shifts:
             response = np.linalg.solve(shift * unit - self.jacobian.T, self.readout.T).T

@@ -107,6 +107,18 @@ class Time(ABC):
         """The inverse of `value_of_exponent`, as a formula."""
 
     @abstractmethod
+    def exponents(self, eigenvalues: Any) -> Any:
+        """The complex rates of modes, from eigenvalues of the field's Jacobian. None fades faster than in a step."""
+
+    @abstractmethod
+    def eigenvalues_of_exponents(self, exponents: Any) -> Any:
+        """Those of the field's Jacobian, for modes that go as exp(exponent * t). It keeps the digits of small ones."""
+
+    @abstractmethod
+    def stationary_covariance(self, jacobian: Any, noise: Any) -> Any:
+        """Of a stable linear field under white noise of this covariance, by Lyapunov's equation."""
+
+    @abstractmethod
     def real_crossing(self, value: float) -> Literal["flip"] | None:
         """The bifurcation at which this real value crosses the boundary, unless fixed points meet there."""
 
@@ -193,6 +205,17 @@ class Flow(Time):
     def exponent_of_value(self, value: sp.Expr) -> sp.Expr:
         return value
 
+    def exponents(self, eigenvalues: Any) -> Any:
+        return eigenvalues
+
+    def eigenvalues_of_exponents(self, exponents: Any) -> Any:
+        return exponents
+
+    def stationary_covariance(self, jacobian: Any, noise: Any) -> Any:
+        from scipy.linalg import solve_continuous_lyapunov  # slow to load
+
+        return solve_continuous_lyapunov(jacobian, -noise)
+
     def real_crossing(self, value: float) -> Literal["flip"] | None:
         return None
 
@@ -256,6 +279,17 @@ class Map(Time):
 
     def exponent_of_value(self, value: sp.Expr) -> sp.Expr:
         return sp.log(value)
+
+    def exponents(self, eigenvalues: Any) -> Any:
+        return np.log(np.maximum(np.abs(1 + eigenvalues), np.exp(-1))) + 1j * np.angle(1 + eigenvalues)
+
+    def eigenvalues_of_exponents(self, exponents: Any) -> Any:
+        return np.expm1(exponents)
+
+    def stationary_covariance(self, jacobian: Any, noise: Any) -> Any:
+        from scipy.linalg import solve_discrete_lyapunov  # slow to load
+
+        return solve_discrete_lyapunov(np.eye(len(noise)) + jacobian, noise)
 
     def real_crossing(self, value: float) -> Literal["flip"] | None:
         return "flip" if value < 0 else None

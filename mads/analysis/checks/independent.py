@@ -182,7 +182,7 @@ class _Printed(Equations):
         following = np.where(state < 2 * _RAREST, np.nan, np.log(sides))  # a step from there needs x itself
         return np.where(is_absent, _GONE, np.where(is_logarithm, following, sides)).astype(float)
 
-    def _sides(self, state: Floats, log_x: Floats) -> Floats:
+    def _sides(self, state: NDArray[Any], log_x: NDArray[Any]) -> NDArray[Any]:
         """The printed right sides. numpy's scalars are far quicker than its arrays of one entry."""
         arguments = (state[0], log_x[0]) if len(state) == 1 else (state.T.copy(), log_x.T.copy())
         sides = np.empty(state.shape, state.dtype)

@@ -52,7 +52,7 @@ def learner_checks(model: Model, seed: int = 0) -> Iterator[Check | Skipped]:
     """Under each rule, the learners' gap from the mean field at two speeds of learning, as a share of its motion."""
     if not model.is_plain or not all(learner.is_boltzmann for learner in set(model.evaluated.learners)):
         return
-    target = "map" if model.game.discrete else "flow"
+    target = model.game.time.noun
     names: dict[Update, str] = {
         "weighted": f"Sampling agents follow the {target}",
         "printed": "Unweighted sampling agents follow their average",

@@ -13,7 +13,6 @@ from mads.analysis.states.starts import random_log_states
 from mads.common.errors import InputError
 from mads.common.status import Status
 from mads.models.game.game import Floats
-from mads.models.grids.density import RANDOM_NUMBERS
 from mads.models.spec.densities import temperature_of
 from mads.models.spec.model import Model
 from mads.numeric.solve.equilibria import MAX_DENSE_SIZE, Equilibria
@@ -85,7 +84,7 @@ def _starts(model: Model, face: Equilibria, generator: np.random.Generator, are_
     """Responses to densities from flat to sharp. Densities that `are_alike` lead to the symmetric points."""
     logs = random_log_states(model, generator, _STARTS)
     sharpness = np.append(0, np.geomspace(0.1, _SHARPEST_START, _STARTS - 1))[:, None]
-    numbers = generator.exponential(size=(len(model.densities), _STARTS, RANDOM_NUMBERS))
+    numbers = [generator.exponential(size=(_STARTS, each.random_numbers)) for each in model.densities.values()]
     for number, density in enumerate(model.densities.values()):
         shapes = density.from_random_numbers(numbers[0 if are_alike else number], sharpness)
         logs[:, density.part] = shapes - np.logaddexp.reduce(shapes, axis=1, keepdims=True)

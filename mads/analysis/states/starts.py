@@ -15,7 +15,6 @@ from mads.models.expressions.parsing import exact
 from mads.models.expressions.payoff_functions import OWN
 from mads.models.game.game import Floats
 from mads.models.game.variables import VariableBlock
-from mads.models.grids.density import RANDOM_NUMBERS
 from mads.models.spec.checks import check_in_range
 from mads.models.spec.model import Model
 
@@ -83,7 +82,8 @@ def random_log_states(model: Model, generator: np.random.Generator, count: int) 
     """
     game = model.game
     sizes = [
-        RANDOM_NUMBERS if name in model.densities else size for name, size in zip(model.names, game.sizes, strict=False)
+        model.densities[name].random_numbers if name in model.densities else size
+        for name, size in zip(model.names, game.sizes, strict=False)
     ]
     weights = generator.exponential(size=(count, sum(sizes)))
     shares = iter(generator.random((len(game.variables), count)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import sympy as sp
@@ -11,7 +11,6 @@ from mads.models.game.game import Floats
 from mads.models.grids.domains import log_at_actions
 from mads.models.grids.grid import Grid
 
-RANDOM_NUMBERS = 8  # that give a random density: the amplitudes of four sines and four cosines in its logarithm
 _LOOKS = 4  # between two neighbouring nodes, for a function's maximum
 _CURVE_POINTS = 241
 _HARMONICS = 6  # that tell densities on a circle apart
@@ -24,6 +23,7 @@ class Density:
 
     part: slice
     grid: Grid
+    random_numbers: ClassVar[int] = 8  # for a random density: the amplitudes of four sines and cosines in its logarithm
 
     @property
     def ends(self) -> tuple[float, float]:
@@ -90,10 +90,10 @@ class Density:
         return log_at_actions(formula, self.grid.nodes) + np.log(self.grid.weights)
 
     def from_random_numbers(self, numbers: Floats, sharpness: Floats | float = 1.0) -> Floats:
-        """log x, up to a constant, of a smooth density, from standard exponential draws [..., RANDOM_NUMBERS]."""
+        """log x, up to a constant, of a smooth density, from standard exponential draws [..., random_numbers]."""
         low, high = self.ends
         angles = (self.grid.nodes - (low + high) / 2) * (1 if self.is_circle else np.pi / (high - low))
-        orders = np.arange(1, RANDOM_NUMBERS // 2 + 1)[:, None]
+        orders = np.arange(1, self.random_numbers // 2 + 1)[:, None]
         waves = np.vstack([np.sin(orders * angles) / orders, np.cos(orders * angles) / orders])
         amplitudes = np.log(numbers) + np.euler_gamma  # whose mean is 0
         return sharpness * (amplitudes @ waves) + np.log(self.grid.weights)

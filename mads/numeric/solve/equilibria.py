@@ -208,8 +208,7 @@ class Equilibria(Curve):
         return np.asarray(is_negative.any(axis=-1) | self._is_beyond(ys, self._wide_ranges))
 
     def ending(self, y: Floats) -> str | None:
-        has_left = (y[: len(self.used)] > self._bounds).any()
-        has_left = has_left or (self.system.game.variables and self._is_beyond(y, self._ranges))
+        has_left = (y[: len(self.used)] > self._bounds).any() or self._is_beyond(y, self._ranges)
         return "face" if has_left else super().ending(y)
 
     def _is_beyond(self, ys: Floats, ranges: Floats) -> NDArray[np.bool_]:

@@ -31,6 +31,7 @@ from mads.numeric.timescale import EXTINCT, time_scales
 from mads.present.explorer import code, view
 from mads.present.explorer.sliders import Slider, limits_in, sliders, with_free_parameters
 from mads.present.text.model import transition_tables
+from mads.present.text.phrases import PHRASES
 from mads.rules.language import Pairs
 from mads.symbolic.derivation import derive
 
@@ -150,7 +151,7 @@ def explore(
         number = [slider.name for slider in made].index(diagram.span.name)
         made[number] = made[number]._replace(low=diagram.span.low, high=diagram.span.high)
         data["diagram"] = diagram_data(diagram) | {"slider": number}
-    method = "iteration of the map" if game.discrete else f"Runge-Kutta steps of order 5, tolerance {TOLERANCE:g}"
+    method = PHRASES[game.time].integration_in_browser.format(tolerance=TOLERANCE)
     page = _template().render(
         title=model.title or "Learning dynamics",
         data=data | {"sliders": [slider._asdict() for slider in made]},

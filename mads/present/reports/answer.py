@@ -11,6 +11,7 @@ from mads.present.reports.outcomes import Fate, Outcome, fate, is_foregone, is_m
 from mads.present.reports.study import Study, if_possible, watched
 from mads.present.text.narration import action_name, agent_name, narrate, percent
 from mads.present.text.orbits.basins import starts_held
+from mads.present.text.phrases import PHRASES
 
 _LISTED = 5  # outcomes
 _SLIGHT = 0.05  # a swing in a probability, or in a variable relative to its size, that is not worth a word
@@ -136,9 +137,7 @@ def _name(end: Outcome) -> str:
 def _motion(study: Study, kind: str, period: float | None) -> str:
     if kind != "cycle" or period is None:
         return _MOTIONS[kind]
-    if study.model.game.discrete:
-        return f"repeats every {period:g} steps"
-    return f"runs round a closed orbit of period {period:.4g}"
+    return PHRASES[study.model.game.time].repetition.format(period=period)
 
 
 def _probed(sampled: Basins) -> str:

@@ -1,9 +1,10 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 import mads
-from mads.analysis.checks import densities, descent, flow
+from mads.analysis.checks import densities, descent, flow, independent
 from mads.analysis.checks.check import Check
 from mads.symbolic.derive import equations
 
@@ -108,3 +109,17 @@ def test_the_gaussian_solution_is_checked():
     [width, _] = densities.checks(model, mads.fixed_points(model))
     assert width.passed and width.predicted == pytest.approx(float(model.values["alpha"] / model.values["beta"] / 2))
     assert not any(c.passed for c in densities.checks(model.with_parameters(alpha=1), mads.fixed_points(model)))
+
+
+@pytest.mark.parametrize("time", ["continuous", "discrete"])
+def test_the_independent_orbit_is_the_same_in_doubles_and_in_long_doubles(time, monkeypatch):
+    model = mads.load("rock-scissors-paper", time=time, alpha=0.1, beta=0.3)
+    starts = np.log([[0.5, 0.3, 0.2, 0.1, 0.2, 0.7], [0.3, 0.3, 0.4, 0.6, 0.2, 0.2]])
+
+    def ends(rows):
+        return independent.equations_of(model).after(starts[rows], np.full(2, 5.0)[rows], 1e-12, independent.Work(1e9))
+
+    together, alone = ends(slice(2)), ends(slice(1))
+    monkeypatch.setattr(independent, "_COMMON", np.inf)
+    assert together == pytest.approx(ends(slice(2)), abs=1e-10)
+    assert alone == pytest.approx(together[:1], abs=1e-10)

@@ -1,5 +1,6 @@
 """Points, eigenvalues and regimes against what the textbooks derive by hand."""
 
+import gc
 from dataclasses import replace
 from math import comb
 
@@ -13,6 +14,7 @@ from mads.analysis.conditions import checking
 from mads.common.runtime.budget import Budget
 from mads.models.expressions.parsing import symbol
 from mads.symbolic.conditions import search
+from mads.symbolic.conditions.logic.solver import Statements
 from mads.symbolic.conditions.point import Condition, Eigenvalue
 
 V, C, a, b, c, r, w = map(symbol, "VCabcrw")
@@ -258,3 +260,19 @@ def test_without_any_formula_there_is_no_regime():
     tables = np.random.default_rng(0).normal(size=(2, 3, 3)).round(3)
     found = derived(mads.two_agents(*tables, second_rows="own", rule="mutator", mu=0.02))
     assert (found.summary(), found.regimes) == ("In symbols, no fixed point was found in closed form.", ())
+
+
+def test_the_provers_of_a_point_are_freed_without_the_garbage_collector():
+    """Each holds 17 MB, and a report asks about a dozen points."""
+
+    def provers():
+        return sum(Statements in type(each).__mro__ for each in gc.get_objects())
+
+    gc.collect()
+    gc.disable()
+    try:
+        before = provers()
+        assert stability_conditions(mads.load("coordination", actions=3, alpha="7/13"))[0].thresholds
+        assert provers() == before
+    finally:
+        gc.enable()

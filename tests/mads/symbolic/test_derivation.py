@@ -7,6 +7,7 @@ import sympy as sp
 import mads
 from mads import Agent, Model, Payoff, Reward
 from mads.models.expressions.parsing import symbol
+from mads.symbolic.derive.equations import slopes_of
 
 alpha, beta, eps_x, eps_y = map(symbol, ["alpha", "beta", "eps_X", "eps_Y"])
 A, B = np.array([[1, -2, 0.5], [0, 3, 1]]), np.array([[2, 0], [-1, 1], [0.25, 4]])
@@ -186,3 +187,10 @@ def test_agents_who_stand_still_conserve_one_quantity_for_each_dimension():
 def test_the_rewards_of_tasks_print_in_their_deficits():
     assert r"f^{s}_{2} &= d_{2} + \kappa \max" in mads.derive(mads.load("task-servicing", agents=50)).latex()
     assert r"f^{s_{1}}_{2} &= \frac{d_{1}}{2} + \frac{d_{2}}{2} +" in mads.derive(mads.load("wetlands")).latex()
+
+
+def test_slopes_are_those_of_sympy():
+    x, y, c = map(symbol, "xyc")
+    entries = [x * (1 - x) * (c * y - x) ** 2, x * sp.log(x) - sp.tanh(x * y) / (1 + y), sp.Max(x - y, 0) * x**c, c, y]
+    assert (slopes_of(entries, [x, y]) - sp.Matrix(entries).jacobian([x, y])).expand().is_zero_matrix
+    assert slopes_of([], [x, y]).shape == (0, 2)

@@ -22,6 +22,7 @@ from mads.present.reports.chapter import Chapter
 from mads.present.reports.study import Study
 from mads.present.text.narration import narrate
 from mads.present.text.parameters import diagram as diagram_text
+from mads.present.text.phrases import PHRASES
 
 TITLE = "Bifurcations"
 Shown: TypeAlias = BifurcationDiagram | StabilityMap | OrbitDiagram | LimitCycles | Census | StabilityConditions
@@ -99,10 +100,8 @@ def bifurcation_section(result: Shown) -> Section:
                 caption += " Labels are numbered as in the table."
             if result.open:
                 caption += " Shaded stretches are not proved complete."
-            if result.cycles and result.model.game.discrete:
-                caption += " Cycles of period 4 or more are shown only where they are stable."
-            elif result.cycles:
-                caption += " A cycle is shown by its least and greatest values."
+            if result.cycles:
+                caption += " " + PHRASES[result.model.game.time].cycles_in_diagram
             figure = Figure("bifurcations", figure_of(plot_bifurcations, result), caption)
             return _illustrated("Bifurcations", diagram_text.blocks(result, _LISTED), figure)
         case StabilityMap():

@@ -16,6 +16,7 @@ from mads.present.reports.chapter import Chapter
 from mads.present.reports.chapters.basins import is_divided
 from mads.present.reports.outcomes import is_foregone, sample
 from mads.present.reports.study import Study, if_possible
+from mads.present.text.phrases import PHRASES
 
 TITLE = "An orbit"
 _NEAR_A_FACE = np.log(1e-6)
@@ -63,7 +64,7 @@ def _portrait(study: Study) -> Figure:
     found = if_possible(sample, study) if has_picture(model) and not is_foregone(study) else None
     basins = found if found and is_divided(found) else None
     if not frames(model):
-        caption = "The map, with the diagonal." if model.game.discrete else "The rate of change at each state."
+        caption = PHRASES[model.game.time].curve_on_a_line
     elif basins:
         caption = "Each start has the colour of the attractor that it reaches. One orbit runs from the red square."
         if points:

@@ -8,6 +8,7 @@ from mads.common.documents.document import Block, Math, Paragraph, Table, Text, 
 from mads.models.expressions.printing import width
 from mads.present.text.conditions.exact_points import threshold_table
 from mads.present.text.conditions.names import Names
+from mads.present.text.phrases import PHRASES
 from mads.symbolic.conditions.logic.exact import size_of
 from mads.symbolic.conditions.logic.space import Sign
 from mads.symbolic.conditions.logic.values import StableRoot
@@ -45,7 +46,7 @@ def _table(names: Names, entries: Sequence["_Entry"]) -> Table:
     letters = names.tuple_of(list(map(names.math, names.system.letters)))
     count = max(len(entry.eigenvalues) for entry in entries)
     columns = [[entry.eigenvalues[k] if k < len(entry.eigenvalues) else "" for entry in entries] for k in range(count)]
-    noun, part = ("Multiplier", "modulus less 1") if names.system.time.discrete else ("Eigenvalue", "real part")
+    noun, part = names.system.time.value_noun.capitalize(), PHRASES[names.system.time].margin
     caption: list[Text] = [f"The fixed points. A sign is that of the {noun.lower()}'s {part} where the point exists; "]
     is_undecided = any(None in entry.signs for entry in entries)
     caption += [_signs(["open"]), " is open, and ? is undecided." if is_undecided else " is open."]
@@ -203,7 +204,7 @@ class _Entry:
             if "0" in self.signs and "+" not in self.signs:
                 return [["It is never linearly stable: the linearisation is neutral in some direction."]]
             is_evident = not point.has_no_trace or point.whole_spectrum
-            mean = "multipliers have the mean 1" if self.names.system.time.discrete else "eigenvalues sum to 0"
+            mean = PHRASES[self.names.system.time].without_trace
             return [["It is never stable." if is_evident else f"It is never stable, since some of its {mean}."]]
         if point.conditions is None:
             return [["Its conditions for stability are too long to derive."]]

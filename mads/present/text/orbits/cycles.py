@@ -8,11 +8,12 @@ from mads.analysis.attractors.proofs.cycle import CycleProof
 from mads.common.documents.document import Block, Paragraph, Table
 from mads.common.wording import counted
 from mads.present.text.orbits.bounds import bound
+from mads.present.text.phrases import PHRASES
 
 
 def summary(found: LimitCycles) -> str:
     unsettled = f" By then {found.unsettled:,} had reached no attractor." if found.unsettled else ""
-    kind = "stable periodic orbit" if found.model.game.discrete else "stable limit cycle"
+    kind = PHRASES[found.model.game.time].stable_cycle
     return (
         f"{counted(found.starts, 'orbit')}, followed to t = {found.until:.6g}, led to "
         f"{counted(len(found), kind)}.{_proved(found)}{unsettled} The search is sampled, so others may exist."

@@ -3,6 +3,7 @@
 from mads.analysis.orbits.coordination.summary import Measures
 from mads.common.documents.document import Block, Paragraph, Table
 from mads.present.text.orbits import complexity
+from mads.present.text.phrases import PHRASES
 
 
 def summary(found: Measures) -> str:
@@ -19,7 +20,7 @@ def blocks(found: Measures) -> list[Block]:
         for first, second, locking, information in found.pairs
     ]
     sequences = [[name, *complexity.cells(sequence)] for name, sequence in found.sequences.items()]
-    when = "at each step" if found.model.game.discrete else "each time that it changes"
+    when = PHRASES[found.model.game.time].when_leader_counts
     tables = [
         Table(["Agents", "Dispersion"], groups, "How differently agents with the same actions play.", "lr"),
         Table(["Pair", "Phase locking", "Mutual information"], pairs, "How far two agents move together.", "lrr"),

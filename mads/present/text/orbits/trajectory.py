@@ -5,6 +5,7 @@ import numpy as np
 from mads.analysis.orbits.simulation import Trajectory
 from mads.analysis.states.by_agent import state_texts
 from mads.common.documents.document import Block, Paragraph, Table
+from mads.present.text.phrases import PHRASES
 from mads.present.text.states import agents_shown
 
 _SHOWN_ROWS = 11
@@ -12,7 +13,7 @@ _SHOWN_ROWS = 11
 
 def summary(orbit: Trajectory) -> str:
     model = orbit.model
-    method = "iterated" if model.game.discrete else f"tolerance {orbit.provenance.tolerances['integration']:g}"
+    method = PHRASES[model.game.time].integration.format(tolerance=orbit.provenance.tolerances["integration"])
     extent = f"{len(_shown(orbit))} of {len(orbit.times):,} times"
     agents = agents_shown(model, state_texts(model, orbit.log_state.flat[0]))
     if agents < len(model.agents):
