@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import sympy as sp
 
-from mads.models.expressions.constants import substituted, to_float
+from mads.models.expressions.constants import substituted, symbols_in, to_float
 from mads.models.expressions.positions import depends_on_state
 from mads.models.game.game import Exacts, Floats, Game
 
@@ -90,7 +90,7 @@ def formula_parameters(game: Game) -> list[sp.Symbol]:
     """The constants of all formulas, with the variables' ends and units, in the order in which kernels read them."""
     formulas = [*game.state_expressions]
     formulas += [sp.Tuple(variable.velocity, *variable.coordinate) for variable in game.variables]
-    return sorted({name for formula in formulas for name in formula.free_symbols if name in game.constants}, key=str)
+    return sorted({name for formula in formulas for name in symbols_in(formula) if name in game.constants}, key=str)
 
 
 def kernel_numbers(game: Game) -> list[Sequence[sp.Expr] | Exacts]:

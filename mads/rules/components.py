@@ -48,7 +48,7 @@ class Components:
             Pairs: lambda terms: self._summed(terms, 1),
             Centred: lambda terms: terms - self._summed(terms, 0) / count if centred else terms,
             Offset: lambda terms: _block(offset(list(terms.flat))),
-            **{function: _elementwise(function) for function in _FUNCTIONS},
+            **_ELEMENTWISE,
         }
         self._arithmetic = Arithmetic(lambda constant: _block(number(constant)), operations)
 
@@ -82,3 +82,6 @@ def _power(base: NDArray[Any], exponent: Any) -> Any:
 
 def _elementwise(function: Callable[..., Any]) -> Callable[..., Any]:
     return lambda *arguments: np.frompyfunc(function, len(arguments), 1)(*arguments)
+
+
+_ELEMENTWISE = {function: _elementwise(function) for function in _FUNCTIONS}

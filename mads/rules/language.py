@@ -3,6 +3,7 @@
 Sums stay unexpanded, so one expression serves any number of actions. No parameter can have the name of a symbol here.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import sympy as sp
@@ -59,6 +60,7 @@ def positive_part(value: sp.Expr) -> sp.Expr:
     return sp.Max(value, 0)
 
 
+@lru_cache(4096)
 def change_of(symbol: sp.Symbol) -> sp.Symbol:
     """The symbol for a small change of another. No parameter can have its name."""
     return sp.Symbol(f"d {symbol.name}", real=True)

@@ -1,8 +1,9 @@
 """Exact constants as Arb balls. Signs are decided here, because sympy's own comparisons can be wrong."""
 
+import operator
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from functools import cmp_to_key, reduce
+from functools import cmp_to_key, lru_cache, reduce
 from math import prod
 from typing import Any
 
@@ -108,4 +109,12 @@ def substituted(expression: sp.Expr, values: Mapping[sp.Symbol, Any]) -> Any:
     """Like `xreplace`, with the signs of constants right."""
     if not expression.args:
         return values.get(expression, expression)
-    return applied(expression.func, *(sp.S(substituted(part, values)) for part in expression.args))
+    parts = [substituted(part, values) for part in expression.args]
+    is_unchanged = (expression.is_Add or expression.is_Mul) and all(map(operator.is_, parts, expression.args))
+    return expression if is_unchanged else applied(expression.func, *map(sp.S, parts))
+
+
+@lru_cache(4096)
+def symbols_in(expression: sp.Basic) -> frozenset[sp.Symbol]:
+    """Its `free_symbols`, which sympy works out anew at each look."""
+    return frozenset(expression.free_symbols)

@@ -2,19 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 
 import sympy as sp
 
 from mads.common.runtime.budget import bounded
-from mads.models.expressions.constants import substituted
+from mads.models.expressions.constants import substituted, symbols_in
 from mads.models.game.limits import Approach, Simplices
+from mads.rules.calculus import is_rational
 
 
 def may_be_singular(formula: sp.Expr, state: set[sp.Symbol]) -> bool:
     """Whether one of these symbols stands in a denominator or a logarithm."""
+    return not state.isdisjoint(_delicate_symbols(formula))
+
+
+@lru_cache(4096)  # it is asked on every face
+def _delicate_symbols(formula: sp.Expr) -> frozenset[sp.Symbol]:
     denominators = [power.base for power in formula.atoms(sp.Pow) if not power.exp.is_positive]
-    return any(not state.isdisjoint(part.free_symbols) for part in (*denominators, *formula.atoms(sp.log)))
+    return frozenset().union(*(part.free_symbols for part in (*denominators, *formula.atoms(sp.log))))
 
 
 @lru_cache(4096)
@@ -27,11 +34,22 @@ def regularised(formula: sp.Expr, simplices: Simplices) -> sp.Expr:
     eliminated = {simplex[-1]: 1 - sp.Add(*simplex[:-1]) for simplex in used}
     if formula.is_rational_function(*(formula.free_symbols & state)):
         for form in (formula, formula.xreplace(eliminated)):
-            cancelled = bounded(sp.cancel, form, seconds=0.5)
+            cancelled = bounded(_cancelled, form, state, seconds=0.5)
             if cancelled is not None and not may_be_singular(cancelled, state):
                 return cancelled
     delicate = [power.base for power in formula.atoms(sp.Pow)] + [log.args[0] for log in formula.atoms(sp.log)]
     return formula.xreplace({part: _without_cancellation(part, used) for part in delicate if part.is_Add})
+
+
+def _cancelled(formula: sp.Expr, state: set[sp.Symbol]) -> sp.Expr | None:
+    """None if it is soon clear that the state stays in the denominator, as it mostly does."""
+    if is_rational(formula) and formula.free_symbols:
+        names = sorted(formula.free_symbols, key=str)
+        with suppress(ZeroDivisionError):
+            degrees = sp.field(names, sp.QQ)[0].from_expr(formula).denom.degrees()
+            if any(degree and name in state for name, degree in zip(names, degrees, strict=True)):
+                return None
+    return sp.cancel(formula)
 
 
 def _without_cancellation(total: sp.Expr, simplices: Sequence[Sequence[sp.Symbol]]) -> sp.Expr:
@@ -52,11 +70,14 @@ def limit_on_face(
 
     NaN if the limit depends on the way in which the face is approached, or cannot be found.
     """
+    if _delicate_symbols(formula) <= constants.keys():
+        return formula
     used = _used_by(formula, simplices)
     absent = absent.intersection(name for simplex in used for name in simplex)
-    if not absent or not may_be_singular(formula, set(formula.free_symbols - constants.keys())):
+    if not absent:
         return formula
-    limit = _limit_if_undefined(substituted(formula, constants), used, absent)
+    evaluated = formula if symbols_in(formula).isdisjoint(constants) else substituted(formula, constants)
+    limit = _limit_if_undefined(evaluated, used, absent)
     return formula if limit is None else limit
 
 
@@ -67,4 +88,5 @@ def _limit_if_undefined(formula: sp.Expr, simplices: Simplices, absent: frozense
 
 
 def _used_by(formula: sp.Expr, simplices: Simplices) -> Simplices:
-    return tuple(simplex for simplex in simplices if not formula.free_symbols.isdisjoint(simplex))
+    names = symbols_in(formula)
+    return tuple(simplex for simplex in simplices if not names.isdisjoint(simplex))

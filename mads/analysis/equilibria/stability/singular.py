@@ -85,7 +85,9 @@ class SingularPoints:
     def __init__(self, game: Game) -> None:
         self.game = game
         state = set(game.state_symbols) if game.has_formulas else set()
-        formulas = (substituted(formula, game.constants) for formula in game.state_expressions)
+        formulas = (
+            substituted(formula, game.constants) for formula in game.state_expressions if _may_divide(formula, game)
+        )
         self._delicate_formulas = [formula for formula in formulas if may_be_singular(formula, state)]
         self._has_delicate_rule = any(_is_delicate(learner.dynamics) for learner in set(game.learners))
         # In a map that forgets all or more, x^(1 - alpha) does not vanish with x.
@@ -269,3 +271,9 @@ def _drive(dynamics: Dynamics) -> sp.Expr:
 def _is_delicate(dynamics: Dynamics) -> bool:
     """Whether the rule may have no value where all rewards have one. A softmax always has."""
     return dynamics.rest is None and may_be_singular(_drive(dynamics), {language.x, language.reward})
+
+
+def _may_divide(formula: sp.Expr, game: Game) -> bool:
+    """Whether it has a logarithm or, at the game's constants, a negative power. A long formula is slow to evaluate."""
+    exponents = (sp.S(substituted(power.exp, game.constants)) for power in formula.atoms(sp.Pow))
+    return formula.has(sp.log) or not all(exponent.is_positive for exponent in exponents)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from math import prod
+from typing import Any
 
 import numpy as np
 import sympy as sp
@@ -50,8 +51,13 @@ def _monomials(polynomial: sp.Expr, symbols: Sequence[sp.Symbol]) -> list[tuple[
     """The powers of the symbols in each, and its coefficient."""
     if not (is_rational(polynomial) and polynomial.free_symbols <= set(symbols)):
         return list(sp.Poly(polynomial, *symbols, domain=sp.EX).terms())
-    in_ring = sp.ring(symbols, sp.QQ)[0].from_expr(polynomial)  # which multiplies out many times faster
+    in_ring = _ring(tuple(symbols)).from_expr(polynomial)  # which multiplies out many times faster
     return [(powers, sp.QQ.to_sympy(coefficient)) for powers, coefficient in in_ring.terms()]
+
+
+@cache
+def _ring(symbols: tuple[sp.Symbol, ...]) -> Any:
+    return sp.ring(symbols, sp.QQ)[0]
 
 
 def _degree(expression: sp.Expr) -> float:

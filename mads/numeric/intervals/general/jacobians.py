@@ -123,9 +123,14 @@ class Jacobian:
         in_x = [name(slopes[symbol]) for symbol in x]
         in_log = [name(slopes.get(logarithm_of(symbol), sp.S.Zero)) for symbol in x]
         if not self.rest.game.learners[agent].dynamics.is_logarithmic:
-            return [a + b / symbol for symbol, a, b in zip(x, in_x, in_log, strict=True)]
+            return [a + b / symbol if b else a for symbol, a, b in zip(x, in_x, in_log, strict=True)]
         mean = name(sp.Add(*map(sp.Mul, in_x, x), *in_log))
-        return [symbol * name(mean - a) - b for symbol, a, b in zip(x, in_x, in_log, strict=True)]
+        return [_less(symbol * name(_less(mean, a)), b) for symbol, a, b in zip(x, in_x, in_log, strict=True)]
+
+
+def _less(first: sp.Expr, second: sp.Expr) -> sp.Expr:
+    """Many slopes are 0, and sympy takes as long to subtract those as any other."""
+    return first - second if second else first
 
 
 def invasions(rest: RestEquations) -> dict[int, sp.Expr]:
