@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import sympy as sp
 
-from mads.rules import named
+from mads.rules import named, processes
 from mads.rules.language import x
 from mads.rules.time import FLOW, MAP, Time
 
@@ -76,7 +76,10 @@ def named_rule(name: str) -> Rule:
 
 @cache
 def known_rates() -> dict[str, Rate]:
-    return COMMON_RATES | {name: rate for rule in rule_names() for name, rate in named_rule(rule).rates.items()}
+    # The mean field of a process declares no rate, and takes time to derive.
+    mean_fields = {module.name for module in pkgutil.iter_modules(processes.__path__)}
+    rules = (named_rule(name) for name in rule_names() if name not in mean_fields)
+    return COMMON_RATES | {name: rate for rule in rules for name, rate in rule.rates.items()}
 
 
 def describe_rules() -> list[dict[str, Any]]:

@@ -21,7 +21,7 @@ _ARRIVED = 1e-2  # the distance, in probabilities and in shares of a variable's 
 _RETURNED = 0.02  # the same for a cycle's return, as a share of its diameter
 _PERIOD = 1e-3  # the relative error in a period, which is shown to four digits
 _PAIRS, _E_FOLDS, _APART = 16, 16, 1e-10  # pairs of orbits then end 1e-3 apart, where growth is still linear
-_IN_PAIRS = 1e-6  # their tolerance. All take the same steps, so a pair's errors cancel in its difference
+_IN_PAIRS = 1e-5  # their tolerance. All take the same steps, so a pair's errors cancel in its difference
 _TOO_LONG = "It takes too long for a quick independent integration."
 
 

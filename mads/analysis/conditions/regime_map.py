@@ -6,9 +6,9 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 import numpy as np
+import scipy  # which loads ndimage on first use
 import sympy as sp
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from mads.analysis.bifurcations.window import Ranges, checked_span, count_of
 from mads.analysis.conditions.borders import border_formulas
@@ -223,7 +223,7 @@ def _entropy(labels: NDArray[np.int64]) -> float:
 
 def _centre(inside: NDArray[np.bool_], spans: Sequence[Span]) -> tuple[float, float]:
     """The point that lies deepest inside."""
-    depth = ndimage.distance_transform_edt(np.pad(inside, 1))[1:-1, 1:-1]
+    depth = scipy.ndimage.distance_transform_edt(np.pad(inside, 1))[1:-1, 1:-1]
     row, column = np.unravel_index(depth.argmax(), depth.shape)
     across, up = _axes(spans, PIXELS)
     return float(across[column]), float(up[row])
@@ -234,7 +234,7 @@ def _borders(solved: Solved, rows: Floats, labels: NDArray[np.int64], spans: Seq
     candidates = [point for point in solved.search.points if point.can_be_stable is not False]
     is_allowed = labels != NOT_ALLOWED
     open_steps = _steps(labels, np.not_equal) & _steps(is_allowed, np.logical_and)
-    beside = ndimage.binary_dilation(open_steps.any(axis=0), iterations=3)
+    beside = scipy.ndimage.binary_dilation(open_steps.any(axis=0), iterations=3)
     samples = Samples(solved.parameters.free, rows[beside.ravel()])
     for formula in border_formulas(candidates, [span.name for span in spans]):
         picture = np.full(labels.shape, np.nan)
@@ -242,7 +242,7 @@ def _borders(solved: Solved, rows: Floats, labels: NDArray[np.int64], spans: Seq
         crossed = open_steps & (_steps(np.sign(picture), np.multiply) < 0)
         if crossed.sum() >= _SHORTEST_BORDER:
             open_steps &= ~crossed
-            is_near = ndimage.binary_dilation(crossed.any(axis=0), np.ones((3, 3), dtype=bool))
+            is_near = scipy.ndimage.binary_dilation(crossed.any(axis=0), np.ones((3, 3), dtype=bool))
             yield Border(formula, read_only(np.where(is_near, picture, np.nan)))
 
 

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from itertools import islice, pairwise
 from numbers import Integral, Rational, Real
 from typing import Any, TypeAlias
@@ -79,6 +80,7 @@ def in_ascii_signs(text: str) -> str:
     return text.translate(_SIGNS)
 
 
+@lru_cache(4096)
 def symbol(name: str) -> sp.Symbol:
     return sp.Symbol(name, real=True)
 

@@ -5,8 +5,8 @@ from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # which loads ndimage on first use
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from mads.analysis.bifurcations.survey import SEARCH_SHARE
 from mads.analysis.bifurcations.window import Window
@@ -42,13 +42,13 @@ def regions_between(
 ) -> tuple[tuple[Region, ...], NDArray[np.int64], list[str]]:
     """The regions, a picture of their indices, and a note if a search at a random point contradicts them."""
     free = ~_walls(window, curves)
-    depth = ndimage.distance_transform_edt(np.pad(free, 1))[1:-1, 1:-1]
-    pieces, count = ndimage.label(free)
-    centres = ndimage.maximum_position(depth, pieces, np.arange(1, count + 1))
+    depth = scipy.ndimage.distance_transform_edt(np.pad(free, 1))[1:-1, 1:-1]
+    pieces, count = scipy.ndimage.label(free)
+    centres = scipy.ndimage.maximum_position(depth, pieces, np.arange(1, count + 1))
     centres = sorted((centre for centre in centres if depth[centre] >= _THINNEST), key=lambda centre: -depth[centre])
     indices = np.full(count + 1, -1)
     indices[[pieces[centre] for centre in centres]] = np.arange(len(centres))
-    nearest = ndimage.distance_transform_edt(indices[pieces] < 0, return_distances=False, return_indices=True)
+    nearest = scipy.ndimage.distance_transform_edt(indices[pieces] < 0, return_distances=False, return_indices=True)
     labels = indices[pieces][tuple(nearest)]
 
     def counted_at(pixel: tuple[int, ...]) -> Region:

@@ -1,6 +1,5 @@
 """Proved stability for any rule and any rewards, from a box that holds a fixed point."""
 
-from contextlib import suppress
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -44,11 +43,12 @@ class GeneralEnclosures:
         self.game, self.budget = game, budget
         self._rest, self._jacobian, self._invasions = cache(self._equations), cache(Jacobian), cache(_invasion_codes)
 
-    def at(self, face: Face, box: Floats) -> Enclosure:
-        within = None
-        with suppress(Unsupported):
-            within = self._spectrum(*self._located(face, box))
-        return Enclosure(within, *self.invasions(face, box))
+    def spectrum(self, face: Face, box: Floats) -> Spectrum | None:
+        """Within the face."""
+        try:
+            return self._spectrum(*self._located(face, box))
+        except Unsupported:
+            return None
 
     def invasions(self, face: Face, box: Floats) -> tuple[Signed | None, Signed | None]:
         try:

@@ -247,8 +247,11 @@ class PointJudge:
 
     def _enclosed(self, face: Face, boxes: Floats) -> Iterator[Enclosure]:
         """From the tables of the logit form, which is many times quicker, if that has the game's own dynamics."""
+        needs_invasions = self.has_nash or face != self.game.interior
         if not (self.tables and self.form and self.form.has_same_dynamics):
-            yield from (self._general.at(face, box) for box in boxes)
+            for box in boxes:
+                rates = self._general.invasions(face, box) if needs_invasions else (None, None)
+                yield Enclosure(self._general.spectrum(face, box), *rates)
             return
         time = self.game.time
         jacobians, advantages = linearise(self.tables, self.game.indices(face), boxes)
@@ -259,7 +262,7 @@ class PointJudge:
             if self.form.has_same_rewards and self._invasions.is_boltzmann:
                 signed = Signed.within(gains, doubt)
                 invasions = signed, self._invasions.growth(signed)
-            elif self.has_nash or face != self.game.interior:
+            elif needs_invasions:
                 invasions = self._general.invasions(face, box)
             yield Enclosure(within if np.isfinite(error) else None, *invasions)
 
@@ -327,9 +330,8 @@ def box_around(logs: Floats) -> Floats:
 def _across_faces(within: Spectrum, growth: Signed, absent: np.ndarray, status: Status) -> Spectrum:
     """With an eigenvalue for each absent action. `status` says how their growth is known."""
     spectrum = within.across_faces(growth.values[absent], growth.signs[absent])
-    return replace(
-        spectrum, status=weakest([within.status, status if growth.decided[absent].all() else Status.numerical])
-    )
+    status = weakest([within.status, status if growth.decided[absent].all() else Status.numerical])
+    return spectrum if status == spectrum.status else replace(spectrum, status=status)
 
 
 def _state_error(game: Game, logs: Floats, errors: Floats) -> float:

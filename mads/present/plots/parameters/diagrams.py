@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 import numpy as np
+import scipy  # which loads interpolate on first use
 from matplotlib.axes import Axes
 from matplotlib.patheffects import withStroke
-from scipy.interpolate import PchipInterpolator
 from scipy.spatial import KDTree
 
 from mads.analysis.attractors.chaos.orbit_diagram import OrbitDiagram
@@ -234,7 +234,9 @@ def _smooth(points: Floats) -> Floats:
     lengths, kept = np.unique(lengths, return_index=True)
     if len(kept) < 2:
         return points
-    return PchipInterpolator(lengths, points[kept])(np.linspace(0, lengths[-1], 2 + int(lengths[-1] / _OVERLAP)))
+    return scipy.interpolate.PchipInterpolator(lengths, points[kept])(
+        np.linspace(0, lengths[-1], 2 + int(lengths[-1] / _OVERLAP))
+    )
 
 
 def _mark(axes: Axes, diagram: BifurcationDiagram, height: Height) -> None:
