@@ -106,13 +106,16 @@ class Describer:
         u[:, present] = -boxes.mean(axis=1)
         logs = self.system.softmax(u)
         errors[:, present] = np.abs(boxes - logs[:, None, present]).max(axis=1) * PADDING
-        defined = list(map(self._is_defined_around, logs, errors))
+        states = [rational_states.within(self.game, face, box) for box in boxes]
+        # An exact point is judged by itself, so only the others need enclosures.
+        defined = [
+            state is None and self._is_defined_around(*pair) for state, *pair in zip(states, logs, errors, strict=True)
+        ]
         kept = np.array([bool(is_defined) for is_defined in defined], dtype=bool)
         relative = errors[kept] / self._error_scales(logs[kept])
         verdicts = self.judge.proved(face, boxes[kept], logs[kept], relative)
-        for box, centre, error, is_defined in zip(boxes, logs, errors, defined, strict=True):
+        for state, centre, error, is_defined in zip(states, logs, errors, defined, strict=True):
             verdict = next(verdicts) if is_defined else None
-            state = rational_states.within(self.game, face, box)
             if state is not None:
                 yield self.exact(state)
             elif self._noted(is_defined, centre):
