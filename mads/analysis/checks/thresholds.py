@@ -23,7 +23,7 @@ from mads.symbolic.conditions.point import PointConditions
 
 
 def threshold_checks(
-    model: Model, vary: Ranges | None = None, points: FixedPoints | None = None
+    model: Model, vary: Ranges | None = None, points: FixedPoints | None = None, *, unstable_faces: bool = True
 ) -> Iterator[Check | Skipped]:
     """For each exact fixed point, over each range in `vary`; with none, around the thresholds in the model's rates."""
     if model.depends_on_time:
@@ -36,7 +36,7 @@ def threshold_checks(
         yield from (Skipped(f"Thresholds in {name}", "The model has variables.") for name in vary or ())
         return
     for name in vary or [None]:
-        found = at_exact_points(model, name, points, unstable_faces=name is not None)
+        found = at_exact_points(model, name, points, unstable_faces=unstable_faces)
         # A face's conditions are for alpha = 0 alone, and say nothing of a range of alpha.
         exact = [point for point in found.points if name not in {fixed.name for fixed in point.fixed}]
         if name and not exact:

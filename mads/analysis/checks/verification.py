@@ -115,16 +115,25 @@ def verify(
 
 
 def collect(
-    derivation: Derivation, found: Findings, seed: int, vary: Ranges | None, added: Sequence[Check] = ()
+    derivation: Derivation,
+    found: Findings,
+    seed: int,
+    vary: Ranges | None,
+    added: Sequence[Check] = (),
+    *,
+    unstable_faces: bool = True,
 ) -> Verification:
-    """The checks of a model whose equations and findings are already known."""
+    """The checks of a model whose equations and findings are already known.
+
+    Without `unstable_faces`, the thresholds of unstable points on a face are left out, as a report shows none.
+    """
     with progress.task("Checking predictions"):
         outcomes = [
             *added,
             *flow.checks(derivation, seed),
             *_of_findings(derivation.model, found),
             *_of_theory(derivation, found.points, seed),
-            *threshold_checks(derivation.model, vary, found.points),
+            *threshold_checks(derivation.model, vary, found.points, unstable_faces=unstable_faces),
         ]
     return Verification(
         tuple(outcome for outcome in outcomes if isinstance(outcome, Check)),

@@ -123,3 +123,15 @@ def test_the_independent_orbit_is_the_same_in_doubles_and_in_long_doubles(time, 
     monkeypatch.setattr(independent, "_COMMON", np.inf)
     assert together == pytest.approx(ends(slice(2)), abs=1e-10)
     assert alone == pytest.approx(together[:1], abs=1e-10)
+
+
+def test_verify_tests_the_thresholds_of_unstable_corners_and_a_report_only_those_that_it_shows():
+    model = mads.load("hawk-dove", alpha=0)
+    unstable = [number for number, point in enumerate(mads.fixed_points(model), 1) if point.stability == "unstable"]
+
+    def tested(verification):
+        names = [check.name for check in verification.checks]
+        return [number for number in unstable if any(f"branch point of fixed point {number}" in name for name in names)]
+
+    assert tested(mads.verify(model))
+    assert not tested(mads.report(model).verification)

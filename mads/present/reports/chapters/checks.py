@@ -18,7 +18,7 @@ TITLE = "Checks"
 @once
 @progress.stage("Checking predictions")
 def verification(study: Study) -> Verification:
-    return collect(study.derivation, _findings(study), study.seed, study.vary)
+    return collect(study.derivation, _findings(study), study.seed, study.vary, unstable_faces=bool(study.vary))
 
 
 def _findings(study: Study) -> Findings:
