@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mads.common.runtime.jit import compiled
+from mads.common.runtime.uncompiled import Uncompiled
 from mads.compile.kernels.tables import Integers, span
 from mads.models.game.game import Floats
 
 Marks = NDArray[np.bool_]
+_FEW_ENTRIES = 200
 
 
 def totals(values: Floats, offsets: Integers) -> Floats:
@@ -32,7 +34,9 @@ def behind_leader(u: Floats, values: Floats, offsets: Integers, is_chosen: Marks
 def normalised(u: Floats, offsets: Integers, is_chosen: Marks) -> Floats:
     """-log x, for x in proportion to exp(-u). The leader's 1 stays out of the sum, to keep all digits of its log."""
     out = np.empty(u.shape)
-    _fill_normalised(_rows(u, offsets), offsets, is_chosen, out.reshape(-1, offsets[-1]))
+    is_brief = not _fill_normalised.overloads and u.size <= _FEW_ENTRIES and _UNCOMPILED.has_time  # type: ignore[attr-defined]
+    fill = _UNCOMPILED if is_brief else _fill_normalised
+    fill(_rows(u, offsets), offsets, is_chosen, out.reshape(-1, offsets[-1]))
     return out
 
 
@@ -86,3 +90,7 @@ def _fill_normalised(u: Floats, offsets: Integers, is_chosen: Marks, out: Floats
             shift = np.log1p(others)
             for i in span(first, last):
                 out[row, i] = (u[row, i] - least) + shift
+
+
+# The fixed points of a small game need no other kernel, and so do not wait for the compiler.
+_UNCOMPILED = Uncompiled(_fill_normalised, seconds=0.005)

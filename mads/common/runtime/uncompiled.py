@@ -40,7 +40,11 @@ def _in_python(kernel: Any) -> FunctionType:
     names = {name: source.__globals__[name] for name in source.__code__.co_names if name in source.__globals__}
     names |= {name: _in_python(value) for name, value in names.items() if is_jitted(value)}
     names["np"] = SimpleNamespace(
-        inf=np.inf, bool_=np.bool_, **{name: partial(_as_in_c, name) for name in _OF_THE_C_LIBRARY}
+        inf=np.inf,
+        bool_=np.bool_,
+        uint64=np.uint64,
+        isnan=np.isnan,
+        **{name: partial(_as_in_c, name) for name in _OF_THE_C_LIBRARY},
     )
     return FunctionType(source.__code__, names)
 

@@ -1,9 +1,13 @@
+import os
+import subprocess
+import sys
 from itertools import pairwise
 
 import numpy as np
 import pytest
 from scipy.special import log_softmax
 
+from mads.common.runtime.uncompiled import Uncompiled
 from mads.numeric import blockwise
 
 OFFSETS, CHOSEN = np.array([0, 3, 4, 9, 11]), np.array([True, False, True, True])
@@ -50,3 +54,23 @@ def test_any_layout_is_read_and_a_wrong_length_is_refused():
     assert blockwise.totals(values, OFFSETS)[1, 0] == 1 + 3 + 5
     with pytest.raises(ValueError, match="11 entries, not 22"):
         blockwise.totals(np.zeros(22), OFFSETS)
+
+
+def test_python_gives_the_bits_of_the_compiled_kernel():
+    u = 30 * np.random.default_rng(1).normal(size=(200, 11))
+    u[0, 0], u[1, 5], u[2, 9:] = np.inf, np.nan, np.inf
+    by_python = np.empty(u.shape)
+    Uncompiled(blockwise._fill_normalised, 1)(u, OFFSETS, CHOSEN, by_python)
+    assert np.array_equal(by_python, blockwise.normalised(u, OFFSETS, CHOSEN), equal_nan=True)
+
+
+def test_the_fixed_points_of_a_small_game_compile_nothing(tmp_path):
+    # The allowances are times, and no test may depend on the machine's speed.
+    program = """
+import mads
+from mads.common.runtime.uncompiled import Uncompiled
+Uncompiled.has_time = True
+assert mads.fixed_points(mads.load("stag-hunt")).complete
+"""
+    subprocess.run([sys.executable, "-c", program], env=os.environ | {"MADS_CACHE_DIR": str(tmp_path)}, check=True)
+    assert not [path for path in tmp_path.rglob("*") if path.is_file() and "kernels" in path.parts]
