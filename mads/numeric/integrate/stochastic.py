@@ -20,7 +20,7 @@ from mads.common.runtime.jit import compiled
 from mads.compile.binding import floats
 from mads.compile.kernels.calling import REWARD, Kernel, X, field_at
 from mads.compile.kernels.driver import fill_rewards, row_of
-from mads.compile.kernels.tables import Integers
+from mads.compile.kernels.tables import Integers, span
 from mads.models.game.game import Floats, Game
 from mads.models.game.learners import Learner
 from mads.numeric.system import System
@@ -144,7 +144,7 @@ def _rewards(kernel: Kernel, u: Floats) -> Floats:
 def _draw(x: Floats, first: int, last: int, chance: float) -> int:
     """An action, counted from `first`. Counting, where a search would branch, is faster on random input."""
     action, total = 0, 0.0
-    for i in range(first, last - 1):
+    for i in span(first, last - 1):
         total += x[i]
         action += total <= chance
     while action and x[first + action] == 0:  # rounding left the total short of 1
@@ -165,19 +165,19 @@ def _play(
 ) -> bool:
     """Play `count` rounds, after `waiting` whose rewards are still in `earned`. False if a reward is not finite."""
     (entries, heads, axes), (weighted, full, batch, gain, loss) = tables, rule
-    firsts, ends = kernel.blocks[0], kernel.blocks[1]
+    firsts, ends, parameters, integers = kernel.blocks[0], kernel.blocks[1], kernel.parameters, kernel.integers
     agents, work = len(firsts), np.zeros(kernel.work)
     x, formulas = row_of(work, X, len(u)), row_of(work, REWARD, len(u))
     actions, paid = np.empty(agents, np.int64), np.empty(len(u))
     seen = np.empty((agents, 2), np.int64)  # the range of entries whose rewards an agent learns of
     for played in range(count):
         if played == 0 or waiting == 0:
-            fill_rewards(u, kernel.parameters, kernel.integers, work)
+            fill_rewards(u, parameters, integers, work)
         for agent in range(agents):
             actions[agent] = _draw(x, firsts[agent], ends[agent], generator.random())
             seen[agent, 0] = firsts[agent] if full else firsts[agent] + actions[agent]
             seen[agent, 1] = ends[agent] if full else seen[agent, 0] + 1
-            for i in range(seen[agent, 0], seen[agent, 1]):
+            for i in span(seen[agent, 0], seen[agent, 1]):
                 paid[i] = formulas[i]
         axis = 0
         for table in range(len(heads)):
@@ -186,17 +186,17 @@ def _play(
                 first, last = firsts[axes[axis, 0]], ends[axes[axis, 0]]
                 action = _draw(x, first, last, generator.random()) if axes[axis, 1] else actions[axes[axis, 0]]
                 column, columns, axis = column * (last - first) + action, columns * (last - first), axis + 1
-            for i in range(seen[agent, 0], seen[agent, 1]):
-                paid[i] += entries[heads[table, 1] + (i - firsts[agent]) * columns + column]
+            for i in span(seen[agent, 0], seen[agent, 1]):
+                paid[i] += entries[heads[table, 1] + (np.int64(i) - firsts[agent]) * columns + column]
         waiting = waiting + 1 if waiting + 1 < batch else 0
         for agent in range(agents):
-            for i in range(seen[agent, 0], seen[agent, 1]):
+            for i in span(seen[agent, 0], seen[agent, 1]):
                 if np.isfinite(paid[i]):
                     earned[i] += gain[agent] * (paid[i] / x[i] if weighted else paid[i])
                 elif x[i] > 0:  # an absent action's formula may be undefined
                     return False
             if waiting == 0:
-                for i in range(firsts[agent], ends[agent]):
+                for i in span(firsts[agent], ends[agent]):
                     u[i] = ((1 - loss[agent]) * u[i] if loss[agent] < 1 else 0.0) - earned[i]
                     earned[i] = 0.0
     return True
