@@ -22,6 +22,7 @@ from mads.models.spec.model import Model
 
 _TOLERANCE = 1e-6
 _PAUSE = 0.05  # seconds between two looks into the cache
+_LONGEST_WAIT = 20  # seconds; the first process may have been killed
 _LARGEST = 200  # actions; to build a larger model a second time would cost more than it saves
 
 
@@ -66,7 +67,8 @@ def _use_the_kernels(model: Model) -> None:
     end_states(system, starts, until, _TOLERANCE, threads=1)
     stretching(system, starts[0], cheap_vectors(system), np.array([until]), _TOLERANCE, seed=0)
     orbit(system, starts[0], np.array([until]), _TOLERANCE)
-    while not is_cached(driver):
+    deadline = time.monotonic() + _LONGEST_WAIT
+    while not is_cached(driver) and time.monotonic() < deadline:
         time.sleep(_PAUSE)
     list(growth_checks(model, 0))
     learn(model, until, rounds=10 / until)
