@@ -10,7 +10,7 @@ from mads.present.reports.study import Study, if_possible, once
 
 
 def raising(error):
-    def fail(*_):
+    def fail(*_, **_named):
         raise error
 
     return fail
