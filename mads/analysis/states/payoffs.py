@@ -93,10 +93,12 @@ def time_in_states(game: Game, logs: Floats) -> Floats:
             joint = (joint[:, None] * x[:, part].T).reshape(len(joint) * (part.stop - part.start), len(x))
         moves[state] = table.reshape(-1, states).T @ joint
     # The elimination of Grassmann, Taksar and Heyman never subtracts, so even a tiny chance of a restart counts.
-    moves = moves.clip(0) + 1e-150
+    moves.clip(0, out=moves)
+    moves += 1e-150
     for last in range(states - 1, 0, -1):
         moves[:last, last] /= moves[last, :last].sum(axis=0)
-        moves[:last, :last] += moves[:last, last, None] * moves[last, :last]
+        for row in moves[:last]:  # one at a time stays in the processor's cache
+            row[:last] += row[last] * moves[last, :last]
     shares = np.ones((states, len(x)))
     for state in range(1, states):
         shares[state] = (shares[:state] * moves[:state, state]).sum(axis=0)
